@@ -1,0 +1,81 @@
+/* Scopes: they own tensors, keep the first error, and queue work on a device.
+ *
+ * One thread at a time uses a scope and those nested in it. Streams of one context run in parallel and
+ * may share tensors. Scopes and tensors may be released in any order. */
+#ifndef CLTENSOR_SCOPE_H
+#define CLTENSOR_SCOPE_H
+
+#include <cltensor/types.h>
+
+/* Opens a new context. `settings` is NULL or a NULL-terminated list of "name=value"; the environment
+ * variable CLTENSOR_NAME supplies each default.
+ *
+ *   device        gpu, cpu, an index, or part of a name. Default: the best GPU, else a CPU device
+ *   cache_dir     Default $XDG_CACHE_HOME/cltensor, else ~/.cache/cltensor. Empty: no disk cache
+ *   cache_size    Bytes, with an optional K, M, G or T. Default 1G
+ *   memory_limit  Device bytes that the context may hold, written likewise. Default: the device's memory
+ *   fusion        0 runs one kernel per operation
+ *   schedule      gpu or cpu: that kind of device's tuned kernels, on any device and at any size
+ *   log           1 logs decisions, 2 also kernel source
+ *   trace         A file for a timeline that Perfetto opens, complete once the context has ended
+ *
+ * Never returns NULL: a failure is the new scope's error, and that error cannot be cleared. */
+CLT_API clt_scope *clt_open(const char *const *settings);
+
+/* A scope with the queue and the error of `parent`, and its own lifetime. Never NULL. */
+CLT_API clt_scope *clt_nest(clt_scope *parent);
+
+/* A scope on the context of `s`, with its own queue and error. Never NULL. Safe on any thread. */
+CLT_API clt_scope *clt_stream(clt_scope *s);
+
+/* Releases the scope's tensors. */
+CLT_API void clt_clear(clt_scope *s);
+
+/* Ends a loop's step: afterwards the scope holds the `count` tensors of `kept` and no others.
+ * NULL entries are skipped. */
+CLT_API void clt_clear_except(clt_scope *s, int count, clt_tensor *const *kept);
+
+/* Releases the scope and its tensors. Scopes nested in it stay intact. NULL is ignored. */
+CLT_API void clt_close(clt_scope *s);
+
+/* Makes `s` hold `x` too, and returns `x`. */
+CLT_API clt_tensor *clt_keep(clt_scope *s, clt_tensor *x);
+
+/* Makes the caller hold `x` too, until clt_release. Both ignore NULL and are safe on any thread. */
+CLT_API clt_tensor *clt_retain(clt_tensor *x);
+CLT_API void clt_release(clt_tensor *x);
+
+/* The first error since the scope was opened or its error cleared. */
+CLT_API clt_status clt_error(const clt_scope *s);
+
+/* Names the call, the operands and the cause; "" without an error. Valid until the error is cleared. */
+CLT_API const char *clt_error_message(const clt_scope *s);
+
+CLT_API void clt_clear_error(clt_scope *s);
+
+/* Records an error of the caller's own, unless there is one already. Copies `message`. */
+CLT_API void clt_fail(clt_scope *s, clt_status status, const char *message);
+
+typedef enum clt_counter_id {
+    CLT_UPLOADS = 0,
+    CLT_DOWNLOADS = 1,
+    CLT_UPLOAD_BYTES = 2,
+    CLT_DOWNLOAD_BYTES = 3,
+    CLT_LAUNCHES = 4,      /* kernels and copies on the device */
+    CLT_COMPILES = 5,      /* programs built from source */
+    CLT_DISK_HITS = 6,     /* programs loaded from the disk cache */
+    CLT_DEVICE_BYTES = 7,  /* device memory in use now */
+    CLT_DEVICE_PEAK = 8,   /* the most that CLT_DEVICE_BYTES has been */
+    CLT_POOL_BYTES = 9,    /* idle device memory, kept for reuse */
+    CLT_WRITTEN_BYTES = 10 /* what launches have written to tensors */
+} clt_counter_id;
+
+/* A figure of the scope's whole context; 0 for an unknown `id`. */
+CLT_API uint64_t clt_counter(const clt_scope *s, clt_counter_id id);
+
+/* Sends the context's log to `callback` instead of stderr; NULL restores stderr. The `log` setting still
+ * decides what is logged. The callback must not call the library. */
+typedef void clt_log_callback(void *user, const char *text);
+CLT_API void clt_log_to(clt_scope *s, clt_log_callback *callback, void *user);
+
+#endif

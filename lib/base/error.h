@@ -1,0 +1,23 @@
+/* A status with its message. The first failure wins. */
+#ifndef CLT_BASE_ERROR_H
+#define CLT_BASE_ERROR_H
+
+#include <cltensor/types.h>
+#include <stdarg.h>
+
+#define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
+#define COUNT_OF(array) ((int)(sizeof(array) / sizeof *(array)))
+
+struct error {
+    clt_status status;
+    const char *call; /* the public function under way, which starts the message; or NULL */
+    char message[4096];
+};
+
+/* Records a failure unless one is recorded. Returns false, for `return clt__error(...)`. */
+bool clt__error(struct error *error, clt_status status, const char *format, ...) PRINTF_LIKE(3);
+bool clt__verror(struct error *error, clt_status status, const char *format, va_list arguments);
+
+bool clt__out_of_host_memory(struct error *error);
+
+#endif

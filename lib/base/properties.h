@@ -1,0 +1,29 @@
+/* What planning knows of a device: plain data, so that it can be tested with no device. */
+#ifndef CLT_BASE_PROPERTIES_H
+#define CLT_BASE_PROPERTIES_H
+
+#include <cltensor/types.h>
+
+struct properties {
+    bool cpu;                /* the hardware's kind, whichever schedule is in use */
+    bool fp64;               /* has double */
+    bool exact_division;     /* rounds f32 division and square root correctly when asked to */
+    bool subnormals;         /* keeps f32 subnormals */
+    bool fused_multiply_add; /* in hardware, for f32 */
+    bool shares_memory;      /* with the host */
+    int compute_units;
+    int largest_group;
+    int argument_bytes;
+    int nvidia; /* the compute capability times ten under NVIDIA's own driver, else 0 */
+    int64_t local_memory, largest_buffer, memory;
+};
+
+/* A device as one context uses it. */
+struct target {
+    struct properties device;
+    bool gpu_schedule; /* GPU kernel shapes rather than CPU ones */
+    bool always_tuned; /* small tensors get tuned kernels too */
+    bool fusion;
+};
+
+#endif

@@ -1,0 +1,32 @@
+/* One element on the host, and conversions that agree with the kernels' casts. */
+#ifndef CLT_BASE_SCALAR_H
+#define CLT_BASE_SCALAR_H
+
+#include "base/dtype.h"
+
+/* The bytes of an element as a buffer holds them, followed by zeros. */
+struct scalar {
+    clt_dtype dtype;
+    union {
+        unsigned char bytes[16];
+        int64_t i64;
+        uint64_t u64;
+        float f32;
+        double f64;
+        double c128[2];
+    };
+};
+
+struct scalar clt__scalar_load(clt_dtype dtype, const void *element);
+
+/* Rounds once, to nearest even. Integers wrap; a float saturates to an integer and NaN gives 0; a complex
+ * number gives its real part, except to bool. */
+struct scalar clt__scalar_convert(struct scalar value, clt_dtype dtype);
+
+/* The value of `dtype` nearest to `value`; infinities give an integer type's bounds. */
+static inline struct scalar scalar_of(clt_dtype dtype, double value)
+{
+    return clt__scalar_convert((struct scalar){.dtype = CLT_F64, .c128 = {value, 0}}, dtype);
+}
+
+#endif

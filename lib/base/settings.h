@@ -1,0 +1,30 @@
+/* A context's settings, from clt_open's list and the environment. <cltensor/scope.h> describes each. */
+#ifndef CLT_BASE_SETTINGS_H
+#define CLT_BASE_SETTINGS_H
+
+#include "base/error.h"
+
+enum schedule_setting {
+    SCHEDULE_AUTO,
+    SCHEDULE_GPU,
+    SCHEDULE_CPU
+};
+
+struct settings {
+    char *device;    /* NULL: the best one */
+    char *cache_dir; /* with the default applied; NULL: no disk cache */
+    char *trace;     /* NULL: no timeline */
+    char *matmul;    /* the back end for matrix products; NULL: choose */
+    uint64_t cache_size;
+    uint64_t memory_limit; /* 0: the device's memory */
+    bool fusion;
+    bool tf32; /* f32 products may round their operands to tf32 */
+    enum schedule_setting schedule;
+    int log;
+};
+
+/* `list` is NULL or ends with NULL. Free the settings whether or not this succeeds. */
+bool clt__settings_parse(struct settings *settings, const char *const *list, struct error *error);
+void clt__settings_free(struct settings *settings);
+
+#endif

@@ -1,0 +1,77 @@
+/* What a routine, a primitive with hand-written kernels, is given to compute one value.
+ *
+ * A routine's `run` asks for scratch memory and launches kernels, and checks nothing: after a failure the
+ * remaining calls do nothing. It may be run several times for one value (a run that had to compile is
+ * discarded), so it has no other effects. */
+#ifndef CLT_EXEC_JOB_H
+#define CLT_EXEC_JOB_H
+
+#include "base/error.h"
+#include "base/properties.h"
+#include "base/settings.h"
+#include "base/view.h"
+#include "graph/operation.h"
+
+struct buffer;
+
+/* Buffers start on a 16-byte boundary at least, unless `aligned` is false. */
+struct job_array {
+    struct buffer *buffer;
+    clt_dtype dtype;
+    bool aligned;
+    struct view view;
+};
+
+struct job {
+    const struct target *target;
+    const struct settings *settings;
+    int largest_group; /* when a kernel cannot run groups as large as it asked for, this drops for a rerun */
+    const void *parameters;
+    int input_count;
+    struct job_array inputs[MAX_ARITY];
+    struct job_array output; /* row-major and never empty; the routine writes all of it */
+};
+
+/* One entry point of a file in kernels/, which clt__library_file instantiates. Requests that differ only in
+ * `entry` share a program. */
+struct job_kernel {
+    const char *file, *entry;
+    clt_dtype dtype;
+    int width;
+    int group;           /* work-items per group, which the file sees as GROUP */
+    const char *defines; /* lines of source before the file, with no number of the user's; or NULL */
+
+    /* If not NULL, edits the compiler's binary before it is loaded and cached. Returns the new binary from
+     * malloc, or NULL. */
+    unsigned char *(*rewrite)(const unsigned char *binary, size_t *size);
+};
+
+struct argument {
+    struct buffer *buffer; /* or else `size` bytes at `data`; a NULL buffer if there are neither */
+    bool written;
+    const void *data;
+    size_t size;
+};
+
+#define READS(b) ((struct argument){.buffer = (b)})
+#define WRITES(b) ((struct argument){.buffer = (b), .written = true})
+#define PASSES(type, value) ((struct argument){.data = (type[]){value}, .size = sizeof(type)})
+
+/* Uninitialised device memory until the end of the run. */
+struct buffer *clt__job_scratch(struct job *job, int64_t bytes);
+
+/* A row-major copy of an array in scratch memory, made by a generated kernel. */
+struct job_array clt__job_copy(struct job *job, const struct job_array *array, clt_dtype dtype);
+
+/* Launches `groups` work-groups, in one dimension. */
+void clt__job_launch(struct job *job, const struct job_kernel *kernel, int64_t groups, int count,
+                     const struct argument *arguments);
+
+#define LAUNCH(job, kernel, groups, ...)                                               \
+    clt__job_launch(job, kernel, groups, COUNT_OF(((struct argument[]){__VA_ARGS__})), \
+                    (struct argument[]){__VA_ARGS__})
+
+/* Whether the driver builds the kernel. A refusal is logged and remembered, and is no failure. */
+bool clt__job_builds(struct job *job, const struct job_kernel *kernel);
+
+#endif

@@ -1,0 +1,12 @@
+/* A primitive with hand-written kernels, as the graph knows it. exec/job.h says what `run` may do. */
+#ifndef CLT_GRAPH_ROUTINE_H
+#define CLT_GRAPH_ROUTINE_H
+
+struct job;
+
+struct routine {
+    const char *name;
+    void (*run)(struct job *job);
+};
+
+#endif

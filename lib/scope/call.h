@@ -1,0 +1,64 @@
+/* What the code of a public operation sees: tensors, the frame of a call, and failing.
+ *
+ *     clt_tensor *clt_mean(clt_scope *s, clt_tensor *x, clt_dims axes, bool keepdims)
+ *     {
+ *         return OPERATION(s, mean(s, x, axes, keepdims), x);
+ *     }
+ *
+ * The frame checks the scope and the listed operands before the expression runs, puts the outermost call's
+ * name in messages, and releases the temporaries of a composition. Frames nest, so operations compose by
+ * calling public functions, which pass a failure along. */
+#ifndef CLT_SCOPE_CALL_H
+#define CLT_SCOPE_CALL_H
+
+#include <cltensor.h>
+#include <stdatomic.h>
+
+#include "base/error.h"
+#include "base/properties.h"
+#include "base/scalar.h"
+#include "base/settings.h"
+#include "base/view.h"
+
+/* Nothing but `references` ever changes. */
+struct clt_tensor {
+    atomic_int references;
+    struct context *context;
+    struct storage *storage;
+    clt_dtype dtype;
+    bool weak;
+    struct scalar exact; /* of a weak scalar: its value as a bool, i64, u64, f64 or c128 */
+    int64_t size, offset;
+    int rank;
+    struct axis axes[];
+};
+
+/* Opens a frame and returns true, unless the scope has an error or an operand is NULL or foreign. */
+bool clt__enter(clt_scope *s, const char *name, int count, clt_tensor *const *operands);
+
+/* Each closes the frame. The results outlive it; after a failure they become NULL. */
+clt_tensor *clt__leave(clt_scope *s, clt_tensor *result);
+clt_status clt__leave_many(clt_scope *s, int count, clt_tensor **results);
+
+#define ENTER(s, ...) \
+    clt__enter(s, __func__, COUNT_OF(((clt_tensor *[]){__VA_ARGS__})), (clt_tensor *[]){__VA_ARGS__})
+
+/* The body of a public function: with tensor operands, with none, and with a status for its result. */
+#define OPERATION(s, result, ...) (ENTER(s, __VA_ARGS__) ? clt__leave(s, result) : NULL)
+#define CREATION(s, result) (clt__enter(s, __func__, 0, NULL) ? clt__leave(s, result) : NULL)
+#define COMMAND(s, action, ...) \
+    (ENTER(s, __VA_ARGS__) ? ((void)(action), clt__leave_many(s, 0, NULL)) : clt_error(s))
+
+/* Inside a frame: checks further operands as the frame did, such as an optional one that is present. */
+bool clt__check_operands(clt_scope *s, int count, clt_tensor *const *operands);
+
+/* Records the scope's error, after the name of the call. Returns NULL. */
+void *clt__fail(clt_scope *s, clt_status status, const char *format, ...) PRINTF_LIKE(3);
+
+const struct target *clt__target(const clt_scope *s);
+const struct settings *clt__settings(const clt_scope *s);
+
+/* The shape of `x`, for a "%s" in a message. */
+#define SHAPE_TEXT(x) (clt__shape_text(clt_shape_of(x)).text)
+
+#endif

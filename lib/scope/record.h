@@ -1,0 +1,74 @@
+/* The primitives that every operation is made of. Call them inside a frame (scope/call.h).
+ *
+ * Each returns a new tensor that the scope holds, row-major unless it is a view. Each passes an earlier
+ * failure along, so operands may be NULL then. Each checks that the result's type exists on the device and
+ * that its shape is valid and its bytes countable; empty results need no care from the caller. */
+#ifndef CLT_SCOPE_RECORD_H
+#define CLT_SCOPE_RECORD_H
+
+#include "graph/operation.h"
+#include "graph/routine.h"
+#include "scope/call.h"
+
+/* Any offset below NOWHERE / 2 reaches no element: a gather gives 0 and a scatter skips it. The sum of one
+ * offset per axis cannot overflow. */
+#define NOWHERE (-((int64_t)1 << 57))
+
+void clt__view_of(const clt_tensor *x, struct view *view);
+
+/* The number of elements, or -1 after failing the scope. */
+int64_t clt__checked_size(clt_scope *s, clt_dtype dtype, clt_dims shape);
+
+/* Another view of the storage of `x`. Fails if it leaves the storage. */
+clt_tensor *clt__view(clt_scope *s, clt_tensor *x, const struct view *view);
+
+/* A view of `x` in a shape that it broadcasts to, or `x` itself if it has that shape. */
+clt_tensor *clt__broadcast(clt_scope *s, clt_tensor *x, clt_dims shape);
+
+clt_tensor *clt__constant(clt_scope *s, struct scalar value, clt_dims shape);
+
+/* A weak scalar, from a bool, i64, u64, f64 or c128. Its `dtype` is bool, i64, u64, f32 or c64. */
+clt_tensor *clt__weak(clt_scope *s, struct scalar exact);
+
+/* 0, 1, 2, ... in row-major order, as i64. */
+clt_tensor *clt__iota(clt_scope *s, clt_dims shape);
+
+/* A tensor on the host, whose elements the caller writes to `*data` before any other use of it. */
+clt_tensor *clt__host_tensor(clt_scope *s, clt_dtype dtype, clt_dims shape, void **data);
+
+/* An elementwise operation or OP_CAST, with a result of type `dtype`. Broadcasts the operands, and neither
+ * checks nor converts their types. */
+clt_tensor *clt__elementwise(clt_scope *s, enum operation op, clt_dtype dtype, clt_tensor *const *operands);
+
+/* `x` in a type: itself if it has that type and is not weak. A weak scalar is converted from its exact
+ * value, and fails if it is an integer that an integer type cannot hold. */
+clt_tensor *clt__convert(clt_scope *s, clt_tensor *x, clt_dtype dtype);
+
+/* Reduces the axes whose bits are set, in the type of `x`, which for a sum or product is not a half type.
+ * Arg reductions give the i64 row-major index among those axes. An empty reduction gives the identity. */
+clt_tensor *clt__reduce(clt_scope *s, enum operation op, clt_tensor *x, uint32_t axes, bool keepdims);
+
+/* Integer `indices` into an axis, as i64 offsets: counted from the end if negative, times the stride. An
+ * index out of range gives NOWHERE, and fails whatever is computed from it with a message that names it. */
+clt_tensor *clt__index_offsets(clt_scope *s, clt_tensor *indices, struct axis axis);
+
+/* A tensor in the shape of `view`. Each element comes from the storage of `x`, from where `view` points
+ * plus its entry of the i64 `offsets`, which broadcast to that shape. The caller keeps the sums in range. */
+clt_tensor *clt__gather(clt_scope *s, clt_tensor *x, const struct view *view, clt_tensor *offsets);
+
+/* Writes `value`, which has the type of `x` and broadcasts to `view`, where clt__gather would read;
+ * `offsets` may be NULL. No element may be named twice. A bad index leaves `x` as it was. */
+bool clt__scatter(clt_scope *s, clt_tensor *x, const struct view *view, clt_tensor *offsets,
+                  clt_tensor *value);
+
+/* A new tensor of `count` pieces of its type, each with the shape of its region in the row-major result.
+ * Together the regions cover it once. */
+clt_tensor *clt__assemble(clt_scope *s, clt_dtype dtype, clt_dims shape, int count,
+                          const struct view *regions, clt_tensor *const *pieces);
+
+/* The result of a routine on at most MAX_ARITY inputs, none of them empty. Copies the parameters. */
+clt_tensor *clt__routine(clt_scope *s, const struct routine *routine, clt_dtype dtype, clt_dims shape,
+                         int count, clt_tensor *const *inputs, const void *parameters,
+                         size_t parameter_bytes);
+
+#endif
