@@ -9,8 +9,12 @@
 #ifndef CLTENSOR_H
 #define CLTENSOR_H
 
+#include <cltensor/activations.h>
 #include <cltensor/device.h>
+#include <cltensor/dtypes.h>
+#include <cltensor/elementwise.h>
 #include <cltensor/memory.h>
+#include <cltensor/random.h>
 #include <cltensor/scope.h>
 #include <cltensor/tensor.h>
 #include <cltensor/types.h>
