@@ -10,13 +10,20 @@
 #define CLTENSOR_H
 
 #include <cltensor/activations.h>
+#include <cltensor/creation.h>
 #include <cltensor/device.h>
 #include <cltensor/dtypes.h>
 #include <cltensor/elementwise.h>
+#include <cltensor/indexing.h>
+#include <cltensor/manipulation.h>
 #include <cltensor/memory.h>
+#include <cltensor/normalization.h>
 #include <cltensor/random.h>
+#include <cltensor/reductions.h>
 #include <cltensor/scope.h>
+#include <cltensor/searching.h>
 #include <cltensor/tensor.h>
 #include <cltensor/types.h>
+#include <cltensor/views.h>
 
 #endif
