@@ -11,6 +11,7 @@
 
 #include <cltensor/activations.h>
 #include <cltensor/creation.h>
+#include <cltensor/cumulative.h>
 #include <cltensor/device.h>
 #include <cltensor/dtypes.h>
 #include <cltensor/elementwise.h>
@@ -22,6 +23,9 @@
 #include <cltensor/reductions.h>
 #include <cltensor/scope.h>
 #include <cltensor/searching.h>
+#include <cltensor/selection.h>
+#include <cltensor/sets.h>
+#include <cltensor/sorting.h>
 #include <cltensor/tensor.h>
 #include <cltensor/types.h>
 #include <cltensor/views.h>
