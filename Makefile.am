@@ -1,0 +1,140 @@
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -I$(srcdir)/include -I$(srcdir)/lib -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=120 \
+	$(OPENCL_CFLAGS) $(CLBLAST_CFLAGS) $(XXHASH_CFLAGS) $(JANSSON_CFLAGS) $(ZIP_CFLAGS) $(CHECK_CFLAGS)
+
+# Host arithmetic must round as the kernels do, so nothing is contracted.
+AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fvisibility=hidden -Wall -Wextra $(WERROR)
+
+EXTRA_DIST = build-aux/embed-kernels lib/cltensor.map $(kernels)
+CLEANFILES = kernel_files.c
+
+# ---- The library
+
+include_HEADERS = include/cltensor.h
+
+pkginclude_HEADERS = \
+	include/cltensor/activations.h \
+	include/cltensor/creation.h \
+	include/cltensor/cumulative.h \
+	include/cltensor/device.h \
+	include/cltensor/dtypes.h \
+	include/cltensor/elementwise.h \
+	include/cltensor/indexing.h \
+	include/cltensor/manipulation.h \
+	include/cltensor/memory.h \
+	include/cltensor/normalization.h \
+	include/cltensor/random.h \
+	include/cltensor/reductions.h \
+	include/cltensor/scope.h \
+	include/cltensor/searching.h \
+	include/cltensor/selection.h \
+	include/cltensor/sets.h \
+	include/cltensor/sorting.h \
+	include/cltensor/tensor.h \
+	include/cltensor/types.h \
+	include/cltensor/views.h \
+	$(END)
+
+kernels = \
+	kernels/prelude.cl \
+	$(END)
+
+base_sources = \
+	lib/base/dtype.c \
+	lib/base/dtype.h \
+	lib/base/error.c \
+	lib/base/error.h \
+	lib/base/numbers.h \
+	lib/base/properties.h \
+	lib/base/scalar.h \
+	lib/base/settings.h \
+	lib/base/text.c \
+	lib/base/text.h \
+	lib/base/view.h \
+	$(END)
+
+device_sources = \
+	$(END)
+
+graph_sources = \
+	lib/graph/elementwise.def \
+	lib/graph/operation.h \
+	lib/graph/routine.h \
+	$(END)
+
+plan_sources = \
+	$(END)
+
+codegen_sources = \
+	lib/codegen/library.h \
+	$(END)
+
+cache_sources = \
+	lib/cache/disk.h \
+	$(END)
+
+exec_sources = \
+	lib/exec/job.h \
+	$(END)
+
+routines_sources = \
+	$(END)
+
+scope_sources = \
+	lib/scope/call.h \
+	lib/scope/record.h \
+	$(END)
+
+ops_sources = \
+	lib/ops/axes.h \
+	lib/ops/promote.h \
+	$(END)
+
+io_sources = \
+	$(END)
+
+# The tests link this archive, where the internal symbols are still in reach.
+noinst_LTLIBRARIES = libinternal.la
+libinternal_la_SOURCES = $(base_sources) $(device_sources) $(graph_sources) $(plan_sources) \
+	$(codegen_sources) $(cache_sources) $(exec_sources) $(routines_sources) $(scope_sources) \
+	$(ops_sources) $(io_sources)
+nodist_libinternal_la_SOURCES = kernel_files.c
+libinternal_la_LIBADD = $(OPENCL_LIBS) $(CLBLAST_LIBS) $(XXHASH_LIBS) $(JANSSON_LIBS) $(ZIP_LIBS) -lm
+
+lib_LTLIBRARIES = libcltensor.la
+libcltensor_la_SOURCES =
+libcltensor_la_LIBADD = libinternal.la
+libcltensor_la_LDFLAGS = -version-info $(VERSION_INFO) -Wl,--version-script=$(srcdir)/lib/cltensor.map
+EXTRA_libcltensor_la_DEPENDENCIES = lib/cltensor.map
+
+pkgconfig_DATA = cltensor.pc
+
+kernel_files.c: build-aux/embed-kernels $(kernels) Makefile
+	$(AM_V_GEN)$(SHELL) $(srcdir)/build-aux/embed-kernels $(srcdir) $(kernels) >$@.tmp && mv $@.tmp $@
+
+# ---- The tests: tests/NAME is built from tests/NAME.c
+
+suites = \
+	$(END)
+
+if TESTS_ENABLED
+check_PROGRAMS = $(suites)
+check_LIBRARIES = tests/libharness.a
+TESTS = $(suites)
+endif
+
+LDADD = tests/libharness.a libinternal.la $(CHECK_LIBS)
+
+tests_libharness_a_SOURCES = \
+	tests/harness.h \
+	tests/harness/compare.c \
+	tests/harness/files.c \
+	tests/harness/main.c \
+	tests/harness/scopes.c \
+	$(END)
+tests_libharness_a_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests \
+	-DSOURCE_DIR='"$(abs_srcdir)"' -DBUILD_DIR='"$(abs_builddir)"'
+
+clean-local:
+	rm -rf tests/cache

@@ -1,0 +1,35 @@
+AC_PREREQ([2.69])
+AC_INIT([cltensor], [0.1.0])
+AC_CONFIG_SRCDIR([include/cltensor.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects no-dist-gzip dist-xz -Wall -Wno-extra-portability])
+AM_SILENT_RULES([yes])
+
+dnl libtool's current:revision:age.
+AC_SUBST([VERSION_INFO], [0:0:0])
+
+: "${ARFLAGS=cr}" "${AR_FLAGS=cr}"
+AC_SUBST([ARFLAGS])
+AC_PROG_CC
+LT_INIT
+PKG_PROG_PKG_CONFIG
+PKG_INSTALLDIR
+
+CLT_REQUIRE([OPENCL], [OpenCL], [ocl-icd-opencl-dev], [OpenCL-ICD-Loader-devel])
+CLT_REQUIRE([CLBLAST], [clblast], [libclblast-dev], [clblast-devel])
+CLT_REQUIRE([XXHASH], [libxxhash >= 0.8], [libxxhash-dev], [xxhash-devel])
+CLT_REQUIRE([JANSSON], [jansson >= 2.11], [libjansson-dev], [jansson-devel])
+CLT_REQUIRE([ZIP], [libzip >= 1.5], [libzip-dev], [libzip-devel])
+AC_CHECK_HEADER([uthash.h], [], [CLT_MISSING([uthash], [uthash-dev], [uthash-devel])])
+
+AC_ARG_ENABLE([tests], [AS_HELP_STRING([--disable-tests], [do without the tests, and so without Check])])
+AS_IF([test "$enable_tests" != no], [CLT_REQUIRE([CHECK], [check >= 0.13], [check], [check-devel])])
+AM_CONDITIONAL([TESTS_ENABLED], [test "$enable_tests" != no])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
+AC_SUBST([WERROR])
+
+AC_CONFIG_FILES([Makefile cltensor.pc])
+AC_OUTPUT

@@ -1,0 +1,74 @@
+/* Scopes in each mode, and tensors from lists of doubles. */
+#include "harness.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/scalar.h"
+
+clt_scope *open_scope(enum mode mode, const char *const *extra)
+{
+    const char *settings[16] = {0};
+    int count = 0;
+    if (mode != MODE_DEFAULT)
+        settings[count++] = mode == MODE_CPU || mode == MODE_CPU_UNFUSED ? "schedule=cpu" : "schedule=gpu";
+    if (mode >= MODE_CPU_UNFUSED)
+        settings[count++] = "fusion=0";
+    for (; extra && *extra; extra++) {
+        ck_assert_int_lt(count, COUNT_OF(settings) - 1);
+        settings[count++] = *extra;
+    }
+    clt_scope *s = clt_open(settings);
+    ASSERT_OK(s);
+    return s;
+}
+
+void close_scope(clt_scope *s)
+{
+    clt_wait(s);
+    ASSERT_OK(s);
+    clt_close(s);
+}
+
+void run_in_mode(void (*body)(clt_scope *s, enum mode mode), enum mode mode)
+{
+    clt_scope *s = open_scope(mode, NULL);
+    body(s, mode);
+    close_scope(s);
+}
+
+static size_t size_of_shape(clt_dims shape)
+{
+    size_t size = 1;
+    for (int axis = 0; axis < shape.count; axis++)
+        size *= (size_t)shape.at[axis];
+    return size;
+}
+
+clt_tensor *tensor_of(clt_scope *s, clt_dtype dtype, clt_dims shape, size_t count, const double *values)
+{
+    clt_dtype part = clt__dtypes[dtype].real;
+    size_t parts = part == dtype ? 1 : 2;
+    size_t part_size = clt_dtype_size(part);
+    if (shape.count < 0)
+        shape = CLT_DIMS((int64_t)(count / parts));
+    ck_assert_uint_eq(count, size_of_shape(shape) * parts);
+
+    unsigned char *data = malloc(count * part_size + 1);
+    for (size_t i = 0; i < count; i++)
+        memcpy(data + i * part_size, scalar_of(part, values[i]).bytes, part_size);
+    clt_tensor *x = clt_from_host(s, dtype, shape, data);
+    free(data);
+    return x;
+}
+
+clt_tensor *counting(clt_scope *s, clt_dtype dtype, clt_dims shape, double first)
+{
+    size_t count = size_of_shape(shape) * (has_kind(dtype, KIND_COMPLEX) ? 2 : 1);
+    double *values = calloc(count + 1, sizeof *values);
+    for (size_t i = 0; i < count; i++)
+        values[i] = first + (double)i;
+    clt_tensor *x = tensor_of(s, dtype, shape, count, values);
+    free(values);
+    return x;
+}
