@@ -21,6 +21,7 @@
 #include <cltensor/normalization.h>
 #include <cltensor/random.h>
 #include <cltensor/reductions.h>
+#include <cltensor/products.h>
 #include <cltensor/scope.h>
 #include <cltensor/searching.h>
 #include <cltensor/selection.h>
