@@ -24,6 +24,7 @@ pkginclude_HEADERS = \
 	include/cltensor/manipulation.h \
 	include/cltensor/memory.h \
 	include/cltensor/normalization.h \
+	include/cltensor/products.h \
 	include/cltensor/random.h \
 	include/cltensor/reductions.h \
 	include/cltensor/scope.h \
@@ -79,6 +80,8 @@ exec_sources = \
 	$(END)
 
 routines_sources = \
+	lib/routines/matmul.c \
+	lib/routines/matmul.h \
 	$(END)
 
 scope_sources = \
@@ -88,7 +91,13 @@ scope_sources = \
 
 ops_sources = \
 	lib/ops/axes.h \
+	lib/ops/contraction.c \
+	lib/ops/contraction.h \
+	lib/ops/einsum.c \
+	lib/ops/products.c \
 	lib/ops/promote.h \
+	lib/ops/subscripts.c \
+	lib/ops/subscripts.h \
 	$(END)
 
 io_sources = \

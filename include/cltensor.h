@@ -19,9 +19,9 @@
 #include <cltensor/manipulation.h>
 #include <cltensor/memory.h>
 #include <cltensor/normalization.h>
+#include <cltensor/products.h>
 #include <cltensor/random.h>
 #include <cltensor/reductions.h>
-#include <cltensor/products.h>
 #include <cltensor/scope.h>
 #include <cltensor/searching.h>
 #include <cltensor/selection.h>

@@ -1,0 +1,174 @@
+/* Records a contraction: as a batch of matrix products where that pays, else as a generated reduction. */
+#include "ops/contraction.h"
+
+#include "base/numbers.h"
+#include "routines/matmul.h"
+#include "scope/record.h"
+
+/* Matrices with fewer rows or columns than this are joined even at the price of a copy. */
+#define SHORT_SIDE 128
+
+/* A contraction seen as matrix products. `sides` are the rows of the first operand and the columns of the
+ * second. No axis has size 1. */
+struct matrices {
+    struct joint_axes batch, sides[2], inner;
+};
+
+bool clt__add_joint_axis(clt_scope *s, struct joint_axes *axes, struct joint_axis axis)
+{
+    if (axes->count == CLT_MAX_RANK) {
+        clt__fail(s, CLT_SHAPE_ERROR, "the product needs more than %d axes", CLT_MAX_RANK);
+        return false;
+    }
+    axes->at[axes->count++] = axis;
+    return true;
+}
+
+static clt_dims shape_of(const struct joint_axes *axes)
+{
+    clt_dims shape = {.count = axes->count};
+    for (int i = 0; i < axes->count; i++)
+        shape.at[i] = axes->at[i].size;
+    return shape;
+}
+
+static int64_t size_of(const struct joint_axes *axes)
+{
+    int64_t size = 1;
+    for (int i = 0; i < axes->count; i++)
+        size *= axes->at[i].size;
+    return size;
+}
+
+static bool walk_as_one(struct joint_axis outer, struct joint_axis inner)
+{
+    return outer.strides[0] == inner.size * inner.strides[0] &&
+           outer.strides[1] == inner.size * inner.strides[1];
+}
+
+/* Drops axes of size 1 and merges neighbours. Row-major order stays as it is. */
+static struct joint_axes collapsed(const struct joint_axes *axes)
+{
+    struct joint_axes result = {0};
+    for (int i = 0; i < axes->count; i++) {
+        struct joint_axis axis = axes->at[i];
+        if (axis.size == 1)
+            continue;
+        if (result.count && walk_as_one(result.at[result.count - 1], axis))
+            axis.size *= result.at[--result.count].size;
+        result.at[result.count++] = axis;
+    }
+    return result;
+}
+
+/* A sum may run in any order, and that of memory lets the most axes merge. */
+static struct joint_axes in_memory_order(struct joint_axes axes)
+{
+    for (int i = 1; i < axes.count; i++) {
+        struct joint_axis axis = axes.at[i];
+        int place = i;
+        for (; place && magnitude(axes.at[place - 1].strides[0]) < magnitude(axis.strides[0]); place--)
+            axes.at[place] = axes.at[place - 1];
+        axes.at[place] = axis;
+    }
+    return axes;
+}
+
+/* Moves the last axes of `kept` that only `operand` walks into a list of their own. */
+static struct joint_axes take_side(struct joint_axes *kept, int operand)
+{
+    int first = kept->count;
+    for (int64_t size = 1; first && !kept->at[first - 1].strides[!operand] && size < SHORT_SIDE; first--)
+        size *= kept->at[first - 1].size;
+
+    struct joint_axes side = {0};
+    for (int i = first; i < kept->count; i++)
+        side.at[side.count++] = kept->at[i];
+    kept->count = first;
+    return side;
+}
+
+/* Appends axes to a view of one operand. With `compact`, an axis that only the other operand walks gets size
+ * 1, so that nothing computed from the view is expanded. */
+static void append_axes(struct view *view, const struct joint_axes *axes, int operand, bool compact)
+{
+    for (int i = 0; i < axes->count; i++) {
+        const struct joint_axis *axis = &axes->at[i];
+        bool lacks = compact && !axis->strides[operand] && axis->strides[!operand];
+        view->axes[view->rank++] = (struct axis){lacks ? 1 : axis->size, axis->strides[operand]};
+    }
+}
+
+static clt_tensor *as_reduction(clt_scope *s, clt_tensor *const *operands, const struct joint_axes *kept,
+                                const struct joint_axes *summed)
+{
+    clt_dtype dtype = operands[0]->dtype, computed = clt__dtypes[dtype].computed;
+    clt_tensor *factors[2];
+    for (int i = 0; i < 2; i++) {
+        struct view view = {.offset = operands[i]->offset};
+        append_axes(&view, kept, i, true);
+        append_axes(&view, summed, i, true);
+        factors[i] = clt__convert(s, clt__view(s, operands[i], &view), computed);
+    }
+
+    clt_tensor *result = clt__elementwise(s, OP_MULTIPLY, computed, factors);
+    if (summed->count) {
+        uint32_t axes = (uint32_t)(((UINT64_C(1) << summed->count) - 1) << kept->count);
+        result = clt__reduce(s, OP_SUM, result, axes, false);
+    }
+    return clt__convert(s, result, dtype);
+}
+
+/* An operand as the routine takes it. The reshape copies only if strides cannot describe that. */
+static clt_tensor *as_matrices(clt_scope *s, clt_tensor *x, int operand, const struct matrices *matrices)
+{
+    int count = matrices->batch.count;
+    struct view view = {.offset = x->offset};
+    append_axes(&view, &matrices->batch, operand, count <= MATMUL_BATCH_AXES);
+    append_axes(&view, &matrices->sides[operand], operand, false);
+    append_axes(&view, &matrices->inner, operand, false);
+
+    clt_dims shape = CLT_DIMS(1, 1, size_of(&matrices->sides[operand]), size_of(&matrices->inner));
+    for (int i = 0; i < count; i++)
+        shape.at[i == count - 1] *= view.axes[i].size;
+    return clt_reshape(s, clt__view(s, x, &view), shape);
+}
+
+static bool has_empty_axis(const struct joint_axes *axes)
+{
+    for (int i = 0; i < axes->count; i++)
+        if (!axes->at[i].size)
+            return true;
+    return false;
+}
+
+clt_tensor *clt__contract(clt_scope *s, const struct contraction *contraction)
+{
+    if (clt_error(s))
+        return NULL;
+    clt_tensor *const *operands = contraction->operands;
+    clt_dtype dtype = operands[0]->dtype;
+    clt_dims shape = shape_of(&contraction->kept);
+    if (has_empty_axis(&contraction->kept) || has_empty_axis(&contraction->summed))
+        return clt__constant(s, scalar_of(dtype, 0), shape);
+    if (clt__checked_size(s, dtype, shape) < 0 ||
+        clt__checked_size(s, dtype, shape_of(&contraction->summed)) < 0)
+        return NULL;
+
+    struct joint_axes kept = collapsed(&contraction->kept), summed = in_memory_order(contraction->summed);
+    summed = collapsed(&summed);
+    if (kept.count + summed.count > CLT_MAX_RANK)
+        return clt__fail(s, CLT_SHAPE_ERROR, "the product needs more than %d axes", CLT_MAX_RANK);
+
+    struct matrices matrices = {.batch = kept, .inner = summed};
+    matrices.sides[1] = take_side(&matrices.batch, 1);
+    matrices.sides[0] = take_side(&matrices.batch, 0);
+    struct matmul_sizes sizes = {size_of(&matrices.batch), size_of(&matrices.sides[0]),
+                                 size_of(&matrices.sides[1]), size_of(&summed)};
+    if (!summed.count || !clt__matmul_suits(clt__settings(s), dtype, sizes))
+        return clt_reshape(s, as_reduction(s, operands, &kept, &summed), shape);
+
+    clt_tensor *inputs[] = {as_matrices(s, operands[0], 0, &matrices),
+                            as_matrices(s, operands[1], 1, &matrices)};
+    return clt__routine(s, &clt__matmul_routine, dtype, shape, 2, inputs, NULL, 0);
+}
