@@ -42,6 +42,8 @@ kernels = \
 	$(END)
 
 base_sources = \
+	lib/base/descriptor.c \
+	lib/base/descriptor.h \
 	lib/base/dtype.c \
 	lib/base/dtype.h \
 	lib/base/error.c \
@@ -49,6 +51,7 @@ base_sources = \
 	lib/base/numbers.h \
 	lib/base/properties.h \
 	lib/base/scalar.h \
+	lib/base/settings.c \
 	lib/base/settings.h \
 	lib/base/text.c \
 	lib/base/text.h \
@@ -72,6 +75,7 @@ codegen_sources = \
 	$(END)
 
 cache_sources = \
+	lib/cache/disk.c \
 	lib/cache/disk.h \
 	$(END)
 
@@ -125,6 +129,8 @@ kernel_files.c: build-aux/embed-kernels $(kernels) Makefile
 # ---- The tests: tests/NAME is built from tests/NAME.c
 
 suites = \
+	tests/disk_cache \
+	tests/settings \
 	$(END)
 
 if TESTS_ENABLED

@@ -2,8 +2,10 @@
 #ifndef CLT_CACHE_DISK_H
 #define CLT_CACHE_DISK_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <time.h>
 
 struct disk_key {
     uint64_t high, low;
@@ -18,5 +20,20 @@ unsigned char *clt__disk_load(const char *directory, struct disk_key key, size_t
 /* Stores a binary, and keeps the directory's entries within `limit` bytes. */
 void clt__disk_store(const char *directory, uint64_t limit, struct disk_key key, const unsigned char *binary,
                      size_t size);
+
+/* An entry, or a temporary file that was to become one. */
+struct disk_file {
+    char name[64];
+    uint64_t bytes;
+    struct timespec used;
+    bool temporary;
+};
+
+/* The cache's own files, least recently used first, which the caller frees. NULL sets errno: EPERM if another
+ * user owns the directory or may write to it. */
+struct disk_file *clt__disk_list(const char *directory, size_t *count);
+
+/* Removes the cache's own files and no others. False sets errno likewise. */
+bool clt__disk_clear(const char *directory);
 
 #endif

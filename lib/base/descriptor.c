@@ -1,0 +1,40 @@
+/* Whole reads and writes on file descriptors. */
+#include "base/descriptor.h"
+
+#include <errno.h>
+#include <time.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+bool clt__read_at(int descriptor, void *data, size_t size, uint64_t offset)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t count =
+            TEMP_FAILURE_RETRY(pread(descriptor, (char *)data + done, size - done, (off_t)(offset + done)));
+        if (count == 0)
+            errno = ENODATA;
+        if (count <= 0)
+            return false;
+        done += (size_t)count;
+    }
+    return true;
+}
+
+bool clt__write_all(int descriptor, const void *data, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t count = TEMP_FAILURE_RETRY(write(descriptor, (const char *)data + done, size - done));
+        if (count < 0)
+            return false;
+        done += (size_t)count;
+    }
+    return true;
+}
+
+uint64_t clt__unique_number(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    int64_t facts[] = {now.tv_sec, now.tv_nsec, gettid()};
+    return XXH3_64bits(facts, sizeof facts);
+}

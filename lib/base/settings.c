@@ -1,0 +1,182 @@
+/* Reads the settings. Nothing here depends on the locale. */
+#include "base/settings.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define DEFAULT_CACHE_SIZE ((uint64_t)1 << 30)
+
+enum setting {
+    DEVICE,
+    CACHE_DIR,
+    CACHE_SIZE,
+    MEMORY_LIMIT,
+    FUSION,
+    SCHEDULE,
+    MATMUL,
+    TF32,
+    LOG,
+    TRACE,
+    SETTING_COUNT
+};
+
+static const struct {
+    const char *name, *variable;
+} names[SETTING_COUNT] = {
+    [DEVICE] = {"device", "CLTENSOR_DEVICE"},
+    [CACHE_DIR] = {"cache_dir", "CLTENSOR_CACHE_DIR"},
+    [CACHE_SIZE] = {"cache_size", "CLTENSOR_CACHE_SIZE"},
+    [MEMORY_LIMIT] = {"memory_limit", "CLTENSOR_MEMORY_LIMIT"},
+    [FUSION] = {"fusion", "CLTENSOR_FUSION"},
+    [SCHEDULE] = {"schedule", "CLTENSOR_SCHEDULE"},
+    [MATMUL] = {"matmul", "CLTENSOR_MATMUL"},
+    [TF32] = {"tf32", "CLTENSOR_TF32"},
+    [LOG] = {"log", "CLTENSOR_LOG"},
+    [TRACE] = {"trace", "CLTENSOR_TRACE"},
+};
+
+/* A setting's text, and the name under which the user gave it. */
+struct given {
+    const char *name;
+    const char *value; /* NULL if not given */
+};
+
+static bool is_default(struct given given)
+{
+    return !given.value || !*given.value;
+}
+
+static bool refuse_name(const char *entry, size_t length, struct error *error)
+{
+    char known[256];
+    size_t used = 0;
+    for (int i = 0; i < SETTING_COUNT; i++)
+        used += (size_t)snprintf(known + used, sizeof known - used, "%s%s", i ? ", " : "", names[i].name);
+    return clt__error(error, CLT_VALUE_ERROR, "there is no setting \"%.*s\"; the settings are %s",
+                      length < 100 ? (int)length : 100, entry, known);
+}
+
+static bool take_entry(struct given *given, const char *entry, struct error *error)
+{
+    size_t length = strcspn(entry, "=");
+    if (!entry[length])
+        return clt__error(error, CLT_VALUE_ERROR, "the setting \"%.100s\" is not name=value", entry);
+    for (int i = 0; i < SETTING_COUNT; i++) {
+        if (strlen(names[i].name) == length && memcmp(names[i].name, entry, length) == 0) {
+            given[i] = (struct given){names[i].name, entry + length + 1};
+            return true;
+        }
+    }
+    return refuse_name(entry, length, error);
+}
+
+static void refuse_value(struct given given, const char *expected, struct error *error)
+{
+    clt__error(error, CLT_VALUE_ERROR, "%s is \"%.100s\", but must be %s", given.name, given.value, expected);
+}
+
+static char *parse_text(struct given given, struct error *error)
+{
+    if (is_default(given))
+        return NULL;
+    char *copy = strdup(given.value);
+    if (!copy)
+        clt__out_of_host_memory(error);
+    return copy;
+}
+
+static int parse_level(struct given given, int highest, int fallback, struct error *error)
+{
+    if (is_default(given))
+        return fallback;
+    int level = given.value[0] - '0';
+    if (level >= 0 && level <= highest && !given.value[1])
+        return level;
+    refuse_value(given, highest == 1 ? "0 or 1" : "0, 1 or 2", error);
+    return fallback;
+}
+
+static enum schedule_setting parse_schedule(struct given given, struct error *error)
+{
+    if (is_default(given))
+        return SCHEDULE_AUTO;
+    if (strcmp(given.value, "gpu") == 0)
+        return SCHEDULE_GPU;
+    if (strcmp(given.value, "cpu") != 0)
+        refuse_value(given, "gpu or cpu", error);
+    return SCHEDULE_CPU;
+}
+
+static uint64_t parse_bytes(struct given given, uint64_t fallback, struct error *error)
+{
+    static const char units[] = "KkMmGgTt";
+    if (is_default(given))
+        return fallback;
+    int64_t bytes = 0;
+    bool overflow = false;
+    const char *at = given.value;
+    for (; *at >= '0' && *at <= '9'; at++)
+        overflow |=
+            __builtin_mul_overflow(bytes, 10, &bytes) || __builtin_add_overflow(bytes, *at - '0', &bytes);
+
+    const char *unit = *at ? strchr(units, *at) : NULL;
+    if (unit)
+        overflow |= __builtin_mul_overflow(bytes, (int64_t)1024 << (10 * ((unit - units) / 2)), &bytes);
+    if (at == given.value || at[unit != NULL])
+        refuse_value(given, "a whole number of bytes, with an optional K, M, G or T", error);
+    else if (overflow)
+        refuse_value(given, "less than 2^63 bytes", error);
+    return (uint64_t)bytes;
+}
+
+/* The XDG Base Directory Specification has relative paths ignored. */
+static char *default_cache_dir(struct error *error)
+{
+    const char *base = secure_getenv("XDG_CACHE_HOME");
+    const char *below = "cltensor";
+    if (!base || *base != '/') {
+        base = secure_getenv("HOME");
+        below = ".cache/cltensor";
+    }
+    if (!base || *base != '/')
+        return NULL;
+    char *path;
+    if (asprintf(&path, "%s/%s", base, below) >= 0)
+        return path;
+    clt__out_of_host_memory(error);
+    return NULL;
+}
+
+bool clt__settings_parse(struct settings *settings, const char *const *list, struct error *error)
+{
+    *settings = (struct settings){0};
+    struct given given[SETTING_COUNT];
+    for (int i = 0; i < SETTING_COUNT; i++)
+        given[i] = (struct given){names[i].variable, secure_getenv(names[i].variable)};
+    for (; list && *list; list++)
+        if (!take_entry(given, *list, error))
+            return false;
+
+    settings->device = parse_text(given[DEVICE], error);
+    settings->cache_dir =
+        given[CACHE_DIR].value ? parse_text(given[CACHE_DIR], error) : default_cache_dir(error);
+    settings->cache_size = parse_bytes(given[CACHE_SIZE], DEFAULT_CACHE_SIZE, error);
+    settings->memory_limit = parse_bytes(given[MEMORY_LIMIT], 0, error);
+    settings->fusion = parse_level(given[FUSION], 1, 1, error);
+    settings->schedule = parse_schedule(given[SCHEDULE], error);
+    settings->matmul = parse_text(given[MATMUL], error);
+    settings->tf32 = parse_level(given[TF32], 1, 0, error);
+    settings->log = parse_level(given[LOG], 2, 0, error);
+    settings->trace = parse_text(given[TRACE], error);
+    return error->status == CLT_OK;
+}
+
+void clt__settings_free(struct settings *settings)
+{
+    free(settings->device);
+    free(settings->cache_dir);
+    free(settings->trace);
+    free(settings->matmul);
+    *settings = (struct settings){0};
+}

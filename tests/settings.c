@@ -1,0 +1,120 @@
+/* Settings, from a list and from the environment. */
+#include "harness.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/settings.h"
+
+static struct settings settings;
+static struct error error;
+
+/* Parses a list under exactly the given environment. */
+static bool parse(const char *const *list, const char *const *environment)
+{
+    char **outer = environ;
+    environ = (char **)environment;
+    clt__settings_free(&settings);
+    error = (struct error){0};
+    bool parsed = clt__settings_parse(&settings, list, &error);
+    environ = outer;
+    return parsed;
+}
+
+#define LIST(...) ((const char *[]){__VA_ARGS__, NULL})
+#define NOTHING LIST(NULL)
+
+TEST(defaults_need_no_list_and_no_environment)
+{
+    ck_assert(parse(NULL, NOTHING));
+    ck_assert(!settings.device && !settings.cache_dir && !settings.trace && !settings.matmul);
+    ck_assert_uint_eq(settings.cache_size, 1073741824);
+    ck_assert_uint_eq(settings.memory_limit, 0);
+    ck_assert(settings.fusion && !settings.tf32);
+    ck_assert_int_eq(settings.schedule, SCHEDULE_AUTO);
+    ck_assert_int_eq(settings.log, 0);
+}
+
+TEST_LOOP(each_setting_comes_from_the_list_or_its_variable, 2)
+{
+    const char *const *list =
+        LIST("device=a=b", "cache_dir=/c", "cache_size=3M", "memory_limit=2g", "fusion=0", "schedule=gpu",
+             "matmul=clblast", "tf32=1", "log=2", "trace=t.json");
+    const char *const *environment =
+        LIST("CLTENSOR_DEVICE=a=b", "CLTENSOR_CACHE_DIR=/c", "CLTENSOR_CACHE_SIZE=3M",
+             "CLTENSOR_MEMORY_LIMIT=2g", "CLTENSOR_FUSION=0", "CLTENSOR_SCHEDULE=gpu",
+             "CLTENSOR_MATMUL=clblast", "CLTENSOR_TF32=1", "CLTENSOR_LOG=2", "CLTENSOR_TRACE=t.json");
+    ck_assert(_i ? parse(NULL, environment) : parse(list, NOTHING));
+    ck_assert_str_eq(settings.device, "a=b");
+    ck_assert_str_eq(settings.cache_dir, "/c");
+    ck_assert_uint_eq(settings.cache_size, 3145728);
+    ck_assert_uint_eq(settings.memory_limit, 2147483648);
+    ck_assert(!settings.fusion && settings.tf32);
+    ck_assert_int_eq(settings.schedule, SCHEDULE_GPU);
+    ck_assert_str_eq(settings.matmul, "clblast");
+    ck_assert_int_eq(settings.log, 2);
+    ck_assert_str_eq(settings.trace, "t.json");
+}
+
+TEST(the_last_entry_wins_even_over_a_bad_variable)
+{
+    ck_assert(parse(LIST("schedule=gpu", "schedule=cpu", "device="),
+                    LIST("CLTENSOR_SCHEDULE=fast", "CLTENSOR_DEVICE=gpu")));
+    ck_assert_int_eq(settings.schedule, SCHEDULE_CPU);
+    ck_assert_ptr_null(settings.device);
+}
+
+TEST(the_cache_follows_xdg_then_home_and_empty_turns_it_off)
+{
+    ck_assert(parse(NULL, LIST("XDG_CACHE_HOME=/x", "HOME=/h")));
+    ck_assert_str_eq(settings.cache_dir, "/x/cltensor");
+    ck_assert(parse(NULL, LIST("XDG_CACHE_HOME=relative", "HOME=/h")));
+    ck_assert_str_eq(settings.cache_dir, "/h/.cache/cltensor");
+    ck_assert(parse(LIST("cache_dir="), LIST("HOME=/h")));
+    ck_assert_ptr_null(settings.cache_dir);
+    ck_assert(parse(NULL, LIST("HOME=/h", "CLTENSOR_CACHE_DIR=")));
+    ck_assert_ptr_null(settings.cache_dir);
+}
+
+TEST(sizes_take_binary_units)
+{
+    ck_assert(parse(LIST("cache_size=0", "memory_limit=9223372036854775807"), NOTHING));
+    ck_assert_uint_eq(settings.cache_size, 0);
+    ck_assert_uint_eq(settings.memory_limit, INT64_MAX);
+    ck_assert(parse(LIST("cache_size=5K", "memory_limit=2T"), NOTHING));
+    ck_assert_uint_eq(settings.cache_size, 5120);
+    ck_assert_uint_eq(settings.memory_limit, 2199023255552);
+}
+
+static const char *const mistakes[][2] = {
+    {"devise=gpu", "there is no setting \"devise\"; the settings are device, cache_dir,"},
+    {"=1", "there is no setting \"\""},
+    {"cache=1", "there is no setting \"cache\""},
+    {"gpu", "the setting \"gpu\" is not name=value"},
+    {"fusion=off", "fusion is \"off\", but must be 0 or 1"},
+    {"fusion=2", "fusion is \"2\""},
+    {"tf32=10", "tf32 is \"10\""},
+    {"log=3", "log is \"3\", but must be 0, 1 or 2"},
+    {"schedule=GPU", "schedule is \"GPU\", but must be gpu or cpu"},
+    {"cache_size=1.5G", "cache_size is \"1.5G\", but must be a whole number of bytes"},
+    {"cache_size=1,5G", "cache_size is \"1,5G\""},
+    {"cache_size=-1", "cache_size is \"-1\""},
+    {"cache_size=G", "cache_size is \"G\""},
+    {"cache_size=1GG", "cache_size is \"1GG\""},
+    {"memory_limit=9223372036854775808", "less than 2^63"},
+    {"memory_limit=8388608T", "less than 2^63"},
+};
+
+TEST_LOOP(a_mistake_is_an_error_that_names_it, COUNT_OF(mistakes))
+{
+    ck_assert(!parse(LIST("device=cpu", mistakes[_i][0]), NOTHING));
+    ck_assert_int_eq(error.status, CLT_VALUE_ERROR);
+    ck_assert_msg(strstr(error.message, mistakes[_i][1]), "%s", error.message);
+}
+
+TEST(a_mistake_in_the_environment_names_the_variable)
+{
+    ck_assert(!parse(NULL, LIST("CLTENSOR_LOG=yes")));
+    ck_assert_str_eq(error.message, "CLTENSOR_LOG is \"yes\", but must be 0, 1 or 2");
+}
