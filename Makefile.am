@@ -20,7 +20,9 @@ pkginclude_HEADERS = \
 	include/cltensor/device.h \
 	include/cltensor/dtypes.h \
 	include/cltensor/elementwise.h \
+	include/cltensor/files.h \
 	include/cltensor/indexing.h \
+	include/cltensor/io.h \
 	include/cltensor/manipulation.h \
 	include/cltensor/memory.h \
 	include/cltensor/normalization.h \
