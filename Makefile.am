@@ -57,6 +57,7 @@ base_sources = \
 	lib/base/settings.h \
 	lib/base/text.c \
 	lib/base/text.h \
+	lib/base/view.c \
 	lib/base/view.h \
 	$(END)
 
@@ -96,14 +97,25 @@ scope_sources = \
 	$(END)
 
 ops_sources = \
+	lib/ops/axes.c \
 	lib/ops/axes.h \
 	lib/ops/contraction.c \
 	lib/ops/contraction.h \
+	lib/ops/creation.c \
+	lib/ops/creation.h \
 	lib/ops/einsum.c \
+	lib/ops/lists.h \
+	lib/ops/normalization.c \
 	lib/ops/products.c \
 	lib/ops/promote.h \
+	lib/ops/ranges.c \
+	lib/ops/reductions.c \
+	lib/ops/reductions.h \
+	lib/ops/reshape.c \
+	lib/ops/slice.c \
 	lib/ops/subscripts.c \
 	lib/ops/subscripts.h \
+	lib/ops/transpose.c \
 	$(END)
 
 io_sources = \

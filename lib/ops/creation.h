@@ -1,0 +1,21 @@
+/* The small tensors and conversions that compositions are built from. They pass an earlier failure along. */
+#ifndef CLT_OPS_CREATION_H
+#define CLT_OPS_CREATION_H
+
+#include "scope/record.h"
+
+typedef clt_tensor *binary_function(clt_scope *s, clt_tensor *a, clt_tensor *b);
+
+/* The caller's `dtype`, or `otherwise` if that is CLT_AUTO. CLT_AUTO after failing on anything else. */
+clt_dtype clt__chosen_type(clt_scope *s, clt_dtype dtype, clt_dtype otherwise);
+
+/* A constant of rank 0 that is not weak. */
+clt_tensor *clt__number(clt_scope *s, clt_dtype dtype, double value);
+
+/* 0 .. size - 1 as i64, along an axis that `trailing` axes of size 1 follow. */
+clt_tensor *clt__positions(clt_scope *s, int64_t size, int trailing);
+
+/* `value` in the type of a tensor that it will be written to. Refuses what clt_assign refuses. */
+clt_tensor *clt__assignable(clt_scope *s, clt_tensor *value, clt_dtype dtype);
+
+#endif

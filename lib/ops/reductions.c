@@ -1,0 +1,160 @@
+/* Sums, products, extremes, counts, means and variances. */
+#include "ops/reductions.h"
+
+#include <math.h>
+
+#include "ops/axes.h"
+#include "ops/creation.h"
+#include "ops/promote.h"
+
+int64_t clt__reduced_count(const clt_tensor *x, uint32_t axes)
+{
+    int64_t count = 1;
+    for (; axes; axes &= axes - 1)
+        count *= x->axes[__builtin_ctz(axes)].size;
+    return count;
+}
+
+static clt_dtype total_type(clt_dtype dtype)
+{
+    if (has_kind(dtype, KIND_INEXACT))
+        return dtype;
+    return has_kind(dtype, KIND_UNSIGNED) ? CLT_U64 : CLT_I64;
+}
+
+static clt_tensor *accumulate(clt_scope *s, enum operation op, clt_tensor *x, clt_dims *axes, bool keepdims,
+                              clt_dtype dtype)
+{
+    uint32_t mask;
+    dtype = clt__chosen_type(s, dtype, total_type(x->dtype));
+    if (dtype == CLT_AUTO || !clt__resolve_axes(s, axes, x->rank, &mask))
+        return NULL;
+    if (dtype == CLT_BOOL)
+        op = op == OP_SUM ? OP_MAX : OP_MIN;
+    clt_tensor *terms = clt__convert(s, clt__assignable(s, x, dtype), clt__dtypes[dtype].computed);
+    return clt__convert(s, clt__reduce(s, op, terms, mask, keepdims), dtype);
+}
+
+clt_tensor *clt_sum(clt_scope *s, clt_tensor *x, clt_dims axes, bool keepdims)
+{
+    return OPERATION(s, accumulate(s, OP_SUM, x, &axes, keepdims, CLT_AUTO), x);
+}
+
+clt_tensor *clt_prod(clt_scope *s, clt_tensor *x, clt_dims axes, bool keepdims)
+{
+    return OPERATION(s, accumulate(s, OP_PROD, x, &axes, keepdims, CLT_AUTO), x);
+}
+
+clt_tensor *clt_sum_as(clt_scope *s, clt_tensor *x, clt_dims axes, bool keepdims, clt_dtype dtype)
+{
+    return OPERATION(s, accumulate(s, OP_SUM, x, &axes, keepdims, dtype), x);
+}
+
+clt_tensor *clt_prod_as(clt_scope *s, clt_tensor *x, clt_dims axes, bool keepdims, clt_dtype dtype)
+{
+    return OPERATION(s, accumulate(s, OP_PROD, x, &axes, keepdims, dtype), x);
+}
+
+clt_tensor *clt_any(clt_scope *s, clt_tensor *x, clt_dims axes, bool keepdims)
+{
+    return OPERATION(s, accumulate(s, OP_SUM, x, &axes, keepdims, CLT_BOOL), x);
+}
+
+clt_tensor *clt_all(clt_scope *s, clt_tensor *x, clt_dims axes, bool keepdims)
+{
+    return OPERATION(s, accumulate(s, OP_PROD, x, &axes, keepdims, CLT_BOOL), x);
+}
+
+clt_tensor *clt_count_nonzero(clt_scope *s, clt_tensor *x, clt_dims axes, bool keepdims)
+{
+    return OPERATION(s, clt_sum(s, clt__convert(s, x, CLT_BOOL), axes, keepdims), x);
+}
+
+static clt_tensor *extreme(clt_scope *s, enum operation op, clt_tensor *x, clt_dims *axes, bool keepdims)
+{
+    uint32_t mask;
+    if (!clt__require_kind(s, x->dtype, KIND_BOOL | KIND_REAL) || !clt__resolve_axes(s, axes, x->rank, &mask))
+        return NULL;
+    if (clt__reduced_count(x, mask) == 0)
+        return clt__fail(s, CLT_SHAPE_ERROR,
+                         "axes %s of shape %s are empty, so there is no element to choose",
+                         clt__shape_text(*axes).text, SHAPE_TEXT(x));
+    return clt__reduce(s, op, clt__convert(s, x, x->dtype), mask, keepdims);
+}
+
+clt_tensor *clt_max(clt_scope *s, clt_tensor *x, clt_dims axes, bool keepdims)
+{
+    return OPERATION(s, extreme(s, OP_MAX, x, &axes, keepdims), x);
+}
+
+clt_tensor *clt_min(clt_scope *s, clt_tensor *x, clt_dims axes, bool keepdims)
+{
+    return OPERATION(s, extreme(s, OP_MIN, x, &axes, keepdims), x);
+}
+
+clt_tensor *clt_argmax(clt_scope *s, clt_tensor *x, clt_dims axes, bool keepdims)
+{
+    return OPERATION(s, extreme(s, OP_ARGMAX, x, &axes, keepdims), x);
+}
+
+clt_tensor *clt_argmin(clt_scope *s, clt_tensor *x, clt_dims axes, bool keepdims)
+{
+    return OPERATION(s, extreme(s, OP_ARGMIN, x, &axes, keepdims), x);
+}
+
+clt_tensor *clt__widen(clt_scope *s, clt_tensor *x)
+{
+    return x ? clt__convert(s, x, clt__dtypes[inexact_type(x->dtype)].computed) : NULL;
+}
+
+clt_tensor *clt__average(clt_scope *s, clt_tensor *x, uint32_t axes, double correction, bool keepdims)
+{
+    if (!x)
+        return NULL;
+    double count = (double)clt__reduced_count(x, axes), divisor = count - correction;
+    return clt_divide(s, clt__reduce(s, OP_SUM, x, axes, keepdims),
+                      clt__number(s, x->dtype, count > 0 && divisor > 0 ? divisor : NAN));
+}
+
+clt_tensor *clt__centre(clt_scope *s, clt_tensor *x, uint32_t axes)
+{
+    return clt_subtract(s, x, clt__average(s, x, axes, 0, true));
+}
+
+static clt_tensor *mean(clt_scope *s, clt_tensor *x, clt_dims *axes, bool keepdims)
+{
+    uint32_t mask;
+    if (!clt__resolve_axes(s, axes, x->rank, &mask))
+        return NULL;
+    return clt__convert(s, clt__average(s, clt__widen(s, x), mask, 0, keepdims), inexact_type(x->dtype));
+}
+
+clt_tensor *clt_mean(clt_scope *s, clt_tensor *x, clt_dims axes, bool keepdims)
+{
+    return OPERATION(s, mean(s, x, &axes, keepdims), x);
+}
+
+/* Two passes: the mean of the squares less the square of the mean would cancel. */
+static clt_tensor *spread(clt_scope *s, clt_tensor *x, clt_dims *axes, double correction, bool keepdims,
+                          bool root)
+{
+    uint32_t mask;
+    if (!clt__resolve_axes(s, axes, x->rank, &mask))
+        return NULL;
+    clt_tensor *centred = clt__centre(s, clt__widen(s, x), mask);
+    clt_tensor *squares = has_kind(x->dtype, KIND_COMPLEX) ? clt_add(s, clt_square(s, clt_real(s, centred)),
+                                                                     clt_square(s, clt_imag(s, centred)))
+                                                           : clt_square(s, centred);
+    clt_tensor *variance = clt__average(s, squares, mask, correction, keepdims);
+    return clt__convert(s, root ? clt_sqrt(s, variance) : variance, clt__dtypes[inexact_type(x->dtype)].real);
+}
+
+clt_tensor *clt_var(clt_scope *s, clt_tensor *x, clt_dims axes, double correction, bool keepdims)
+{
+    return OPERATION(s, spread(s, x, &axes, correction, keepdims, false), x);
+}
+
+clt_tensor *clt_std(clt_scope *s, clt_tensor *x, clt_dims axes, double correction, bool keepdims)
+{
+    return OPERATION(s, spread(s, x, &axes, correction, keepdims, true), x);
+}
