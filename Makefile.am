@@ -41,6 +41,7 @@ pkginclude_HEADERS = \
 
 kernels = \
 	kernels/prelude.cl \
+	kernels/search.cl \
 	$(END)
 
 base_sources = \
@@ -89,6 +90,8 @@ exec_sources = \
 routines_sources = \
 	lib/routines/matmul.c \
 	lib/routines/matmul.h \
+	lib/routines/search.c \
+	lib/routines/search.h \
 	$(END)
 
 scope_sources = \
@@ -104,14 +107,21 @@ ops_sources = \
 	lib/ops/creation.c \
 	lib/ops/creation.h \
 	lib/ops/einsum.c \
+	lib/ops/indexing.c \
+	lib/ops/join.c \
 	lib/ops/lists.h \
 	lib/ops/normalization.c \
+	lib/ops/pad.c \
+	lib/ops/places.c \
+	lib/ops/places.h \
 	lib/ops/products.c \
 	lib/ops/promote.h \
 	lib/ops/ranges.c \
 	lib/ops/reductions.c \
 	lib/ops/reductions.h \
+	lib/ops/repeat.c \
 	lib/ops/reshape.c \
+	lib/ops/searching.c \
 	lib/ops/slice.c \
 	lib/ops/subscripts.c \
 	lib/ops/subscripts.h \

@@ -13,6 +13,13 @@ int clt__checked_axis(clt_scope *s, int64_t axis, int rank)
     return -1;
 }
 
+int clt__axis_or_flat(clt_scope *s, clt_tensor **x, int64_t axis)
+{
+    if (axis == CLT_NONE)
+        *x = clt_ravel(s, *x);
+    return *x ? clt__checked_axis(s, axis == CLT_NONE ? 0 : axis, (*x)->rank) : -1;
+}
+
 bool clt__resolve_axes(clt_scope *s, clt_dims *axes, int rank, uint32_t *mask)
 {
     *mask = 0;
@@ -82,17 +89,17 @@ bool clt__check_list(clt_scope *s, int count, const void *list, const char *name
     return count == 0 || (count > 0 && list);
 }
 
-bool clt__broadcast_dims(clt_scope *s, clt_dims *shape, const clt_dims *other)
+bool clt__broadcast_dims(clt_scope *s, clt_dims *shape, clt_dims other, clt_status status)
 {
-    clt_dims common = shape->count < other->count ? *other : *shape;
-    const clt_dims *shorter = shape->count < other->count ? shape : other;
+    clt_dims common = shape->count < other.count ? other : *shape;
+    const clt_dims *shorter = shape->count < other.count ? shape : &other;
     int64_t *size = common.at + common.count - shorter->count;
     for (int i = 0; i < shorter->count; i++) {
         if (size[i] == 1)
             size[i] = shorter->at[i];
         else if (shorter->at[i] != 1 && shorter->at[i] != size[i])
-            return clt__fail(s, CLT_SHAPE_ERROR, "shapes %s and %s do not broadcast",
-                             clt__shape_text(*shape).text, clt__shape_text(*other).text);
+            return clt__fail(s, status, "shapes %s and %s do not broadcast", clt__shape_text(*shape).text,
+                             clt__shape_text(other).text);
     }
     *shape = common;
     return true;

@@ -8,6 +8,9 @@
 /* `axis` as one of 0 .. rank - 1, or -1 after failing the scope. */
 int clt__checked_axis(clt_scope *s, int64_t axis, int rank);
 
+/* The same for an axis of `*x`. CLT_NONE flattens `*x` and gives 0. */
+int clt__axis_or_flat(clt_scope *s, clt_tensor **x, int64_t axis);
+
 /* Sets one bit of `*mask` per axis of `x`. Fails on a duplicate or an axis out of range. */
 bool clt__axis_mask(clt_scope *s, const clt_tensor *x, clt_dims axes, uint32_t *mask);
 
@@ -29,8 +32,8 @@ bool clt__require_rank(clt_scope *s, const clt_tensor *x, int rank);
 /* Whether `list` can be the caller's array of `count` entries, which messages call `name`. */
 bool clt__check_list(clt_scope *s, int count, const void *list, const char *name);
 
-/* Widens `shape` to what it and `other` broadcast to. */
-bool clt__broadcast_dims(clt_scope *s, clt_dims *shape, const clt_dims *other);
+/* Widens `shape` to what it and `other` broadcast to, or fails with `status`. */
+bool clt__broadcast_dims(clt_scope *s, clt_dims *shape, clt_dims other, clt_status status);
 
 /* Narrow one axis of a view: to one position, which may count from the end, and to a Python slice. */
 bool clt__select_axis(clt_scope *s, struct view *view, int axis, int64_t index);

@@ -15,6 +15,12 @@ clt_tensor *clt__number(clt_scope *s, clt_dtype dtype, double value);
 /* 0 .. size - 1 as i64, along an axis that `trailing` axes of size 1 follow. */
 clt_tensor *clt__positions(clt_scope *s, int64_t size, int trailing);
 
+/* The sum of two tensors of offsets, where the first is NULL until there is one. */
+static inline clt_tensor *add_offsets(clt_scope *s, clt_tensor *total, clt_tensor *offsets)
+{
+    return total ? clt_add(s, total, offsets) : offsets;
+}
+
 /* `value` in the type of a tensor that it will be written to. Refuses what clt_assign refuses. */
 clt_tensor *clt__assignable(clt_scope *s, clt_tensor *value, clt_dtype dtype);
 

@@ -135,11 +135,9 @@ clt_tensor *clt_broadcast_to(clt_scope *s, clt_tensor *x, clt_dims shape)
 static void broadcast_arrays(clt_scope *s, int count, clt_tensor *const *tensors, clt_tensor **results)
 {
     clt_dims shape = CLT_NO_DIMS;
-    for (int i = 0; i < count; i++) {
-        clt_dims other = clt_shape_of(tensors[i]);
-        if (!clt__broadcast_dims(s, &shape, &other))
+    for (int i = 0; i < count; i++)
+        if (!clt__broadcast_dims(s, &shape, clt_shape_of(tensors[i]), CLT_SHAPE_ERROR))
             return;
-    }
     for (int i = 0; i < count; i++)
         results[i] = broadcast_to(s, tensors[i], shape);
 }
@@ -154,7 +152,8 @@ static bool broadcast_shapes(clt_scope *s, int count, const clt_dims *shapes, cl
     if (!clt__check_list(s, count, shapes, "shapes"))
         return false;
     for (int i = 0; i < count; i++)
-        if (clt__checked_size(s, CLT_BOOL, shapes[i]) < 0 || !clt__broadcast_dims(s, common, &shapes[i]))
+        if (clt__checked_size(s, CLT_BOOL, shapes[i]) < 0 ||
+            !clt__broadcast_dims(s, common, shapes[i], CLT_SHAPE_ERROR))
             return false;
     return true;
 }

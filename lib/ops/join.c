@@ -1,0 +1,154 @@
+/* Joining tensors, and differences along an axis. */
+#include <stdlib.h>
+
+#include "ops/creation.h"
+#include "ops/lists.h"
+#include "ops/promote.h"
+
+enum joint {
+    ALONG_AXIS,
+    ALONG_NEW_AXIS,
+    END_TO_END
+};
+
+static bool sizes_agree(const clt_tensor *a, const clt_tensor *b, int except)
+{
+    if (a->rank != b->rank)
+        return false;
+    for (int i = 0; i < a->rank; i++)
+        if (i != except && a->axes[i].size != b->axes[i].size)
+            return false;
+    return true;
+}
+
+static int64_t extent(const clt_tensor *piece, enum joint joint, int axis)
+{
+    if (joint == ALONG_AXIS)
+        return piece->axes[axis].size;
+    return joint == END_TO_END ? piece->size : 1;
+}
+
+static bool joined_shape(clt_scope *s, int count, clt_tensor *const *tensors, enum joint joint, int axis,
+                         clt_dims *shape)
+{
+    struct view view;
+    clt__view_of(tensors[0], &view);
+    if (joint == END_TO_END)
+        view.rank = 0;
+    if (joint != ALONG_AXIS)
+        clt__insert_axis(&view, axis, (struct axis){0, 0});
+    *shape = clt__view_shape(&view);
+    shape->at[axis] = 0;
+    for (int i = 0; i < count; i++) {
+        if (joint != END_TO_END && !sizes_agree(tensors[0], tensors[i], joint == ALONG_AXIS ? axis : -1))
+            return clt__fail(s, CLT_SHAPE_ERROR, "shapes %s and %s do not join along axis %d",
+                             SHAPE_TEXT(tensors[0]), SHAPE_TEXT(tensors[i]), axis);
+        if (__builtin_add_overflow(shape->at[axis], extent(tensors[i], joint, axis), &shape->at[axis]))
+            return clt__fail(s, CLT_SHAPE_ERROR, "the size of the result overflows");
+    }
+    return true;
+}
+
+/* Where a piece lies in the `whole`, from position `start` of the axis on. */
+static void find_region(struct view *region, const struct view *whole, const clt_tensor *piece,
+                        enum joint joint, int axis, int64_t start)
+{
+    if (joint == END_TO_END) {
+        clt__row_major(region, piece->rank, clt_shape_of(piece).at);
+    } else {
+        *region = *whole;
+        region->axes[axis].size = extent(piece, joint, axis);
+    }
+    if (joint == ALONG_NEW_AXIS)
+        clt__drop_axes(region, axis_bit(axis));
+    region->offset = start * whole->axes[axis].stride;
+}
+
+static clt_tensor *join(clt_scope *s, int count, clt_tensor *const *tensors, enum joint joint, int64_t along)
+{
+    if (count == 0)
+        return clt__fail(s, CLT_VALUE_ERROR, "there are no tensors to join");
+    int rank = joint == END_TO_END ? 1 : tensors[0]->rank + (joint == ALONG_NEW_AXIS);
+    int axis = clt__checked_axis(s, along, rank);
+    clt_dtype dtype = clt__common_type(s, count, tensors);
+    clt_dims shape;
+    if (axis < 0 || dtype == CLT_AUTO || !clt__check_rank(s, rank) ||
+        !joined_shape(s, count, tensors, joint, axis, &shape) || clt__checked_size(s, dtype, shape) < 0)
+        return NULL;
+
+    struct view whole, *regions = malloc((size_t)count * (sizeof *regions + sizeof(clt_tensor *)));
+    if (!regions)
+        return clt__fail(s, CLT_MEMORY_ERROR, "the host is out of memory");
+    clt_tensor **pieces = (clt_tensor **)(regions + count);
+    clt__row_major(&whole, shape.count, shape.at);
+    int64_t start = 0;
+    for (int i = 0; i < count; i++) {
+        find_region(&regions[i], &whole, tensors[i], joint, axis, start);
+        pieces[i] = clt__convert(s, tensors[i], dtype);
+        start += extent(tensors[i], joint, axis);
+    }
+    clt_tensor *result = clt__assemble(s, dtype, shape, count, regions, pieces);
+    free(regions);
+    return result;
+}
+
+clt_tensor *clt_concat(clt_scope *s, int count, clt_tensor *const *tensors, int64_t axis)
+{
+    if (!enter_list(s, __func__, count, tensors))
+        return NULL;
+    bool flatten = axis == CLT_NONE;
+    return clt__leave(s, join(s, count, tensors, flatten ? END_TO_END : ALONG_AXIS, flatten ? 0 : axis));
+}
+
+clt_tensor *clt_stack(clt_scope *s, int count, clt_tensor *const *tensors, int axis)
+{
+    if (!enter_list(s, __func__, count, tensors))
+        return NULL;
+    return clt__leave(s, join(s, count, tensors, ALONG_NEW_AXIS, axis));
+}
+
+/* `x` between its optional neighbours. */
+static clt_tensor *extend(clt_scope *s, clt_tensor *x, int axis, clt_tensor *before, clt_tensor *after)
+{
+    clt_tensor *pieces[3];
+    int count = 0;
+    if (before)
+        pieces[count++] = before;
+    pieces[count++] = x;
+    if (after)
+        pieces[count++] = after;
+    if (count == 1)
+        return x;
+    clt_dtype dtype = clt_result_type(s, count, pieces);
+    if (dtype == CLT_AUTO)
+        return NULL;
+    clt_dims one_position = clt_shape_of(x);
+    one_position.at[axis] = 1;
+    for (int i = 0; i < count; i++)
+        if (pieces[i]->rank == 0)
+            pieces[i] = clt_full(s, dtype, one_position, pieces[i]);
+    return clt_concat(s, count, pieces, axis);
+}
+
+static clt_tensor *diff(clt_scope *s, clt_tensor *x, int axis, int order, clt_tensor *prepend,
+                        clt_tensor *append)
+{
+    axis = clt__checked_axis(s, axis, x->rank);
+    if (axis < 0)
+        return NULL;
+    if (order < 0)
+        return clt__fail(s, CLT_VALUE_ERROR, "the order %d is negative", order);
+    x = extend(s, x, axis, prepend, append);
+    if (!x || order == 0 || order >= x->axes[axis].size || x->size == 0)
+        return clt_copy(s, clt_slice(s, x, axis, order, CLT_NONE, 1));
+    binary_function *difference = x->dtype == CLT_BOOL ? clt_not_equal : clt_subtract;
+    for (int i = 0; i < order && x; i++)
+        x = difference(s, clt_slice(s, x, axis, 1, CLT_NONE, 1), clt_slice(s, x, axis, 0, -1, 1));
+    return x;
+}
+
+clt_tensor *clt_diff(clt_scope *s, clt_tensor *x, int axis, int order, clt_tensor *prepend,
+                     clt_tensor *append)
+{
+    return OPERATION(s, diff(s, x, axis, order, prepend, append), x);
+}

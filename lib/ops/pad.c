@@ -1,0 +1,131 @@
+/* Rolling and padding. Both are gathers at offsets computed from the index, so a stencil that is written with
+ * them stays one kernel. */
+#include <inttypes.h>
+
+#include "base/numbers.h"
+#include "ops/axes.h"
+#include "ops/creation.h"
+
+static clt_tensor *roll_axes(clt_scope *s, clt_tensor *x, const int64_t *shifts)
+{
+    clt_tensor *offsets = NULL;
+    for (int i = 0; i < x->rank; i++) {
+        struct axis axis = x->axes[i];
+        if (shifts[i] == 0)
+            continue;
+        clt_tensor *wrapped =
+            clt_less(s, clt__positions(s, axis.size, x->rank - 1 - i), clt_int(s, shifts[i]));
+        offsets = add_offsets(s, offsets,
+                              clt_where(s, wrapped, clt_int(s, (axis.size - shifts[i]) * axis.stride),
+                                        clt_int(s, -shifts[i] * axis.stride)));
+    }
+    struct view view;
+    clt__view_of(x, &view);
+    return offsets ? clt__gather(s, x, &view, offsets) : clt_copy(s, x);
+}
+
+/* As in NumPy, the shifts of an axis that is named several times add up. */
+static clt_tensor *roll(clt_scope *s, clt_tensor *x, clt_dims *shifts, const clt_dims *axes)
+{
+    if (!x || !clt__check_dims(s, axes, "axes") || !clt__spread_dims(s, shifts, axes->count, "shifts"))
+        return NULL;
+    int64_t totals[CLT_MAX_RANK] = {0};
+    for (int i = 0; i < axes->count; i++) {
+        int axis = clt__checked_axis(s, axes->at[i], x->rank);
+        if (axis < 0)
+            return NULL;
+        int64_t size = larger(x->axes[axis].size, 1);
+        totals[axis] = (totals[axis] + shifts->at[i] % size + size) % size;
+    }
+    return roll_axes(s, x, totals);
+}
+
+clt_tensor *clt_roll(clt_scope *s, clt_tensor *x, clt_dims shifts, clt_dims axes)
+{
+    if (axes.count != -1)
+        return OPERATION(s, roll(s, x, &shifts, &axes), x);
+    return OPERATION(s, clt_reshape(s, roll(s, clt_ravel(s, x), &shifts, &CLT_DIMS(0)), clt_shape_of(x)), x);
+}
+
+/* `positions` modulo `period`. A division is slow, and needless when none is more than a period outside. */
+static clt_tensor *fold(clt_scope *s, clt_tensor *positions, int64_t period, int64_t margin)
+{
+    clt_tensor *length = clt_int(s, period);
+    if (margin > period)
+        return clt_remainder(s, positions, length);
+    positions = clt_where(s, clt_less(s, positions, clt_int(s, 0)), clt_add(s, positions, length), positions);
+    return clt_where(s, clt_less(s, positions, length), positions, clt_subtract(s, positions, length));
+}
+
+/* The positions of an axis that stand in for `positions`, which are at most `margin` outside it. */
+static clt_tensor *stand_ins(clt_scope *s, clt_tensor *positions, int64_t size, int64_t margin,
+                             clt_pad_mode mode)
+{
+    if (mode == CLT_PAD_WRAP)
+        return fold(s, positions, size, margin);
+    if (mode == CLT_PAD_CONSTANT || mode == CLT_PAD_EDGE || size == 1)
+        return clt_minimum(s, clt_maximum(s, positions, clt_int(s, 0)), clt_int(s, size - 1));
+    bool repeats_edge = mode == CLT_PAD_SYMMETRIC;
+    int64_t period = 2 * (size - 1 + repeats_edge);
+    clt_tensor *phase = fold(s, positions, period, margin);
+    return clt_minimum(s, phase, clt_subtract(s, clt_int(s, period - repeats_edge), phase));
+}
+
+static bool padded_shape(clt_scope *s, const clt_tensor *x, clt_dims *before, clt_dims *after,
+                         clt_pad_mode mode, clt_dims *shape)
+{
+    if (!clt__spread_dims(s, before, x->rank, "before") || !clt__spread_dims(s, after, x->rank, "after"))
+        return false;
+    for (int i = 0; i < x->rank; i++) {
+        if (before->at[i] < 0 || after->at[i] < 0 ||
+            __builtin_add_overflow(shape->at[i], before->at[i], &shape->at[i]) ||
+            __builtin_add_overflow(shape->at[i], after->at[i], &shape->at[i]))
+            return clt__fail(s, CLT_VALUE_ERROR, "cannot pad axis %d by %" PRId64 " and %" PRId64, i,
+                             before->at[i], after->at[i]);
+        if (x->axes[i].size == 0 && shape->at[i] > 0 && mode != CLT_PAD_CONSTANT)
+            return clt__fail(s, CLT_SHAPE_ERROR, "axis %d of shape %s has no elements to pad with", i,
+                             SHAPE_TEXT(x));
+    }
+    return clt__checked_size(s, x->dtype, *shape) >= 0;
+}
+
+static clt_tensor *pad(clt_scope *s, clt_tensor *x, clt_dims *before, clt_dims *after, clt_pad_mode mode,
+                       clt_tensor *value)
+{
+    if ((unsigned)mode > CLT_PAD_WRAP)
+        return clt__fail(s, CLT_VALUE_ERROR, "%d is no padding mode", (int)mode);
+    if (value && (mode != CLT_PAD_CONSTANT || value->rank > 0))
+        return clt__fail(s, CLT_VALUE_ERROR, "only constant padding takes a value, and that has rank 0");
+    clt_dims shape = clt_shape_of(x);
+    if (!padded_shape(s, x, before, after, mode, &shape))
+        return NULL;
+    clt_tensor *outside = clt_full(s, x->dtype, CLT_NO_DIMS, value ? value : clt_bool(s, false));
+    if (x->size == 0)
+        return clt_full(s, x->dtype, shape, outside);
+
+    struct view view;
+    clt__view_of(x, &view);
+    clt_tensor *offsets = NULL, *inside = NULL;
+    for (int i = 0; i < x->rank; i++) {
+        int64_t margin = larger(before->at[i], after->at[i]);
+        if (margin == 0)
+            continue;
+        clt_tensor *positions =
+            clt_subtract(s, clt__positions(s, shape.at[i], x->rank - 1 - i), clt_int(s, before->at[i]));
+        clt_tensor *sources = stand_ins(s, positions, x->axes[i].size, margin, mode);
+        offsets = add_offsets(s, offsets, clt_multiply(s, sources, clt_int(s, x->axes[i].stride)));
+        view.axes[i] = (struct axis){shape.at[i], 0};
+        if (mode == CLT_PAD_CONSTANT) {
+            clt_tensor *within = clt_equal(s, sources, positions);
+            inside = inside ? clt_logical_and(s, inside, within) : within;
+        }
+    }
+    clt_tensor *padded = offsets ? clt__gather(s, x, &view, offsets) : clt_copy(s, x);
+    return inside ? clt_where(s, inside, padded, outside) : padded;
+}
+
+clt_tensor *clt_pad(clt_scope *s, clt_tensor *x, clt_dims before, clt_dims after, clt_pad_mode mode,
+                    clt_tensor *value)
+{
+    return OPERATION(s, pad(s, x, &before, &after, mode, value), x, value ? value : x);
+}

@@ -1,0 +1,29 @@
+/* The elements that an indexing call names, and reading and writing them. */
+#ifndef CLT_OPS_PLACES_H
+#define CLT_OPS_PLACES_H
+
+#include "scope/record.h"
+
+/* In the terms of clt__gather. */
+struct places {
+    struct view view;
+    clt_tensor *offsets; /* NULL: the view alone names them */
+    bool distinct;       /* the offsets name no element twice */
+};
+
+enum write_mode {
+    WRITE_REPLACE,
+    WRITE_ADD
+};
+
+/* clt__index_offsets for a caller's tensor, whose type this checks. */
+clt_tensor *clt__checked_offsets(clt_scope *s, clt_tensor *indices, struct axis axis);
+
+clt_tensor *clt__read_places(clt_scope *s, clt_tensor *x, const struct places *places);
+void clt__write_places(clt_scope *s, clt_tensor *x, const struct places *places, clt_tensor *value,
+                       enum write_mode mode);
+
+/* `value` in the type of `x` and the shape of `view`. As in NumPy, surplus leading axes may have size 1. */
+clt_tensor *clt__fit_value(clt_scope *s, const clt_tensor *x, const struct view *view, clt_tensor *value);
+
+#endif

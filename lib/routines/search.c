@@ -1,0 +1,31 @@
+/* Binary search. */
+#include "routines/search.h"
+
+#include <cltensor/searching.h>
+
+#include "base/numbers.h"
+#include "exec/job.h"
+
+static struct job_array contiguous(struct job *job, const struct job_array *array)
+{
+    return clt__is_contiguous(&array->view) ? *array : clt__job_copy(job, array, array->dtype);
+}
+
+static void run_search(struct job *job)
+{
+    struct job_array sorted = contiguous(job, &job->inputs[0]), values = contiguous(job, &job->inputs[1]);
+    bool gpu = job->target->gpu_schedule;
+    struct job_kernel kernel = {.file = "search.cl",
+                                .entry = "search",
+                                .dtype = sorted.dtype,
+                                .width = 1,
+                                .group = gpu ? (int)smaller(128, job->largest_group) : 1,
+                                .defines = gpu ? "#define BATCH 4\n" : "#define BATCH 8\n"};
+    int64_t count = clt__view_size(&values.view), tile = gpu ? 4 * kernel.group : 4096;
+    LAUNCH(job, &kernel, divide_up(count, tile), WRITES(job->output.buffer), READS(sorted.buffer),
+           PASSES(int64_t, sorted.view.offset), PASSES(int64_t, clt__view_size(&sorted.view)),
+           READS(values.buffer), PASSES(int64_t, values.view.offset), PASSES(int64_t, count),
+           PASSES(int64_t, tile), PASSES(int32_t, *(const clt_side *)job->parameters == CLT_SIDE_RIGHT));
+}
+
+const struct routine clt__search_routine = {"search", run_search};
