@@ -34,6 +34,7 @@ pkginclude_HEADERS = \
 	include/cltensor/selection.h \
 	include/cltensor/sets.h \
 	include/cltensor/sorting.h \
+	include/cltensor/statistics.h \
 	include/cltensor/tensor.h \
 	include/cltensor/types.h \
 	include/cltensor/views.h \
@@ -102,14 +103,17 @@ scope_sources = \
 ops_sources = \
 	lib/ops/axes.c \
 	lib/ops/axes.h \
+	lib/ops/closeness.c \
 	lib/ops/contraction.c \
 	lib/ops/contraction.h \
 	lib/ops/creation.c \
 	lib/ops/creation.h \
 	lib/ops/einsum.c \
 	lib/ops/indexing.c \
+	lib/ops/intervals.c \
 	lib/ops/join.c \
 	lib/ops/lists.h \
+	lib/ops/missing.c \
 	lib/ops/normalization.c \
 	lib/ops/pad.c \
 	lib/ops/places.c \
@@ -123,6 +127,7 @@ ops_sources = \
 	lib/ops/reshape.c \
 	lib/ops/searching.c \
 	lib/ops/slice.c \
+	lib/ops/statistics.c \
 	lib/ops/subscripts.c \
 	lib/ops/subscripts.h \
 	lib/ops/transpose.c \

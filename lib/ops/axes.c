@@ -89,6 +89,16 @@ bool clt__check_list(clt_scope *s, int count, const void *list, const char *name
     return count == 0 || (count > 0 && list);
 }
 
+bool clt__sizes_agree(const clt_tensor *a, const clt_tensor *b, int except)
+{
+    if (a->rank != b->rank)
+        return false;
+    for (int i = 0; i < a->rank; i++)
+        if (i != except && a->axes[i].size != b->axes[i].size)
+            return false;
+    return true;
+}
+
 bool clt__broadcast_dims(clt_scope *s, clt_dims *shape, clt_dims other, clt_status status)
 {
     clt_dims common = shape->count < other.count ? other : *shape;

@@ -32,6 +32,9 @@ bool clt__require_rank(clt_scope *s, const clt_tensor *x, int rank);
 /* Whether `list` can be the caller's array of `count` entries, which messages call `name`. */
 bool clt__check_list(clt_scope *s, int count, const void *list, const char *name);
 
+/* Whether two shapes are the same apart from axis `except`, which may be -1 for none. */
+bool clt__sizes_agree(const clt_tensor *a, const clt_tensor *b, int except);
+
 /* Widens `shape` to what it and `other` broadcast to, or fails with `status`. */
 bool clt__broadcast_dims(clt_scope *s, clt_dims *shape, clt_dims other, clt_status status);
 

@@ -11,16 +11,6 @@ enum joint {
     END_TO_END
 };
 
-static bool sizes_agree(const clt_tensor *a, const clt_tensor *b, int except)
-{
-    if (a->rank != b->rank)
-        return false;
-    for (int i = 0; i < a->rank; i++)
-        if (i != except && a->axes[i].size != b->axes[i].size)
-            return false;
-    return true;
-}
-
 static int64_t extent(const clt_tensor *piece, enum joint joint, int axis)
 {
     if (joint == ALONG_AXIS)
@@ -40,7 +30,7 @@ static bool joined_shape(clt_scope *s, int count, clt_tensor *const *tensors, en
     *shape = clt__view_shape(&view);
     shape->at[axis] = 0;
     for (int i = 0; i < count; i++) {
-        if (joint != END_TO_END && !sizes_agree(tensors[0], tensors[i], joint == ALONG_AXIS ? axis : -1))
+        if (joint != END_TO_END && !clt__sizes_agree(tensors[0], tensors[i], joint == ALONG_AXIS ? axis : -1))
             return clt__fail(s, CLT_SHAPE_ERROR, "shapes %s and %s do not join along axis %d",
                              SHAPE_TEXT(tensors[0]), SHAPE_TEXT(tensors[i]), axis);
         if (__builtin_add_overflow(shape->at[axis], extent(tensors[i], joint, axis), &shape->at[axis]))

@@ -107,13 +107,36 @@ clt_tensor *clt__widen(clt_scope *s, clt_tensor *x)
     return x ? clt__convert(s, x, clt__dtypes[inexact_type(x->dtype)].computed) : NULL;
 }
 
+clt_dtype clt__widen_together(clt_scope *s, int count, clt_tensor **operands)
+{
+    clt_dtype dtype = clt__common_type(s, count, operands);
+    if (dtype == CLT_AUTO)
+        return CLT_AUTO;
+    dtype = inexact_type(dtype);
+    for (int i = 0; i < count; i++)
+        operands[i] = clt__convert(s, operands[i], clt__dtypes[dtype].computed);
+    return dtype;
+}
+
+clt_tensor *clt__squared_magnitude(clt_scope *s, clt_tensor *x)
+{
+    if (x && has_kind(x->dtype, KIND_COMPLEX))
+        return clt_add(s, clt_square(s, clt_real(s, x)), clt_square(s, clt_imag(s, x)));
+    return clt_square(s, x);
+}
+
+clt_tensor *clt__divide_by_count(clt_scope *s, clt_tensor *total, int64_t count, double correction)
+{
+    double divisor = (double)count - correction;
+    return clt_divide(s, total, clt_float(s, count > 0 && divisor > 0 ? divisor : NAN));
+}
+
 clt_tensor *clt__average(clt_scope *s, clt_tensor *x, uint32_t axes, double correction, bool keepdims)
 {
     if (!x)
         return NULL;
-    double count = (double)clt__reduced_count(x, axes), divisor = count - correction;
-    return clt_divide(s, clt__reduce(s, OP_SUM, x, axes, keepdims),
-                      clt__number(s, x->dtype, count > 0 && divisor > 0 ? divisor : NAN));
+    return clt__divide_by_count(s, clt__reduce(s, OP_SUM, x, axes, keepdims), clt__reduced_count(x, axes),
+                                correction);
 }
 
 clt_tensor *clt__centre(clt_scope *s, clt_tensor *x, uint32_t axes)
@@ -141,12 +164,9 @@ static clt_tensor *spread(clt_scope *s, clt_tensor *x, clt_dims *axes, double co
     uint32_t mask;
     if (!clt__resolve_axes(s, axes, x->rank, &mask))
         return NULL;
-    clt_tensor *centred = clt__centre(s, clt__widen(s, x), mask);
-    clt_tensor *squares = has_kind(x->dtype, KIND_COMPLEX) ? clt_add(s, clt_square(s, clt_real(s, centred)),
-                                                                     clt_square(s, clt_imag(s, centred)))
-                                                           : clt_square(s, centred);
+    clt_tensor *squares = clt__squared_magnitude(s, clt__centre(s, clt__widen(s, x), mask));
     clt_tensor *variance = clt__average(s, squares, mask, correction, keepdims);
-    return clt__convert(s, root ? clt_sqrt(s, variance) : variance, clt__dtypes[inexact_type(x->dtype)].real);
+    return clt__convert(s, root ? clt_sqrt(s, variance) : variance, magnitude_type(x->dtype));
 }
 
 clt_tensor *clt_var(clt_scope *s, clt_tensor *x, clt_dims axes, double correction, bool keepdims)

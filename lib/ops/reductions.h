@@ -14,10 +14,25 @@ static inline clt_dtype inexact_type(clt_dtype dtype)
     return has_kind(dtype, KIND_INEXACT) ? dtype : CLT_F32;
 }
 
+/* The type of a variance or a norm of `dtype`. */
+static inline clt_dtype magnitude_type(clt_dtype dtype)
+{
+    return clt__dtypes[inexact_type(dtype)].real;
+}
+
 /* `x` in the type that its mean is computed in. */
 clt_tensor *clt__widen(clt_scope *s, clt_tensor *x);
 
-/* The sum of a widened tensor, over its count less `correction`. */
+/* Widens the `operands` by way of their common type. Returns the type of their mean, or CLT_AUTO. */
+clt_dtype clt__widen_together(clt_scope *s, int count, clt_tensor **operands);
+
+/* |x|^2, with no square root on the way. */
+clt_tensor *clt__squared_magnitude(clt_scope *s, clt_tensor *x);
+
+/* A widened `total` over `count` less `correction`; NaN unless both the count and that are positive. */
+clt_tensor *clt__divide_by_count(clt_scope *s, clt_tensor *total, int64_t count, double correction);
+
+/* The same for the sum of a widened tensor. */
 clt_tensor *clt__average(clt_scope *s, clt_tensor *x, uint32_t axes, double correction, bool keepdims);
 
 /* A widened tensor less its mean. */
