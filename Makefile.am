@@ -41,7 +41,18 @@ pkginclude_HEADERS = \
 	$(END)
 
 kernels = \
+	kernels/activations.cl \
+	kernels/casts.cl \
+	kernels/complex.cl \
+	kernels/complex_elementary.cl \
+	kernels/elementary.cl \
+	kernels/float.cl \
+	kernels/half.cl \
+	kernels/integer.cl \
+	kernels/logic.cl \
+	kernels/nvidia.cl \
 	kernels/prelude.cl \
+	kernels/random.cl \
 	kernels/search.cl \
 	$(END)
 
@@ -54,6 +65,7 @@ base_sources = \
 	lib/base/error.h \
 	lib/base/numbers.h \
 	lib/base/properties.h \
+	lib/base/scalar.c \
 	lib/base/scalar.h \
 	lib/base/settings.c \
 	lib/base/settings.h \
@@ -76,6 +88,7 @@ plan_sources = \
 	$(END)
 
 codegen_sources = \
+	lib/codegen/library.c \
 	lib/codegen/library.h \
 	$(END)
 
@@ -101,6 +114,7 @@ scope_sources = \
 	$(END)
 
 ops_sources = \
+	lib/ops/activations.c \
 	lib/ops/axes.c \
 	lib/ops/axes.h \
 	lib/ops/closeness.c \
@@ -108,7 +122,9 @@ ops_sources = \
 	lib/ops/contraction.h \
 	lib/ops/creation.c \
 	lib/ops/creation.h \
+	lib/ops/dtypes.c \
 	lib/ops/einsum.c \
+	lib/ops/elementwise.c \
 	lib/ops/indexing.c \
 	lib/ops/intervals.c \
 	lib/ops/join.c \
@@ -119,7 +135,9 @@ ops_sources = \
 	lib/ops/places.c \
 	lib/ops/places.h \
 	lib/ops/products.c \
+	lib/ops/promote.c \
 	lib/ops/promote.h \
+	lib/ops/random.c \
 	lib/ops/ranges.c \
 	lib/ops/reductions.c \
 	lib/ops/reductions.h \

@@ -7,7 +7,8 @@
  *
  * The header lists the types that the section serves: kinds (any, bool, signed, unsigned, float, complex),
  * tags (i32, f16, c64, ...), or `single` for the three types that compute in f32. The first section that
- * fits is taken. A cast lists its sources too: `/// cast: signed unsigned from float`.
+ * fits is taken. A cast lists its sources too: `/// cast: signed unsigned from float`. A header that ends in
+ * `on cpu`, `on nvidia` or `on ampere` (and later) serves only that hardware, and there goes before the others.
  *
  * A program holds only the sections that it uses, once for each type and vector width, under these macros:
  *
@@ -17,10 +18,15 @@
  *     I, U    the signed and unsigned integer vectors with the lane size of R
  *     BITS    the bits in one lane of R
  *     S       the scalar that a buffer of the type is an array of
- *     FROM    in a cast: the source's T
+ *
+ * A cast defines the function CAST. FROM and FROM_R are its source's T and R, and REAL_PART(x) is the source
+ * or its real part.
  *
  * FN(name) is a section's function for the same type and width, REAL(name) for the type of a complex
  * number's parts, and OF(tag, name) for another type. Using one pulls that section in.
+ *
+ * A comparison gives a mask, an I whose true lanes are -1, or 1 if there is one lane. Code that serves every
+ * width only selects by masks (`?:`) and joins them with `&`, `|`, `^` and `!`.
  *
  * The caller rounds a half type's result, with FN(narrow), so functions serve them as they serve f32.
  * The device's properties are 0 or 1 in HAS_FP64, HAS_FMA and ON_CPU; NVIDIA is 0 or the compute
@@ -40,3 +46,25 @@
 
 #define CONVERT(type, x) PASTE(convert_, type)(x)
 #define AS(type, x) PASTE(as_, type)(x)
+
+/* A mask as a bool. */
+#define TRUTH(mask) ((B)(CONVERT(B, mask) & (B)1))
+
+/* One of two expressions, for lanes of 32 or of 64 bits, and a literal with the precision of a lane. */
+#define BY_BITS(narrow, wide) PASTE(BY_BITS_, BITS)(narrow, wide)
+#define BY_BITS_32(narrow, wide) narrow
+#define BY_BITS_64(narrow, wide) wide
+#define PRECISE(literal) BY_BITS(literal##f, literal)
+
+/* The highest bit of a lane, as a U. */
+#define TOP_BIT ((U)((U)1 << (U)(BITS - 1)))
+
+/* The type of a vector whose lanes can be indexed: in an unrolled loop it stays in registers. */
+#define BY_LANE(scalar) union { VECTOR(scalar) all; scalar lane[WIDTH]; }
+
+/* Clang, making a processor's own code, has vector operations that beat OpenCL's functions. */
+#if (defined(__x86_64__) || defined(__aarch64__)) && __clang_major__ >= 14
+#define NATIVE_CLANG 1
+#else
+#define NATIVE_CLANG 0
+#endif

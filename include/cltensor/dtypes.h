@@ -19,7 +19,7 @@ CLT_API clt_tensor *clt_complex(clt_scope *s, double real, double imag);
 
 /* A new row-major tensor with the elements of `x` in another type, or in the same. Floats round once, to
  * nearest even. An integer wraps, unless it is weak. A float is truncated to an integer and saturates, and
- * NaN gives 0. Anything but zero is true. Complex numbers convert only to bool and to complex types. */
+ * NaN gives 0. Anything but zero is true. Otherwise a real type takes a complex number's real part. */
 CLT_API clt_tensor *clt_astype(clt_scope *s, clt_tensor *x, clt_dtype dtype);
 
 /* A new row-major tensor with the elements of `x`. Later writes to either do not show in the other. */

@@ -17,6 +17,8 @@ enum kind {
     KIND_INEXACT = KIND_FLOAT | KIND_COMPLEX,
     KIND_REAL = KIND_INTEGER | KIND_FLOAT,
     KIND_NUMBER = KIND_REAL | KIND_COMPLEX,
+    KIND_BITS = KIND_BOOL | KIND_INTEGER,
+    KIND_ORDERED = KIND_BOOL | KIND_REAL,
     KIND_ANY = KIND_BOOL | KIND_NUMBER
 };
 
@@ -46,6 +48,12 @@ static inline bool has_kind(clt_dtype dtype, unsigned kinds)
 static inline bool is_half(clt_dtype dtype)
 {
     return clt__dtypes[dtype].computed != dtype;
+}
+
+/* The type in which a function of floats takes operands of `dtype`. */
+static inline clt_dtype inexact_type(clt_dtype dtype)
+{
+    return has_kind(dtype, KIND_INEXACT) ? dtype : CLT_F32;
 }
 
 static inline bool needs_fp64(clt_dtype dtype)

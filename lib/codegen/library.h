@@ -19,6 +19,11 @@ struct library {
     struct text source;
     struct text present; /* the names of the instances in `source` */
     struct error *error;
+    struct properties device;
+    struct instance {
+        clt_dtype dtype, from; /* `from` is CLT_AUTO except in a cast */
+        int width;
+    } macros; /* what the macros at the end of `source` describe */
 };
 
 struct name {
@@ -40,7 +45,9 @@ struct name clt__library_function(struct library *library, const char *function,
 /* The function that converts between two different types, rounding once to `to`. */
 struct name clt__library_cast(struct library *library, clt_dtype from, clt_dtype to, int width);
 
-/* Adds a whole file of hand-written kernels, under the macros of a type and a width. */
+/* Adds a whole file of hand-written kernels, under the macros of a type and a width, which stay defined.
+ * A line `#include "name"` stands for that file of kernels/.
+ * The file may mention functions that the type lacks, in branches that the preprocessor drops. */
 void clt__library_file(struct library *library, const char *file, clt_dtype dtype, int width);
 
 #endif

@@ -7,7 +7,7 @@
 /* The operands' common type, with weak scalars giving way; CLT_AUTO after a failure, now or earlier. */
 clt_dtype clt__common_type(clt_scope *s, int count, clt_tensor *const *operands);
 
-/* Whether `dtype` has one of the `kinds`. If not, fails the scope with a message that names both. */
+/* Whether `dtype` is a type of one of the `kinds`. If not, fails the scope with a message that names both. */
 bool clt__require_kind(clt_scope *s, clt_dtype dtype, unsigned kinds);
 
 /* Promotes, checks and converts the operands as the operation's table row says, and records it. */

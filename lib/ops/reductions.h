@@ -8,12 +8,6 @@
 /* How many elements of `x` each result of reducing `axes` covers. */
 int64_t clt__reduced_count(const clt_tensor *x, uint32_t axes);
 
-/* The type of a mean of `dtype`: f32 for bools and integers. */
-static inline clt_dtype inexact_type(clt_dtype dtype)
-{
-    return has_kind(dtype, KIND_INEXACT) ? dtype : CLT_F32;
-}
-
 /* The type of a variance or a norm of `dtype`. */
 static inline clt_dtype magnitude_type(clt_dtype dtype)
 {

@@ -1,0 +1,83 @@
+/* Functions that are an instruction or two of PTX. */
+
+/// widen: f16 on nvidia
+INLINE T FN(widen)(VECTOR(ushort) bits)
+{
+    BY_LANE(ushort) in = {bits};
+    BY_LANE(float) out;
+#pragma unroll
+    for (int i = 0; i < WIDTH; i++)
+        asm("cvt.f32.f16 %0, %1;" : "=f"(out.lane[i]) : "h"(in.lane[i]));
+    return out.all;
+}
+
+/// pack: f16 on nvidia
+INLINE VECTOR(ushort) FN(pack)(T x)
+{
+    BY_LANE(float) in = {x};
+    BY_LANE(ushort) out;
+#pragma unroll
+    for (int i = 0; i < WIDTH; i++)
+        asm("cvt.rn.f16.f32 %0, %1;" : "=h"(out.lane[i]) : "f"(in.lane[i]));
+    return out.all;
+}
+
+/// narrow: bf16 on ampere
+INLINE T FN(narrow)(T x)
+{
+    BY_LANE(float) values = {x};
+#pragma unroll
+    for (int i = 0; i < WIDTH; i++) {
+        uint bits;
+        asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(values.lane[i]), "f"(0.0f));
+        values.lane[i] = as_float(bits);
+    }
+    return values.all;
+}
+
+/// maximum: single on ampere
+INLINE T FN(maximum)(T a, T b)
+{
+    BY_LANE(float) first = {a}, second = {b}, out;
+#pragma unroll
+    for (int i = 0; i < WIDTH; i++)
+        asm("max.NaN.f32 %0, %1, %2;" : "=f"(out.lane[i]) : "f"(first.lane[i]), "f"(second.lane[i]));
+    return out.all;
+}
+
+/// minimum: single on ampere
+INLINE T FN(minimum)(T a, T b)
+{
+    BY_LANE(float) first = {a}, second = {b}, out;
+#pragma unroll
+    for (int i = 0; i < WIDTH; i++)
+        asm("min.NaN.f32 %0, %1, %2;" : "=f"(out.lane[i]) : "f"(first.lane[i]), "f"(second.lane[i]));
+    return out.all;
+}
+
+/// box_muller: f32 on nvidia
+INLINE T FN(box_muller)(T uniform, T half_turns)
+{
+    /* The hardware's logarithm has an absolute error, so near 1 a series takes over. */
+    T rest = 1 - uniform;
+    T series = rest * fma(fma(fma(rest, (T)0.5f, (T)(2.0f / 3)), rest, (T)1), rest, (T)2);
+    BY_LANE(float) values = {uniform};
+#pragma unroll
+    for (int i = 0; i < WIDTH; i++)
+        asm("lg2.approx.ftz.f32 %0, %0;" : "+f"(values.lane[i]));
+    values.all = rest < 0x1p-5f ? series : values.all * (-2 * M_LN2_F);
+#pragma unroll
+    for (int i = 0; i < WIDTH; i++)
+        asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(values.lane[i]));
+    return values.all * native_cos(half_turns * M_PI_F);
+}
+
+/// gate_reciprocal: single on nvidia
+INLINE T FN(gate_reciprocal)(T x)
+{
+    BY_LANE(float) values = {x};
+#pragma unroll
+    for (int i = 0; i < WIDTH; i++)
+        asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(values.lane[i]));
+    return values.all;
+}
