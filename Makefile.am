@@ -43,17 +43,32 @@ pkginclude_HEADERS = \
 kernels = \
 	kernels/activations.cl \
 	kernels/casts.cl \
+	kernels/compact.cl \
 	kernels/complex.cl \
 	kernels/complex_elementary.cl \
 	kernels/elementary.cl \
 	kernels/float.cl \
+	kernels/group/group.cl \
+	kernels/group/nvidia.cl \
 	kernels/half.cl \
+	kernels/histogram.cl \
 	kernels/integer.cl \
 	kernels/logic.cl \
 	kernels/nvidia.cl \
 	kernels/prelude.cl \
 	kernels/random.cl \
+	kernels/scan/combine.cl \
+	kernels/scan/lines.cl \
+	kernels/scan/nvidia.cl \
+	kernels/scan/runs.cl \
+	kernels/scan/tile.cl \
+	kernels/scan/tiles.cl \
 	kernels/search.cl \
+	kernels/sort/keys.cl \
+	kernels/sort/rank.cl \
+	kernels/sort/serial.cl \
+	kernels/sort/tiles.cl \
+	kernels/sort/tiny.cl \
 	$(END)
 
 base_sources = \
@@ -102,10 +117,18 @@ exec_sources = \
 	$(END)
 
 routines_sources = \
+	lib/routines/count.c \
+	lib/routines/count.h \
 	lib/routines/matmul.c \
 	lib/routines/matmul.h \
+	lib/routines/run_sums.c \
+	lib/routines/scan.c \
+	lib/routines/scan.h \
 	lib/routines/search.c \
 	lib/routines/search.h \
+	lib/routines/shapes.h \
+	lib/routines/sort.c \
+	lib/routines/sort.h \
 	$(END)
 
 scope_sources = \
@@ -117,11 +140,13 @@ ops_sources = \
 	lib/ops/activations.c \
 	lib/ops/axes.c \
 	lib/ops/axes.h \
+	lib/ops/bincount.c \
 	lib/ops/closeness.c \
 	lib/ops/contraction.c \
 	lib/ops/contraction.h \
 	lib/ops/creation.c \
 	lib/ops/creation.h \
+	lib/ops/cumulative.c \
 	lib/ops/dtypes.c \
 	lib/ops/einsum.c \
 	lib/ops/elementwise.c \
@@ -143,12 +168,18 @@ ops_sources = \
 	lib/ops/reductions.h \
 	lib/ops/repeat.c \
 	lib/ops/reshape.c \
+	lib/ops/scatter.c \
+	lib/ops/scatter.h \
 	lib/ops/searching.c \
+	lib/ops/selection.c \
 	lib/ops/slice.c \
+	lib/ops/sorting.c \
+	lib/ops/sorting.h \
 	lib/ops/statistics.c \
 	lib/ops/subscripts.c \
 	lib/ops/subscripts.h \
 	lib/ops/transpose.c \
+	lib/ops/unique.c \
 	$(END)
 
 io_sources = \

@@ -1,0 +1,43 @@
+/* Running sums and products. */
+#include "ops/axes.h"
+#include "routines/scan.h"
+#include "scope/record.h"
+
+static clt_dtype running_type(clt_dtype dtype)
+{
+    if (has_kind(dtype, KIND_INEXACT))
+        return dtype;
+    return has_kind(dtype, KIND_UNSIGNED) ? CLT_U64 : CLT_I64;
+}
+
+static clt_tensor *accumulate(clt_scope *s, clt_tensor *x, int named_axis, bool product, bool initial)
+{
+    clt_dims shape = x->rank > 0 ? clt_shape_of(x) : CLT_DIMS(1);
+    int axis = clt__checked_axis(s, named_axis, shape.count);
+    if (axis < 0)
+        return NULL;
+    if (shape.at[axis] == INT64_MAX)
+        return clt__fail(s, CLT_SHAPE_ERROR, "shape %s is too large", SHAPE_TEXT(x));
+
+    clt_dtype dtype = running_type(x->dtype);
+    struct scan scan = {1, shape.at[axis], 1, product, initial};
+    shape.at[axis] += initial;
+    if (x->size == 0)
+        return clt__constant(s, scalar_of(dtype, product), shape);
+
+    for (int i = 0; i < axis; i++)
+        scan.outer *= shape.at[i];
+    scan.inner = x->size / scan.outer / scan.length;
+    x = clt__convert(s, x, x->dtype);
+    return clt__routine(s, &clt__scan_routine, dtype, shape, 1, &x, &scan, sizeof scan);
+}
+
+clt_tensor *clt_cumulative_sum(clt_scope *s, clt_tensor *x, int axis, bool include_initial)
+{
+    return OPERATION(s, accumulate(s, x, axis, false, include_initial), x);
+}
+
+clt_tensor *clt_cumulative_prod(clt_scope *s, clt_tensor *x, int axis, bool include_initial)
+{
+    return OPERATION(s, accumulate(s, x, axis, true, include_initial), x);
+}

@@ -1,0 +1,155 @@
+/* Sort, argsort and top_k. Each moves its axis to the end, where the routine sorts. */
+#include "ops/sorting.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/numbers.h"
+#include "ops/axes.h"
+#include "ops/promote.h"
+
+/* top_k looks at the best element of each block first if blocks can be this long, and rows this long. */
+#define SHORTEST_BLOCK 4
+#define SHORTEST_BLOCKED_ROW 128
+
+static bool fits_a_sort(clt_scope *s, int64_t length)
+{
+    if (length <= LONGEST_SORT)
+        return true;
+    clt__fail(s, CLT_UNSUPPORTED_ERROR, "cannot sort %" PRId64 " elements along one axis; the limit is %d",
+              length, LONGEST_SORT);
+    return false;
+}
+
+clt_tensor *clt__sort_rows(clt_scope *s, clt_tensor *x, struct sort sort)
+{
+    if (!x || !fits_a_sort(s, clt_length_of(x, -1)))
+        return NULL;
+    clt_dtype dtype = sort.indexed ? CLT_I64 : x->dtype;
+    if (x->size == 0)
+        return clt_zeros(s, dtype, clt_shape_of(x));
+    return clt__routine(s, &clt__sort_routine, dtype, clt_shape_of(x), 1, &x, &sort, sizeof sort);
+}
+
+static clt_tensor *sort_rows(clt_scope *s, clt_tensor *rows, bool descending, bool indexed)
+{
+    int bits = 8 * (int)clt_dtype_size(clt_dtype_of(rows));
+    return clt__sort_rows(s, rows, (struct sort){bits, descending, indexed});
+}
+
+/* A view of `x` with `axis` last, once both have been checked. */
+static clt_tensor *as_rows(clt_scope *s, clt_tensor *x, int axis)
+{
+    if (!clt__require_kind(s, x->dtype, KIND_BOOL | KIND_REAL) ||
+        clt__checked_axis(s, axis, x->rank > 0 ? x->rank : 1) < 0)
+        return NULL;
+    x = clt__convert(s, x, x->dtype);
+    return clt_rank_of(x) > 0 ? clt_swapaxes(s, x, axis, -1) : clt_ravel(s, x);
+}
+
+/* Undoes as_rows, with a row-major result. */
+static clt_tensor *from_rows(clt_scope *s, clt_tensor *rows, const clt_tensor *x, int axis)
+{
+    if (x->rank == 0)
+        return clt_size_of(rows) == 1 ? clt_reshape(s, rows, CLT_NO_DIMS) : rows;
+    return axis == -1 || axis == x->rank - 1 ? rows : clt_copy(s, clt_swapaxes(s, rows, axis, -1));
+}
+
+static clt_tensor *sort(clt_scope *s, clt_tensor *x, int axis, bool descending, bool indexed)
+{
+    return from_rows(s, sort_rows(s, as_rows(s, x, axis), descending, indexed), x, axis);
+}
+
+clt_tensor *clt_sort(clt_scope *s, clt_tensor *x, int axis, bool descending)
+{
+    return OPERATION(s, sort(s, x, axis, descending, false), x);
+}
+
+clt_tensor *clt_argsort(clt_scope *s, clt_tensor *x, int axis, bool descending)
+{
+    return OPERATION(s, sort(s, x, axis, descending, true), x);
+}
+
+/* The element of each block, along the last axis, that a sort would put first: NaN only if all are. */
+static clt_tensor *best_of_blocks(clt_scope *s, clt_tensor *blocks, bool largest)
+{
+    clt_tensor *(*best)(clt_scope *, clt_tensor *, clt_dims, bool) = largest ? clt_max : clt_min;
+    if (!blocks || !has_kind(blocks->dtype, KIND_FLOAT))
+        return best(s, blocks, CLT_DIMS(-1), false);
+    clt_tensor *missing = clt_isnan(s, blocks), *worst = clt_float(s, largest ? -INFINITY : INFINITY);
+    return clt_where(s, clt_all(s, missing, CLT_DIMS(-1), false), clt_float(s, NAN),
+                     best(s, clt_where(s, missing, worst, blocks), CLT_DIMS(-1), false));
+}
+
+static clt_tensor *first_indices(clt_scope *s, clt_tensor *rows, int64_t k, bool largest)
+{
+    return clt_slice(s, sort_rows(s, rows, largest, true), -1, 0, k, 1);
+}
+
+/* Ascending indices into each row of a matrix, among which are its top k.
+ *
+ * They are the k blocks with the best first elements, and what is left after the last whole block. An element
+ * of any other block has at least those k before it. */
+static clt_tensor *candidates(clt_scope *s, clt_tensor *matrix, int64_t k, int64_t block, bool largest)
+{
+    int64_t rows = clt_length_of(matrix, 0), length = clt_length_of(matrix, 1), count = length / block;
+    clt_tensor *blocks =
+        clt_reshape(s, clt_slice(s, matrix, 1, 0, count * block, 1), CLT_DIMS(rows, count, block));
+    clt_tensor *chosen = first_indices(s, best_of_blocks(s, blocks, largest), k, largest);
+    chosen = clt__sort_rows(s, chosen, (struct sort){.bits = log2_up(count)});
+
+    clt_tensor *starts = clt_multiply(s, clt_expand_dims(s, chosen, CLT_DIMS(2)), clt_int(s, block));
+    clt_tensor *parts[] = {
+        clt_reshape(s, clt_add(s, starts, clt__iota(s, CLT_DIMS(block))), CLT_DIMS(rows, k * block)),
+        clt_broadcast_to(s, clt_arange_int(s, CLT_I64, count * block, length, 1),
+                         CLT_DIMS(rows, length % block))};
+    return length % block ? clt_concat(s, 2, parts, 1) : parts[0];
+}
+
+static clt_tensor *top_indices(clt_scope *s, clt_tensor *rows, int64_t k, bool largest)
+{
+    clt_dims shape = clt_shape_of(rows);
+    int64_t length = shape.at[shape.count - 1];
+    shape.at[shape.count - 1] = k;
+    if (k == 0 || rows->size == 0)
+        return clt_zeros(s, CLT_I64, shape);
+
+    /* Both sorts then take about sqrt(k * length) elements. */
+    int64_t block = (int64_t)1 << log2_up(length / k) / 2;
+    if (block < SHORTEST_BLOCK || length < SHORTEST_BLOCKED_ROW)
+        return clt_copy(s, first_indices(s, rows, k, largest));
+
+    clt_tensor *matrix = clt_reshape(s, rows, CLT_DIMS(-1, length));
+    clt_tensor *indices = candidates(s, matrix, k, block, largest);
+    clt_tensor *top = first_indices(s, clt_take_along_axis(s, matrix, indices, 1), k, largest);
+    return clt_reshape(s, clt_take_along_axis(s, indices, top, 1), shape);
+}
+
+/* Sets the values and their indices. */
+static void top_k(clt_scope *s, clt_tensor *x, int64_t k, int axis, bool largest, clt_tensor **results)
+{
+    clt_tensor *rows = as_rows(s, x, axis);
+    int64_t length = clt_length_of(rows, -1);
+    if (!rows || !fits_a_sort(s, length))
+        return;
+    if (k < 0 || k > length) {
+        clt__fail(s, CLT_VALUE_ERROR, "k is %" PRId64 ", but axis %d of shape %s has %" PRId64 " elements", k,
+                  axis, SHAPE_TEXT(x), length);
+        return;
+    }
+    clt_tensor *indices = top_indices(s, rows, k, largest);
+    results[0] = from_rows(s, clt_take_along_axis(s, rows, indices, -1), x, axis);
+    results[1] = from_rows(s, indices, x, axis);
+}
+
+clt_tensor *clt_top_k(clt_scope *s, clt_tensor *x, int64_t k, int axis, bool largest, clt_tensor **indices)
+{
+    clt_tensor *results[2] = {NULL, NULL};
+    if (ENTER(s, x)) {
+        top_k(s, x, k, axis, largest, results);
+        clt__leave_many(s, indices ? 2 : 1, results);
+    }
+    if (indices)
+        *indices = results[1];
+    return results[0];
+}

@@ -1,0 +1,45 @@
+/* What the scan, sort and counting routines ask before they choose a kernel's shape. */
+#ifndef CLT_ROUTINES_SHAPES_H
+#define CLT_ROUTINES_SHAPES_H
+
+#include "base/numbers.h"
+#include "exec/job.h"
+
+/* A line for a kernel's `defines`, from a macro that stands for a number. */
+#define DEFINE_AS(name, macro) "#define " #name " " SPELLING(macro) "\n"
+#define SPELLING(number) #number
+
+/* The size of a group in a GPU's shape: 64, 128 or 256. Or 1, for a CPU's shape. */
+static inline int group_size(const struct job *job)
+{
+    if (!job->target->gpu_schedule || job->largest_group < 64)
+        return 1;
+    return (int)power_of_two_down(smaller(job->largest_group, 256));
+}
+
+/* Whether kernels/group/group.cl uses NVIDIA's warps. */
+static inline bool has_warps(const struct job *job)
+{
+    return job->target->device.nvidia >= 70;
+}
+
+/* Enough tasks for a CPU's cores to even out their loads. */
+static inline int64_t cpu_workers(const struct job *job)
+{
+    return 8 * (int64_t)job->target->device.compute_units;
+}
+
+/* An input whose elements follow each other from its view's offset: itself, or a copy. */
+static inline struct job_array contiguous_input(struct job *job, int index)
+{
+    const struct job_array *input = &job->inputs[index];
+    return clt__is_contiguous(&input->view) ? *input : clt__job_copy(job, input, input->dtype);
+}
+
+/* The unsigned type with the size of a real one. Kernels that only move or count bits share its programs. */
+static inline clt_dtype bits_of(clt_dtype dtype)
+{
+    return (clt_dtype)(CLT_U8 + log2_up(clt__dtypes[dtype].size));
+}
+
+#endif

@@ -1,0 +1,187 @@
+/* Chooses and launches the kernels of a sort, which are in kernels/sort/: counting for tiny rows, a radix
+ * sort that stays in local memory or a cache for short ones, and radix passes through global memory for the
+ * rest. */
+#include "routines/sort.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "routines/scan.h"
+#include "routines/shapes.h"
+
+enum {
+    DIGIT_BITS = 8,
+    DIGITS = 256,
+    TEAM = 32,
+    LONGEST_TINY_ROW = 32,
+    MOST_ITEMS = 16, /* a tile then has fewer than DIGITS rows that are not tiny */
+    LOCAL_BYTES = 40 * 1024,
+    GPU_CHUNKS_PER_UNIT = 32,
+    CPU_CHUNK = 1 << 16 /* the least, and the longest row that one core sorts while others idle */
+};
+
+struct work {
+    struct sort sort;
+    struct job_array input;
+    int64_t rows, length, element_bytes;
+    uint64_t flip;
+    int passes;
+    int64_t tile; /* in a GPU's shape; else 0 */
+    struct job_kernel kernel;
+    char defines[160];
+};
+
+static uint64_t infinity_bits(clt_dtype dtype)
+{
+    static const uint64_t bits[DTYPE_COUNT] = {
+        [CLT_F16] = 0x7c00, [CLT_BF16] = 0x7f80, [CLT_F32] = 0x7f800000, [CLT_F64] = 0x7ff0000000000000};
+    return bits[dtype];
+}
+
+/* The elements for each work-item that fit local memory beside the tables of rank.cl and tiles.cl. */
+static int items_for(const struct job *job, const struct work *work, int group)
+{
+    int64_t tables = group / TEAM * DIGITS * (has_warps(job) ? 2 : 6) + 4 * group + 6 * DIGITS + 64;
+    int64_t room = smaller(job->target->device.local_memory, LOCAL_BYTES) - tables;
+    return (int)smaller(room / group / (work->element_bytes + (work->sort.indexed ? 4 : 2)), MOST_ITEMS);
+}
+
+static void choose_program(const struct job *job, struct work *work)
+{
+    int group = group_size(job), items = 0;
+    const char *file = "sort/serial.cl";
+    if (work->length <= LONGEST_TINY_ROW) {
+        file = "sort/tiny.cl";
+    } else if (group > 1) {
+        /* The tables grow with the group, and must leave room for a tile that is worth sorting. */
+        while (group > 64 && items_for(job, work, group) < MOST_ITEMS / 2)
+            group /= 2;
+        file = "sort/tiles.cl";
+        items = items_for(job, work, group);
+    }
+    work->tile = (int64_t)group * items;
+    snprintf(work->defines, sizeof work->defines,
+             "#define INFINITE %#" PRIx64 "\n#define INDEXED %d\n#define ITEMS %d\n#define VOTES %d\n",
+             infinity_bits(work->input.dtype), work->sort.indexed, items, has_warps(job));
+    work->kernel = (struct job_kernel){.file = file,
+                                       .dtype = bits_of(work->input.dtype),
+                                       .width = 1,
+                                       .group = group,
+                                       .defines = work->defines};
+}
+
+static void sort_tiny_rows(struct job *job, struct work *work)
+{
+    int64_t size = work->rows * work->length, group = work->kernel.group;
+    int64_t batch = group == 1 ? divide_up(size, cpu_workers(job)) : 1;
+    work->kernel.entry = "sort_tiny_rows";
+    LAUNCH(job, &work->kernel, divide_up(size, batch * group), READS(work->input.buffer),
+           PASSES(int64_t, work->input.view.offset), WRITES(job->output.buffer), PASSES(int64_t, size),
+           PASSES(uint32_t, work->length), PASSES(uint64_t, work->flip), PASSES(int64_t, batch));
+}
+
+static void sort_rows_in_tiles(struct job *job, struct work *work)
+{
+    int64_t tile_rows = work->tile / work->length;
+    work->kernel.entry = "sort_rows";
+    LAUNCH(job, &work->kernel, divide_up(work->rows, tile_rows), READS(work->input.buffer),
+           PASSES(int64_t, work->input.view.offset), WRITES(job->output.buffer), PASSES(int64_t, work->rows),
+           PASSES(uint32_t, work->length), PASSES(uint32_t, tile_rows), PASSES(uint64_t, work->flip),
+           PASSES(uint32_t, work->passes));
+}
+
+static void sort_rows_serially(struct job *job, struct work *work)
+{
+    int64_t batch = divide_up(work->rows, cpu_workers(job)), workers = divide_up(work->rows, batch);
+    int64_t spare = 2 * workers * work->length;
+    struct buffer *elements = clt__job_scratch(job, spare * work->element_bytes);
+    struct buffer *indices = work->sort.indexed ? clt__job_scratch(job, spare * 4) : NULL;
+    work->kernel.entry = "sort_rows";
+    LAUNCH(job, &work->kernel, workers, READS(work->input.buffer), PASSES(int64_t, work->input.view.offset),
+           WRITES(job->output.buffer), WRITES(elements), WRITES(indices), PASSES(int64_t, work->rows),
+           PASSES(uint32_t, work->length), PASSES(uint64_t, work->flip), PASSES(uint32_t, work->passes),
+           PASSES(int64_t, batch));
+}
+
+static int64_t chunk_length(const struct job *job, const struct work *work)
+{
+    int64_t unit = work->tile ? work->tile : CPU_CHUNK;
+    int64_t wanted =
+        work->tile ? (int64_t)GPU_CHUNKS_PER_UNIT * job->target->device.compute_units : cpu_workers(job);
+    return unit * divide_up(divide_up(work->length, unit), divide_up(wanted, work->rows));
+}
+
+/* Passes alternate between two sides, and end on side 0, where the output serves as one of the buffers. */
+struct side {
+    struct buffer *elements, *indices;
+};
+
+static void make_sides(struct job *job, const struct work *work, struct side *sides)
+{
+    int64_t size = work->rows * work->length;
+    if (!work->sort.indexed) {
+        sides[0].elements = job->output.buffer;
+    } else {
+        sides[0].indices = job->output.buffer;
+        if (work->passes > 2)
+            sides[0].elements = clt__job_scratch(job, size * work->element_bytes);
+        if (work->passes > 1)
+            sides[1].indices = clt__job_scratch(job, size * 4);
+    }
+    if (work->passes > 1)
+        sides[1].elements = clt__job_scratch(job, size * work->element_bytes);
+}
+
+static void sort_in_passes(struct job *job, struct work *work)
+{
+    int64_t chunk = chunk_length(job, work), chunks = divide_up(work->length, chunk);
+    struct scan scan = {.outer = work->rows, .length = DIGITS * chunks, .inner = 1, .initial = true};
+    struct buffer *counts = clt__job_scratch(job, scan.outer * scan.length * 4);
+    struct buffer *starts = clt__job_scratch(job, scan.outer * (scan.length + 1) * 4);
+    struct side sides[2] = {{NULL, NULL}, {NULL, NULL}}, from = {work->input.buffer, NULL};
+    make_sides(job, work, sides);
+
+    for (int pass = 0; pass < work->passes; pass++) {
+        int64_t offset = pass == 0 ? work->input.view.offset : 0;
+        struct side to = sides[(work->passes - 1 - pass) % 2];
+        work->kernel.entry = "count_chunks";
+        LAUNCH(job, &work->kernel, work->rows * chunks, READS(from.elements), PASSES(int64_t, offset),
+               WRITES(counts), PASSES(uint32_t, work->length), PASSES(uint32_t, chunk),
+               PASSES(uint32_t, chunks), PASSES(uint64_t, work->flip), PASSES(uint32_t, pass));
+        clt__scan_buffer(job, scan, CLT_U32, counts, starts);
+        work->kernel.entry = "move_chunks";
+        LAUNCH(job, &work->kernel, work->rows * chunks, READS(from.elements), PASSES(int64_t, offset),
+               READS(from.indices), WRITES(to.elements), WRITES(to.indices), READS(starts),
+               PASSES(uint32_t, work->length), PASSES(uint32_t, chunk), PASSES(uint32_t, chunks),
+               PASSES(uint64_t, work->flip), PASSES(uint32_t, pass),
+               PASSES(int32_t, pass + 1 == work->passes));
+        from = to;
+    }
+}
+
+static void run_sort(struct job *job)
+{
+    const struct sort *sort = job->parameters;
+    const struct view *shape = &job->output.view;
+    struct work work = {.sort = *sort, .input = contiguous_input(job, 0)};
+    work.length = shape->axes[shape->rank - 1].size;
+    work.rows = clt__view_size(shape) / work.length;
+    work.element_bytes = clt__dtypes[work.input.dtype].size;
+    work.passes = (int)divide_up(sort->bits, DIGIT_BITS);
+    if (has_kind(work.input.dtype, KIND_SIGNED))
+        work.flip = (uint64_t)1 << (8 * work.element_bytes - 1);
+    if (sort->descending)
+        work.flip = ~work.flip;
+    choose_program(job, &work);
+
+    if (work.length <= LONGEST_TINY_ROW)
+        sort_tiny_rows(job, &work);
+    else if (work.length <= work.tile)
+        sort_rows_in_tiles(job, &work);
+    else if (!work.tile && work.length <= CPU_CHUNK)
+        sort_rows_serially(job, &work);
+    else
+        sort_in_passes(job, &work);
+}
+
+const struct routine clt__sort_routine = {"sort", run_sort};
