@@ -1,0 +1,60 @@
+"""When arrays are computed, and where their elements are."""
+
+from __future__ import annotations
+
+from ctypes import c_size_t, c_uint, c_void_p
+
+from ._arguments import INT, POINTER, SIZE, TENSOR, TENSORS
+from ._array import Array
+from ._calls import command, query
+from ._creation import asarray
+from ._device import Device, use_driver
+from ._library import declare
+from ._printing import written_by
+
+_eval_many = command("clt_eval_many", INT, TENSORS)
+_explain = query("clt_explain", c_size_t, TENSOR, POINTER, SIZE)
+_sync = command("clt_sync", TENSOR)
+_to_host = command("clt_to_host", TENSOR)
+_prefetch = command("clt_prefetch", TENSOR)
+_residency = declare("clt_residency", c_uint, c_void_p)
+
+
+def eval(*arrays: Array) -> None:
+    """Starts computing the arrays, and does not wait. Those of one size share a kernel."""
+    groups: dict[Device, list[Array]] = {}
+    for x in arrays:
+        if not isinstance(x, Array):
+            raise TypeError(f"eval takes arrays, not {type(x).__name__}")
+        groups.setdefault(x._device, []).append(x)
+    for group in groups.values():
+        _eval_many(len(group), group)
+
+
+def explain(x: Array, /) -> str:
+    """The kernels that computing x would need, and why each cut is made. Runs none."""
+    return written_by(_explain, x)
+
+
+def sync(*arrays: Array) -> None:
+    """Hands shared memory back: it then holds every write so far, and no pending operation depends on it."""
+    for x in arrays:
+        _sync(x)
+
+
+def to_host(x: Array, /) -> None:
+    """Computes x, waits, and keeps a copy on the host, so that reading it or its views moves no more data."""
+    _to_host(x)
+
+
+def prefetch(x: Array, /) -> None:
+    """Starts computing or uploading x, so that it is on the device."""
+    _prefetch(x)
+
+
+def residency(x: Array, /) -> frozenset[str]:
+    """Which of "host" and "device" hold the current elements: neither while x is pending."""
+    x = asarray(x)
+    use_driver()
+    flags = _residency(x._handle)
+    return frozenset(side for bit, side in ((1, "host"), (2, "device")) if flags & bit)

@@ -1,0 +1,153 @@
+"""Loading and saving: .npy, .npz, safetensors and sharded safetensors."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from ctypes import POINTER as pointer_to
+from ctypes import c_char_p, c_int, c_void_p
+from typing import Any, ClassVar, NamedTuple, TypeAlias, final
+
+from ._arguments import INT, INT64, POINTER, TENSOR, TENSORS, TEXT, Parameter, choice
+from ._array import Array
+from ._calls import command, operation, query
+from ._creation import asarray
+from ._device import Device, DeviceLike, Scope, as_device
+from ._dtypes import AUTO, DTYPES, DType
+from ._library import Dims, declare
+
+Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+
+# In the order of clt_file_format.
+_FORMATS = (None, "npy", "npz", "npz_compressed", "safetensors", "sharded")
+
+
+def _names(names: Iterable[str] | None, scope: Scope, device: Device) -> Any:
+    """A NULL-terminated list of UTF-8 strings."""
+    if names is None:
+        return None
+    encoded = [TEXT.convert(str.encode(name), scope, device) for name in names]
+    return (c_char_p * (len(encoded) + 1))(*encoded)
+
+
+_NAMES = Parameter(c_void_p, _names)
+
+_save = command("clt_save", TEXT, TENSOR)
+_save_many = command("clt_save_many", TEXT, choice("format", *_FORMATS), INT, _NAMES, TENSORS, _NAMES)
+_save_sharded = command("clt_save_sharded", TEXT, INT64, INT, _NAMES, TENSORS, _NAMES)
+_open = query("clt_file_open", c_void_p, TEXT)
+_load = operation("clt_file_load", POINTER, TEXT)
+_format_of = declare("clt_file_format_of", c_int, c_void_p)
+_count = declare("clt_file_count", c_int, c_void_p)
+_name = declare("clt_file_name", c_char_p, c_void_p, c_int)
+_dtype = declare("clt_file_dtype", c_int, c_void_p, c_int)
+_dtype_name = declare("clt_file_dtype_name", c_char_p, c_void_p, c_int)
+_shape = declare("clt_file_shape", Dims, c_void_p, c_int)
+_metadata = declare("clt_file_metadata", pointer_to(c_char_p), c_void_p)
+
+
+def _decode(text: bytes) -> str:
+    return text.decode(errors="surrogateescape")
+
+
+class Entry(NamedTuple):
+    dtype: DType | str  # the file's own name for a type that cltensor lacks
+    shape: tuple[int, ...]
+
+
+@final
+class File(Mapping[str, Array]):
+    """The arrays of an open file, by name. Each look-up loads one; `entries` describes them unloaded."""
+
+    _close: ClassVar[Callable[[int | None], None]] = declare("clt_file_close", None, c_void_p)
+    _handle: int | None = None
+
+    def __init__(self, path: Path, device: DeviceLike = None) -> None:
+        os.stat(path)  # for FileNotFoundError and its kin
+        self._device = as_device(device)
+        self._lock = threading.RLock()
+        self._handle = handle = _open(path, device=self._device)
+        self.format = str(_FORMATS[_format_of(handle)])
+        self.entries = {_decode(_name(handle, at)): self._entry(at) for at in range(_count(handle))}
+        texts = [_decode(text) for text in itertools.takewhile(lambda t: t is not None, _metadata(handle))]
+        self.metadata = dict(zip(texts[::2], texts[1::2], strict=True))
+
+    def _entry(self, at: int) -> Entry:
+        code = _dtype(self._handle, at)
+        dtype = _decode(_dtype_name(self._handle, at)) if code == AUTO else DTYPES[code]
+        return Entry(dtype, _shape(self._handle, at).as_tuple())
+
+    def __getitem__(self, name: str) -> Array:
+        if name not in self.entries:
+            raise KeyError(name)
+        with self._lock:
+            if self._handle is None:
+                raise ValueError("the file is closed")
+            return _load(self._handle, name.encode(errors="surrogateescape"), device=self._device)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.entries
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.entries)
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    def __repr__(self) -> str:
+        return f"<cltensor.File of {len(self)} arrays, {self.format}>"
+
+    def close(self) -> None:
+        """Arrays that were loaded stay valid."""
+        with self._lock:
+            handle, self._handle = self._handle, None
+            type(self)._close(handle)
+
+    def __enter__(self) -> File:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __del__(self) -> None:
+        type(self)._close(self._handle)
+
+
+def load(file: Path, /, *, device: DeviceLike = None) -> Any:
+    """The array of an .npy file, or a File for .npz, safetensors or an index of shards, by its content."""
+    opened = File(file, device)
+    if opened.format != "npy":
+        return opened
+    with opened:
+        return opened[""]
+
+
+def save(
+    file: Path,
+    arrays: Array | Mapping[str, Array],
+    /,
+    *,
+    format: str | None = None,
+    metadata: Mapping[str, str] | None = None,
+    shard_bytes: int | None = None,
+) -> None:
+    """Writes one array as .npy, or a mapping as "npz", "npz_compressed" or "safetensors", atomically.
+
+    Without `format` the extension decides. Only safetensors has `metadata`. With `shard_bytes`, `file` is the
+    index, STEM.safetensors.index.json, and shards of at most that size are written beside it.
+    """
+    if not isinstance(arrays, Mapping):
+        if format not in (None, "npy") or metadata is not None or shard_bytes is not None:
+            raise ValueError("one array is saved as .npy, with no options; give a mapping of names to arrays")
+        _save(file, asarray(arrays))
+        return
+    names, values = list(arrays), list(arrays.values())
+    pairs = None if metadata is None else itertools.chain.from_iterable(metadata.items())
+    if shard_bytes is None:
+        _save_many(file, format, len(names), names, values, pairs)
+    elif format in (None, "safetensors", "sharded"):
+        _save_sharded(file, shard_bytes, len(names), names, values, pairs)
+    else:
+        raise ValueError(f"shards are safetensors files, not {format!r}")

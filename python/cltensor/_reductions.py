@@ -1,0 +1,116 @@
+"""Reductions, statistics, and running sums and products. With no `axis`, a reduction takes them all."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from ._arguments import AXES, BOOL, DOUBLE, DTYPE, INT, TENSOR
+from ._array import Array, Axes
+from ._calls import operation
+from ._creation import asarray, astype
+from ._dtypes import DTypeLike
+
+_sum = operation("clt_sum_as", TENSOR, AXES, BOOL, DTYPE)
+_prod = operation("clt_prod_as", TENSOR, AXES, BOOL, DTYPE)
+_var = operation("clt_var", TENSOR, AXES, DOUBLE, BOOL)
+_std = operation("clt_std", TENSOR, AXES, DOUBLE, BOOL)
+_mean = operation("clt_mean", TENSOR, AXES, BOOL)
+_max = operation("clt_max", TENSOR, AXES, BOOL)
+_min = operation("clt_min", TENSOR, AXES, BOOL)
+_argmax = operation("clt_argmax", TENSOR, AXES, BOOL)
+_argmin = operation("clt_argmin", TENSOR, AXES, BOOL)
+_any = operation("clt_any", TENSOR, AXES, BOOL)
+_all = operation("clt_all", TENSOR, AXES, BOOL)
+_count_nonzero = operation("clt_count_nonzero", TENSOR, AXES, BOOL)
+_logsumexp = operation("clt_logsumexp", TENSOR, AXES, BOOL)
+_cumulative_sum = operation("clt_cumulative_sum", TENSOR, INT, BOOL)
+_cumulative_prod = operation("clt_cumulative_prod", TENSOR, INT, BOOL)
+
+
+def sum(x: Array, /, axis: Axes = None, *, dtype: DTypeLike | None = None, keepdims: bool = False) -> Array:
+    """The sum. Without a `dtype`, bools and integers give 64-bit integers."""
+    return _sum(x, axis, keepdims, dtype)
+
+
+def prod(x: Array, /, axis: Axes = None, *, dtype: DTypeLike | None = None, keepdims: bool = False) -> Array:
+    """The product. Without a `dtype`, bools and integers give 64-bit integers."""
+    return _prod(x, axis, keepdims, dtype)
+
+
+def var(x: Array, /, axis: Axes = None, *, correction: float = 0.0, keepdims: bool = False) -> Array:
+    """The variance: the squared distances from the mean, summed, over N - correction."""
+    return _var(x, axis, correction, keepdims)
+
+
+def std(x: Array, /, axis: Axes = None, *, correction: float = 0.0, keepdims: bool = False) -> Array:
+    """The square root of `var`."""
+    return _std(x, axis, correction, keepdims)
+
+
+def mean(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """The mean. Bools and integers give float32."""
+    return _mean(x, axis, keepdims)
+
+
+def max(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """The largest element; NaN if any is."""
+    return _max(x, axis, keepdims)
+
+
+def min(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """The smallest element; NaN if any is."""
+    return _min(x, axis, keepdims)
+
+
+def argmax(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """The position of the first NaN, or else of the first maximum."""
+    return _argmax(x, axis, keepdims)
+
+
+def argmin(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """The position of the first NaN, or else of the first minimum."""
+    return _argmin(x, axis, keepdims)
+
+
+def any(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """Whether any element is nonzero."""
+    return _any(x, axis, keepdims)
+
+
+def all(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """Whether every element is nonzero."""
+    return _all(x, axis, keepdims)
+
+
+def count_nonzero(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """How many elements are nonzero."""
+    return _count_nonzero(x, axis, keepdims)
+
+
+def logsumexp(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """log(sum(exp(x))), without overflow."""
+    return _logsumexp(x, axis, keepdims)
+
+
+def _cumulative(
+    function: Callable[..., Array], x: Array, axis: int | None, dtype: DTypeLike | None, include_initial: bool
+) -> Array:
+    x = asarray(x) if dtype is None else astype(x, dtype, copy=False)
+    if axis is None and x.ndim > 1:
+        raise ValueError(f"an array of shape {x.shape} needs an axis to run along")
+    result = function(x, axis or 0, include_initial)
+    return result if dtype is None else astype(result, dtype, copy=False)
+
+
+def cumulative_sum(
+    x: Array, /, *, axis: int | None = None, dtype: DTypeLike | None = None, include_initial: bool = False
+) -> Array:
+    """Running sums along an axis, which starts with an extra 0 if `include_initial`."""
+    return _cumulative(_cumulative_sum, x, axis, dtype, include_initial)
+
+
+def cumulative_prod(
+    x: Array, /, *, axis: int | None = None, dtype: DTypeLike | None = None, include_initial: bool = False
+) -> Array:
+    """Running products along an axis, which starts with an extra 1 if `include_initial`."""
+    return _cumulative(_cumulative_prod, x, axis, dtype, include_initial)

@@ -1,0 +1,135 @@
+"""Views: other ways to index an array's storage. A write shows through all of them."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Sequence
+from itertools import pairwise
+
+from ._arguments import AXES, DIMS, INT, INT64, POINTER, RESULTS, TENSOR, TENSORS, choice, dims, integers
+from ._array import Array, Axes, Shape
+from ._calls import STATUS, command, operation, several, unary
+from ._creation import asarray
+from ._library import Dims
+
+_reshape = operation("clt_reshape_with", TENSOR, DIMS, choice("copy", None, True, False))
+_permute_dims = operation("clt_permute_dims", TENSOR, AXES)
+_swapaxes = operation("clt_swapaxes", TENSOR, INT, INT)
+_moveaxis = operation("clt_moveaxis", TENSOR, DIMS, DIMS)
+_flip = operation("clt_flip", TENSOR, AXES)
+_rot90 = operation("clt_rot90", TENSOR, INT, INT, INT)
+_expand_dims = operation("clt_expand_dims", TENSOR, DIMS)
+_squeeze = operation("clt_squeeze", TENSOR, AXES)
+_broadcast_to = operation("clt_broadcast_to", TENSOR, DIMS)
+_broadcast_arrays = several("clt_broadcast_arrays", STATUS, INT, TENSORS, RESULTS)
+_broadcast_shapes = command("clt_broadcast_shapes", INT, POINTER, POINTER)
+_unstack = several("clt_unstack", STATUS, TENSOR, INT, INT, RESULTS)
+_split = several("clt_split", STATUS, TENSOR, INT, INT, POINTER, RESULTS)
+_slice = operation("clt_slice", TENSOR, INT, INT64, INT64, INT64)
+_as_strided = operation("clt_as_strided", TENSOR, DIMS, DIMS, INT64)
+_diagonal = operation("clt_diagonal", TENSOR, INT64, INT, INT)
+_sliding_window_view = operation("clt_sliding_window_view", TENSOR, DIMS, AXES)
+
+ravel = unary("ravel", "The elements in one axis: a view if the strides allow, else a copy.")
+matrix_transpose = unary("matrix_transpose", "Exchanges the last two axes.")
+
+
+def reshape(x: Array, /, shape: Shape, *, copy: bool | None = None) -> Array:
+    """The elements in another shape, in which one size may be -1: a view if the strides allow."""
+    return _reshape(x, shape, copy)
+
+
+def permute_dims(x: Array, /, axes: Axes) -> Array:
+    """Axis i of the result is axis axes[i] of x. None reverses their order."""
+    return _permute_dims(x, axes)
+
+
+def swapaxes(x: Array, axis1: int, axis2: int, /) -> Array:
+    """Exchanges two axes."""
+    return _swapaxes(x, axis1, axis2)
+
+
+def moveaxis(x: Array, source: Shape, destination: Shape, /) -> Array:
+    """Moves each source axis to its destination. The others keep their order."""
+    return _moveaxis(x, source, destination)
+
+
+def flip(x: Array, /, axis: Axes = None) -> Array:
+    """Reverses the elements along some axes, or along all."""
+    return _flip(x, axis)
+
+
+def rot90(x: Array, /, k: int = 1, axes: tuple[int, int] = (0, 1)) -> Array:
+    """Rotates by k quarter turns, from the first of two axes towards the second."""
+    first, second = axes
+    return _rot90(x, k, first, second)
+
+
+def expand_dims(x: Array, /, axis: Shape = 0) -> Array:
+    """Inserts axes of size 1, at these places in the result."""
+    return _expand_dims(x, axis)
+
+
+def squeeze(x: Array, /, axis: Axes = None) -> Array:
+    """Removes some axes of size 1, or all."""
+    return _squeeze(x, axis)
+
+
+def broadcast_to(x: Array, /, shape: Shape) -> Array:
+    """Repeats x along new leading axes and axes of size 1. The result cannot be written to."""
+    return _broadcast_to(x, shape)
+
+
+def broadcast_arrays(*arrays: Array) -> tuple[Array, ...]:
+    """Views of the arrays in their common shape."""
+    return _broadcast_arrays(len(arrays), list(arrays), len(arrays))
+
+
+def broadcast_shapes(*shapes: Shape) -> tuple[int, ...]:
+    """The shape that the shapes broadcast to."""
+    result = Dims()
+    given = (Dims * len(shapes))(*[dims(integers(shape)) for shape in shapes])
+    _broadcast_shapes(len(shapes), given, ctypes.byref(result))
+    return result.as_tuple()
+
+
+def _length(x: Array, axis: int) -> int:
+    if not -x.ndim <= axis < x.ndim:
+        raise IndexError(f"axis {axis} is out of range for an array of shape {x.shape}")
+    return x.shape[axis]
+
+
+def unstack(x: Array, /, *, axis: int = 0) -> tuple[Array, ...]:
+    """Each position of an axis, without that axis."""
+    x = asarray(x)
+    return _unstack(x, axis, _length(x, axis), _length(x, axis))
+
+
+def split(x: Array, indices_or_sections: int | Sequence[int], /, axis: int = 0) -> tuple[Array, ...]:
+    """Cuts an axis into a number of equal parts, or before each of some positions."""
+    x = asarray(x)
+    if hasattr(indices_or_sections, "__len__"):
+        cuts = (0, *integers(indices_or_sections), _length(x, axis))
+        return tuple(_slice(x, axis, start, stop, 1) for start, stop in pairwise(cuts))
+    (count,) = integers(indices_or_sections)
+    if count < 1 or _length(x, axis) % count:
+        raise ValueError(f"an axis of size {_length(x, axis)} does not split into {count} equal parts")
+    return _split(x, axis, count, None, count)
+
+
+def as_strided(x: Array, /, shape: Shape, strides: Shape) -> Array:
+    """Any view that starts at the first element of x and stays in its storage. The strides count bytes."""
+    x, strides = asarray(x), integers(strides)
+    if any(stride % x.dtype.itemsize for stride in strides):
+        raise ValueError(f"strides of {strides} bytes do not fit elements of type {x.dtype}")
+    return _as_strided(x, shape, [stride // x.dtype.itemsize for stride in strides], 0)
+
+
+def diagonal(x: Array, /, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
+    """The elements at i on axis1 and i + offset on axis2. Both axes give way to a new last one."""
+    return _diagonal(x, offset, axis1, axis2)
+
+
+def sliding_window_view(x: Array, /, window_shape: Shape, axis: Axes = None) -> Array:
+    """Every window of a shape. The axes then count the windows, and new last axes run within one."""
+    return _sliding_window_view(x, window_shape, axis)

@@ -1,0 +1,74 @@
+"""Activations and normalizations. None overflows on the way to its result, and all fuse."""
+
+from __future__ import annotations
+
+from ._arguments import AXES, DOUBLE, INT, OPTIONAL_TENSOR, TENSOR
+from ._array import Array, Axes
+from ._calls import binary, operation, unary
+
+__all__ = [
+    "elu",
+    "gelu",
+    "gelu_sigmoid",
+    "gelu_tanh",
+    "layer_norm",
+    "leaky_relu",
+    "log_softmax",
+    "prelu",
+    "relu",
+    "rms_norm",
+    "selu",
+    "sigmoid",
+    "silu",
+    "softmax",
+    "softplus",
+]
+
+relu = unary("relu", "max(x, 0).")
+prelu = binary("prelu", "x1 where it is positive, else x2 * x1.")
+selu = unary("selu", "1.0507 * elu(x, 1.6733).")
+sigmoid = unary("sigmoid", "1 / (1 + exp(-x)).")
+silu = unary("silu", "x * sigmoid(x).")
+softplus = unary("softplus", "log(1 + exp(x)).")
+gelu = unary("gelu", "x * (1 + erf(x / sqrt(2))) / 2.")
+gelu_tanh = unary("gelu_tanh", "x * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 * x**3))) / 2.")
+gelu_sigmoid = unary("gelu_sigmoid", "x * sigmoid(1.702 * x).")
+
+_leaky_relu = operation("clt_leaky_relu", TENSOR, DOUBLE)
+_elu = operation("clt_elu", TENSOR, DOUBLE)
+_softmax = operation("clt_softmax", TENSOR, INT)
+_log_softmax = operation("clt_log_softmax", TENSOR, INT)
+_layer_norm = operation("clt_layer_norm", TENSOR, AXES, OPTIONAL_TENSOR, OPTIONAL_TENSOR, DOUBLE)
+_rms_norm = operation("clt_rms_norm", TENSOR, AXES, OPTIONAL_TENSOR, DOUBLE)
+
+
+def leaky_relu(x: Array, /, negative_slope: float = 0.01) -> Array:
+    """x where it is positive, else negative_slope * x."""
+    return _leaky_relu(x, negative_slope)
+
+
+def elu(x: Array, /, alpha: float = 1.0) -> Array:
+    """x where it is positive, else alpha * (exp(x) - 1)."""
+    return _elu(x, alpha)
+
+
+def softmax(x: Array, /, axis: int = -1) -> Array:
+    """exp(x) / sum(exp(x)) along an axis."""
+    return _softmax(x, axis)
+
+
+def log_softmax(x: Array, /, axis: int = -1) -> Array:
+    """The logarithm of `softmax`."""
+    return _log_softmax(x, axis)
+
+
+def layer_norm(
+    x: Array, /, weight: Array | None = None, bias: Array | None = None, *, axis: Axes = -1, eps: float = 1e-5
+) -> Array:
+    """(x - mean(x)) / sqrt(var(x) + eps) * weight + bias, with the statistics taken over `axis`."""
+    return _layer_norm(x, axis, weight, bias, eps)
+
+
+def rms_norm(x: Array, /, weight: Array | None = None, *, axis: Axes = -1, eps: float = 1e-5) -> Array:
+    """x / sqrt(mean(x * x) + eps) * weight, with the mean taken over `axis`."""
+    return _rms_norm(x, axis, weight, eps)
