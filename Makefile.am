@@ -6,7 +6,7 @@ AM_CPPFLAGS = -I$(srcdir)/include -I$(srcdir)/lib -D_GNU_SOURCE -DCL_TARGET_OPEN
 # Host arithmetic must round as the kernels do, so nothing is contracted.
 AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fvisibility=hidden -Wall -Wextra $(WERROR)
 
-EXTRA_DIST = build-aux/embed-kernels lib/cltensor.map $(kernels)
+EXTRA_DIST = build-aux/embed-kernels build-aux/fit-polynomials.py lib/cltensor.map $(kernels)
 CLEANFILES = kernel_files.c
 
 # ---- The library
@@ -43,10 +43,12 @@ pkginclude_HEADERS = \
 kernels = \
 	kernels/activations.cl \
 	kernels/casts.cl \
+	kernels/circular_cpu.cl \
 	kernels/compact.cl \
 	kernels/complex.cl \
 	kernels/complex_elementary.cl \
 	kernels/elementary.cl \
+	kernels/exponential_cpu.cl \
 	kernels/float.cl \
 	kernels/group/group.cl \
 	kernels/group/nvidia.cl \
@@ -55,6 +57,7 @@ kernels = \
 	kernels/integer.cl \
 	kernels/logic.cl \
 	kernels/nvidia.cl \
+	kernels/polynomials.cl \
 	kernels/prelude.cl \
 	kernels/random.cl \
 	kernels/scan/combine.cl \

@@ -8,13 +8,13 @@ INLINE T FN(relu)(T x) { return x <= (T)0 ? (T)0 : x; }
 INLINE T FN(gate)(T value, T x)
 {
     T decay = FN(exp)(-fabs(x));
-    T share = (x < 0 ? decay : (T)1) * FN(gate_reciprocal)(1 + decay);
+    T share = (x < 0 ? decay : (T)1) * FN(quick_reciprocal)(1 + decay);
     return share == 0 ? copysign(share, value) : value * share;
 }
 
-/// gate_reciprocal: float
-/* Of a number from 1 to 2. */
-INLINE T FN(gate_reciprocal)(T x) { return 1 / x; }
+/// quick_reciprocal: float
+/* To one ULP, of a number of moderate size. */
+INLINE T FN(quick_reciprocal)(T x) { return 1 / x; }
 
 /// sigmoid: float
 INLINE T FN(sigmoid)(T x) { return FN(gate)((T)1, x); }
@@ -25,11 +25,22 @@ INLINE T FN(silu)(T x) { return FN(gate)(x, x); }
 /// softplus: float
 INLINE T FN(softplus)(T x) { return FN(relu)(x) + FN(log1p)(FN(exp)(-fabs(x))); }
 
+/// normal_cdf: float
+/* (1 + erf(x / sqrt(2))) / 2, which as written would cancel in the left tail. */
+INLINE T FN(normal_cdf)(T x)
+{
+    const E saturated = BY_BITS(20, 60);
+    T size = fabs(x) > saturated ? (T)saturated : fabs(x), square = size * size, inverse = FN(quick_reciprocal)(size + 3);
+    T ratio = FN(normal_tail_polynomial)((size - 3) * inverse) * inverse;
+    ratio = fma(fma(size, size, -square), -0.5f * ratio, ratio);
+    T tail = FN(exp)(-0.5f * square) * ratio;
+    return x < 0 ? tail : 1 - tail;
+}
+
 /// gelu: float
 INLINE T FN(gelu)(T x)
 {
-    /* 1 + erf would cancel in the left tail. */
-    T share = 0.5f * FN(erfc)(x * PRECISE(-0.70710678118654752));
+    T share = FN(normal_cdf)(x);
     return share == 0 ? copysign(share, x) : x * share;
 }
 

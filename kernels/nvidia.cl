@@ -72,8 +72,8 @@ INLINE T FN(box_muller)(T uniform, T half_turns)
     return values.all * native_cos(half_turns * M_PI_F);
 }
 
-/// gate_reciprocal: single on nvidia
-INLINE T FN(gate_reciprocal)(T x)
+/// quick_reciprocal: single on nvidia
+INLINE T FN(quick_reciprocal)(T x)
 {
     BY_LANE(float) values = {x};
 #pragma unroll

@@ -107,7 +107,7 @@ INLINE T FN(random_uniform)(L index, VECTOR(ulong) seed, VECTOR(ulong) draw)
 /* `uniform` is in (0, 1] and `half_turns` in [-1, 1]. */
 INLINE T FN(box_muller)(T uniform, T half_turns)
 {
-    return sqrt(-2 * FN(log)(uniform)) * FN(cos)(half_turns * PRECISE(3.1415926535897932));
+    return sqrt(-2 * FN(log)(uniform)) * FN(cospi)(half_turns);
 }
 
 /// random_normal: f32 f64
