@@ -8,11 +8,14 @@
 #define TEAMS (GROUP / TEAM)
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 
-/* Private arrays stay in registers only if their loops are unrolled. A CPU would pay in compile time. */
+/* Private arrays stay in registers only if their loops are UNROLLED. Other loops go IN_FOURS, or the compiler
+ * spends a register on every step. A CPU would only pay for either in compile time. */
 #if ON_CPU
 #define UNROLLED
+#define IN_FOURS
 #else
 #define UNROLLED _Pragma("unroll")
+#define IN_FOURS _Pragma("unroll 4")
 #endif
 
 INLINE void sync_group(void)

@@ -38,12 +38,12 @@ INLINE T combine(T a, T b)
 }
 
 #ifdef SOURCE
-#define INPUT global const SOURCE *restrict
+#define INPUT global const SOURCE *
 #define fetch(input, at) ((T)(input)[at])
 #else
-#define INPUT global const S *restrict
+#define INPUT global const S *
 #define fetch(input, at) FN(load)(input, at)
 #endif
 
-#define OUTPUT global S *restrict
+#define OUTPUT global S *
 #define put(output, at, value) FN(store)(output, at, value)

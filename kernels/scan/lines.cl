@@ -100,13 +100,13 @@ INLINE void walk_tasks(INPUT input, long offset, OUTPUT output, bool writes, glo
     }
 }
 
-kernel void total_lines(INPUT input, long offset, global T *totals, long outer, long length, long inner,
+kernel void total_lines(INPUT restrict input, long offset, global T *totals, long outer, long length, long inner,
                         long chunk_length, long chunks, long batch)
 {
     walk_tasks(input, offset, 0, false, totals, outer, length, inner, chunk_length, chunks, batch, 0);
 }
 
-kernel void scan_lines(INPUT input, long offset, OUTPUT output, global T *totals, long outer, long length,
+kernel void scan_lines(INPUT restrict input, long offset, OUTPUT restrict output, global T *totals, long outer, long length,
                        long inner, long chunk_length, long chunks, long batch, int initial)
 {
     walk_tasks(input, offset, output, true, totals, outer, length, inner, chunk_length, chunks, batch, initial);

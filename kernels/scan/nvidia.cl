@@ -77,9 +77,11 @@ KERNEL scan_in_one_pass(INPUT input, long offset, OUTPUT output, volatile global
     struct part part = this_part(length, tiles, initial);
     load_tile(tile, input, offset + part.from, part.count);
 
-    T values[ITEMS], total = identity();
-    UNROLLED for (uint i = 0; i < ITEMS; i++)
-        values[i] = total = combine(total, tile[item * ITEMS + i]);
+    /* Holding the elements in registers would leave room for too few groups to hide the waiting. */
+    local T *mine = tile + item * ITEMS;
+    T total = identity();
+    IN_FOURS for (int i = 0; i < ITEMS; i++)
+        total = combine(total, mine[i]);
     total = scan_team(total);
     if (lane == TEAM - 1)
         team_totals[team] = total;
@@ -94,8 +96,11 @@ KERNEL scan_in_one_pass(INPUT input, long offset, OUTPUT output, volatile global
     }
     if (item == 0)
         publish(nodes, ancestor(part.index, 0), total);
-    UNROLLED for (uint i = 0; i < ITEMS; i++)
-        tile[item * ITEMS + i] = combine(before, values[i]);
+    T running = identity();
+    IN_FOURS for (int i = 0; i < ITEMS; i++) {
+        running = combine(running, mine[i]);
+        mine[i] = combine(before, running);
+    }
 
     if (team < levels) {
         uint earlier = (part.index >> team * LEVEL_BITS) % TEAM;

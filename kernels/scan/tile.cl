@@ -7,14 +7,18 @@
 
 #define TILE (GROUP * ITEMS)
 
+/* Pointers move to a work-item's first element, so that the others are constant offsets and take no registers. */
+#define PARTS (1 + COMPLEX)
+
 /* Fills the tile with `count` elements and then the identity. Ends with a barrier. */
 INLINE void load_tile(local T *tile, INPUT input, long from, uint count)
 {
-    uint item = get_local_id(0);
+    int item = get_local_id(0), left = count - item;
+    input += (from + item) * PARTS;
     T values[ITEMS];
-    UNROLLED for (uint i = 0; i < ITEMS; i++)
-        values[i] = item + i * GROUP < count ? fetch(input, from + item + i * GROUP) : identity();
-    UNROLLED for (uint i = 0; i < ITEMS; i++)
+    UNROLLED for (int i = 0; i < ITEMS; i++)
+        values[i] = i * GROUP < left ? fetch(input, i * GROUP) : identity();
+    UNROLLED for (int i = 0; i < ITEMS; i++)
         tile[item + i * GROUP] = values[i];
     sync_group();
 }
@@ -35,10 +39,10 @@ INLINE struct part this_part(long length, uint tiles, int initial)
 /* Writes the tile on top of `carry`. */
 INLINE void store_part(OUTPUT output, const local T *tile, struct part part, T carry, int initial)
 {
-    uint item = get_local_id(0);
+    int item = get_local_id(0), left = part.count - item;
     if (initial && part.index == 0 && item == 0)
         put(output, part.to - 1, initial_value());
-    UNROLLED for (uint i = 0; i < ITEMS; i++)
-        if (item + i * GROUP < part.count)
-            put(output, part.to + item + i * GROUP, combine(carry, tile[item + i * GROUP]));
+    output += (part.to + item) * PARTS;
+    IN_FOURS for (int at = 0; at < left; at += GROUP)
+        put(output, at, combine(carry, tile[item + at]));
 }

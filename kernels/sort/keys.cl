@@ -19,9 +19,10 @@
 INLINE T key_of(T element, T flip)
 {
 #if INFINITE
-    T sign = (T)1 << (BITS - 1), size = element & (T)~sign;
-    T key = element & sign ? sign - size : sign + size;
-    return size > INFINITE ? (T) ~(T)0 : (T)(key ^ flip);
+    /* The middle of the range, plus or minus the magnitude. With no choice in it, a CPU cannot mispredict. */
+    T sign = (T)1 << (BITS - 1), size = element & ~sign, negative = AS(I, element) >> (BITS - 1);
+    T key = sign + (size ^ negative) - negative, is_nan = AS(I, (T)(INFINITE - size)) >> (BITS - 1);
+    return (key ^ flip) | is_nan;
 #else
     return element ^ flip;
 #endif

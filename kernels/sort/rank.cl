@@ -18,11 +18,11 @@ struct ranking {
 #endif
 };
 
-/* The place in the tile of this work-item's element `i`. */
-INLINE uint slot_of(uint i)
+/* Where in the tile this work-item's first element is. Its others follow TEAM apart. */
+INLINE int first_slot(void)
 {
     uint item = get_local_id(0);
-    return (item / TEAM * ITEMS + i) * TEAM + item % TEAM;
+    return item / TEAM * ITEMS * TEAM + item % TEAM;
 }
 
 /* The number of elements with this digit that the team has met before this lane's. */
@@ -72,8 +72,7 @@ INLINE void place_teams(local struct ranking *ranking)
         ranking->starts[DIGITS] = TILE;
 }
 
-/* Replaces the digits of this work-item's elements by their places. Has barriers. Slots past the data take
- * the last digit, so that they stay at the end. */
+/* Replaces the digits of this work-item's elements by their places. Has barriers. */
 INLINE void rank_tile(local struct ranking *ranking, uint *places)
 {
     uint lane = get_local_id(0) % TEAM, team = get_local_id(0) / TEAM;

@@ -3,6 +3,12 @@
 
 #include "sort/rank.cl"
 
+/* What fills a tile past the data: every digit is the last, so it stays at the end. For floats it is a NaN. */
+INLINE T last_element(T flip)
+{
+    return INFINITE ? ~(T)0 : ~flip;
+}
+
 KERNEL count_chunks(global const T *elements, long offset, global uint *counts, uint length,
                     uint chunk_length, uint chunks, ulong flip, uint pass)
 {
@@ -45,35 +51,35 @@ KERNEL move_chunks(global const T *elements, long offset, global const uint *ind
         shifts[digit] = starts[chunk.starts + digit * chunks];
 
     for (uint first = chunk.first; first < chunk.end; first += TILE) {
-        uint count = chunk.end - first, places[ITEMS];
-        long from = chunk.row_start + first + slot_of(0);
+        int count = chunk.end - first, left = count - first_slot();
+        long from = chunk.row_start + first + first_slot();
         T mine[ITEMS];
-        UNROLLED for (uint i = 0; i < ITEMS; i++)
-            mine[i] = slot_of(i) < count ? elements[offset + from + i * TEAM] : 0;
-        UNROLLED for (uint i = 0; i < ITEMS; i++)
-            places[i] = slot_of(i) < count ? digit_of(mine[i], flip, pass) : DIGITS - 1;
+        uint places[ITEMS];
+        UNROLLED for (int i = 0; i < ITEMS; i++)
+            mine[i] = i * TEAM < left ? (elements + offset + from)[i * TEAM] : last_element(flip);
+        UNROLLED for (int i = 0; i < ITEMS; i++)
+            places[i] = digit_of(mine[i], flip, pass);
         rank_tile(&ranking, places);
 
-        UNROLLED for (uint i = 0; i < ITEMS; i++)
+        UNROLLED for (int i = 0; i < ITEMS; i++)
             tile[places[i]] = mine[i];
         if (INDEXED) {
             uint my_indices[ITEMS];
-            UNROLLED for (uint i = 0; i < ITEMS; i++)
-                my_indices[i] = pass > 0 && slot_of(i) < count ? indices[from + i * TEAM] : first + slot_of(i);
-            UNROLLED for (uint i = 0; i < ITEMS; i++)
+            UNROLLED for (int i = 0; i < ITEMS; i++)
+                my_indices[i] = pass > 0 && i * TEAM < left ? (indices + from)[i * TEAM]
+                                                            : first + first_slot() + i * TEAM;
+            UNROLLED for (int i = 0; i < ITEMS; i++)
                 tile_indices[places[i]] = my_indices[i];
         }
         for (uint digit = item; digit < DIGITS; digit += GROUP)
             shifts[digit] -= ranking.starts[digit];
         sync_group();
 
-        UNROLLED for (uint i = 0; i < ITEMS; i++) {
-            uint slot = item + i * GROUP;
+        IN_FOURS for (int slot = item; slot < min(count, TILE); slot += GROUP) {
             T element = tile[slot];
             uint to = slot + shifts[digit_of(element, flip, pass)];
-            if (slot < count)
-                place(new_elements, new_indices, chunk.row_start + to, element, tile_indices[INDEXED ? slot : 0],
-                      last);
+            place(new_elements, new_indices, chunk.row_start + to, element, tile_indices[INDEXED ? slot : 0],
+                  last);
         }
         sync_group();
         for (uint digit = item; digit < DIGITS; digit += GROUP)
@@ -81,41 +87,45 @@ KERNEL move_chunks(global const T *elements, long offset, global const uint *ind
     }
 }
 
-/* A tile holds `tile_rows` whole rows, at most DIGITS. They are sorted as one, and then by row. */
+/* A tile holds `tile_rows` whole rows, fewer than DIGITS. They are sorted as one, and then by row. */
 KERNEL sort_rows(global const T *input, long offset, global RESULT *output, long rows, uint length,
                  uint tile_rows, ulong flip, uint passes)
 {
     local struct ranking ranking;
     local T tile[TILE];
-    local ushort tile_origins[TILE];
-    long first_row = (long)get_group_id(0) * tile_rows, start = first_row * length + slot_of(0);
-    uint count = min(rows - first_row, (long)tile_rows) * length;
+    local ushort origins[TILE];
+    long first_row = (long)get_group_id(0) * tile_rows;
+    int count = min(rows - first_row, (long)tile_rows) * length, slot = first_slot();
     uint reciprocal = UINT_MAX / length + 1; /* exact for dividends below 2^16 */
+    input += offset + first_row * length + slot;
+    output += first_row * length;
 
-    T mine[ITEMS];
-    uint origins[ITEMS];
-    UNROLLED for (uint i = 0; i < ITEMS; i++) {
-        mine[i] = slot_of(i) < count ? input[offset + start + i * TEAM] : 0;
-        origins[i] = slot_of(i);
+    UNROLLED for (int i = 0; i < ITEMS; i++) {
+        tile[slot + i * TEAM] = i * TEAM < count - slot ? input[i * TEAM] : last_element(flip);
+        origins[slot + i * TEAM] = slot + i * TEAM;
     }
     for (uint pass = 0; pass < passes + (count > length); pass++) {
         uint places[ITEMS];
-        UNROLLED for (uint i = 0; i < ITEMS; i++) {
-            uint digit = pass < passes ? digit_of(mine[i], flip, pass) : mul_hi(origins[i], reciprocal);
-            places[i] = slot_of(i) < count ? digit : DIGITS - 1;
-        }
+        if (pass < passes)
+            UNROLLED for (int i = 0; i < ITEMS; i++)
+                places[i] = digit_of(tile[slot + i * TEAM], flip, pass);
+        else
+            UNROLLED for (int i = 0; i < ITEMS; i++)
+                places[i] = mul_hi((uint)origins[slot + i * TEAM], reciprocal);
         rank_tile(&ranking, places);
-        UNROLLED for (uint i = 0; i < ITEMS; i++) {
-            tile[places[i]] = mine[i];
-            tile_origins[places[i]] = origins[i];
+
+        T mine[ITEMS];
+        UNROLLED for (int i = 0; i < ITEMS; i++) {
+            mine[i] = tile[slot + i * TEAM];
+            places[i] |= (uint)origins[slot + i * TEAM] << 16;
         }
         sync_group();
-        UNROLLED for (uint i = 0; i < ITEMS; i++) {
-            mine[i] = tile[slot_of(i)];
-            origins[i] = tile_origins[slot_of(i)];
+        UNROLLED for (int i = 0; i < ITEMS; i++) {
+            tile[places[i] & 0xffff] = mine[i];
+            origins[places[i] & 0xffff] = places[i] >> 16;
         }
+        sync_group();
     }
-    UNROLLED for (uint i = 0; i < ITEMS; i++)
-        if (slot_of(i) < count)
-            output[start + i * TEAM] = INDEXED ? origins[i] - mul_hi(origins[i], reciprocal) * length : mine[i];
+    IN_FOURS for (int at = get_local_id(0); at < count; at += GROUP)
+        output[at] = INDEXED ? origins[at] - mul_hi((uint)at, reciprocal) * length : tile[at];
 }

@@ -1,24 +1,63 @@
-/* Sorts rows of a few elements: an element's place is the number of elements that come before it. That is
- * quadratic, but has no barrier and no branch to mispredict, so it serves both schedules. */
+/* Sorts short rows by counting: an element's place is the number of elements that come before it. That is
+ * quadratic, but has no barrier, no table to clear and no branch to mispredict. */
 
 #include "sort/keys.cl"
 
-/* Each work-item places `batch` consecutive elements. */
-kernel void sort_tiny_rows(global const T *restrict input, long offset, global RESULT *restrict output,
-                           long size, uint length, ulong flip, long batch)
-{
-    long first = get_global_id(0) * batch, end = min(first + batch, size);
-    uint index = first % length;
+#if GROUP > 1
 
-    for (long at = first; at < end; at++) {
-        global const T *row = input + offset + at - index;
-        T key = key_of(row[index], flip);
-        uint before = 0;
-        for (uint other = 0; other < length; other++) {
-            T other_key = key_of(row[other], flip);
-            before += (other_key < key) | ((other_key == key) & (other < index));
+/* One work-item for each element. */
+kernel void sort_tiny_rows(global const T *restrict input, long offset, global RESULT *restrict output,
+                           long rows, uint length, ulong flip, long batch)
+{
+    long at = get_global_id(0);
+    if (at >= rows * length)
+        return;
+    uint index = at % length, before = 0;
+    global const T *row = input + offset + at - index;
+    T key = key_of(row[index], flip);
+    for (uint other = 0; other < length; other++) {
+        T other_key = key_of(row[other], flip);
+        before += (other_key < key) | ((other_key == key) & (other < index));
+    }
+    output[at - index + before] = INDEXED ? index : row[index];
+}
+
+#else
+
+/* Signed, since only those vectors compare in one instruction on most CPUs. */
+#if BITS == 64
+#define LANE long
+#else
+#define LANE int
+#endif
+#define LANES PASTE(LANE, 8)
+
+/* One work-item for `batch` rows of at most LONGEST elements. Each key is compared with 8 at a time. */
+kernel void sort_tiny_rows(global const T *restrict input, long offset, global RESULT *restrict output,
+                           long rows, uint length, ulong flip, long batch)
+{
+    union {
+        LANES vectors[LONGEST / 8];
+        LANE at[LONGEST];
+    } keys = {0}, smaller;
+    ushort equal[LONGEST];
+
+    long first = get_global_id(0) * batch, end = min(first + batch, rows);
+    for (long start = first * length; start < end * length; start += length) {
+        global const T *row = input + offset + start;
+        for (uint i = 0; i < length; i++) {
+            keys.at[i] = key_of(row[i], flip) ^ (1UL << (8 * sizeof(LANE) - 1));
+            equal[i] = 0;
         }
-        output[at - index + before] = INDEXED ? index : row[index];
-        index = index + 1 == length ? 0 : index + 1;
+        for (uint i = 0; i * 8 < length; i++) {
+            LANES count = 0;
+            for (uint other = 0; other < length; other++)
+                count -= keys.at[other] < keys.vectors[i];
+            smaller.vectors[i] = count;
+        }
+        for (uint i = 0; i < length; i++)
+            output[start + smaller.at[i] + equal[smaller.at[i]]++] = INDEXED ? i : row[i];
     }
 }
+
+#endif

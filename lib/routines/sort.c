@@ -13,7 +13,8 @@ enum {
     DIGIT_BITS = 8,
     DIGITS = 256,
     TEAM = 32,
-    LONGEST_TINY_ROW = 32,
+    GPU_TINY_ROW = 32, /* the longest that is sorted by counting */
+    CPU_TINY_ROW = 128,
     MOST_ITEMS = 16, /* a tile then has fewer than DIGITS rows that are not tiny */
     LOCAL_BYTES = 40 * 1024,
     GPU_CHUNKS_PER_UNIT = 32,
@@ -46,11 +47,16 @@ static int items_for(const struct job *job, const struct work *work, int group)
     return (int)smaller(room / group / (work->element_bytes + (work->sort.indexed ? 4 : 2)), MOST_ITEMS);
 }
 
+static bool is_tiny(const struct job *job, const struct work *work)
+{
+    return work->length <= (group_size(job) > 1 ? GPU_TINY_ROW : CPU_TINY_ROW);
+}
+
 static void choose_program(const struct job *job, struct work *work)
 {
     int group = group_size(job), items = 0;
     const char *file = "sort/serial.cl";
-    if (work->length <= LONGEST_TINY_ROW) {
+    if (is_tiny(job, work)) {
         file = "sort/tiny.cl";
     } else if (group > 1) {
         /* The tables grow with the group, and must leave room for a tile that is worth sorting. */
@@ -61,8 +67,9 @@ static void choose_program(const struct job *job, struct work *work)
     }
     work->tile = (int64_t)group * items;
     snprintf(work->defines, sizeof work->defines,
-             "#define INFINITE %#" PRIx64 "\n#define INDEXED %d\n#define ITEMS %d\n#define VOTES %d\n",
-             infinity_bits(work->input.dtype), work->sort.indexed, items, has_warps(job));
+             "#define INFINITE %#" PRIx64 "\n#define INDEXED %d\n#define ITEMS %d\n#define VOTES %d\n"
+             "#define LONGEST %d\n",
+             infinity_bits(work->input.dtype), work->sort.indexed, items, has_warps(job), CPU_TINY_ROW);
     work->kernel = (struct job_kernel){.file = file,
                                        .dtype = bits_of(work->input.dtype),
                                        .width = 1,
@@ -72,12 +79,12 @@ static void choose_program(const struct job *job, struct work *work)
 
 static void sort_tiny_rows(struct job *job, struct work *work)
 {
-    int64_t size = work->rows * work->length, group = work->kernel.group;
-    int64_t batch = group == 1 ? divide_up(size, cpu_workers(job)) : 1;
+    int64_t group = work->kernel.group, batch = divide_up(work->rows, cpu_workers(job));
+    int64_t groups = group > 1 ? divide_up(work->rows * work->length, group) : divide_up(work->rows, batch);
     work->kernel.entry = "sort_tiny_rows";
-    LAUNCH(job, &work->kernel, divide_up(size, batch * group), READS(work->input.buffer),
-           PASSES(int64_t, work->input.view.offset), WRITES(job->output.buffer), PASSES(int64_t, size),
-           PASSES(uint32_t, work->length), PASSES(uint64_t, work->flip), PASSES(int64_t, batch));
+    LAUNCH(job, &work->kernel, groups, READS(work->input.buffer), PASSES(int64_t, work->input.view.offset),
+           WRITES(job->output.buffer), PASSES(int64_t, work->rows), PASSES(uint32_t, work->length),
+           PASSES(uint64_t, work->flip), PASSES(int64_t, batch));
 }
 
 static void sort_rows_in_tiles(struct job *job, struct work *work)
@@ -174,7 +181,7 @@ static void run_sort(struct job *job)
         work.flip = ~work.flip;
     choose_program(job, &work);
 
-    if (work.length <= LONGEST_TINY_ROW)
+    if (is_tiny(job, &work))
         sort_tiny_rows(job, &work);
     else if (work.length <= work.tile)
         sort_rows_in_tiles(job, &work);
