@@ -68,7 +68,7 @@ static bool describe_tensor(const json_t *description, uint64_t data_start, stru
     const char *type = json_string_value(json_object_get(description, "dtype"));
     const json_t *shape = json_object_get(description, "shape");
     const json_t *offsets = json_object_get(description, "data_offsets");
-    clt_dims range;
+    clt_dims range = {0};
     if (!type)
         return clt__error(error, CLT_IO_ERROR, "its dtype is not a string");
     if (json_array_size(shape) > CLT_MAX_RANK)
