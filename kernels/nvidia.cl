@@ -22,6 +22,17 @@ INLINE VECTOR(ushort) FN(pack)(T x)
     return out.all;
 }
 
+/// pack: bf16 on ampere
+INLINE VECTOR(ushort) FN(pack)(T x)
+{
+    BY_LANE(float) in = {x};
+    BY_LANE(ushort) out;
+#pragma unroll
+    for (int i = 0; i < WIDTH; i++)
+        asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(out.lane[i]) : "f"(in.lane[i]));
+    return out.all;
+}
+
 /// narrow: bf16 on ampere
 INLINE T FN(narrow)(T x)
 {
@@ -53,6 +64,17 @@ INLINE T FN(minimum)(T a, T b)
     for (int i = 0; i < WIDTH; i++)
         asm("min.NaN.f32 %0, %1, %2;" : "=f"(out.lane[i]) : "f"(first.lane[i]), "f"(second.lane[i]));
     return out.all;
+}
+
+/// wide_product: u32 on nvidia
+/* Left to itself the compiler multiplies once for each half. */
+INLINE ulong4 FN(wide_product)(ulong4 x, uint factor)
+{
+    ulong in[4] = {x.s0, x.s1, x.s2, x.s3}, out[4];
+#pragma unroll
+    for (int i = 0; i < 4; i++)
+        asm("mul.wide.u32 %0, %1, %2;" : "=l"(out[i]) : "r"((uint)in[i]), "r"(factor));
+    return (ulong4)(out[0], out[1], out[2], out[3]);
 }
 
 /// box_muller: f32 on nvidia

@@ -1,6 +1,10 @@
 /* Random numbers as functions of an index, a seed and a draw. The seed and the draw are the same in every lane.
  * Philox4x32-10 is from Salmon, Moraes, Dror and Shaw, "Parallel Random Numbers: As Easy as 1, 2, 3". */
 
+/// wide_product: u32
+/* Of the low halves of `x`. */
+INLINE ulong4 FN(wide_product)(ulong4 x, uint factor) { return (x & 0xfffffffful) * (ulong)factor; }
+
 /// philox: u32
 /* Four blocks of four words. A GPU computes only those that are used. */
 INLINE uint16 FN(philox)(ulong4 blocks, ulong seed, ulong draw)
@@ -17,8 +21,8 @@ INLINE uint16 FN(philox)(ulong4 blocks, ulong seed, ulong draw)
     uint key_low = (uint)seed, key_high = (uint)(seed >> 32);
 #pragma unroll
     for (int i = 0; i < 10; i++) {
-        ulong4 first = (convert_ulong4(a) & 0xfffffffful) * 0xD2511F53ul;
-        ulong4 second = (convert_ulong4(c) & 0xfffffffful) * 0xCD9E8D57ul;
+        ulong4 first = FN(wide_product)(convert_ulong4(a), 0xD2511F53u);
+        ulong4 second = FN(wide_product)(convert_ulong4(c), 0xCD9E8D57u);
         a = PHILOX_WORDS(second >> 32) ^ (b ^ key_low);
         b = PHILOX_WORDS(second);
         c = PHILOX_WORDS(first >> 32) ^ (d ^ key_high);
