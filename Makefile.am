@@ -7,6 +7,7 @@ AM_CPPFLAGS = -I$(srcdir)/include -I$(srcdir)/lib -D_GNU_SOURCE -DCL_TARGET_OPEN
 AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fvisibility=hidden -Wall -Wextra $(WERROR)
 
 EXTRA_DIST = build-aux/embed-kernels build-aux/fit-polynomials.py lib/cltensor.map $(kernels)
+EXTRA_DIST += LICENSE build-aux/install-packages docs quickstart tests/installed.sh
 CLEANFILES = kernel_files.c
 
 # ---- The library
@@ -226,11 +227,51 @@ pkgconfig_DATA = cltensor.pc
 kernel_files.c: build-aux/embed-kernels $(kernels) Makefile
 	$(AM_V_GEN)$(SHELL) $(srcdir)/build-aux/embed-kernels $(srcdir) $(kernels) >$@.tmp && mv $@.tmp $@
 
+# ---- The tool and the examples, which use the shared library as any program would
+
+bin_PROGRAMS = tools/cltensor
+dist_man_MANS = tools/cltensor.1
+
+# The cache command needs no device, so it has its own copy of the few sources that it uses.
+tools_cltensor_SOURCES = \
+	lib/base/descriptor.c \
+	lib/base/error.c \
+	lib/base/settings.c \
+	lib/cache/disk.c \
+	tools/bench.c \
+	tools/cache.c \
+	tools/devices.c \
+	tools/drivers.c \
+	tools/drivers.h \
+	tools/main.c \
+	tools/show.c \
+	tools/tool.h \
+	$(END)
+tools_cltensor_CPPFLAGS = $(AM_CPPFLAGS)
+tools_cltensor_LDADD = libcltensor.la $(OPENCL_LIBS) $(XXHASH_LIBS) -ldl
+
+noinst_PROGRAMS = examples/kmeans
+examples_kmeans_LDADD = libcltensor.la
+
 # ---- The tests: tests/NAME is built from tests/NAME.c
 
 suites = \
+	tests/bad_files \
+	tests/compiling \
 	tests/disk_cache \
+	tests/fusion \
+	tests/layouts \
+	tests/loading \
+	tests/loops \
+	tests/memory \
+	tests/print \
+	tests/program_order \
+	tests/programs \
+	tests/random_programs \
+	tests/saving \
+	tests/scopes \
 	tests/settings \
+	tests/threads \
 	$(END)
 
 if TESTS_ENABLED
@@ -242,14 +283,21 @@ endif
 LDADD = tests/libharness.a libinternal.la $(CHECK_LIBS)
 
 tests_libharness_a_SOURCES = \
+	tests/crafted.h \
 	tests/harness.h \
 	tests/harness/compare.c \
+	tests/harness/crafted.c \
 	tests/harness/files.c \
 	tests/harness/main.c \
+	tests/harness/model.c \
 	tests/harness/scopes.c \
+	tests/model.h \
 	$(END)
 tests_libharness_a_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests \
 	-DSOURCE_DIR='"$(abs_srcdir)"' -DBUILD_DIR='"$(abs_builddir)"'
+
+installcheck-local:
+	CC='$(CC)' PKG_CONFIG_PATH='$(pkgconfigdir)' LD_LIBRARY_PATH='$(libdir)' $(srcdir)/tests/installed.sh $(srcdir)
 
 clean-local:
 	rm -rf tests/cache

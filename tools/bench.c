@@ -1,0 +1,176 @@
+/* cltensor bench: the bandwidth of a few expressions, beside the driver's own copy. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "drivers.h"
+#include "tool.h"
+
+#define SAMPLES 7
+#define RUNS_PER_SAMPLE 10
+#define LARGEST_SIDE (1 << 20)
+
+struct bench {
+    clt_scope *s;
+    clt_tensor *a, *b;
+    size_t bytes; /* of each */
+
+    /* For the copy, which goes around the library. */
+    cl_context context;
+    cl_command_queue queue;
+    cl_mem from, to;
+    cl_int status;
+};
+
+typedef clt_tensor *expression(clt_scope *s, clt_tensor *a, clt_tensor *b);
+
+static clt_tensor *chain(clt_scope *s, clt_tensor *a, clt_tensor *b)
+{
+    return clt_exp(s, clt_sqrt(s, clt_abs(s, clt_multiply(s, clt_add(s, a, b), a))));
+}
+
+/* With no `compute`, a row is the sum of `a` over `axes`. */
+static const struct row {
+    const char *name;
+    int passes; /* how many matrices it reads or writes */
+    expression *compute;
+    clt_dims axes;
+} rows[] = {
+    {"clEnqueueCopyBuffer", 2, NULL, {0}},      {"a + b", 3, clt_add, {0}},
+    {"exp(sqrt(abs((a+b)*a)))", 3, chain, {0}}, {"sum of all", 1, NULL, {2, {0, 1}}},
+    {"sum of each row", 1, NULL, {1, {1}}},     {"sum of each column", 1, NULL, {1, {0}}},
+};
+
+static const struct row *const copy_row = &rows[0];
+
+static double seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+static void start_copying(struct bench *bench)
+{
+    cl_device_id device = find_opencl_device(clt_device_of(bench->s));
+    cl_int *status = &bench->status;
+    bench->context = clCreateContext(NULL, 1, &device, NULL, NULL, status);
+    if (*status == CL_SUCCESS)
+        bench->queue = clCreateCommandQueue(bench->context, device, 0, status);
+    if (*status == CL_SUCCESS)
+        bench->from = clCreateBuffer(bench->context, CL_MEM_READ_WRITE, bench->bytes, NULL, status);
+    if (*status == CL_SUCCESS)
+        bench->to = clCreateBuffer(bench->context, CL_MEM_READ_WRITE, bench->bytes, NULL, status);
+    if (*status == CL_SUCCESS)
+        *status = clEnqueueFillBuffer(bench->queue, bench->from, &(float){1}, sizeof(float), 0, bench->bytes,
+                                      0, NULL, NULL);
+}
+
+static void stop_copying(struct bench *bench)
+{
+    if (bench->to)
+        clReleaseMemObject(bench->to);
+    if (bench->from)
+        clReleaseMemObject(bench->from);
+    if (bench->queue)
+        clReleaseCommandQueue(bench->queue);
+    if (bench->context)
+        clReleaseContext(bench->context);
+}
+
+static void run_copies(struct bench *bench)
+{
+    for (int run = 0; run < RUNS_PER_SAMPLE && bench->status == CL_SUCCESS; run++)
+        bench->status =
+            clEnqueueCopyBuffer(bench->queue, bench->from, bench->to, 0, 0, bench->bytes, 0, NULL, NULL);
+    if (bench->status == CL_SUCCESS)
+        bench->status = clFinish(bench->queue);
+    if (bench->status != CL_SUCCESS) {
+        char message[64];
+        snprintf(message, sizeof message, "the plain copy failed with OpenCL status %d", bench->status);
+        clt_fail(bench->s, CLT_DEVICE_ERROR, message);
+    }
+}
+
+static void run_expressions(struct bench *bench, const struct row *row)
+{
+    clt_scope *s = clt_nest(bench->s);
+    for (int run = 0; run < RUNS_PER_SAMPLE; run++) {
+        clt_eval(s,
+                 row->compute ? row->compute(s, bench->a, bench->b) : clt_sum(s, bench->a, row->axes, false));
+        clt_clear(s);
+    }
+    clt_wait(s);
+    clt_close(s);
+}
+
+static int ascending(const void *first, const void *second)
+{
+    double a = *(const double *)first, b = *(const double *)second;
+    return (a > b) - (a < b);
+}
+
+/* The rows take turns, so that a busy moment slows them alike. The first round, which compiles, is dropped.
+ */
+static void measure(struct bench *bench, double *gigabytes_per_second)
+{
+    double times[COUNT_OF(rows)][1 + SAMPLES] = {{0}};
+    for (int sample = 0; sample <= SAMPLES; sample++) {
+        for (int i = 0; i < COUNT_OF(rows); i++) {
+            double start = seconds();
+            if (&rows[i] == copy_row)
+                run_copies(bench);
+            else
+                run_expressions(bench, &rows[i]);
+            times[i][sample] = (seconds() - start) / RUNS_PER_SAMPLE;
+        }
+    }
+    for (int i = 0; i < COUNT_OF(rows); i++) {
+        qsort(&times[i][1], SAMPLES, sizeof(double), ascending);
+        gigabytes_per_second[i] = 1e-9 * rows[i].passes * (double)bench->bytes / times[i][1 + SAMPLES / 2];
+    }
+}
+
+/* Well past the caches, and with room for the five matrices. */
+static int64_t default_side(const clt_device *device)
+{
+    uint64_t side = strcmp(clt_device_text(device, CLT_DEVICE_KIND), "cpu") == 0 ? 4096 : 16384;
+    while (side > 1 && (side * side * sizeof(float) > clt_device_number(device, CLT_DEVICE_LARGEST_BUFFER) ||
+                        side * side * sizeof(float) > clt_device_number(device, CLT_DEVICE_MEMORY) / 8))
+        side /= 2;
+    return (int64_t)side;
+}
+
+int run_bench(int count, char **arguments)
+{
+    char *rest = "";
+    int64_t side = count ? strtoll(arguments[0], &rest, 10) : 1;
+    if (*rest || side < 1 || side > LARGEST_SIDE)
+        return complain(EXIT_USAGE, "the side is \"%s\", but must be from 1 to %d", arguments[0],
+                        LARGEST_SIDE);
+    clt_scope *s = clt_open(NULL);
+    if (!count)
+        side = default_side(clt_device_of(s));
+
+    struct bench bench = {.s = s, .bytes = (size_t)(side * side) * sizeof(float)};
+    bench.a = clt_random_uniform(s, 1, 0, CLT_F32, CLT_DIMS(side, side), -1, 1);
+    bench.b = clt_random_uniform(s, 1, 1, CLT_F32, CLT_DIMS(side, side), -1, 1);
+    clt_eval(s, bench.a);
+    clt_eval(s, bench.b);
+    if (clt_wait(s) != CLT_OK)
+        return finish(s);
+    double speeds[COUNT_OF(rows)];
+    start_copying(&bench);
+    measure(&bench, speeds);
+    stop_copying(&bench);
+    if (clt_error(s) != CLT_OK)
+        return finish(s);
+
+    printf("%s: %" PRId64 " x %" PRId64 " float32, median of %d samples of %d runs\n",
+           clt_device_text(clt_device_of(s), CLT_DEVICE_NAME), side, side, SAMPLES, RUNS_PER_SAMPLE);
+    for (int i = 0; i < COUNT_OF(rows); i++)
+        printf("%-24s %8.1f GB/s  %5.2f x copy\n", rows[i].name, speeds[i], speeds[i] / speeds[0]);
+    return finish(s);
+}

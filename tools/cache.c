@@ -1,0 +1,68 @@
+/* cltensor cache: describes or empties the disk cache. It needs no device. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/settings.h"
+#include "cache/disk.h"
+#include "tool.h"
+
+/* A directory that is not there yet is an empty cache. */
+static int status_after_failure(const char *directory)
+{
+    if (errno == ENOENT)
+        return EXIT_SUCCESS;
+    if (errno == EPERM)
+        return complain(EXIT_FAILURE, "%s is not used: another user owns it or may write to it", directory);
+    return complain(EXIT_FAILURE, "%s: %m", directory);
+}
+
+static int describe(const struct settings *settings, bool each_file)
+{
+    size_t count;
+    struct disk_file *files = clt__disk_list(settings->cache_dir, &count);
+    if (!files && status_after_failure(settings->cache_dir) != EXIT_SUCCESS)
+        return EXIT_FAILURE;
+    uint64_t total = 0;
+    for (size_t i = 0; files && i < count; i++) {
+        char used[32] = "";
+        struct tm local;
+        if (localtime_r(&files[i].used.tv_sec, &local))
+            strftime(used, sizeof used, "%F %T", &local);
+        if (each_file)
+            printf("%s  %10s  %s\n", used, size_text(files[i].bytes).text, files[i].name);
+        total += files[i].bytes;
+    }
+    if (!each_file)
+        printf("%zu files, %s of %s\n", count, size_text(total).text, size_text(settings->cache_size).text);
+    free(files);
+    return EXIT_SUCCESS;
+}
+
+static int act(const struct settings *settings, const char *action)
+{
+    if (!settings->cache_dir)
+        return complain(EXIT_FAILURE,
+                        "there is no disk cache: CLTENSOR_CACHE_DIR is empty, or HOME is not set");
+    if (!action || strcmp(action, "path") == 0) {
+        puts(settings->cache_dir);
+        return action ? EXIT_SUCCESS : describe(settings, false);
+    }
+    if (strcmp(action, "size") == 0 || strcmp(action, "list") == 0)
+        return describe(settings, strcmp(action, "list") == 0);
+    if (strcmp(action, "clear") == 0)
+        return clt__disk_clear(settings->cache_dir) ? EXIT_SUCCESS
+                                                    : status_after_failure(settings->cache_dir);
+    return complain(EXIT_USAGE, "cache takes path, size, list or clear, not \"%s\"", action);
+}
+
+int run_cache(int count, char **arguments)
+{
+    struct settings settings;
+    struct error error = {0};
+    int status = clt__settings_parse(&settings, NULL, &error) ? act(&settings, count ? arguments[0] : NULL)
+                                                              : complain(EXIT_FAILURE, "%s", error.message);
+    clt__settings_free(&settings);
+    return status;
+}

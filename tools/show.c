@@ -1,0 +1,69 @@
+/* cltensor show: lists a file's tensors, or prints one. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "tool.h"
+
+/* A file's text must not reach the terminal as control codes. Returns the columns used. */
+static int print_escaped(const char *text)
+{
+    int columns = 0;
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        if (*at < ' ' || *at == 0x7f) {
+            columns += printf("\\x%02x", *at);
+        } else {
+            putchar(*at);
+            columns += (*at & 0xc0) != 0x80;
+        }
+    }
+    return columns;
+}
+
+static void print_cell(const char *text, int width)
+{
+    int columns = print_escaped(text);
+    printf("%*s ", columns < width ? width - columns : 0, "");
+}
+
+static void describe(const clt_file *file, int index)
+{
+    if (clt_file_format_of(file) != CLT_FILE_NPY)
+        print_cell(clt_file_name(file, index), 40);
+    print_cell(clt_file_dtype_name(file, index), 10);
+    clt_dims shape = clt_file_shape(file, index);
+    putchar('(');
+    for (int axis = 0; axis < shape.count; axis++)
+        printf("%s%" PRId64, axis ? ", " : "", shape.at[axis]);
+    printf("%s)%s\n", shape.count == 1 ? "," : "",
+           clt_file_dtype(file, index) == CLT_AUTO ? "  unsupported" : "");
+}
+
+static void list(const clt_file *file)
+{
+    for (const char *const *pair = clt_file_metadata(file); *pair; pair += 2) {
+        fputs("# ", stdout);
+        print_escaped(pair[0]);
+        fputs(": ", stdout);
+        print_escaped(pair[1]);
+        putchar('\n');
+    }
+    for (int i = 0; i < clt_file_count(file); i++)
+        describe(file, i);
+}
+
+int run_show(int count, char **arguments)
+{
+    clt_scope *s = clt_open(NULL);
+    clt_file *file = clt_file_open(s, arguments[0]);
+    if (count == 1 && clt_file_format_of(file) != CLT_FILE_NPY) {
+        list(file);
+    } else {
+        const char *name = count == 2 ? arguments[1] : "";
+        clt_tensor *x = clt_file_load(s, file, name);
+        if (x)
+            describe(file, clt_file_find(file, name));
+        clt_print(s, x, stdout);
+    }
+    clt_file_close(file);
+    return finish(s);
+}

@@ -1,0 +1,29 @@
+/* The commands of the cltensor tool, and what they share. Each takes the arguments after its name and returns
+ * the exit status. */
+#ifndef CLT_TOOLS_TOOL_H
+#define CLT_TOOLS_TOOL_H
+
+#include <cltensor.h>
+
+#include "base/error.h"
+
+#define EXIT_USAGE 2
+
+int run_bench(int count, char **arguments);
+int run_cache(int count, char **arguments);
+int run_devices(int count, char **arguments);
+int run_show(int count, char **arguments);
+
+/* Prints a message to stderr, and returns `status`. */
+int complain(int status, const char *format, ...) PRINTF_LIKE(2);
+
+/* Reports the scope's error if it has one, closes it, and returns the exit status. */
+int finish(clt_scope *s);
+
+/* Such as "1.5 GiB". */
+struct size_text {
+    char text[32];
+};
+struct size_text size_text(uint64_t bytes);
+
+#endif
