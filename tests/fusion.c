@@ -1,0 +1,158 @@
+/* What runs as one kernel, what moves between host and device, and what is never stored. */
+#include "harness.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_fused(enum mode mode)
+{
+    return mode < MODE_CPU_UNFUSED;
+}
+
+static void assert_traffic(clt_scope *s, uint64_t uploads, uint64_t launches, uint64_t downloads)
+{
+    ck_assert_uint_eq(clt_counter(s, CLT_UPLOADS), uploads);
+    ck_assert_uint_eq(clt_counter(s, CLT_LAUNCHES), launches);
+    ck_assert_uint_eq(clt_counter(s, CLT_DOWNLOADS), downloads);
+}
+
+TEST_ALL_MODES(ten_operations_make_one_upload_one_launch_and_one_download)
+{
+    clt_tensor *x = VECTOR(s, CLT_F32, 1, 2, 3), *y = x;
+    for (int i = 0; i < 5; i++)
+        y = clt_add(s, clt_multiply(s, y, x), x);
+    assert_traffic(s, 0, 0, 0);
+    for (int read = 0; read < 2; read++) {
+        ASSERT_VALUES(s, y, 6, 126, 1092);
+        assert_traffic(s, 1, is_fused(mode) ? 1 : 10, 1);
+    }
+    ck_assert_uint_eq(clt_counter(s, CLT_UPLOAD_BYTES), 12);
+    ck_assert_uint_eq(clt_counter(s, CLT_DOWNLOAD_BYTES), 12);
+}
+
+TEST_ALL_MODES(adding_a_host_tensor_to_a_device_tensor_uploads_only_the_host_one)
+{
+    clt_tensor *on_device = clt_arange(s, CLT_F32, 1, 4, 1);
+    clt_eval(s, on_device);
+    ck_assert_uint_eq(clt_residency(on_device), CLT_ON_DEVICE);
+    ASSERT_VALUES(s, clt_add(s, on_device, VECTOR(s, CLT_F32, 10, 20, 30)), 11, 22, 33);
+    ck_assert_uint_eq(clt_counter(s, CLT_UPLOADS), 1);
+    ck_assert_uint_eq(clt_counter(s, CLT_DOWNLOADS), 1);
+}
+
+TEST_ALL_MODES(chains_in_f64_take_one_launch_each)
+{
+    if (!clt_device_supports(clt_device_of(s), CLT_F64))
+        return;
+    double a[37], b[37], product[37], root[37];
+    for (int i = 0; i < 37; i++) {
+        a[i] = 0.37 * (i - 18);
+        b[i] = 1.0 / (i + 1);
+        product[i] = (a[i] + b[i]) * a[i];
+        root[i] = exp(sqrt(fabs(a[i])));
+    }
+    clt_tensor *x = clt_from_host(s, CLT_F64, CLT_DIMS(37), a),
+               *y = clt_from_host(s, CLT_F64, CLT_DIMS(37), b);
+    ASSERT_ARRAY(s, clt_multiply(s, clt_add(s, x, y), x), 0, 37, product);
+    ck_assert_uint_eq(clt_counter(s, CLT_LAUNCHES), is_fused(mode) ? 1 : 2);
+    ASSERT_ARRAY(s, clt_exp(s, clt_sqrt(s, clt_abs(s, x))), 1e-13, 37, root);
+    ck_assert_uint_eq(clt_counter(s, CLT_LAUNCHES), is_fused(mode) ? 2 : 5);
+}
+
+TEST_ALL_MODES(a_sum_and_its_negative_share_a_launch)
+{
+    clt_tensor *sum = clt_add(s, VECTOR(s, CLT_F32, 1, 2, 3), VECTOR(s, CLT_F32, 10, 20, 30));
+    clt_tensor *negative = clt_negative(s, sum);
+    clt_eval_many(s, 2, (clt_tensor *[]){sum, negative});
+    ASSERT_VALUES(s, sum, 11, 22, 33);
+    ASSERT_VALUES(s, negative, -11, -22, -33);
+    ck_assert_uint_eq(clt_counter(s, CLT_LAUNCHES), is_fused(mode) ? 1 : 2);
+}
+
+TEST_FUSED(a_product_and_a_sum_are_not_contracted)
+{
+    /* (1 + 2^-12)^2 = 1 + 2^-11 + 2^-24, whose last term only a fused multiply-add keeps. */
+    clt_tensor *x = VECTOR(s, CLT_F32, 1 + 0x1p-12);
+    ASSERT_VALUES(s, clt_add(s, clt_multiply(s, x, x), VECTOR(s, CLT_F32, -1)), 0x1p-11);
+}
+
+TEST_FUSED(views_of_a_pending_value_fuse)
+{
+    clt_tensor *x = clt_square(s, counting(s, CLT_I32, CLT_DIMS(3, 4), 0));
+    clt_tensor *view = clt_slice(s, clt_flip(s, clt_matrix_transpose(s, x), CLT_DIMS(1)), 0, 1, CLT_NONE, 2);
+    ASSERT_TENSOR(s, clt_negative(s, view), CLT_I32, CLT_DIMS(2, 3), -81, -25, -1, -121, -49, -9);
+    ck_assert_uint_eq(clt_counter(s, CLT_LAUNCHES), 1);
+    ck_assert_uint_eq(clt_residency(x), 0);
+}
+
+TEST_FUSED(the_nearest_centroid_is_one_kernel_that_stores_only_its_result)
+{
+    enum {
+        POINTS = 20000,
+        CENTROIDS = 40,
+        FEATURES = 8
+    };
+    clt_tensor *points = counting(s, CLT_F32, CLT_DIMS(POINTS, 1, FEATURES), 0);
+    clt_tensor *centroids = clt_select(s, clt_slice(s, points, 0, 0, CLT_NONE, POINTS / CENTROIDS), 1, 0);
+    clt_tensor *distances =
+        clt_sum(s, clt_square(s, clt_subtract(s, points, centroids)), CLT_DIMS(-1), false);
+    double *expected = malloc(POINTS * sizeof *expected);
+    for (int i = 0; i < POINTS; i++)
+        expected[i] = fmin(ceil((i - 250) / 500.0), CENTROIDS - 1); /* a tie goes to the first */
+    ASSERT_ARRAY(s, clt_argmin(s, distances, CLT_DIMS(-1), false), 0, POINTS, expected);
+    ck_assert_uint_eq(clt_counter(s, CLT_LAUNCHES), 1);
+    ck_assert_uint_eq(clt_counter(s, CLT_WRITTEN_BYTES), POINTS * sizeof(int64_t));
+    free(expected);
+}
+
+TEST_SCOPE(explaining_runs_nothing_and_truncates_like_snprintf)
+{
+    clt_tensor *y = clt_sum(s, clt_square(s, VECTOR(s, CLT_F32, 1, 2)), CLT_ALL_AXES, false);
+    char whole[4096], part[8];
+    size_t length = clt_explain(s, y, whole, sizeof whole);
+    ck_assert_uint_gt(length, sizeof part);
+    ck_assert_uint_eq(strlen(whole), length);
+    ck_assert_uint_eq(clt_explain(s, y, part, sizeof part), length);
+    ck_assert_uint_eq(clt_explain(s, y, NULL, 0), length);
+    ck_assert_mem_eq(part, whole, sizeof part - 1);
+    ck_assert_int_eq(part[sizeof part - 1], '\0');
+    assert_traffic(s, 0, 0, 0);
+    ck_assert(clt_item(s, y) == 5);
+}
+
+TEST_ALL_MODES(a_long_f32_sum_keeps_its_accuracy_whole_and_by_columns)
+{
+    const int64_t count = 1 << 25;
+    clt_tensor *tenths = clt_full(s, CLT_F32, CLT_DIMS(count), clt_float(s, 0.1));
+    clt_eval(s, tenths);
+    ASSERT_CLOSE(s, clt_sum(s, tenths, CLT_ALL_AXES, false), 1e-6, (double)count * 0.1F);
+    for (int64_t columns = 2; columns <= 512; columns *= 256) {
+        double expected[512];
+        for (int i = 0; i < columns; i++)
+            expected[i] = (double)count / (double)columns * 0.1F;
+        clt_tensor *matrix = clt_reshape(s, tenths, CLT_DIMS(-1, columns));
+        ASSERT_ARRAY(s, clt_sum(s, matrix, CLT_DIMS(0), false), 1e-6, (size_t)columns, expected);
+    }
+}
+
+TEST_ALL_MODES(the_f16_mean_of_100000_ones_is_one)
+{
+    clt_tensor *ones = clt_ones(s, CLT_F16, CLT_DIMS(100000));
+    clt_eval(s, ones);
+    ASSERT_TENSOR(s, clt_mean(s, ones, CLT_ALL_AXES, false), CLT_F16, CLT_NO_DIMS, 1);
+}
+
+TEST_ALL_MODES(u8_times_a_weak_half_is_f32)
+{
+    clt_tensor *halves = clt_multiply(s, VECTOR(s, CLT_U8, 1, 2, 255), clt_float(s, 0.5));
+    ASSERT_TENSOR(s, halves, CLT_F32, CLT_DIMS(3), 0.5, 1, 127.5);
+}
+
+/* More operands than any device takes as arguments. */
+TEST_SCOPE(a_sum_of_500_stored_tensors_is_cut_before_the_argument_limit)
+{
+    clt_tensor *total = VECTOR(s, CLT_I32, 0, 0);
+    for (int i = 1; i <= 500; i++)
+        total = clt_add(s, total, VECTOR(s, CLT_I32, i, 1));
+    ASSERT_VALUES(s, total, 125250, 500);
+}

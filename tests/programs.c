@@ -1,0 +1,129 @@
+/* The k-means example and the cltensor tool, run as a user runs them. */
+#include "crafted.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static char *output;
+
+/* Through env(1), so that a command may start with variables. */
+#define RUN(...) (free(output), run_program((const char *[]){"env", __VA_ARGS__, NULL}, &output))
+#define TOOL (program_path("tools/cltensor").text)
+#define KMEANS (program_path("examples/kmeans").text)
+
+#define ASSERT_SAYS(part) ck_assert_msg(strstr(output, part), "no \"%s\" in: %.2000s", part, output)
+#define ASSERT_EXITS(command, status) \
+    ck_assert_msg((command) == (status), "wrong status after: %.2000s", output)
+
+static double figure_after(const char *label)
+{
+    ASSERT_SAYS(label);
+    return strtod(strstr(output, label) + strlen(label), NULL);
+}
+
+/* NAME=the path of a scratch file. */
+static struct path variable(const char *name, const char *file)
+{
+    struct path text;
+    snprintf(text.text, sizeof text.text, "%s=%.4000s", name, scratch_path(file).text);
+    return text;
+}
+
+TEST_LOOP(kmeans_gives_scikit_learns_result_on_the_digits, 3)
+{
+    static const char *const schedules[] = {"CLTENSOR_SCHEDULE=", "CLTENSOR_SCHEDULE=cpu",
+                                            "CLTENSOR_SCHEDULE=gpu"};
+    struct path digits;
+    if (!shared_path(&digits, "data/digits.npy"))
+        return;
+    ASSERT_EXITS(RUN(schedules[_i], KMEANS, digits.text), 0);
+    ck_assert_double_eq(figure_after("iterations"), 14);
+    ck_assert_double_eq_tol(figure_after("inertia"), 1167859.384, 1.2);
+    ASSERT_SAYS("[179 120  89 178 163 370 181 199 164 154]");
+}
+
+TEST(kmeans_finds_the_generated_clusters_in_little_memory_and_a_second_process_compiles_nothing)
+{
+    for (int run = 0; run < 2; run++) {
+        ASSERT_EXITS(RUN(variable("CLTENSOR_CACHE_DIR", "cache").text, KMEANS), 0);
+        ck_assert_int_eq(figure_after("launches,") == 0, run == 1);
+
+        /* Each of the 100,000 x 16 coordinates has noise of variance 1. */
+        ck_assert_double_eq_tol(figure_after("inertia"), 1.6e6, 2e4);
+        ck_assert_double_lt(figure_after("peak memory"), 3 * 1.6e6 * sizeof(float));
+    }
+}
+
+TEST_SCOPE(kmeans_explains_bad_input)
+{
+    struct path points = scratch_path("points.npy");
+    clt_save(s, points.text, counting(s, CLT_F32, CLT_DIMS(3, 2), 0));
+    ASSERT_EXITS(RUN(KMEANS, points.text, "4"), 1);
+    ASSERT_SAYS("at least k");
+    ASSERT_EXITS(RUN(KMEANS, scratch_path("absent.npy").text), 1);
+    ASSERT_SAYS("absent.npy: No such file");
+}
+
+TEST(the_tool_has_help_a_version_and_usage_errors)
+{
+    ASSERT_EXITS(RUN(TOOL, "--help"), 0);
+    ASSERT_SAYS("show FILE [NAME]");
+    ASSERT_EXITS(RUN(TOOL, "--version"), 0);
+    ASSERT_SAYS(clt_version());
+    ASSERT_EXITS(RUN(TOOL), 2);
+    ASSERT_EXITS(RUN(TOOL, "show"), 2);
+    ASSERT_EXITS(RUN(TOOL, "bench", "12x"), 2);
+    ASSERT_EXITS(RUN(TOOL, "cache", "burn"), 2);
+    ASSERT_EXITS(RUN(TOOL, "devises"), 2);
+    ASSERT_SAYS("\"devises\"");
+}
+
+TEST(devices_tries_each_and_explains_the_default)
+{
+    ASSERT_EXITS(RUN(TOOL, "devices"), 0);
+    ASSERT_SAYS(clt_device_text(clt_device_at(0), CLT_DEVICE_NAME));
+    ASSERT_SAYS("test      passed");
+    ASSERT_SAYS(", because ");
+}
+
+TEST(with_no_working_driver_the_errors_say_what_is_wrong_and_what_to_install)
+{
+    struct path vendors = variable("OCL_ICD_VENDORS", "");
+    ASSERT_EXITS(RUN("-u", "OCL_ICD_FILENAMES", vendors.text, TOOL, "devices"), 1);
+    ASSERT_SAYS("no OpenCL driver is registered");
+    craft_text("broken.icd", "libabsent.so\n");
+    ASSERT_EXITS(RUN("-u", "OCL_ICD_FILENAMES", vendors.text, TOOL, "devices"), 1);
+    ASSERT_SAYS("broken.icd does not load: libabsent.so");
+    ASSERT_EXITS(RUN("-u", "OCL_ICD_FILENAMES", vendors.text, KMEANS), 1);
+    ASSERT_SAYS("pocl-opencl-icd");
+}
+
+TEST(bench_fills_a_cache_that_the_tool_can_list_and_clear)
+{
+    struct path cache = variable("CLTENSOR_CACHE_DIR", "cache");
+    ASSERT_EXITS(RUN(cache.text, TOOL, "cache"), 0);
+    ASSERT_SAYS("/cache\n0 files");
+    ASSERT_EXITS(RUN(cache.text, TOOL, "bench", "64"), 0);
+    ASSERT_SAYS("1.00 x copy");
+    ASSERT_SAYS("sum of each column");
+    ASSERT_EXITS(RUN(cache.text, TOOL, "cache", "list"), 0);
+    ASSERT_SAYS(".clt\n");
+    ASSERT_EXITS(RUN(cache.text, TOOL, "cache", "clear"), 0);
+    ASSERT_EXITS(RUN(cache.text, TOOL, "cache", "size"), 0);
+    ASSERT_SAYS("0 files, 0 bytes");
+}
+
+TEST(show_lists_a_file_without_control_codes_and_prints_a_tensor)
+{
+    struct path path = craft_safetensors("x",
+                                         "{\"__metadata__\":{\"k\":\"\\u001b\"},"
+                                         "\"w\":{\"dtype\":\"U8\",\"shape\":[2],\"data_offsets\":[0,2]}}",
+                                         "\7\10", 2);
+    ASSERT_EXITS(RUN(TOOL, "show", path.text), 0);
+    ASSERT_SAYS("# k: \\x1b\nw ");
+    ASSERT_SAYS("uint8      (2,)\n");
+    ASSERT_EXITS(RUN(TOOL, "show", path.text, "w"), 0);
+    ASSERT_SAYS("[7 8]\n");
+    ASSERT_EXITS(RUN(TOOL, "show", path.text, "v"), 1);
+    ASSERT_SAYS("there is no tensor \"v\"");
+}
