@@ -5,7 +5,7 @@
 
 bool clt__verror(struct error *error, clt_status status, const char *format, va_list arguments)
 {
-    if (error->status != CLT_OK)
+    if (error == IGNORED_ERROR || error->status != CLT_OK)
         return false;
     error->status = status;
     size_t used = 0;

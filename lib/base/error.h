@@ -14,6 +14,9 @@ struct error {
     char message[4096];
 };
 
+/* For a call whose failure has no one to hear of it. */
+#define IGNORED_ERROR ((struct error *)NULL)
+
 /* Records a failure unless one is recorded. Returns false, for `return clt__error(...)`. */
 bool clt__error(struct error *error, clt_status status, const char *format, ...) PRINTF_LIKE(3);
 bool clt__verror(struct error *error, clt_status status, const char *format, va_list arguments);

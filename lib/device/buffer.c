@@ -1,0 +1,214 @@
+/* Stored bytes: a host copy, a device copy, and which of them is current. */
+#include "device/buffer.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <utlist.h>
+
+struct buffer *clt__buffer_new(struct driver *driver, size_t bytes, struct error *error)
+{
+    struct buffer *buffer = malloc(sizeof *buffer);
+    if (!buffer) {
+        clt__out_of_host_memory(error);
+        return NULL;
+    }
+    *buffer = (struct buffer){.references = 1, .bytes = bytes};
+    DL_APPEND(driver->buffers, buffer);
+    return buffer;
+}
+
+static bool allocate_host(struct driver *driver, struct buffer *buffer, struct error *error)
+{
+    if (!buffer->host && buffer->block)
+        buffer->host = buffer->block->host;
+    if (!buffer->host)
+        buffer->host = clt__host_allocate(driver, buffer->bytes);
+    return buffer->host ||
+           clt__error(error, CLT_MEMORY_ERROR, "the host has no room for %zu bytes", buffer->bytes);
+}
+
+struct buffer *clt__buffer_on_host(struct driver *driver, size_t bytes, struct error *error)
+{
+    struct buffer *buffer = clt__buffer_new(driver, bytes, error);
+    if (buffer && !allocate_host(driver, buffer, error)) {
+        clt__buffer_release(driver, buffer);
+        return NULL;
+    }
+    if (buffer)
+        buffer->residency = CLT_ON_HOST;
+    return buffer;
+}
+
+struct buffer *clt__buffer_borrow(struct driver *driver, void *host, size_t bytes, struct error *error)
+{
+    struct retired *lender = calloc(1, sizeof *lender);
+    struct buffer *buffer = lender ? clt__buffer_new(driver, bytes, error) : NULL;
+    if (!buffer) {
+        clt__out_of_host_memory(error);
+        free(lender);
+        return NULL;
+    }
+    buffer->lender = lender;
+    buffer->host = host;
+    buffer->residency = CLT_ON_HOST;
+    return buffer;
+}
+
+static void drop_host(struct driver *driver, struct buffer *buffer)
+{
+    if (!buffer->block)
+        free(buffer->host);
+    else if (buffer->host != buffer->block->host)
+        clt__retire(driver, buffer->host, buffer->bytes, &buffer->block->usage);
+    buffer->host = NULL;
+}
+
+static void drop_block(struct driver *driver, struct buffer *buffer)
+{
+    if (buffer->block)
+        clt__block_release(driver, buffer->block);
+    buffer->block = NULL;
+}
+
+void clt__buffer_release(struct driver *driver, struct buffer *buffer)
+{
+    if (!buffer || --buffer->references)
+        return;
+    if (buffer->lender) {
+        /* Writes that the caller never asked for with a sync still land in its memory. */
+        if (buffer->block) {
+            clt__buffer_to_host(buffer->block->usage.write.queue, buffer, NULL, IGNORED_ERROR);
+            buffer->lender->usage = buffer->block->usage;
+        }
+        LL_PREPEND(driver->returning, buffer->lender);
+    } else {
+        drop_host(driver, buffer);
+    }
+    drop_block(driver, buffer);
+    DL_DELETE(driver->buffers, buffer);
+    free(buffer);
+}
+
+bool clt__buffer_download(struct queue *queue, struct buffer *buffer, size_t offset, size_t bytes, void *out,
+                          pthread_mutex_t *lock, struct error *error)
+{
+    struct block *block = buffer->block;
+    if (!clt__use(queue, &block->usage, false, error))
+        return false;
+    cl_int status = clEnqueueReadBuffer(queue->handle, block->handle, CL_FALSE, offset, bytes, out, 0, NULL,
+                                        clt__next_event(queue, true));
+    if (!clt__enqueued(queue, status, "download", error))
+        return false;
+    queue->driver->counters[CLT_DOWNLOADS]++;
+    queue->driver->counters[CLT_DOWNLOAD_BYTES] += bytes;
+    return clt__await(queue_now(queue), lock, error);
+}
+
+bool clt__buffer_to_host(struct queue *queue, struct buffer *buffer, pthread_mutex_t *lock,
+                         struct error *error)
+{
+    /* Another thread may write while the lock is released: hence the loop, and the map, which keeps `host`.
+     * The download counts as a write, so that two threads' downloads into `host` take turns. */
+    while (!(buffer->residency & CLT_ON_HOST)) {
+        if (!allocate_host(queue->driver, buffer, error))
+            return false;
+        uint64_t version = buffer->version;
+        buffer->maps++;
+        bool done = clt__use(queue, &buffer->block->usage, true, error) &&
+                    clt__buffer_download(queue, buffer, 0, buffer->bytes, buffer->host, lock, error);
+        buffer->maps--;
+        if (!done)
+            return false;
+        if (version == buffer->version)
+            buffer->residency |= CLT_ON_HOST;
+    }
+    return true;
+}
+
+static bool evict(struct queue *queue, struct buffer *buffer)
+{
+    struct block *block = buffer->block;
+    if (!clt__buffer_to_host(queue, buffer, NULL, IGNORED_ERROR) ||
+        !clt__await_usage(block->usage, NULL, IGNORED_ERROR))
+        return false;
+    /* The host copy takes over the memory that the block lives in. */
+    block->borrowed = block->host == buffer->host;
+    drop_block(queue->driver, buffer);
+    buffer->residency = CLT_ON_HOST;
+    return true;
+}
+
+bool clt__evict_one(struct queue *queue)
+{
+    for (struct buffer *buffer = queue->driver->buffers; buffer; buffer = buffer->next)
+        if (buffer->block && buffer->residency && !is_external(buffer) &&
+            buffer->command != queue->driver->command)
+            return evict(queue, buffer);
+    return false;
+}
+
+static bool allocate_block(struct queue *queue, struct buffer *buffer, struct error *error)
+{
+    struct driver *driver = queue->driver;
+    int64_t largest = driver->device->properties.largest_buffer;
+    if (buffer->bytes > (uint64_t)largest)
+        return clt__error(error, CLT_MEMORY_ERROR,
+                          "a tensor of %zu bytes does not fit the device's largest buffer, %" PRId64 " bytes",
+                          buffer->bytes, largest);
+    void *home = clt__lives_on_host(driver, buffer->bytes) ? buffer->host : NULL;
+    do
+        buffer->block = clt__block_acquire(driver, buffer->bytes, home, home && buffer->lender);
+    while (!buffer->block && buffer->bytes <= driver->memory_limit && clt__evict_one(queue));
+    return buffer->block ||
+           clt__error(error, CLT_MEMORY_ERROR,
+                      "the device has no room for %zu bytes: %" PRIu64
+                      " are in use, and the limit is %" PRIu64,
+                      buffer->bytes, driver->counters[CLT_DEVICE_BYTES], driver->memory_limit);
+}
+
+static bool upload(struct queue *queue, struct buffer *buffer, struct error *error)
+{
+    struct block *block = buffer->block;
+    if (!clt__use(queue, &block->usage, true, error))
+        return false;
+    cl_int status = clEnqueueWriteBuffer(queue->handle, block->handle, CL_FALSE, 0, buffer->bytes,
+                                         buffer->host, 0, NULL, clt__next_event(queue, false));
+    return clt__enqueued(queue, status, "upload", error);
+}
+
+bool clt__buffer_to_device(struct queue *queue, struct buffer *buffer, struct error *error)
+{
+    struct driver *driver = queue->driver;
+    buffer->command = driver->command;
+    DL_DELETE(driver->buffers, buffer);
+    DL_APPEND(driver->buffers, buffer);
+    bool fresh = !buffer->block;
+    if (fresh && !allocate_block(queue, buffer, error))
+        return false;
+    if (buffer->residency != CLT_ON_HOST)
+        return true;
+    bool adopted = fresh && buffer->block->host == buffer->host;
+    if (!adopted && !upload(queue, buffer, error))
+        return false;
+    driver->counters[CLT_UPLOADS]++;
+    driver->counters[CLT_UPLOAD_BYTES] += buffer->bytes;
+    buffer->residency |= CLT_ON_DEVICE;
+    return true;
+}
+
+void clt__buffer_written_on_device(struct driver *driver, struct buffer *buffer)
+{
+    buffer->version++;
+    buffer->residency = CLT_ON_DEVICE;
+    if (buffer->host && !is_external(buffer))
+        drop_host(driver, buffer);
+}
+
+void clt__buffer_written_on_host(struct driver *driver, struct buffer *buffer)
+{
+    buffer->version++;
+    buffer->residency = CLT_ON_HOST;
+    /* Adopting the memory again is free, while an upload would write to memory that may be read-only. */
+    if (buffer->block && buffer->block->borrowed && is_unused(&buffer->block->usage))
+        drop_block(driver, buffer);
+}

@@ -1,0 +1,76 @@
+/* Stored bytes: a host copy, a device copy, and which of them is current. */
+#ifndef CLT_DEVICE_BUFFER_H
+#define CLT_DEVICE_BUFFER_H
+
+#include "device/pool.h"
+#include "device/retire.h"
+
+/* An index that a kernel found out of range, as kernels/index.cl writes it. */
+struct bad_index {
+    int64_t found, index, length;
+};
+
+struct buffer {
+    int references;
+    size_t bytes;
+    unsigned residency; /* 0 until first written */
+    void *host;         /* may be the block's own memory */
+    struct block *block;
+    uint64_t version; /* counts writes */
+    uint64_t command; /* the last that it was prepared for, which it cannot be evicted for */
+
+    struct retired *lender; /* set if `host` is the caller's memory */
+    int maps;               /* how often the caller has been given `host` */
+
+    uint64_t doubts; /* the index checks that it depends on and whose outcome is not known: exec/faults.h */
+    struct bad_index fault;
+
+    struct buffer *prev, *next;
+};
+
+/* The caller can touch the host copy, so it never moves and every write ends up in it. */
+static inline bool is_external(const struct buffer *buffer)
+{
+    return buffer->lender || buffer->maps;
+}
+
+/* What the device copy's address is a multiple of, as far as kernels care. 128 bytes, a long16, is the least
+ * that a device may align its own buffers to. */
+static inline int64_t buffer_alignment(const struct buffer *buffer)
+{
+    uintptr_t address = (buffer && buffer->lender ? (uintptr_t)buffer->host : 0) | 128;
+    return (int64_t)(address & -address);
+}
+
+/* With no copy yet. */
+struct buffer *clt__buffer_new(struct driver *driver, size_t bytes, struct error *error);
+
+/* With a host copy that the caller fills in. */
+struct buffer *clt__buffer_on_host(struct driver *driver, size_t bytes, struct error *error);
+
+/* Over the caller's memory. Fill in `lender`'s callback once nothing more can fail. */
+struct buffer *clt__buffer_borrow(struct driver *driver, void *host, size_t bytes, struct error *error);
+
+void clt__buffer_release(struct driver *driver, struct buffer *buffer);
+
+/* Gives the buffer a device copy, current if it has contents. Under memory pressure, moves buffers that were
+ * not prepared since `driver->command` last changed to the host. */
+bool clt__buffer_to_device(struct queue *queue, struct buffer *buffer, struct error *error);
+
+/* Makes the host copy current, with `lock` released while waiting unless it is NULL. */
+bool clt__buffer_to_host(struct queue *queue, struct buffer *buffer, pthread_mutex_t *lock,
+                         struct error *error);
+
+/* Copies a range of the device copy to `out`, likewise. */
+bool clt__buffer_download(struct queue *queue, struct buffer *buffer, size_t offset, size_t bytes, void *out,
+                          pthread_mutex_t *lock, struct error *error);
+
+/* Each makes one copy the only current one. The device must be idle on it before the host writes. */
+void clt__buffer_written_on_device(struct driver *driver, struct buffer *buffer);
+void clt__buffer_written_on_host(struct driver *driver, struct buffer *buffer);
+
+/* Frees device memory by moving the least recently used buffer to the host. False if there is none to move.
+ */
+bool clt__evict_one(struct queue *queue);
+
+#endif

@@ -1,0 +1,32 @@
+/* Finding the devices of all platforms, and choosing one. */
+#ifndef CLT_DEVICE_DEVICES_H
+#define CLT_DEVICE_DEVICES_H
+
+#include <CL/cl.h>
+#include <cltensor/device.h>
+
+#include "base/error.h"
+#include "base/properties.h"
+
+#define DEVICE_TEXT_COUNT (CLT_DEVICE_OPENCL + 1)
+
+struct clt_device {
+    cl_platform_id platform;
+    cl_device_id handle;
+    int index;
+    bool gpu;
+    struct properties properties;
+    char texts[DEVICE_TEXT_COUNT][256];
+};
+
+/* The list is made on first use and never changes. */
+const struct clt_device *clt__devices(int *count);
+
+/* `wanted` is the `device` setting, or NULL for the best device. */
+const struct clt_device *clt__choose_device(const char *wanted, struct error *error);
+
+/* True in a child that was forked after the drivers were loaded. Their threads are gone there, and any
+ * lock may be held for good. */
+extern bool clt__forked;
+
+#endif

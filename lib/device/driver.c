@@ -1,0 +1,67 @@
+/* One OpenCL context with its queues and its memory. */
+#include "device/driver.h"
+
+#include "device/pool.h"
+#include "device/queue.h"
+#include "device/retire.h"
+#include "device/trace.h"
+
+#define NAMED(status) [-(status)] = #status
+
+static const char *const status_names[] = {
+    NAMED(CL_DEVICE_NOT_AVAILABLE),
+    NAMED(CL_COMPILER_NOT_AVAILABLE),
+    NAMED(CL_MEM_OBJECT_ALLOCATION_FAILURE),
+    NAMED(CL_OUT_OF_RESOURCES),
+    NAMED(CL_OUT_OF_HOST_MEMORY),
+    NAMED(CL_BUILD_PROGRAM_FAILURE),
+    NAMED(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST),
+    NAMED(CL_INVALID_VALUE),
+    NAMED(CL_INVALID_CONTEXT),
+    NAMED(CL_INVALID_COMMAND_QUEUE),
+    NAMED(CL_INVALID_MEM_OBJECT),
+    NAMED(CL_INVALID_BINARY),
+    NAMED(CL_INVALID_KERNEL_NAME),
+    NAMED(CL_INVALID_ARG_INDEX),
+    NAMED(CL_INVALID_ARG_SIZE),
+    NAMED(CL_INVALID_KERNEL_ARGS),
+    NAMED(CL_INVALID_WORK_GROUP_SIZE),
+    NAMED(CL_INVALID_BUFFER_SIZE),
+    NAMED(CL_INVALID_GLOBAL_WORK_SIZE),
+};
+
+bool clt__check_status(cl_int status, const char *what, struct error *error)
+{
+    if (status == CL_SUCCESS)
+        return true;
+    const char *name = status < 0 && status > -COUNT_OF(status_names) ? status_names[-status] : NULL;
+    return clt__error(error, is_out_of_memory(status) ? CLT_MEMORY_ERROR : CLT_DEVICE_ERROR,
+                      "the OpenCL driver failed to %s: %s (%d)", what, name ? name : "error", status);
+}
+
+bool clt__driver_open(struct driver *driver, const struct clt_device *device, uint64_t memory_limit,
+                      const char *trace, struct error *error)
+{
+    driver->device = device;
+    driver->memory_limit = memory_limit ? memory_limit : (uint64_t)device->properties.memory;
+    if (trace) {
+        driver->trace = clt__trace_open(trace, error);
+        if (!driver->trace)
+            return false;
+    }
+    cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)device->platform, 0};
+    cl_int status;
+    driver->handle = clCreateContext(properties, 1, &device->handle, NULL, NULL, &status);
+    return clt__check_status(status, "create a context", error);
+}
+
+void clt__driver_close(struct driver *driver)
+{
+    clt__finish_queues(driver);
+    clt__trim_pool(driver, 0);
+    clt__free_retired(driver);
+    clt__trace_close(driver->trace);
+    clt__destroy_queues(driver);
+    if (driver->handle)
+        clReleaseContext(driver->handle);
+}

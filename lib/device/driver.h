@@ -1,0 +1,48 @@
+/* One OpenCL context with its queues and its memory. The caller serialises all use of it. */
+#ifndef CLT_DEVICE_DRIVER_H
+#define CLT_DEVICE_DRIVER_H
+
+#include <cltensor/scope.h>
+
+#include "device/devices.h"
+
+#define COUNTER_COUNT (CLT_WRITTEN_BYTES + 1)
+#define SIZE_CLASSES 512
+
+struct driver {
+    const struct clt_device *device;
+    cl_context handle;
+    cl_int lost; /* the status of a command that failed on the device, after which no result is trusted */
+    struct queue *queues;
+    struct trace *trace; /* or NULL */
+    uint64_t counters[COUNTER_COUNT];
+
+    /* device/pool.c */
+    uint64_t memory_limit;
+    struct block *idle[SIZE_CLASSES], *idle_by_age;
+
+    /* device/retire.c */
+    struct retired *retired, *returning;
+    uint64_t retired_bytes;
+
+    /* device/buffer.c */
+    struct buffer *buffers; /* least recently used first */
+    uint64_t command;       /* counts the commands that were prepared */
+};
+
+/* `memory_limit` is 0 for the device's memory; `trace` is a path or NULL. Close it even after a failure. */
+bool clt__driver_open(struct driver *driver, const struct clt_device *device, uint64_t memory_limit,
+                      const char *trace, struct error *error);
+
+/* No buffer may be left. */
+void clt__driver_close(struct driver *driver);
+
+/* Whether `status` is success. Otherwise records that the driver failed to do `what`. */
+bool clt__check_status(cl_int status, const char *what, struct error *error);
+
+static inline bool is_out_of_memory(cl_int status)
+{
+    return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY;
+}
+
+#endif

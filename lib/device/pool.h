@@ -1,0 +1,30 @@
+/* Device memory. A new cl_mem costs more than the kernel that fills it, so blocks are reused. */
+#ifndef CLT_DEVICE_POOL_H
+#define CLT_DEVICE_POOL_H
+
+#include "device/queue.h"
+
+struct block {
+    cl_mem handle;
+    size_t bytes;
+    void *host;    /* the host memory that it lives in, on a device that shares it; else NULL */
+    bool borrowed; /* it does not own `host`, and is never reused */
+    struct usage usage;
+    struct block *prev, *next, *older, *newer;
+};
+
+/* Host memory, for `free`, that a block of `bytes` could live in. */
+void *clt__host_allocate(const struct driver *driver, size_t bytes);
+
+/* Whether a block of this size should live in host memory, which spares the copies. */
+bool clt__lives_on_host(const struct driver *driver, size_t bytes);
+
+/* A block of at least `bytes`, or NULL if the limit or the driver forbids it even with an empty pool.
+ * With `host`, it lives there, and owns that memory unless it is `borrowed`. */
+struct block *clt__block_acquire(struct driver *driver, size_t bytes, void *host, bool borrowed);
+void clt__block_release(struct driver *driver, struct block *block);
+
+/* Gives idle blocks back to the driver, oldest first, until at most `bytes` are left. */
+void clt__trim_pool(struct driver *driver, uint64_t bytes);
+
+#endif

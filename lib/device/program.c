@@ -1,0 +1,96 @@
+/* Building programs. */
+#include "device/program.h"
+
+#include <stdlib.h>
+
+const char *clt__build_options(const struct clt_device *device)
+{
+    return device->properties.exact_division ? "-w -cl-std=CL1.2 -cl-fp32-correctly-rounded-divide-sqrt"
+                                             : "-w -cl-std=CL1.2";
+}
+
+static void report_log(cl_program program, cl_device_id device, struct error *error)
+{
+    size_t size = 0;
+    clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    char *log = calloc(size + 1, 1);
+    if (log)
+        clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    clt__error(error, CLT_DEVICE_ERROR, "a kernel does not compile:\n%s", log ? log : "");
+    free(log);
+}
+
+static cl_program build(const struct driver *driver, cl_program program, cl_int status, struct error *error)
+{
+    if (!clt__check_status(status, "create a program", error))
+        return NULL;
+    status =
+        clBuildProgram(program, 1, &driver->device->handle, clt__build_options(driver->device), NULL, NULL);
+    if (status != CL_SUCCESS && !is_out_of_memory(status))
+        report_log(program, driver->device->handle, error);
+    if (clt__check_status(status, "build a program", error))
+        return program;
+    clReleaseProgram(program);
+    return NULL;
+}
+
+cl_program clt__build_source(const struct driver *driver, const char *source, struct error *error)
+{
+    cl_int status;
+    cl_program program = clCreateProgramWithSource(driver->handle, 1, &source, NULL, &status);
+    return build(driver, program, status, error);
+}
+
+cl_program clt__build_binary(const struct driver *driver, const unsigned char *binary, size_t size,
+                             struct error *error)
+{
+    cl_int status;
+    cl_program program =
+        clCreateProgramWithBinary(driver->handle, 1, &driver->device->handle, &size, &binary, NULL, &status);
+    return build(driver, program, status, error);
+}
+
+unsigned char *clt__program_binary(cl_program program, size_t *size)
+{
+    if (clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof *size, size, NULL) != CL_SUCCESS || !*size)
+        return NULL;
+    unsigned char *binary = calloc(*size + 1, 1);
+    if (binary && clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL) == CL_SUCCESS)
+        return binary;
+    free(binary);
+    return NULL;
+}
+
+cl_kernel clt__kernel_create(const struct driver *driver, cl_program program, const char *name,
+                             int *largest_group, struct error *error)
+{
+    cl_int status;
+    cl_kernel kernel = clCreateKernel(program, name, &status);
+    if (!clt__check_status(status, "create a kernel", error))
+        return NULL;
+    cl_device_id device = driver->device->handle;
+    size_t largest = 0, required[3] = {0};
+    status =
+        clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_WORK_GROUP_SIZE, sizeof largest, &largest, NULL);
+    /* NVIDIA's driver may answer less than the size that the source requires, and that it has fitted the
+     * kernel to. */
+    if (driver->device->properties.nvidia)
+        clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof required, required,
+                                 NULL);
+    *largest_group = (int)(required[0] > largest ? required[0] : largest);
+    if (clt__check_status(status, "describe a kernel", error))
+        return kernel;
+    clReleaseKernel(kernel);
+    return NULL;
+}
+
+void clt__program_release(cl_program program)
+{
+    if (program)
+        clReleaseProgram(program);
+}
+
+void clt__kernel_release(cl_kernel kernel)
+{
+    clReleaseKernel(kernel);
+}

@@ -1,0 +1,24 @@
+/* Building programs. None of this needs a lock. */
+#ifndef CLT_DEVICE_PROGRAM_H
+#define CLT_DEVICE_PROGRAM_H
+
+#include "device/driver.h"
+
+const char *clt__build_options(const struct clt_device *device);
+
+/* NULL on failure, with the build log in the error. */
+cl_program clt__build_source(const struct driver *driver, const char *source, struct error *error);
+cl_program clt__build_binary(const struct driver *driver, const unsigned char *binary, size_t size,
+                             struct error *error);
+
+/* From malloc; NULL if the driver has none to give. */
+unsigned char *clt__program_binary(cl_program program, size_t *size);
+
+/* `*largest_group` is what this kernel can run, which may be less than the device's. */
+cl_kernel clt__kernel_create(const struct driver *driver, cl_program program, const char *name,
+                             int *largest_group, struct error *error);
+
+void clt__program_release(cl_program program);
+void clt__kernel_release(cl_kernel kernel);
+
+#endif

@@ -1,0 +1,185 @@
+/* In-order queues, and the order between them. */
+#include "device/queue.h"
+
+#include <stdlib.h>
+#include <utlist.h>
+
+#include "device/trace.h"
+
+/* A lone queue gets an event this often, so that the host can wait for part of its backlog. */
+#define MARK_INTERVAL 128
+
+struct queue *clt__queue_acquire(struct driver *driver, struct error *error)
+{
+    struct queue *queue;
+    LL_SEARCH_SCALAR(driver->queues, queue, users, 0);
+    if (queue) {
+        queue->users = 1;
+        return queue;
+    }
+    queue = calloc(1, sizeof *queue);
+    if (!queue) {
+        clt__out_of_host_memory(error);
+        return NULL;
+    }
+    cl_int status;
+    queue->handle = clCreateCommandQueue(driver->handle, driver->device->handle,
+                                         driver->trace ? CL_QUEUE_PROFILING_ENABLE : 0, &status);
+    if (!clt__check_status(status, "create a queue", error)) {
+        free(queue);
+        return NULL;
+    }
+    queue->driver = driver;
+    queue->users = 1;
+    queue->index = driver->queues ? driver->queues->index + 1 : 0;
+    LL_PREPEND(driver->queues, queue);
+    return queue;
+}
+
+void clt__finish_queues(struct driver *driver)
+{
+    for (struct queue *queue = driver->queues; queue; queue = queue->next) {
+        clFinish(queue->handle);
+        queue->done = queue->clock;
+    }
+}
+
+void clt__destroy_queues(struct driver *driver)
+{
+    while (driver->queues) {
+        struct queue *queue = driver->queues;
+        driver->queues = queue->next;
+        for (int i = 0; i < MARKS; i++)
+            if (queue->marks[i].event)
+                clReleaseEvent(queue->marks[i].event);
+        clReleaseCommandQueue(queue->handle);
+        free(queue);
+    }
+}
+
+static void add_mark(struct queue *queue, cl_event event)
+{
+    size_t slot = queue->mark_count++ % MARKS;
+    if (queue->marks[slot].event)
+        clReleaseEvent(queue->marks[slot].event);
+    queue->marks[slot].event = event;
+    queue->marks[slot].tick = queue->clock;
+}
+
+/* The earliest event at or after a moment, which moves there; NULL if there is none. */
+static cl_event find_mark(struct moment *moment)
+{
+    const struct queue *queue = moment->queue;
+    cl_event found = NULL;
+    uint64_t wanted = moment->tick;
+    for (uint64_t age = 1; age <= MARKS && age <= queue->mark_count; age++) {
+        size_t slot = (queue->mark_count - age) % MARKS;
+        if (queue->marks[slot].tick < wanted)
+            break;
+        found = queue->marks[slot].event;
+        moment->tick = queue->marks[slot].tick;
+    }
+    return found;
+}
+
+static bool order_after(struct queue *queue, struct moment moment, struct error *error)
+{
+    struct queue *other = moment.queue;
+    if (other == queue || is_past(moment) ||
+        (queue->after.queue == other && queue->after.tick >= moment.tick))
+        return true;
+    cl_event event = find_mark(&moment);
+    if (!event) {
+        if (!clt__check_status(clEnqueueMarkerWithWaitList(other->handle, 0, NULL, &event),
+                               "order two queues", error))
+            return false;
+        add_mark(other, event);
+    }
+    cl_int status = clFlush(other->handle);
+    if (status == CL_SUCCESS)
+        status = clEnqueueBarrierWithWaitList(queue->handle, 1, &event, NULL);
+    if (status == CL_SUCCESS)
+        queue->after = moment;
+    return clt__check_status(status, "order two queues", error);
+}
+
+bool clt__use(struct queue *queue, struct usage *usage, bool writes, struct error *error)
+{
+    struct moment next = {queue, queue->clock + 1};
+    bool ordered = order_after(queue, usage->write, error);
+    if (writes) {
+        ordered = ordered && order_after(queue, usage->reads[0], error) &&
+                  order_after(queue, usage->reads[1], error);
+        if (ordered)
+            *usage = (struct usage){.write = next};
+    } else {
+        /* A third reader takes over a slot by waiting for the read in it. */
+        int slot =
+            usage->reads[0].queue != queue && (usage->reads[1].queue == queue || !is_past(usage->reads[0]));
+        ordered = ordered && order_after(queue, usage->reads[slot], error);
+        if (ordered)
+            usage->reads[slot] = next;
+    }
+    /* Uses may name the next command already, so its number is spent even if it never comes. */
+    queue->clock += !ordered;
+    return ordered;
+}
+
+cl_event *clt__next_event(struct queue *queue, bool awaited)
+{
+    const struct driver *driver = queue->driver;
+    bool wanted = awaited || driver->queues->next || driver->trace || (queue->clock + 1) % MARK_INTERVAL == 0;
+    queue->incoming = NULL;
+    return wanted ? &queue->incoming : NULL;
+}
+
+bool clt__enqueued(struct queue *queue, cl_int status, const char *name, struct error *error)
+{
+    queue->clock++;
+    if (status == CL_SUCCESS && queue->incoming) {
+        add_mark(queue, queue->incoming);
+        if (queue->driver->trace)
+            clt__trace_add(queue->driver->trace, queue->incoming, queue->index, name);
+    }
+    queue->incoming = NULL;
+    return clt__check_status(status, "enqueue a command", error);
+}
+
+void clt__flush(struct queue *queue)
+{
+    clFlush(queue->handle);
+}
+
+bool clt__await(struct moment moment, pthread_mutex_t *lock, struct error *error)
+{
+    struct queue *queue = moment.queue;
+    if (!queue)
+        return true;
+    if (!is_past(moment)) {
+        cl_event event = find_mark(&moment);
+        if (event)
+            clRetainEvent(event);
+        else
+            moment = queue_now(queue);
+        if (lock)
+            pthread_mutex_unlock(lock);
+        cl_int status = event ? clWaitForEvents(1, &event) : clFinish(queue->handle);
+        if (event)
+            clReleaseEvent(event);
+        if (lock)
+            pthread_mutex_lock(lock);
+        if (status != CL_SUCCESS)
+            queue->driver->lost = status;
+        if (moment.tick > queue->done)
+            queue->done = moment.tick;
+    }
+    return clt__check_status(queue->driver->lost, "finish its work, and the context is lost", error);
+}
+
+bool clt__await_usage(struct usage usage, pthread_mutex_t *lock, struct error *error)
+{
+    bool sound = clt__await(usage.write, lock, error);
+    sound &= clt__await(usage.reads[0], lock, error);
+    sound &= clt__await(usage.reads[1], lock, error);
+    return sound;
+}
