@@ -2,7 +2,7 @@
 #ifndef CLT_GRAPH_OPERATION_H
 #define CLT_GRAPH_OPERATION_H
 
-#include "base/dtype.h"
+#include "base/scalar.h"
 
 #define MAX_ARITY 4
 
@@ -48,6 +48,9 @@ struct operation_info {
 };
 
 extern const struct operation_info clt__operations[OPERATION_COUNT];
+
+/* What a reduction of elements of `dtype` starts from. */
+struct scalar clt__identity(enum operation op, clt_dtype dtype);
 
 static inline bool is_reduction(enum operation op)
 {

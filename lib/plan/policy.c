@@ -1,0 +1,178 @@
+/* What is fused and what is stored. Costs are those of the operation table, per element. */
+#include "base/numbers.h"
+#include "plan/draft.h"
+
+#define LOAD_COST 2
+
+/* One operation on one stored value: storing it saves nothing. */
+#define TRIVIAL 3
+
+/* Computing it again costs about as much as reading it. */
+#define CHEAP 7
+
+/* An expanded value is dearer to store, since it is larger than what it is computed from. */
+#define SHALLOW 32
+#define EXPANDED_REPEATS 8
+
+/* Within one evaluation, a value is stored only once this many kernels have computed it. */
+#define KERNELS_PER_EVALUATION 3
+
+/* Reductions that become a loop inside one work-item: any, and those over all pairs of two operands. */
+#define SHORT_LOOP 16
+#define PAIRS_LOOP 1024
+#define PAIRS_LOOP_ALONE 128
+#define PAIRS_POINTS 4096
+
+/* Up to this many elements, one work-group goes over a row several times sooner than several kernels do. */
+#define SHORT_ROW 32768
+
+/* The budget less the cost of one element of a value; negative once it is spent. A reduction counts its input
+ * once unless `whole`. */
+static int spend(const struct draft *draft, const struct value *value, int budget, bool whole)
+{
+    if (counts_as_stored(draft, value))
+        return budget - LOAD_COST;
+    const struct recipe *recipe = value->recipe;
+    if (recipe->op == OP_PATCH || recipe->op == OP_ROUTINE)
+        return budget - LOAD_COST;
+    if (whole && is_reduction(recipe->op))
+        return -1;
+    if (recipe->input_count)
+        budget -= (int)larger(1, clt__operations[recipe->op].cost);
+    for (int i = 0; i < recipe->input_count && budget >= 0; i++)
+        budget = spend(draft, recipe->inputs[i].value, budget, whole);
+    return budget;
+}
+
+static bool costs_at_most(const struct draft *draft, const struct value *value, int budget, bool whole)
+{
+    return spend(draft, value, budget, whole) >= 0;
+}
+
+/* How often the kernel would compute the term. */
+static double evaluations(const struct draft *draft, const struct access *access)
+{
+    double count = (double)clt__role_size(draft, ROLE_OUTER);
+    if (clt__moves_on(draft, access, ROLE_ROW) || clt__moves_on(draft, access, ROLE_SERIAL))
+        count *= (double)clt__role_size(draft, ROLE_ROW);
+    for (int axis = 0; axis < draft->axis_count; axis++)
+        if (draft->roles[axis] == ROLE_SERIAL && access->strides[axis])
+            count *= (double)draft->sizes[axis];
+    return count;
+}
+
+/* Whether it pays to go over the rows of a reduction more than once in one kernel. */
+static bool suits_passes(const struct draft *draft, const struct value *reduction)
+{
+    const struct recipe *recipe = reduction->recipe;
+    if (recipe->extent <= SHORT_ROW / reduction->size)
+        return true;
+    const int64_t *strides = recipe->inputs[0].strides;
+    for (int axis = 0; axis < recipe->rank - 1; axis++)
+        if (strides[axis] && magnitude(strides[axis]) < magnitude(strides[recipe->rank - 1]))
+            return false;
+    return recipe->extent <= SHORT_ROW || reduction->size >= 2 * (int64_t)draft->target->device.compute_units;
+}
+
+/* Whether a short elementwise chain leads back to a reduction that could run along rows of `extent`. */
+static bool comes_from_rows(const struct draft *draft, const struct value *value, int64_t extent, int *budget)
+{
+    if (counts_as_stored(draft, value) || --*budget < 0)
+        return false;
+    const struct recipe *recipe = value->recipe;
+    if (is_reduction(recipe->op))
+        return recipe->extent == extent && suits_passes(draft, value);
+    if (recipe->op == OP_PATCH || recipe->op == OP_ROUTINE || recipe->op == OP_GATHER)
+        return false;
+    for (int i = 0; i < recipe->input_count; i++) {
+        const struct value *input = recipe->inputs[i].value;
+        if (input->size == value->size && comes_from_rows(draft, input, extent, budget))
+            return true;
+    }
+    return false;
+}
+
+static bool is_computed_again(const struct draft *draft, const struct value *value)
+{
+    /* What was computed along with a root is no reason to cut that root's kernel. */
+    if (value->computed <= draft->root_computed)
+        return false;
+    if (value->evaluation == draft->graph->evaluation && value->computed < KERNELS_PER_EVALUATION)
+        return false;
+    return !costs_at_most(draft, value, is_expanded(value) ? SHALLOW : TRIVIAL, false);
+}
+
+const char *clt__reason_to_store(const struct draft *draft, const struct value *value, int first)
+{
+    if (!draft->target->fusion)
+        return "fusion is off";
+    if (value_bytes(value) > draft->target->device.largest_buffer)
+        return NULL;
+    if (is_computed_again(draft, value))
+        return "it has been computed before";
+
+    double count = 0;
+    for (int t = first; t != NO_TERM; t = draft->terms[t].next)
+        count += evaluations(draft, &draft->terms[t].access);
+    double repeats = count / (double)value->size;
+    bool alone = draft->terms[first].next == NO_TERM;
+    if (repeats <= 1.25 || (is_expanded(value) && repeats <= EXPANDED_REPEATS) ||
+        costs_at_most(draft, value, is_expanded(value) || value->size == 1 ? SHALLOW : CHEAP, true))
+        return NULL;
+
+    int budget = SHALLOW;
+    if (alone && !draft->has_rows && !draft->product &&
+        comes_from_rows(draft, value, clt__repeats(draft, &draft->terms[first].access, ROLE_OUTER), &budget))
+        return NULL;
+    return alone ? "it is costly and broadcast" : "it is read at several places";
+}
+
+static bool fits_serial_loop(const struct draft *draft, const struct term *term)
+{
+    const struct recipe *recipe = term->value->recipe;
+    const struct value *input = recipe->inputs[0].value;
+    if (draft->serial_count == MAX_SERIAL || draft->product)
+        return false;
+    if (recipe->extent <= SHORT_LOOP)
+        return true;
+    return !counts_as_stored(draft, input) && is_expanded(input) &&
+           recipe->extent <= (term->value->size >= PAIRS_POINTS ? PAIRS_LOOP : PAIRS_LOOP_ALONE);
+}
+
+enum placement clt__place_reduction(const struct draft *draft, const struct term *term)
+{
+    const struct access *access = &term->access;
+    int64_t extent = term->value->recipe->extent, repeats = clt__repeats(draft, access, ROLE_OUTER);
+    if (draft->product || clt__moves_on(draft, access, ROLE_SERIAL) || draft->axis_count >= MAX_AXES - 8)
+        return PLACE_NOWHERE;
+    if (!draft->has_rows) {
+        if (repeats == 1)
+            return PLACE_NEW_ROWS;
+        if (repeats == extent && suits_passes(draft, term->value))
+            return PLACE_BROADCAST_ROWS;
+    } else if (repeats == 1 && extent == clt__role_size(draft, ROLE_ROW) &&
+               !clt__moves_on(draft, access, ROLE_ROW)) {
+        if (!term->in_row || suits_passes(draft, term->value))
+            return PLACE_SAME_ROWS;
+    }
+    bool repeated = evaluations(draft, access) > EXPANDED_REPEATS * (double)term->value->size;
+    return !repeated && fits_serial_loop(draft, term) ? PLACE_SERIAL : PLACE_NOWHERE;
+}
+
+bool clt__takes_epilogue(const struct draft *draft, const struct term *term)
+{
+    const struct recipe *recipe = term->value->recipe;
+    if (draft->root_count == 1 && draft->roots[0] == term->value)
+        return true;
+    if (!recipe->call->routine->takes_epilogue || !draft->target->fusion || draft->product ||
+        draft->has_rows || draft->serial_count || draft->root_count == 0 || term->next != NO_TERM ||
+        term->access.offset != 0 || term->value->computed)
+        return false;
+    int64_t dense = 1;
+    for (int axis = draft->axis_count - 1; axis >= 0; axis--) {
+        if (term->access.strides[axis] != dense)
+            return false;
+        dense *= draft->sizes[axis];
+    }
+    return dense == term->value->size;
+}
