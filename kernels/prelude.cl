@@ -68,3 +68,11 @@
 #else
 #define NATIVE_CLANG 0
 #endif
+
+/* WIDTH scalars at any address. */
+#define LOAD_LANES(from) VECTOR(vload)(0, from)
+#define STORE_LANES(value, to) VECTOR(vstore)(value, 0, to)
+#undef vload
+#undef vstore
+#define vload(zero, from) (*(from))
+#define vstore(value, zero, to) (*(to) = (value))

@@ -1,0 +1,43 @@
+/* What reductions need besides the elementwise function that joins two values. */
+
+/// carry: complex
+INLINE void FN(carry)(T *total, T *block)
+{
+    REAL(carry)(&total->re, &block->re);
+    REAL(carry)(&total->im, &block->im);
+}
+
+/// carry: float
+/* Adds a block's sum to the total, and leaves what rounding dropped as the start of the next block. The error
+ * of a long sum is then that of one block. */
+INLINE void FN(carry)(T *total, T *block)
+{
+    T sum = *total + *block;
+    T dropped = *block - (sum - *total);
+    *block = fabs(dropped) < (T)INFINITY ? dropped : (T)0;
+    *total = sum;
+}
+
+/// challenge: any
+/* Keeps the first of the greatest (or least) values, or the first NaN. If `ordered`, `index` is the later. */
+INLINE void FN(challenge)(T *best, VECTOR(INDEX) *at, T value, VECTOR(INDEX) index, bool greatest, bool ordered)
+{
+    VECTOR(INDEX) wins = CONVERT(VECTOR(INDEX), !(greatest ? value <= *best : value >= *best) & (*best == *best));
+    if (!ordered)
+        wins |= CONVERT(VECTOR(INDEX), (value == *best) | ((value != value) & (*best != *best))) & (index < *at);
+    *best = CONVERT(I, wins) ? value : *best;
+    *at = wins ? index : *at;
+}
+
+/// exchange: any
+/* The value of the work-item whose lane in the warp differs by `gap`: NVIDIA only. */
+INLINE T FN(exchange)(T value, int gap)
+{
+    union { T value; uint words[(sizeof(T) + 3) / 4]; } own;
+    own.words[0] = 0;
+    own.value = value;
+#pragma unroll
+    for (int i = 0; i < (sizeof(T) + 3) / 4; i++)
+        asm volatile("shfl.sync.bfly.b32 %0, %0, %1, 31, 0xffffffff;" : "+r"(own.words[i]) : "r"(gap));
+    return own.value;
+}

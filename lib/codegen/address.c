@@ -1,0 +1,177 @@
+/* Coordinates, addresses, loads and stores. */
+#include <stdio.h>
+#include <string.h>
+
+#include "codegen/emitter.h"
+
+#define ALL_AXES UINT64_MAX
+
+static bool is_ragged(const struct emitter *e)
+{
+    return e->description->ragged && e->width > 1;
+}
+
+void clt__emit_lanes(struct emitter *e)
+{
+    static const char lane_numbers[] = "0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15";
+    int length = e->width == 16 ? (int)strlen(lane_numbers) : 3 * e->width - 2;
+    struct name type = clt__library_type(e->library, index_dtype(e), e->width);
+    clt__line(e, "const %s lane_numbers = (%s)(%.*s);", type.text, type.text, length, lane_numbers);
+    if (is_ragged(e)) {
+        clt__line(e, "const int count = (int)min((INDEX)%d, N(%d) - first);", e->width, NUMBER_LENGTH);
+        clt__line(e, "const %s lanes = min(lane_numbers, (%s)(count - 1));", type.text, type.text);
+    } else {
+        clt__line(e, "const int count = %d;", e->width);
+        clt__line(e, "const %s lanes = lane_numbers;", type.text);
+    }
+}
+
+/* Declares the coordinates on [first, end) by dividing. `ra` is what is left for the axes before a. */
+static void emit_divisions(struct emitter *e, int first, int end, const char *index, int width,
+                           const char *last_name)
+{
+    struct name type = clt__library_type(e->library, index_dtype(e), width);
+    struct phrase rest = clt__phrase("%s", index);
+    for (int axis = end - 1; axis >= first; axis--) {
+        struct phrase name =
+            axis == end - 1 && last_name ? clt__phrase("%s", last_name) : clt__phrase("i%d", axis);
+        if (axis == first) {
+            clt__line(e, "const %s %s = %s;", type.text, name.text, rest.text);
+            break;
+        }
+        int number = axis_number(axis);
+        clt__line(e, "const %s r%d = %s(%s, N(%d), N(%d)), %s = %s - r%d * N(%d);", type.text, axis,
+                  FUNCTION(e, "quotient", index_dtype(e), width), rest.text, number + 1, number + 2,
+                  name.text, rest.text, axis, number);
+        rest = clt__phrase("r%d", axis);
+    }
+}
+
+void clt__emit_coordinates(struct emitter *e, int first, int end, const char *index, bool has_lanes)
+{
+    /* An epilogue is told an element's index, where a kernel counts vectors. */
+    int scale = e->description->form == FORM_EPILOGUE ? 1 : e->width;
+    if (!has_lanes) {
+        emit_divisions(e, first, end, index, 1, NULL);
+    } else if (e->description->flat) {
+        clt__line(e, "const INDEX first = %s * %d;", index, scale);
+        clt__emit_lanes(e);
+        emit_divisions(e, first, end, "(first + lanes)", e->width, NULL);
+    } else {
+        emit_divisions(e, first, end, index, 1, "vector");
+        clt__line(e, "const INDEX first = vector * %d;", scale);
+        clt__emit_lanes(e);
+        clt__line(e, "const %s i%d = first + lanes;", TYPE(e, index_dtype(e), e->width), end - 1);
+    }
+}
+
+static int stride_number(const struct node *node, int axis)
+{
+    return node->place + 1 + __builtin_popcountll(node->moves & (((uint64_t)1 << axis) - 1));
+}
+
+struct phrase clt__address(const struct node *node, uint64_t axes)
+{
+    struct phrase sum = clt__phrase("N(%d)", node->place);
+    for (int axis = 0; axis < MAX_AXES; axis++) {
+        size_t used = strlen(sum.text);
+        if ((node->moves & axes) >> axis & 1)
+            snprintf(sum.text + used, sizeof sum.text - used, " + i%d * N(%d)", axis,
+                     stride_number(node, axis));
+    }
+    return sum;
+}
+
+static bool is_contiguous(const struct node *node)
+{
+    return node->layout == LAYOUT_CONTIGUOUS || node->layout == LAYOUT_ALIGNED;
+}
+
+/* The address of the first lane, of a node that is not strided. */
+static struct phrase start_of(const struct node *node)
+{
+    return clt__phrase("%s%s", clt__address(node, ALL_AXES).text, is_contiguous(node) ? " + first" : "");
+}
+
+/* Every lane's address as i64, plus the offsets that the node may have for its last input. */
+static struct phrase places_of(struct emitter *e, int n, int offset_input)
+{
+    const struct node *node = node_at(e, n);
+    int width = width_of(e, n);
+    struct name type = clt__library_type(e->library, CLT_I64, width);
+    struct phrase places = node->layout == LAYOUT_UNIFORM
+                               ? clt__phrase("(%s)(%s)", type.text, start_of(node).text)
+                               : clt__phrase("convert_%s(%s%s)", type.text, start_of(node).text,
+                                             is_contiguous(node) ? " + lanes" : "");
+    if (offset_input >= node->input_count)
+        return places;
+    return clt__phrase("%s + %s", places.text, clt__operand(e, node->inputs[offset_input], width).text);
+}
+
+struct phrase clt__iota_lanes(struct emitter *e, int n)
+{
+    return places_of(e, n, 0);
+}
+
+static struct phrase load_run(struct emitter *e, int n, const char *start)
+{
+    const struct node *node = node_at(e, n);
+    int width = width_of(e, n);
+    struct phrase whole =
+        clt__phrase("%s(b%d, %s)",
+                    FUNCTION(e, node->layout == LAYOUT_ALIGNED ? "load_aligned" : "load", node->dtype, width),
+                    node->buffer, start);
+    if (width == 1 || !is_ragged(e))
+        return whole;
+    return clt__phrase("(count == %d ? %s : %s(b%d, %s, 1, count))", width, whole.text,
+                       FUNCTION(e, "load_strided", node->dtype, width), node->buffer, start);
+}
+
+static struct phrase load_strided(struct emitter *e, int n)
+{
+    const struct node *node = node_at(e, n);
+    int axis = lane_axis(e->description), stride = stride_number(node, axis);
+    struct name load = clt__library_function(e->library, "load_strided", (clt_dtype)node->dtype, e->width);
+    return clt__phrase("%s(b%d, %s + first * N(%d), N(%d), count)", load.text, node->buffer,
+                       clt__address(node, ~((uint64_t)1 << axis)).text, stride, stride);
+}
+
+struct phrase clt__load(struct emitter *e, int n)
+{
+    const struct node *node = node_at(e, n);
+    int width = width_of(e, n);
+    bool gathers = node->op == OP_GATHER;
+    if (node->layout == LAYOUT_STAGED)
+        return clt__phrase("%s(tile%d, cell)", FUNCTION(e, "load_staged", node->dtype, width), n);
+    if (!gathers && node->layout != LAYOUT_STRIDED)
+        return load_run(e, n, start_of(node).text);
+    if (!gathers && !e->description->flat)
+        return load_strided(e, n);
+    /* An offset that the lanes share, as when whole rows are taken, leaves them contiguous. */
+    if (gathers && is_contiguous(node) && !e->facts[node->inputs[0]].vector) {
+        struct phrase start = clt__phrase("%s + v%d", start_of(node).text, node->inputs[0]);
+        return clt__phrase("%s < 0 ? %s : %s", start.text,
+                           clt__literal(e, scalar_of((clt_dtype)node->dtype, 0), width).text,
+                           load_run(e, n, start.text).text);
+    }
+    return clt__phrase("%s(b%d, %s, %d)", FUNCTION(e, "gather", node->dtype, width), node->buffer,
+                       places_of(e, n, 0).text, gathers);
+}
+
+void clt__emit_store(struct emitter *e, int n)
+{
+    const struct node *node = node_at(e, n);
+    int width = width_of(e, n);
+    bool has_offsets = node->input_count > 1;
+    bool in_one = !has_offsets && (width == 1 || is_contiguous(node));
+    bool in_lanes = !in_one || (width > 1 && is_ragged(e));
+    struct phrase value = clt__operand(e, node->inputs[0], width);
+    if (in_one)
+        clt__line(e, "%s%s(b%d, %s, %s);", in_lanes ? clt__phrase("if (count == %d) ", width).text : "",
+                  FUNCTION(e, node->layout == LAYOUT_ALIGNED ? "store_aligned" : "store", node->dtype, width),
+                  node->buffer, start_of(node).text, value.text);
+    if (in_lanes)
+        clt__line(e, "%s%s(b%d, %s, %s, %s, %d);", in_one ? "else " : "",
+                  FUNCTION(e, "scatter", node->dtype, width), node->buffer, places_of(e, n, 1).text,
+                  value.text, width > 1 ? "count" : "1", has_offsets);
+}

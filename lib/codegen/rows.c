@@ -1,0 +1,321 @@
+/* Kernels with reductions: passes along each item's row, shared by a team and perhaps cut into parts. */
+#include "codegen/emitter.h"
+
+/* The steps between two carries of a sum. In a strip they are also the rows that are read side by side. */
+#define BLOCK 16
+#define STRIP_BLOCK 8
+
+static bool is_sink(const struct emitter *e, int n, int pass)
+{
+    const struct node *node = node_at(e, n);
+    if (pass == e->pass_count)
+        return node->op == NODE_STORE && e->facts[n].on_rows;
+    return is_row_reduction(node) && e->facts[n].pass == pass + 1;
+}
+
+/* Marks the values along the row that one pass computes and a later one needs, and declares their arrays. */
+static void choose_kept(struct emitter *e)
+{
+    const struct description *description = e->description;
+    bool computed[MAX_NODES] = {0};
+    for (int pass = 0; pass <= e->pass_count; pass++) {
+        bool wanted[MAX_NODES] = {0};
+        for (int n = description->node_count - 1; n >= 0; n--) {
+            const struct node *node = node_at(e, n);
+            struct facts *facts = &e->facts[n];
+            if (!is_sink(e, n, pass) && !(wanted[n] && facts->on_rows))
+                continue;
+            /* A CPU reads a row again from its cache as fast as from an array. */
+            bool reloads = !description->gpu && node->op == NODE_LOAD && node->layout != LAYOUT_STRIDED;
+            facts->kept |= computed[n] && !facts->serial && !reloads;
+            computed[n] = true;
+            for (int i = 0; i < node->input_count && !facts->kept; i++)
+                wanted[node->inputs[i]] = true;
+        }
+    }
+    for (int n = 0; n < description->node_count; n++)
+        if (e->facts[n].kept)
+            clt__line(e, "%s k%d[%d];", TYPE(e, node_at(e, n)->dtype, width_of(e, n)), n,
+                      description->step_bound);
+}
+
+static void emit_item_coordinates(struct emitter *e)
+{
+    clt__emit_coordinates(e, 0, e->description->outer_rank, "item", !e->description->lanes_on_rows);
+}
+
+static void hoist_pass(struct emitter *e, int pass)
+{
+    for (int n = 0; n < e->description->node_count; n++)
+        for (int i = 0; is_sink(e, n, pass) && i < node_at(e, n)->input_count; i++)
+            clt__hoist(e, node_at(e, n)->inputs[i], 0);
+}
+
+/* The row-major position in the row of each lane. */
+static struct phrase position(struct emitter *e)
+{
+    const struct description *description = e->description;
+    if (!description->lanes_on_rows || e->width == 1)
+        return clt__splat(e, index_dtype(e), e->width, "step");
+    if (description->flat || description->row_rank == 1)
+        return clt__phrase("first + lanes");
+    return clt__phrase("r%d * N(%d) + first + lanes", lane_axis(description), NUMBER_LENGTH);
+}
+
+static void emit_accumulation(struct emitter *e, int n)
+{
+    const struct node *node = node_at(e, n);
+    clt_dtype dtype = clt__accumulator_dtype(e, n);
+    struct phrase value = clt__operand(e, node->inputs[0], e->width);
+    /* Lanes that repeat the last one change no maximum, but they would change a sum. */
+    if (e->description->lanes_on_rows && e->description->ragged &&
+        (node->op == OP_SUM || node->op == OP_PROD))
+        value = clt__phrase("count == %d ? %s : %s(convert_uchar%d(lane_numbers < count) & (uchar)1, %s, %s)",
+                            e->width, value.text, FUNCTION(e, "where", dtype, e->width), e->width, value.text,
+                            clt__literal(e, clt__identity((enum operation)node->op, dtype), e->width).text);
+    clt__emit_join(e, n, RUNNING, value.text, position(e).text, true);
+}
+
+static void emit_step(struct emitter *e, int pass)
+{
+    const struct description *description = e->description;
+    int first = description->outer_rank;
+    clt__emit_coordinates(e, first, first + description->row_rank, "step", description->lanes_on_rows);
+    if (pass == e->pass_count)
+        clt__emit_stores(e, true);
+    FOR_REDUCTIONS(e, n, pass)
+        clt__need(e, node_at(e, n)->inputs[0]);
+    FOR_REDUCTIONS(e, n, pass)
+        emit_accumulation(e, n);
+    for (int n = 0; n < description->node_count; n++)
+        e->facts[n].in_array |= e->facts[n].kept && e->facts[n].depth;
+}
+
+/* The steps of one block, and the carries after them. */
+static void emit_block(struct emitter *e, int pass, int block)
+{
+    const struct description *description = e->description;
+    clt__line(e, "const INDEX stop = min(end, block + %d);", block * description->team);
+    if (description->gpu)
+        clt__line(e, "#pragma unroll %d", description->serial_count ? 1 : 4);
+    clt__open(e, "for (INDEX step = block; step < stop; step += %d)", description->team);
+    if (description->step_bound)
+        clt__line(e, "const INDEX slot = step;");
+    emit_step(e, pass);
+    clt__close(e);
+    FOR_REDUCTIONS(e, n, pass)
+        clt__emit_carry(e, n);
+}
+
+static void emit_pass(struct emitter *e, int pass)
+{
+    const struct description *description = e->description;
+    hoist_pass(e, pass);
+    FOR_REDUCTIONS(e, n, pass)
+        clt__emit_accumulator(e, n);
+    if (description->gpu && description->step_bound) {
+        clt__line(e, "#pragma unroll");
+        clt__open(e, "for (int slot = 0; slot < %d; slot++)", description->step_bound);
+        clt__line(e, "const INDEX step = slot * %d + member;", description->team);
+        /* The bound is the least power of two, so the first half of the steps are all there. */
+        clt__open(e, "if (slot < %d || step < end)", description->step_bound / 2);
+        emit_step(e, pass);
+        clt__close(e);
+    } else {
+        clt__open(e, "for (INDEX block = begin + member; block < end; block += %d)",
+                  BLOCK * description->team);
+        emit_block(e, pass, BLOCK);
+    }
+    clt__close(e);
+}
+
+/* Writes each reduction's result for this part, or joins that of part `part`. Each has an array of its own.
+ */
+static void emit_partials(struct emitter *e, bool writes)
+{
+    clt__line(e, "const long at = (long)part * N(%d) + item;", NUMBER_ITEMS);
+    clt__line(e, "const long length = ((long)N(%d) * N(%d) + %d) & -%d;", NUMBER_PARTS, NUMBER_ITEMS,
+              PARTIALS_ALIGNMENT - 1, PARTIALS_ALIGNMENT);
+    int bytes = 0;
+    FOR_REDUCTIONS(e, n, 0) {
+        clt_dtype dtypes[2] = {clt__accumulator_dtype(e, n), index_dtype(e)};
+        struct phrase places[2] = {0};
+        for (int i = 0; i <= has_index(e, n); i++) {
+            places[i] = clt__phrase("((global %s *)(partials + length * %d))[at]",
+                                    TYPE(e, dtypes[i], width_of(e, n)), bytes);
+            bytes += computed_size(dtypes[i]) * width_of(e, n);
+            if (writes)
+                clt__line(e, "%s = %c%d;", places[i].text, "sy"[i], n);
+        }
+        if (!writes)
+            clt__emit_join(e, n, RUNNING, places[0].text, places[1].text, false);
+    }
+}
+
+static void end_pass(struct emitter *e, int pass, bool partial)
+{
+    FOR_REDUCTIONS(e, n, pass)
+        clt__emit_total(e, n);
+    clt__emit_team_join(e, pass);
+    if (partial) {
+        clt__open(e, "if (live && member == 0)");
+        emit_partials(e, true);
+        clt__close(e);
+        return;
+    }
+    FOR_REDUCTIONS(e, n, pass)
+        clt__emit_result(e, n);
+}
+
+static bool stores_on_rows(const struct emitter *e)
+{
+    /* The last node is a store, and a kernel's stores all have one shape. */
+    return e->facts[e->description->node_count - 1].on_rows;
+}
+
+/* Opens the unit of work, and declares `part`, its steps [begin, end), and its number among the part's. */
+static void open_part(struct emitter *e)
+{
+    if (e->description->split) {
+        clt__open_units(e, clt__phrase("N(%d) * N(%d)", NUMBER_UNITS, NUMBER_PARTS).text);
+        clt__line(e, "const INDEX part = unit / N(%d), piece = unit - part * N(%d);", NUMBER_UNITS,
+                  NUMBER_UNITS);
+        clt__line(e, "const INDEX begin = part * N(%d), end = min(begin + N(%d), N(%d));", NUMBER_PART,
+                  NUMBER_PART, NUMBER_STEPS);
+    } else {
+        clt__open_units(e, clt__phrase("N(%d)", NUMBER_UNITS).text);
+        clt__line(e, "const INDEX piece = unit, begin = 0, end = N(%d);", NUMBER_STEPS);
+    }
+}
+
+/* Declares this work-item's `item`, and its place in the team. */
+static void emit_seat(struct emitter *e, const char *piece)
+{
+    const struct description *description = e->description;
+    int teams = description->group / description->team;
+    if (description->lanes_on_rows)
+        clt__line(e, "const int member = id %% %d, seat = id / %d;", description->team, description->team);
+    else
+        clt__line(e, "const int member = id / %d, seat = id %% %d;", teams, teams);
+    clt__line(e, "const bool live = %s * %d + seat < N(%d);", piece, teams, NUMBER_ITEMS);
+    clt__line(e, "const INDEX item = min(%s * %d + seat, N(%d) - 1);", piece, teams, NUMBER_ITEMS);
+    emit_item_coordinates(e);
+}
+
+static bool has_variable(const struct emitter *e, int n, char letter)
+{
+    return letter == 'a' || (letter == 't' ? clt__carries(e, n) : has_index(e, n));
+}
+
+enum strip_action {
+    STRIP_DECLARE,
+    STRIP_LOAD,
+    STRIP_SAVE
+};
+
+static void emit_strip_variables(struct emitter *e, enum strip_action action)
+{
+    FOR_REDUCTIONS(e, n, 0) {
+        for (const char *letter = "atx"; *letter; letter++) {
+            if (!has_variable(e, n, *letter))
+                continue;
+            struct name type = clt__library_type(
+                e->library, *letter == 'x' ? index_dtype(e) : clt__accumulator_dtype(e, n), e->width);
+            if (action == STRIP_DECLARE)
+                clt__line(e, "%s strip_%c%d[%d];", type.text, *letter, n, e->description->strip);
+            else if (action == STRIP_LOAD)
+                clt__line(e, "%s %c%d = strip_%c%d[column];", type.text, *letter, n, *letter, n);
+            else
+                clt__line(e, "strip_%c%d[column] = %c%d;", *letter, n, *letter, n);
+        }
+    }
+}
+
+static void open_columns(struct emitter *e)
+{
+    clt__open(e, "for (int column = 0; column < columns; column++)");
+    clt__line(e, "const INDEX item = piece * %d + column;", e->description->strip);
+    emit_item_coordinates(e);
+}
+
+/* A CPU takes many neighbouring items down their rows together, a block at a time, so that it reads long
+ * runs. */
+static void emit_strip(struct emitter *e)
+{
+    int strip = e->description->strip;
+    clt__line(e, "const int member = 0, live = 1, columns = (int)min((INDEX)%d, N(%d) - piece * %d);", strip,
+              NUMBER_ITEMS, strip);
+    emit_strip_variables(e, STRIP_DECLARE);
+    open_columns(e);
+    FOR_REDUCTIONS(e, n, 0)
+        clt__emit_accumulator(e, n);
+    emit_strip_variables(e, STRIP_SAVE);
+    clt__close(e);
+
+    clt__open(e, "for (INDEX block = begin; block < end; block += %d)", STRIP_BLOCK);
+    open_columns(e);
+    hoist_pass(e, 0);
+    emit_strip_variables(e, STRIP_LOAD);
+    emit_block(e, 0, STRIP_BLOCK);
+    emit_strip_variables(e, STRIP_SAVE);
+    clt__close(e);
+    clt__close(e);
+
+    open_columns(e);
+    emit_strip_variables(e, STRIP_LOAD);
+    end_pass(e, 0, e->description->split);
+    if (!e->description->split)
+        clt__emit_stores(e, false);
+    clt__close(e);
+}
+
+void clt__emit_rows(struct emitter *e)
+{
+    const struct description *description = e->description;
+    clt__emit_team_arrays(e);
+    open_part(e);
+    if (description->strip) {
+        emit_strip(e);
+        clt__close(e);
+        return;
+    }
+    emit_seat(e, "piece");
+    if (description->step_bound)
+        choose_kept(e);
+    for (int pass = 0; pass < e->pass_count; pass++) {
+        emit_pass(e, pass);
+        end_pass(e, pass, description->split);
+    }
+    if (stores_on_rows(e))
+        emit_pass(e, e->pass_count);
+    else if (!description->split)
+        clt__emit_stores(e, false);
+    clt__close(e);
+}
+
+void clt__emit_finish(struct emitter *e)
+{
+    const struct description *description = e->description;
+    /* The partial results of lanes along the row are single ones. */
+    if (description->lanes_on_rows)
+        e->width = 1;
+    clt__emit_team_arrays(e);
+    clt__open_units(e, clt__phrase("N(%d)", NUMBER_ITEMS).text);
+    emit_seat(e, "unit");
+    FOR_REDUCTIONS(e, n, 0)
+        clt__emit_accumulator(e, n);
+    clt__open(e, "for (INDEX block = member; block < N(%d); block += %d)", NUMBER_PARTS,
+              BLOCK * description->team);
+    clt__line(e, "const INDEX stop = min(N(%d), block + %d);", NUMBER_PARTS, BLOCK * description->team);
+    if (description->gpu)
+        clt__line(e, "#pragma unroll 4");
+    clt__open(e, "for (INDEX part = block; part < stop; part += %d)", description->team);
+    emit_partials(e, false);
+    clt__close(e);
+    FOR_REDUCTIONS(e, n, 0)
+        clt__emit_carry(e, n);
+    clt__close(e);
+    end_pass(e, 0, false);
+    clt__emit_stores(e, false);
+    clt__close(e);
+}
