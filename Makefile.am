@@ -55,12 +55,15 @@ kernels = \
 	kernels/group/nvidia.cl \
 	kernels/half.cl \
 	kernels/histogram.cl \
+	kernels/index.cl \
 	kernels/integer.cl \
 	kernels/logic.cl \
+	kernels/memory.cl \
 	kernels/nvidia.cl \
 	kernels/polynomials.cl \
 	kernels/prelude.cl \
 	kernels/random.cl \
+	kernels/reduce.cl \
 	kernels/scan/combine.cl \
 	kernels/scan/lines.cl \
 	kernels/scan/nvidia.cl \
@@ -82,6 +85,8 @@ base_sources = \
 	lib/base/dtype.h \
 	lib/base/error.c \
 	lib/base/error.h \
+	lib/base/log.c \
+	lib/base/log.h \
 	lib/base/numbers.h \
 	lib/base/properties.h \
 	lib/base/scalar.c \
@@ -95,29 +100,88 @@ base_sources = \
 	$(END)
 
 device_sources = \
+	lib/device/buffer.c \
+	lib/device/buffer.h \
+	lib/device/command.c \
+	lib/device/command.h \
+	lib/device/devices.c \
+	lib/device/devices.h \
+	lib/device/driver.c \
+	lib/device/driver.h \
+	lib/device/pool.c \
+	lib/device/pool.h \
+	lib/device/program.c \
+	lib/device/program.h \
+	lib/device/queue.c \
+	lib/device/queue.h \
+	lib/device/retire.c \
+	lib/device/retire.h \
+	lib/device/trace.c \
+	lib/device/trace.h \
 	$(END)
 
 graph_sources = \
 	lib/graph/elementwise.def \
+	lib/graph/list.h \
+	lib/graph/operation.c \
 	lib/graph/operation.h \
 	lib/graph/routine.h \
+	lib/graph/value.c \
+	lib/graph/value.h \
 	$(END)
 
 plan_sources = \
+	lib/plan/arrange.c \
+	lib/plan/backlog.c \
+	lib/plan/backlog.h \
+	lib/plan/describe.c \
+	lib/plan/description.h \
+	lib/plan/draft.h \
+	lib/plan/fuse.c \
+	lib/plan/plan.h \
+	lib/plan/policy.c \
+	lib/plan/restore.c \
+	lib/plan/schedule.c \
+	lib/plan/space.c \
+	lib/plan/summary.c \
 	$(END)
 
 codegen_sources = \
+	lib/codegen/accumulate.c \
+	lib/codegen/address.c \
+	lib/codegen/emitter.c \
+	lib/codegen/emitter.h \
+	lib/codegen/generate.c \
+	lib/codegen/generate.h \
 	lib/codegen/library.c \
 	lib/codegen/library.h \
+	lib/codegen/rows.c \
+	lib/codegen/team.c \
+	lib/codegen/tiles.c \
+	lib/codegen/values.c \
 	$(END)
 
 cache_sources = \
 	lib/cache/disk.c \
 	lib/cache/disk.h \
+	lib/cache/programs.c \
+	lib/cache/programs.h \
 	$(END)
 
 exec_sources = \
+	lib/exec/context.c \
+	lib/exec/context.h \
+	lib/exec/evaluate.c \
+	lib/exec/evaluate.h \
+	lib/exec/faults.c \
+	lib/exec/faults.h \
+	lib/exec/job.c \
 	lib/exec/job.h \
+	lib/exec/launch.c \
+	lib/exec/launch.h \
+	lib/exec/read.c \
+	lib/exec/storage.h \
+	lib/exec/write.c \
 	$(END)
 
 routines_sources = \
@@ -136,8 +200,18 @@ routines_sources = \
 	$(END)
 
 scope_sources = \
+	lib/scope/assign.c \
+	lib/scope/call.c \
 	lib/scope/call.h \
+	lib/scope/compute.c \
+	lib/scope/device.c \
+	lib/scope/memory.c \
+	lib/scope/record.c \
 	lib/scope/record.h \
+	lib/scope/scope.c \
+	lib/scope/scope.h \
+	lib/scope/shapes.c \
+	lib/scope/tensor.c \
 	$(END)
 
 ops_sources = \

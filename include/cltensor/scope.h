@@ -28,6 +28,9 @@ CLT_API clt_scope *clt_nest(clt_scope *parent);
 /* A scope on the context of `s`, with its own queue and error. Never NULL. Safe on any thread. */
 CLT_API clt_scope *clt_stream(clt_scope *s);
 
+/* The same on the queue of `s`: for threads whose work should run in one order. */
+CLT_API clt_scope *clt_branch(clt_scope *s);
+
 /* Releases the scope's tensors. */
 CLT_API void clt_clear(clt_scope *s);
 
@@ -44,6 +47,9 @@ CLT_API clt_tensor *clt_keep(clt_scope *s, clt_tensor *x);
 /* Makes the caller hold `x` too, until clt_release. Both ignore NULL and are safe on any thread. */
 CLT_API clt_tensor *clt_retain(clt_tensor *x);
 CLT_API void clt_release(clt_tensor *x);
+
+/* Makes the caller hold `x`, which may be NULL, clears the scope, and returns `x`: for language bindings. */
+CLT_API clt_tensor *clt_detach(clt_scope *s, clt_tensor *x);
 
 /* The first error since the scope was opened or its error cleared. */
 CLT_API clt_status clt_error(const clt_scope *s);

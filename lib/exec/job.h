@@ -6,13 +6,12 @@
 #ifndef CLT_EXEC_JOB_H
 #define CLT_EXEC_JOB_H
 
-#include "base/error.h"
+#include "base/log.h"
 #include "base/properties.h"
 #include "base/settings.h"
 #include "base/view.h"
+#include "device/command.h"
 #include "graph/operation.h"
-
-struct buffer;
 
 /* Buffers start on a 16-byte boundary at least, unless `aligned` is false. */
 struct job_array {
@@ -29,7 +28,10 @@ struct job {
     const void *parameters;
     int input_count;
     struct job_array inputs[MAX_ARITY];
-    struct job_array output; /* row-major and never empty; the routine writes all of it */
+
+    /* Row-major and never empty; the routine writes all of it. If the routine takes an epilogue and there is
+     * work to fuse, the buffer is NULL, and the results must go through a kernel's epilogue. */
+    struct job_array output;
 };
 
 /* One entry point of a file in kernels/, which clt__library_file instantiates. Requests that differ only in
@@ -41,21 +43,15 @@ struct job_kernel {
     int group;           /* work-items per group, which the file sees as GROUP */
     const char *defines; /* lines of source before the file, with no number of the user's; or NULL */
 
+    /* The kernel's parameters end with EPILOGUE_PARAMETERS, which the launch supplies. It hands each result
+     * over once, unrounded, by its row-major index in the output: with EPILOGUE(index, values) for `width`
+     * results from a multiple of `width`, or with EPILOGUE_ONE(index, value). */
+    bool epilogue;
+
     /* If not NULL, edits the compiler's binary before it is loaded and cached. Returns the new binary from
      * malloc, or NULL. */
     unsigned char *(*rewrite)(const unsigned char *binary, size_t *size);
 };
-
-struct argument {
-    struct buffer *buffer; /* or else `size` bytes at `data`; a NULL buffer if there are neither */
-    bool written;
-    const void *data;
-    size_t size;
-};
-
-#define READS(b) ((struct argument){.buffer = (b)})
-#define WRITES(b) ((struct argument){.buffer = (b), .written = true})
-#define PASSES(type, value) ((struct argument){.data = (type[]){value}, .size = sizeof(type)})
 
 /* Uninitialised device memory until the end of the run. */
 struct buffer *clt__job_scratch(struct job *job, int64_t bytes);
@@ -70,6 +66,13 @@ void clt__job_launch(struct job *job, const struct job_kernel *kernel, int64_t g
 #define LAUNCH(job, kernel, groups, ...)                                               \
     clt__job_launch(job, kernel, groups, COUNT_OF(((struct argument[]){__VA_ARGS__})), \
                     (struct argument[]){__VA_ARGS__})
+
+/* Submits a command that is no kernel of ours, such as a call of a library. */
+void clt__job_enqueue(struct job *job, const struct command *command);
+
+void clt__job_fail(struct job *job, clt_status status, const char *format, ...) PRINTF_LIKE(3);
+
+const struct log *clt__job_log(const struct job *job);
 
 /* Whether the driver builds the kernel. A refusal is logged and remembered, and is no failure. */
 bool clt__job_builds(struct job *job, const struct job_kernel *kernel);

@@ -18,7 +18,7 @@ static struct job_array aligned_mask(struct job *job)
 static struct job_kernel compaction(const struct job *job, const char *entry)
 {
     return (struct job_kernel){"compact.cl", entry, CLT_U8, 1, group_size(job), DEFINE_AS(CHUNK, MASK_CHUNK),
-                               NULL};
+                               false,        NULL};
 }
 
 static void run_count_true(struct job *job)
@@ -58,6 +58,7 @@ static void run_histogram(struct job *job)
                                 1,
                                 group_size(job),
                                 DEFINE_AS(LOCAL_BINS, LOCAL_BINS),
+                                false,
                                 NULL};
 
     if (kernel.group > 1 && bins <= LOCAL_BINS) {
@@ -74,6 +75,6 @@ static void run_histogram(struct job *job)
            PASSES(int64_t, bins));
 }
 
-const struct routine clt__count_true_routine = {"count true", run_count_true};
-const struct routine clt__list_true_routine = {"list true", run_list_true};
-const struct routine clt__histogram_routine = {"histogram", run_histogram};
+const struct routine clt__count_true_routine = {.name = "count true", .run = run_count_true};
+const struct routine clt__list_true_routine = {.name = "list true", .run = run_list_true};
+const struct routine clt__histogram_routine = {.name = "histogram", .run = run_histogram};

@@ -7,4 +7,4 @@ bool clt__matmul_suits(const struct settings *settings, clt_dtype dtype, struct 
     return false;
 }
 
-const struct routine clt__matmul_routine = {"matmul", NULL};
+const struct routine clt__matmul_routine = {.name = "matmul", .run = NULL};

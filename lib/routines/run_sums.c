@@ -19,7 +19,7 @@ static void run_sums(struct job *job)
     int group = group_size(job);
     int64_t strip = group == 1 ? CPU_STRIP : 1, strips = divide_up(width, strip);
     struct job_kernel kernel = {"scan/runs.cl",          "sum_chunks", values.dtype, 1, group,
-                                DEFINE_AS(CHUNK, CHUNK), NULL};
+                                DEFINE_AS(CHUNK, CHUNK), false,        NULL};
 
     struct level levels[MOST_LEVELS + 1] = {
         {keys.buffer, values.buffer, job->output.buffer, keys.view.offset, values.view.offset, length}};
@@ -47,4 +47,4 @@ static void run_sums(struct job *job)
     }
 }
 
-const struct routine clt__run_sums_routine = {"run sums", run_sums};
+const struct routine clt__run_sums_routine = {.name = "run sums", .run = run_sums};

@@ -188,4 +188,4 @@ static void run_scan(struct job *job)
                                   input.view.offset});
 }
 
-const struct routine clt__scan_routine = {"scan", run_scan};
+const struct routine clt__scan_routine = {.name = "scan", .run = run_scan};

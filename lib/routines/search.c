@@ -28,4 +28,4 @@ static void run_search(struct job *job)
            PASSES(int64_t, tile), PASSES(int32_t, *(const clt_side *)job->parameters == CLT_SIDE_RIGHT));
 }
 
-const struct routine clt__search_routine = {"search", run_search};
+const struct routine clt__search_routine = {.name = "search", .run = run_search};

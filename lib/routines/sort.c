@@ -191,4 +191,4 @@ static void run_sort(struct job *job)
         sort_in_passes(job, &work);
 }
 
-const struct routine clt__sort_routine = {"sort", run_sort};
+const struct routine clt__sort_routine = {.name = "sort", .run = run_sort};

@@ -1,0 +1,240 @@
+/* A context's programs. */
+#include "cache/programs.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <utlist.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+#define HASH_FUNCTION(key, bytes, hash) ((hash) = (unsigned)XXH3_64bits(key, bytes))
+#define HASH_NONFATAL_OOM 1
+#include <uthash.h>
+
+#include "cache/disk.h"
+#include "device/program.h"
+
+#define MOST_PROGRAMS 1024
+
+struct program {
+    UT_hash_handle hh;
+    struct program *prev, *next; /* least recently used first */
+    bool building, saving, unsaved;
+    cl_program handle; /* NULL if it was refused */
+    struct entry *entries;
+    struct disk_key disk_key;
+    struct moment run; /* the first of its newest kernel */
+    unsigned char key[];
+};
+
+static void free_program(struct programs *programs, struct program *program)
+{
+    HASH_DEL(programs->table, program);
+    DL_DELETE(programs->by_use, program);
+    programs->unsaved -= program->unsaved;
+    while (program->entries) {
+        struct entry *entry = program->entries;
+        program->entries = entry->next;
+        clt__kernel_release(entry->kernel);
+        free(entry);
+    }
+    clt__program_release(program->handle);
+    free(program);
+}
+
+static struct program *add_program(struct programs *programs, const struct program_request *request)
+{
+    struct program *oldest = programs->by_use;
+    while (oldest && (oldest->building || oldest->saving))
+        oldest = oldest->next;
+    if (oldest && HASH_COUNT(programs->table) >= MOST_PROGRAMS)
+        free_program(programs, oldest);
+
+    struct program *program = calloc(1, sizeof *program + request->key_bytes);
+    if (!program)
+        return NULL;
+    memcpy(program->key, request->key, request->key_bytes);
+    HASH_ADD_KEYPTR(hh, programs->table, program->key, request->key_bytes, program);
+    if (!program->hh.tbl) {
+        free(program);
+        return NULL;
+    }
+    DL_APPEND(programs->by_use, program);
+    return program;
+}
+
+/* What one build makes, while the lock is released. */
+struct build {
+    struct library library;
+    struct disk_key disk_key;
+    cl_program handle;
+    bool from_disk, saved;
+};
+
+static void rewrite_binary(const struct programs *programs, const struct program_request *request,
+                           struct build *build, struct error *error)
+{
+    size_t size;
+    unsigned char *plain = clt__program_binary(build->handle, &size);
+    unsigned char *binary = plain ? request->rewrite(plain, &size) : NULL;
+    clt__program_release(build->handle);
+    build->handle = binary ? clt__build_binary(programs->driver, binary, size, error) : NULL;
+    if (build->handle)
+        clt__disk_store(programs->settings->cache_dir, programs->settings->cache_size, build->disk_key,
+                        binary, size);
+    else
+        clt__error(error, CLT_DEVICE_ERROR, "the driver's binary is not of the expected form");
+    build->saved = true;
+    free(plain);
+    free(binary);
+}
+
+static void run_build(const struct programs *programs, const struct program_request *request,
+                      struct build *build, struct error *error)
+{
+    const struct clt_device *device = programs->driver->device;
+    clt__library_start(&build->library, &device->properties, error);
+    request->write(&build->library, request->data);
+    if (build->library.source.failed)
+        clt__out_of_host_memory(error);
+    if (error->status != CLT_OK)
+        return;
+
+    const char *parts[] = {build->library.source.data,         clt__build_options(device),
+                           device->texts[CLT_DEVICE_PLATFORM], device->texts[CLT_DEVICE_NAME],
+                           device->texts[CLT_DEVICE_DRIVER],   device->texts[CLT_DEVICE_OPENCL]};
+    build->disk_key = clt__disk_key(COUNT_OF(parts), parts);
+    size_t size;
+    unsigned char *binary = clt__disk_load(programs->settings->cache_dir, build->disk_key, &size);
+    if (binary)
+        build->handle = clt__build_binary(programs->driver, binary, size, IGNORED_ERROR);
+    free(binary);
+    build->saved = build->from_disk = build->handle;
+    if (!build->handle)
+        build->handle = clt__build_source(programs->driver, build->library.source.data, error);
+    if (build->handle && !build->from_disk && request->rewrite)
+        rewrite_binary(programs, request, build, error);
+}
+
+static double milliseconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+static enum lookup build_program(struct programs *programs, const struct program_request *request,
+                                 struct error *error)
+{
+    struct program *program = add_program(programs, request);
+    if (!program) {
+        clt__out_of_host_memory(error);
+        return PROGRAM_FAILED;
+    }
+    struct build build = {0};
+    struct error failure = {0};
+    program->building = true;
+    pthread_mutex_unlock(programs->lock);
+    double start = milliseconds();
+    run_build(programs, request, &build, &failure);
+    pthread_mutex_lock(programs->lock);
+    program->building = false;
+    pthread_cond_broadcast(&programs->built);
+
+    if (build.library.source.data)
+        clt__log(programs->log, LOG_SOURCE, "source:\n%s", build.library.source.data);
+    clt__library_free(&build.library);
+    if (build.handle) {
+        program->handle = build.handle;
+        program->disk_key = build.disk_key;
+        program->unsaved = !build.saved && programs->settings->cache_dir;
+        programs->unsaved += program->unsaved;
+        programs->driver->counters[build.from_disk ? CLT_DISK_HITS : CLT_COMPILES]++;
+        clt__log(programs->log, LOG_DECISIONS, "%s a program in %d ms",
+                 build.from_disk ? "loaded" : "compiled", (int)(milliseconds() - start));
+    } else if (request->optional && failure.status == CLT_DEVICE_ERROR) {
+        clt__log(programs->log, LOG_DECISIONS, "doing without a program: %s", failure.message);
+    } else {
+        free_program(programs, program);
+        clt__error(error, failure.status, "%s", failure.message);
+        return PROGRAM_FAILED;
+    }
+    return PROGRAM_AGAIN;
+}
+
+enum lookup clt__find_program(struct programs *programs, const struct program_request *request,
+                              struct program **program, struct error *error)
+{
+    struct program *found;
+    HASH_FIND(hh, programs->table, request->key, request->key_bytes, found);
+    if (!found)
+        return build_program(programs, request, error);
+    if (found->building) {
+        pthread_cond_wait(&programs->built, programs->lock);
+        return PROGRAM_AGAIN;
+    }
+    if (!found->handle && !request->optional) {
+        free_program(programs, found);
+        return PROGRAM_AGAIN;
+    }
+    DL_DELETE(programs->by_use, found);
+    DL_APPEND(programs->by_use, found);
+    *program = found;
+    return found->handle ? PROGRAM_READY : PROGRAM_REFUSED;
+}
+
+const struct entry *clt__program_entry(struct programs *programs, struct program *program, const char *name,
+                                       struct queue *queue, struct error *error)
+{
+    for (const struct entry *entry = program->entries; entry; entry = entry->next)
+        if (strcmp(entry->name, name) == 0)
+            return entry;
+    struct entry *entry = calloc(1, sizeof *entry);
+    if (!entry) {
+        clt__out_of_host_memory(error);
+        return NULL;
+    }
+    entry->kernel = clt__kernel_create(programs->driver, program->handle, name, &entry->largest_group, error);
+    if (!entry->kernel) {
+        free(entry);
+        return NULL;
+    }
+    snprintf(entry->name, sizeof entry->name, "%s", name);
+    LL_PREPEND(program->entries, entry);
+    program->run = (struct moment){queue, queue->clock + 1};
+    return entry;
+}
+
+static struct program *next_to_save(const struct programs *programs)
+{
+    for (struct program *program = programs->by_use; program && programs->unsaved; program = program->next)
+        if (program->unsaved && program->entries && is_past(program->run))
+            return program;
+    return NULL;
+}
+
+void clt__save_programs(struct programs *programs)
+{
+    for (struct program *program; (program = next_to_save(programs));) {
+        program->unsaved = false;
+        programs->unsaved--;
+        program->saving = true;
+        pthread_mutex_unlock(programs->lock);
+        size_t size;
+        unsigned char *binary = clt__program_binary(program->handle, &size);
+        if (binary)
+            clt__disk_store(programs->settings->cache_dir, programs->settings->cache_size, program->disk_key,
+                            binary, size);
+        free(binary);
+        pthread_mutex_lock(programs->lock);
+        program->saving = false;
+    }
+}
+
+void clt__free_programs(struct programs *programs)
+{
+    while (programs->by_use)
+        free_program(programs, programs->by_use);
+}

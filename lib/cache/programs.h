@@ -1,0 +1,57 @@
+/* A context's programs, by key: in memory, else from the disk cache, else from the compiler. */
+#ifndef CLT_CACHE_PROGRAMS_H
+#define CLT_CACHE_PROGRAMS_H
+
+#include "base/log.h"
+#include "base/settings.h"
+#include "codegen/library.h"
+#include "device/queue.h"
+
+struct programs {
+    struct driver *driver;
+    const struct settings *settings;
+    const struct log *log;
+    pthread_mutex_t *lock; /* the context's, which callers hold */
+    pthread_cond_t built;
+    struct program *table, *by_use;
+    int unsaved;
+};
+
+struct program_request {
+    const void *key;
+    size_t key_bytes;
+    void (*write)(struct library *library, const void *data); /* the source */
+    const void *data;
+    unsigned char *(*rewrite)(const unsigned char *binary, size_t *size); /* as in exec/job.h, or NULL */
+    bool optional; /* a compiler's refusal is logged and remembered, and is no failure */
+};
+
+enum lookup {
+    PROGRAM_READY,
+    PROGRAM_REFUSED, /* only if it is optional */
+    PROGRAM_FAILED,
+    PROGRAM_AGAIN /* the lock was released to build it, so the caller's plans are stale: ask again */
+};
+
+/* A program that is ready stays valid while the lock is held. */
+enum lookup clt__find_program(struct programs *programs, const struct program_request *request,
+                              struct program **program, struct error *error);
+
+struct entry {
+    char name[48];
+    cl_kernel kernel;
+    int largest_group;
+    struct entry *next;
+};
+
+/* A kernel of the program, which the queue is about to run. */
+const struct entry *clt__program_entry(struct programs *programs, struct program *program, const char *name,
+                                       struct queue *queue, struct error *error);
+
+/* Writes the new programs that have run to the disk cache, with the lock released meanwhile. A driver may
+ * finish compiling only at the first run, and the binary has that work from then on. */
+void clt__save_programs(struct programs *programs);
+
+void clt__free_programs(struct programs *programs);
+
+#endif

@@ -1,0 +1,120 @@
+/* A context, and the workers that use it. */
+#include "exec/context.h"
+
+/* Commands that may be outstanding, and host memory that may be waiting for them. */
+#define MOST_OUTSTANDING 1024
+#define MOST_RETIRED_BYTES (256 << 20)
+
+static void destroy(struct context *context)
+{
+    lock_context(context);
+    clt__finish_queues(&context->driver);
+    if (!context->driver.lost)
+        clt__save_programs(&context->programs);
+    pthread_mutex_unlock(&context->lock);
+    clt__free_programs(&context->programs);
+    clt__buffer_release(&context->driver, context->reports);
+    clt__driver_close(&context->driver);
+    clt__settings_free(&context->settings);
+    pthread_cond_destroy(&context->programs.built);
+    pthread_mutex_destroy(&context->lock);
+    free(context);
+}
+
+static bool set_up(struct context *context, const char *const *list, struct error *error)
+{
+    struct settings *settings = &context->settings;
+    if (!clt__settings_parse(settings, list, error))
+        return false;
+    const struct clt_device *device = clt__choose_device(settings->device, error);
+    if (!device ||
+        !clt__driver_open(&context->driver, device, settings->memory_limit, settings->trace, error))
+        return false;
+    context->target = (struct target){
+        .device = device->properties,
+        .gpu_schedule = settings->schedule == SCHEDULE_AUTO ? !device->properties.cpu
+                                                            : settings->schedule == SCHEDULE_GPU,
+        .always_tuned = settings->schedule != SCHEDULE_AUTO,
+        .fusion = settings->fusion,
+    };
+    context->log.level = settings->log;
+    return true;
+}
+
+struct context *clt__context_open(const char *const *settings, struct error *error)
+{
+    struct context *context = calloc(1, sizeof *context);
+    if (!context) {
+        clt__out_of_host_memory(error);
+        return NULL;
+    }
+    pthread_mutex_init(&context->lock, NULL);
+    context->references = 1;
+    context->graph.driver = &context->driver;
+    context->programs = (struct programs){.driver = &context->driver,
+                                          .settings = &context->settings,
+                                          .log = &context->log,
+                                          .lock = &context->lock};
+    pthread_cond_init(&context->programs.built, NULL);
+    if (!set_up(context, settings, error)) {
+        destroy(context);
+        return NULL;
+    }
+    lock_context(context);
+    return context;
+}
+
+void clt__context_leave(struct context *context)
+{
+    clt__return_borrowed(&context->driver, &context->lock);
+    bool last = --context->references == 0;
+    pthread_mutex_unlock(&context->lock);
+    if (last)
+        destroy(context);
+}
+
+bool clt__worker_start(struct worker *worker, struct context *context, struct queue *queue)
+{
+    if (queue)
+        queue->users++;
+    worker->queue = queue ? queue : clt__queue_acquire(&context->driver, &worker->error);
+    if (!worker->queue)
+        return false;
+    worker->context = context;
+    context->references++;
+    return true;
+}
+
+void clt__worker_end(struct worker *worker)
+{
+    free(worker->draft);
+    free(worker->plan);
+    free(worker->stack.at);
+    clt__text_free(&worker->key);
+    if (!worker->context || clt__forked)
+        return;
+    lock_context(worker->context);
+    worker->queue->users--;
+    clt__flush(worker->queue);
+    clt__context_leave(worker->context);
+}
+
+bool clt__worker_wait(struct worker *worker, struct moment moment)
+{
+    struct context *context = worker->context;
+    if (!clt__await(moment, &context->lock, &worker->error))
+        return false;
+    clt__free_retired(&context->driver);
+    clt__save_programs(&context->programs);
+    return true;
+}
+
+bool clt__worker_pace(struct worker *worker)
+{
+    struct queue *queue = worker->queue;
+    if (queue->driver->retired_bytes > MOST_RETIRED_BYTES)
+        return clt__worker_wait(worker, queue_now(queue));
+    if (queue->clock - queue->done > MOST_OUTSTANDING)
+        return clt__worker_wait(worker, (struct moment){queue, queue->clock - MOST_OUTSTANDING / 2});
+    return true;
+}

@@ -1,0 +1,70 @@
+/* A context, and the workers that use it.
+ *
+ * One lock covers all of a context. Everything in exec/ is called with it held, and releases it to compile or
+ * wait; after that, any pending value may have been stored, and any stored one overwritten and made pending.
+ */
+#ifndef CLT_EXEC_CONTEXT_H
+#define CLT_EXEC_CONTEXT_H
+
+#include "cache/programs.h"
+#include "graph/list.h"
+#include "plan/plan.h"
+
+struct context {
+    pthread_mutex_t lock;
+    int references; /* workers and storages */
+    struct settings settings;
+    struct target target;
+    struct log log;
+    struct driver driver;
+    struct graph graph;
+    struct programs programs;
+
+    /* exec/faults.c */
+    struct buffer *reports;
+    int checks;
+};
+
+/* What one thread at a time works with: a queue, an error, and room to plan in. */
+struct worker {
+    struct context *context;
+    struct queue *queue;
+    struct draft *draft; /* two: the second for copies inside a routine */
+    struct plan *plan;   /* like the drafts, made at the first evaluation */
+    struct value_list stack;
+    struct text key;
+    struct error error;
+};
+
+/* Returns with one reference and the lock held, or NULL. */
+struct context *clt__context_open(const char *const *settings, struct error *error);
+
+static inline void lock_context(struct context *context)
+{
+    pthread_mutex_lock(&context->lock);
+}
+
+/* Also gives back the callers' memory that has fallen out of use. */
+static inline void unlock_context(struct context *context)
+{
+    if (context->driver.returning)
+        clt__return_borrowed(&context->driver, &context->lock);
+    pthread_mutex_unlock(&context->lock);
+}
+
+/* Unlocks, and drops a reference. */
+void clt__context_leave(struct context *context);
+
+/* Gives a zeroed worker a reference to the context, and `queue` or, if that is NULL, one of its own. */
+bool clt__worker_start(struct worker *worker, struct context *context, struct queue *queue);
+
+/* Takes the lock itself. */
+void clt__worker_end(struct worker *worker);
+
+/* Waits for a moment, then does the chores that finished work allows. */
+bool clt__worker_wait(struct worker *worker, struct moment moment);
+
+/* Waits if the host has run too far ahead of the device. */
+bool clt__worker_pace(struct worker *worker);
+
+#endif

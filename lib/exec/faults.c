@@ -1,0 +1,93 @@
+/* Indices that kernels find out of range. */
+#include "exec/faults.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define REPORT_COUNT 64
+
+/* Turns every doubt into a fault, or into nothing. */
+static bool settle(struct worker *worker)
+{
+    struct context *context = worker->context;
+    struct buffer *reports = context->reports;
+    if (!clt__buffer_to_host(worker->queue, reports, NULL, &worker->error))
+        return false;
+    const struct bad_index *found = reports->host;
+    uint64_t bad = 0;
+    for (int i = 0; i < context->checks; i++)
+        bad |= (uint64_t)(found[i].found != 0) << i;
+    for (struct buffer *buffer = context->driver.buffers; buffer; buffer = buffer->next) {
+        if ((buffer->doubts & bad) && !buffer->fault.found)
+            buffer->fault = found[__builtin_ctzll(buffer->doubts & bad)];
+        buffer->doubts = 0;
+    }
+    context->checks = 0;
+    if (bad) {
+        memset(reports->host, 0, reports->bytes);
+        clt__buffer_written_on_host(&context->driver, reports);
+    }
+    return true;
+}
+
+int clt__claim_report(struct worker *worker)
+{
+    struct context *context = worker->context;
+    if (!context->reports) {
+        context->reports =
+            clt__buffer_on_host(&context->driver, REPORT_COUNT * sizeof(struct bad_index), &worker->error);
+        if (!context->reports)
+            return -1;
+        memset(context->reports->host, 0, context->reports->bytes);
+    }
+    return context->checks < REPORT_COUNT || settle(worker) ? context->checks++ : -1;
+}
+
+void clt__pass_on_faults(const struct plan *plan, struct buffer *const *outputs, int report)
+{
+    const struct description *description = &plan->description;
+    uint64_t own = report < 0 ? 0 : (uint64_t)1 << report;
+    if (plan->draft->store_count == 1 || plan->draft->product) {
+        for (int i = 0; i < plan->draft->store_count; i++)
+            outputs[i]->doubts |= own;
+        return;
+    }
+    if (!own && !outputs[0]->doubts && !outputs[0]->fault.found)
+        return;
+
+    struct {
+        uint64_t doubts;
+        const struct bad_index *fault;
+    } state[MAX_NODES] = {0};
+    for (int n = 0; n < description->node_count; n++) {
+        const struct node *node = &description->nodes[n];
+        state[n].doubts = node->op == OP_INDEX_OFFSET ? own : 0;
+        if (node->op == NODE_LOAD || node->op == OP_GATHER) {
+            const struct buffer *buffer = plan->buffers[node->buffer]->buffer;
+            state[n].doubts = buffer->doubts;
+            state[n].fault = buffer->fault.found ? &buffer->fault : NULL;
+        }
+        for (int i = 0; i < node->input_count; i++) {
+            state[n].doubts |= state[node->inputs[i]].doubts;
+            state[n].fault = state[n].fault ? state[n].fault : state[node->inputs[i]].fault;
+        }
+        if (node->op == NODE_STORE) {
+            outputs[node->buffer]->doubts = state[n].doubts;
+            outputs[node->buffer]->fault = state[n].fault ? *state[n].fault : (struct bad_index){0};
+        }
+    }
+}
+
+bool clt__report_bad_index(struct error *error, int64_t index, int64_t length)
+{
+    return clt__error(error, CLT_INDEX_ERROR,
+                      "index %" PRId64 " is out of range for an axis of size %" PRId64, index, length);
+}
+
+bool clt__verify(struct worker *worker, const struct buffer *buffer)
+{
+    if (buffer->doubts && !settle(worker))
+        return false;
+    return !buffer->fault.found ||
+           clt__report_bad_index(&worker->error, buffer->fault.index, buffer->fault.length);
+}

@@ -1,0 +1,23 @@
+/* Indices that kernels find out of range.
+ *
+ * Waiting for each check would stall the queue. So a launch that checks indices gets one of 64 reports, and
+ * every buffer that depends on it has that bit among its `doubts`. The reports are read only when a doubtful
+ * buffer is, or when all are taken. */
+#ifndef CLT_EXEC_FAULTS_H
+#define CLT_EXEC_FAULTS_H
+
+#include "exec/context.h"
+
+/* The number of a report in `context->reports`, or -1 on failure. Keeps the lock. */
+int clt__claim_report(struct worker *worker);
+
+/* After a planned kernel's launch: gives each output the doubts and faults of just what it depends on.
+ * `report` is the launch's own, or -1. */
+void clt__pass_on_faults(const struct plan *plan, struct buffer *const *outputs, int report);
+
+/* Whether the buffer's contents are sound. If not, records which index was out of range. Keeps the lock. */
+bool clt__verify(struct worker *worker, const struct buffer *buffer);
+
+bool clt__report_bad_index(struct error *error, int64_t index, int64_t length);
+
+#endif

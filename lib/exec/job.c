@@ -1,0 +1,235 @@
+/* Running a routine: its scratch memory, its programs and its launches. */
+#include "exec/job.h"
+
+#include <string.h>
+
+#include "codegen/generate.h"
+#include "exec/faults.h"
+#include "exec/launch.h"
+
+#define MOST_OWN_ARGUMENTS 32
+
+struct run_state {
+    struct job job;
+    struct worker *worker;
+    const struct routine *routine;
+    const struct draft *epilogue;
+    struct buffer *const *outputs;
+    enum run outcome;
+    bool too_large; /* a kernel's groups were, so the routine runs again with smaller ones */
+    struct value_list scratch;
+};
+
+static struct run_state *state_of(struct job *job)
+{
+    return (struct run_state *)job;
+}
+
+static void note(struct run_state *state, bool done)
+{
+    if (!done)
+        state->outcome = RUN_FAILED;
+}
+
+/* A value that holds a reference to the buffer until the run ends. */
+static struct value *hold(struct run_state *state, clt_dtype dtype, struct buffer *buffer)
+{
+    struct worker *worker = state->worker;
+    int64_t size = buffer ? (int64_t)buffer->bytes / clt__dtypes[dtype].size : 0;
+    struct value *value = clt__value_stored(&worker->context->graph, dtype, size, buffer, &worker->error);
+    if (value && !list_push(&state->scratch, value, &worker->error)) {
+        clt__value_release(&worker->context->graph, value);
+        value = NULL;
+    }
+    note(state, value);
+    return value;
+}
+
+struct buffer *clt__job_scratch(struct job *job, int64_t bytes)
+{
+    struct run_state *state = state_of(job);
+    if (state->outcome != RUN_DONE)
+        return NULL;
+    struct value *value =
+        hold(state, CLT_U8,
+             clt__buffer_new(&state->worker->context->driver, (size_t)bytes, &state->worker->error));
+    return value ? value->buffer : NULL;
+}
+
+struct job_array clt__job_copy(struct job *job, const struct job_array *array, clt_dtype dtype)
+{
+    struct run_state *state = state_of(job);
+    struct worker *worker = state->worker;
+    struct graph *graph = &worker->context->graph;
+    int64_t size = clt__view_size(&array->view);
+    struct job_array copy = {clt__job_scratch(job, size * clt__dtypes[dtype].size), dtype, true, {0}};
+    clt__row_major(&copy.view, array->view.rank, clt__view_shape(&array->view).at);
+    if (state->outcome != RUN_DONE)
+        return copy;
+
+    array->buffer->references++;
+    struct operand source = {hold(state, array->dtype, array->buffer), array->view};
+    struct value *cast =
+        source.value ? clt__value_new(graph, OP_CAST, dtype, size, 1, &source, &worker->error) : NULL;
+    /* The worker's first draft may be this routine's epilogue. */
+    struct draft *draft = &worker->draft[1];
+    if (cast)
+        clt__draft_values(draft, 1, &cast);
+    state->outcome = cast ? clt__run_draft(worker, draft, &copy.buffer) : RUN_FAILED;
+    clt__value_release(graph, cast);
+    return copy;
+}
+
+struct source {
+    const struct job_kernel *kernel;
+    const struct description *epilogue;
+};
+
+static void write_source(struct library *library, const void *data)
+{
+    const struct source *source = data;
+    const struct job_kernel *kernel = source->kernel;
+    if (source->epilogue)
+        clt__generate(library, source->epilogue);
+    clt__append(&library->source, "#define GROUP %d\n%s\n", kernel->group,
+                kernel->defines ? kernel->defines : "");
+    clt__library_file(library, kernel->file, kernel->dtype, kernel->width);
+}
+
+/* NULL if the run cannot go on, or if an optional program is refused. Plans the epilogue if there is one. */
+static struct program *find_program(struct run_state *state, const struct job_kernel *kernel, bool optional)
+{
+    struct worker *worker = state->worker;
+    if (state->outcome != RUN_DONE)
+        return NULL;
+    struct source source = {kernel, kernel->epilogue ? &worker->plan->description : NULL};
+    int numbers[] = {kernel->dtype, kernel->width, kernel->group};
+    struct text *key = &worker->key;
+    key->length = 0;
+    /* No description starts with a letter. */
+    clt__append_bytes(key, kernel->file, strlen(kernel->file) + 1);
+    clt__append_bytes(key, (const char *)numbers, sizeof numbers);
+    if (kernel->defines)
+        clt__append_bytes(key, kernel->defines, strlen(kernel->defines) + 1);
+    if (source.epilogue) {
+        clt__plan(worker->plan, state->epilogue, kernel->group, kernel->width);
+        clt__append_bytes(key, (const char *)source.epilogue, description_bytes(source.epilogue));
+    }
+    if (key->failed) {
+        clt__text_free(key);
+        note(state, clt__out_of_host_memory(&worker->error));
+        return NULL;
+    }
+
+    struct program_request request = {key->data, key->length,     write_source,
+                                      &source,   kernel->rewrite, optional};
+    struct program *program = NULL;
+    enum lookup lookup = clt__find_program(&worker->context->programs, &request, &program, &worker->error);
+    if (lookup == PROGRAM_AGAIN || lookup == PROGRAM_FAILED)
+        state->outcome = lookup == PROGRAM_AGAIN ? RUN_STALE : RUN_FAILED;
+    return lookup == PROGRAM_READY ? program : NULL;
+}
+
+bool clt__job_builds(struct job *job, const struct job_kernel *kernel)
+{
+    return find_program(state_of(job), kernel, true) || state_of(job)->outcome != RUN_DONE;
+}
+
+static bool launch_with_epilogue(struct run_state *state, const struct entry *entry, int64_t groups,
+                                 int group, int count, const struct argument *arguments)
+{
+    struct worker *worker = state->worker;
+    struct binding binding;
+    struct argument all[MOST_OWN_ARGUMENTS + COUNT_OF(binding.arguments)];
+    bool done = clt__bind(worker, worker->plan, state->outputs, &binding);
+    memcpy(all, arguments, (size_t)count * sizeof *all);
+    memcpy(all + count, binding.arguments, (size_t)binding.count * sizeof *all);
+    done = done && clt__launch(worker->queue, entry->kernel, entry->name, groups, group,
+                               count + binding.count, all, &worker->error);
+    if (done)
+        clt__pass_on_faults(worker->plan, state->outputs, binding.report);
+    clt__unbind(worker, &binding);
+    return done;
+}
+
+void clt__job_launch(struct job *job, const struct job_kernel *kernel, int64_t groups, int count,
+                     const struct argument *arguments)
+{
+    struct run_state *state = state_of(job);
+    struct worker *worker = state->worker;
+    struct program *program = find_program(state, kernel, false);
+    if (!program)
+        return;
+    const struct entry *entry =
+        clt__program_entry(&worker->context->programs, program, kernel->entry, worker->queue, &worker->error);
+    if (entry && kernel->group > entry->largest_group) {
+        state->too_large = kernel->group <= job->largest_group && kernel->group > 1;
+        state->outcome = RUN_STALE;
+        if (!state->too_large)
+            clt__job_fail(job, CLT_UNSUPPORTED_ERROR, "%s needs work-groups of %d, and the device runs %d",
+                          state->routine->name, kernel->group, entry->largest_group);
+        job->largest_group = kernel->group / 2;
+        return;
+    }
+    clt__log(&worker->context->log, LOG_DECISIONS, "launch %s of %s", kernel->entry, kernel->file);
+    if (entry && kernel->epilogue)
+        note(state, launch_with_epilogue(state, entry, groups, kernel->group, count, arguments));
+    else
+        note(state, entry && clt__launch(worker->queue, entry->kernel, entry->name, groups, kernel->group,
+                                         count, arguments, &worker->error));
+}
+
+void clt__job_enqueue(struct job *job, const struct command *command)
+{
+    struct run_state *state = state_of(job);
+    if (state->outcome == RUN_DONE)
+        note(state, clt__submit(state->worker->queue, command, &state->worker->error));
+}
+
+void clt__job_fail(struct job *job, clt_status status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    note(state_of(job), clt__verror(&state_of(job)->worker->error, status, format, arguments));
+    va_end(arguments);
+}
+
+const struct log *clt__job_log(const struct job *job)
+{
+    return &((const struct run_state *)job)->worker->context->log;
+}
+
+enum run clt__run_routine(struct worker *worker, const struct draft *epilogue, struct buffer *const *outputs)
+{
+    struct context *context = worker->context;
+    /* Its parameters must outlast a release of the lock. */
+    struct value *value = value_retain(epilogue->product);
+    const struct recipe *recipe = value->recipe;
+    struct run_state state = {.job = {.target = &context->target,
+                                      .settings = &context->settings,
+                                      .largest_group = context->target.device.largest_group,
+                                      .parameters = recipe->call->parameters,
+                                      .input_count = recipe->input_count},
+                              .worker = worker,
+                              .routine = recipe->call->routine,
+                              .epilogue = epilogue,
+                              .outputs = outputs};
+    for (int i = 0; i < recipe->input_count; i++) {
+        const struct value *input = recipe->inputs[i].value;
+        state.job.inputs[i] = (struct job_array){
+            input->buffer, input->dtype, buffer_alignment(input->buffer) >= 16, recipe->call->inputs[i]};
+    }
+    bool plain = epilogue->root_count == 1 && epilogue->roots[0] == value;
+    state.job.output =
+        (struct job_array){plain ? outputs[0] : NULL, value->dtype, true, recipe->call->output};
+    do {
+        state.outcome = RUN_DONE;
+        state.too_large = false;
+        state.routine->run(&state.job);
+        while (state.scratch.count)
+            clt__value_release(&context->graph, state.scratch.at[--state.scratch.count]);
+    } while (state.too_large);
+    free(state.scratch.at);
+    clt__value_release(&context->graph, value);
+    return state.outcome;
+}

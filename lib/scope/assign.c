@@ -1,0 +1,69 @@
+/* Writing through a view. */
+#include "scope/record.h"
+#include "scope/scope.h"
+
+bool clt__scatter(clt_scope *s, clt_tensor *x, const struct view *view, clt_tensor *offsets,
+                  clt_tensor *value)
+{
+    if (has_failed(s))
+        return false;
+    if (x->storage->read_only)
+        return clt__fail(s, CLT_VALUE_ERROR, "the target is %s",
+                         x->storage->wrapped ? "read-only" : "a weak scalar, which is read-only");
+    struct operand piece, places;
+    if (!clt__broadcast_view(s, value, view->rank, view->axes, &piece.view) ||
+        (offsets && !clt__broadcast_view(s, offsets, view->rank, view->axes, &places.view)))
+        return false;
+    if (clt__view_size(view) == 0)
+        return true;
+    /* Every index into an empty storage is bad, and reading them reports it. */
+    if (x->storage->size == 0)
+        return clt_to_host(s, offsets) == CLT_OK;
+    lock_context(context_of(s));
+    piece.value = value->storage->value;
+    places.value = offsets ? offsets->storage->value : NULL;
+    bool written = clt__write(worker_of(s), x->storage, view, &piece, offsets ? &places : NULL);
+    unlock_context(context_of(s));
+    return written;
+}
+
+/* As in NumPy, a value may have more axes than its target, if they are leading ones of size 1. */
+static clt_tensor *without_extra_axes(clt_scope *s, clt_tensor *value, int rank)
+{
+    struct view view = {.offset = value->offset};
+    for (int axis = 0; axis < value->rank; axis++)
+        if (view.rank || axis >= value->rank - rank || value->axes[axis].size != 1)
+            view.axes[view.rank++] = value->axes[axis];
+    return view.rank == value->rank ? value : clt__view(s, value, &view);
+}
+
+static bool is_same_view(const clt_tensor *a, const clt_tensor *b)
+{
+    bool same = a->storage == b->storage && a->offset == b->offset && a->rank == b->rank;
+    for (int axis = 0; same && axis < a->rank; axis++)
+        same = a->axes[axis].size == b->axes[axis].size && a->axes[axis].stride == b->axes[axis].stride;
+    return same;
+}
+
+static bool assign(clt_scope *s, clt_tensor *target, clt_tensor *value)
+{
+    struct view view;
+    clt__view_of(target, &view);
+    if (target->size && clt__may_repeat(&view))
+        return clt__fail(s, CLT_VALUE_ERROR,
+                         "the target, of shape %s, is a broadcast or overlapping view: it repeats elements",
+                         SHAPE_TEXT(target));
+    if (has_kind(value->dtype, KIND_COMPLEX) && !has_kind(target->dtype, KIND_COMPLEX))
+        return clt__fail(s, CLT_TYPE_ERROR, "a complex value cannot be written to a target of type %s",
+                         clt__dtypes[target->dtype].name);
+    /* Python's `x[i] += y` ends with such a write. */
+    if (is_same_view(target, value) && !target->storage->read_only)
+        return true;
+    return clt__scatter(s, target, &view, NULL,
+                        clt__convert(s, without_extra_axes(s, value, target->rank), target->dtype));
+}
+
+clt_status clt_assign(clt_scope *s, clt_tensor *target, clt_tensor *value)
+{
+    return COMMAND(s, assign(s, target, value), target, value);
+}

@@ -1,0 +1,125 @@
+/* Computing tensors and reading them. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "exec/evaluate.h"
+#include "scope/record.h"
+#include "scope/scope.h"
+
+static void evaluate(clt_scope *s, int count, clt_tensor *const *tensors)
+{
+    struct worker *worker = worker_of(s);
+    struct value *few[8];
+    struct value **values = count <= COUNT_OF(few) ? few : malloc((size_t)count * sizeof(struct value *));
+    if (!values) {
+        clt__out_of_host_memory(&worker->error);
+        return;
+    }
+    lock_context(worker->context);
+    size_t pending = 0;
+    for (int i = 0; i < count; i++)
+        if (tensors[i]->size && !tensors[i]->storage->value->buffer)
+            values[pending++] = value_retain(tensors[i]->storage->value);
+    clt__evaluate(worker, pending, values);
+    while (pending)
+        clt__value_release(&worker->context->graph, values[--pending]);
+    unlock_context(worker->context);
+    clt__flush(worker->queue);
+    if (values != few)
+        free(values);
+}
+
+clt_status clt_eval(clt_scope *s, clt_tensor *x)
+{
+    return COMMAND(s, evaluate(s, 1, &x), x);
+}
+
+clt_status clt_eval_many(clt_scope *s, int count, clt_tensor *const *tensors)
+{
+    if (!clt__enter(s, __func__, count, tensors))
+        return clt_error(s);
+    evaluate(s, count, tensors);
+    return clt__leave_many(s, 0, NULL);
+}
+
+clt_status clt_wait(clt_scope *s)
+{
+    if (!clt__enter(s, __func__, 0, NULL))
+        return clt_error(s);
+    lock_context(context_of(s));
+    clt__worker_wait(worker_of(s), queue_now(worker_of(s)->queue));
+    unlock_context(context_of(s));
+    return clt__leave_many(s, 0, NULL);
+}
+
+static bool read_elements(clt_scope *s, clt_tensor *x, void *out, size_t bytes)
+{
+    size_t needed = (size_t)(x->size * clt__dtypes[x->dtype].size);
+    if (bytes != needed)
+        return clt__fail(s, CLT_VALUE_ERROR, "a %s tensor of shape %s has %zu bytes, not %zu",
+                         clt__dtypes[x->dtype].name, SHAPE_TEXT(x), needed, bytes);
+    if (!bytes)
+        return true;
+    if (!out)
+        return clt__fail(s, CLT_VALUE_ERROR, "the output is NULL");
+    struct view view;
+    clt__view_of(x, &view);
+    lock_context(context_of(s));
+    bool done = clt__read(worker_of(s), x->storage, &view, out);
+    unlock_context(context_of(s));
+    return done;
+}
+
+clt_status clt_read(clt_scope *s, clt_tensor *x, void *out, size_t bytes)
+{
+    clt_status status = COMMAND(s, read_elements(s, x, out, bytes), x);
+    if (status != CLT_OK && out)
+        memset(out, 0, bytes);
+    return status;
+}
+
+static bool read_item(clt_scope *s, clt_tensor *x, double *item)
+{
+    if (x->size != 1)
+        return clt__fail(s, CLT_SHAPE_ERROR, "a tensor of shape %s has %" PRId64 " elements, not one",
+                         SHAPE_TEXT(x), x->size);
+    if (has_kind(x->dtype, KIND_COMPLEX))
+        return clt__fail(s, CLT_TYPE_ERROR, "a %s element is no real number; use clt_read",
+                         clt__dtypes[x->dtype].name);
+    struct scalar scalar = x->weak ? x->exact : (struct scalar){.dtype = x->dtype};
+    if (!x->weak && !read_elements(s, x, scalar.bytes, (size_t)clt__dtypes[x->dtype].size))
+        return false;
+    *item = clt__scalar_convert(scalar, CLT_F64).f64;
+    return true;
+}
+
+double clt_item(clt_scope *s, clt_tensor *x)
+{
+    double item = NAN;
+    COMMAND(s, read_item(s, x, &item), x);
+    return item;
+}
+
+static size_t explain(clt_scope *s, clt_tensor *x, char *out, size_t capacity)
+{
+    struct text text = {0};
+    lock_context(context_of(s));
+    bool done = clt__describe_evaluation(worker_of(s), x->storage->value, &text);
+    unlock_context(context_of(s));
+    size_t length = done ? text.length : 0;
+    if (done && out)
+        snprintf(out, capacity, "%s", text.data);
+    clt__text_free(&text);
+    return length;
+}
+
+size_t clt_explain(clt_scope *s, clt_tensor *x, char *text, size_t capacity)
+{
+    size_t length = 0;
+    if (text && capacity)
+        text[0] = '\0';
+    COMMAND(s, length = explain(s, x, text, capacity), x);
+    return length;
+}

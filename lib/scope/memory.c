@@ -1,0 +1,226 @@
+/* Moving tensors between the host, the device and other contexts, and sharing memory with the caller. */
+#include <string.h>
+
+#include "scope/record.h"
+#include "scope/scope.h"
+
+static clt_tensor *from_host(clt_scope *s, clt_dtype dtype, clt_dims shape, const void *data)
+{
+    int64_t size = clt__checked_size(s, dtype, shape);
+    if (size > 0 && !data)
+        return clt__fail(s, CLT_VALUE_ERROR, "the data is NULL");
+    void *copy;
+    clt_tensor *x = clt__host_tensor(s, dtype, shape, &copy);
+    if (x && size)
+        memcpy(copy, data, (size_t)(size * clt__dtypes[dtype].size));
+    return x;
+}
+
+clt_tensor *clt_from_host(clt_scope *s, clt_dtype dtype, clt_dims shape, const void *data)
+{
+    return CREATION(s, from_host(s, dtype, shape, data));
+}
+
+static void to_host(clt_scope *s, clt_tensor *x, bool will_write)
+{
+    lock_context(context_of(s));
+    clt__hand_to_host(worker_of(s), x->storage, will_write);
+    unlock_context(context_of(s));
+}
+
+clt_status clt_to_host(clt_scope *s, clt_tensor *x)
+{
+    return COMMAND(s, to_host(s, x, false), x);
+}
+
+static void prefetch(clt_scope *s, clt_tensor *x)
+{
+    struct worker *worker = worker_of(s);
+    lock_context(worker->context);
+    struct buffer *buffer = x->size ? clt__stored_buffer(worker, x->storage) : NULL;
+    worker->context->driver.command++;
+    if (buffer)
+        clt__buffer_to_device(worker->queue, buffer, &worker->error);
+    unlock_context(worker->context);
+    clt__flush(worker->queue);
+}
+
+clt_status clt_prefetch(clt_scope *s, clt_tensor *x)
+{
+    return COMMAND(s, prefetch(s, x), x);
+}
+
+static clt_tensor *to_device(clt_scope *s, clt_tensor *x)
+{
+    if (!x)
+        return clt__fail(s, CLT_VALUE_ERROR, "tensor 1 is NULL");
+    if (x->weak)
+        return clt__weak(s, x->exact);
+    if (x->context == context_of(s))
+        return clt__elementwise(s, OP_CAST, x->dtype, &x);
+    void *data;
+    clt_tensor *copy = clt__host_tensor(s, x->dtype, clt_shape_of(x), &data);
+    if (!copy)
+        return NULL;
+    lock_context(x->context);
+    struct queue *queue = x->context->driver.queues;
+    unlock_context(x->context);
+    clt_scope *source = clt__scope_on(x->context, queue);
+    if (clt_read(source, x, data, (size_t)(x->size * clt__dtypes[x->dtype].size)) != CLT_OK)
+        clt__fail(s, clt_error(source), "%s", clt_error_message(source));
+    clt_close(source);
+    return copy;
+}
+
+clt_tensor *clt_to_device(clt_scope *s, clt_tensor *x)
+{
+    return CREATION(s, to_device(s, x));
+}
+
+static bool check_access(clt_scope *s, clt_access access)
+{
+    return access == CLT_READ || access == CLT_READ_WRITE ||
+           clt__fail(s, CLT_VALUE_ERROR, "%d is not a clt_access", (int)access);
+}
+
+/* The view of the caller's memory, and how many elements it spans. */
+static int64_t wrapped_view(clt_scope *s, clt_dtype dtype, const clt_dims *shape, const clt_dims *strides,
+                            struct view *view)
+{
+    int64_t size = clt__checked_size(s, dtype, *shape);
+    if (size >= 0 && strides->count && strides->count != shape->count)
+        clt__fail(s, CLT_SHAPE_ERROR, "shape %s has %d axes, but there are %d strides",
+                  clt__shape_text(*shape).text, shape->count, strides->count);
+    if (has_failed(s))
+        return -1;
+    clt__row_major(view, shape->count, shape->at);
+    if (size == 0)
+        return 0;
+    for (int axis = 0; axis < strides->count; axis++)
+        view->axes[axis].stride = strides->at[axis];
+    struct span span;
+    int64_t limit = INT64_MAX / 4 / clt__dtypes[dtype].size;
+    if (!clt__checked_span(view, &span) || span.first < -limit || span.last > limit) {
+        clt__fail(s, CLT_SHAPE_ERROR, "the strides reach further than memory does");
+        return -1;
+    }
+    view->offset = -span.first;
+    return span.last - span.first + 1;
+}
+
+static clt_tensor *wrap(clt_scope *s, clt_dtype dtype, const clt_dims *shape, const clt_dims *strides,
+                        char *data, clt_access access, clt_release_callback *release, void *user)
+{
+    struct view view;
+    int64_t size = check_access(s, access) ? wrapped_view(s, dtype, shape, strides, &view) : -1;
+    if (size < 0)
+        return NULL;
+    int element = clt__dtypes[dtype].size, alignment = clt__dtypes[clt__dtypes[dtype].real].size;
+    if (size && !data)
+        return clt__fail(s, CLT_VALUE_ERROR, "the data is NULL");
+    if (size && (uintptr_t)data % (uintptr_t)alignment)
+        return clt__fail(s, CLT_VALUE_ERROR, "the data is not aligned to %d bytes, as %s needs", alignment,
+                         clt__dtypes[dtype].name);
+
+    struct context *context = context_of(s);
+    struct error *error = &worker_of(s)->error;
+    lock_context(context);
+    struct buffer *buffer = clt__buffer_borrow(&context->driver, size ? data - view.offset * element : data,
+                                               (size_t)(size * element), error);
+    clt_tensor *x = clt__tensor_of(s, clt__value_stored(&context->graph, dtype, size, buffer, error), &view);
+    if (x) {
+        x->storage->wrapped = true;
+        x->storage->read_only = access == CLT_READ;
+        buffer->lender->release = release;
+        buffer->lender->user = user;
+    }
+    return x;
+}
+
+clt_tensor *clt_wrap_host(clt_scope *s, clt_dtype dtype, clt_dims shape, clt_dims strides, void *data,
+                          clt_access access, clt_release_callback *release, void *user)
+{
+    return CREATION(s, wrap(s, dtype, &shape, &strides, data, access, release, user));
+}
+
+static void sync_storage(clt_scope *s, struct storage *storage)
+{
+    struct worker *worker = worker_of(s);
+    lock_context(worker->context);
+    if (storage->wrapped || storage->maps) {
+        clt__hand_to_host(worker, storage, storage->wrapped || storage->mapped_for_writing);
+    } else {
+        const struct buffer *buffer = clt__stored_buffer(worker, storage);
+        if (buffer && buffer->block)
+            clt__worker_wait(worker, buffer->block->usage.write);
+    }
+    unlock_context(worker->context);
+}
+
+clt_status clt_sync(clt_scope *s, clt_tensor *x)
+{
+    return COMMAND(s, sync_storage(s, x->storage), x);
+}
+
+static void *map(clt_scope *s, clt_tensor *x, clt_access access)
+{
+    struct storage *storage = x->storage;
+    bool writes = access == CLT_READ_WRITE;
+    if (!check_access(s, access))
+        return NULL;
+    if (writes && storage->read_only)
+        return clt__fail(s, CLT_VALUE_ERROR, "the tensor is read-only");
+    lock_context(context_of(s));
+    struct buffer *buffer = clt__hand_to_host(worker_of(s), storage, writes);
+    void *address = NULL;
+    if (buffer) {
+        buffer->maps++;
+        storage->maps++;
+        storage->mapped_for_writing |= writes;
+        /* An empty tensor has no element to point to, but NULL would mean failure. */
+        address = x->size ? (char *)buffer->host + x->offset * clt__dtypes[x->dtype].size : (void *)storage;
+    }
+    unlock_context(context_of(s));
+    return address;
+}
+
+void *clt_map(clt_scope *s, clt_tensor *x, clt_access access)
+{
+    void *address = NULL;
+    COMMAND(s, address = map(s, x, access), x);
+    return address;
+}
+
+/* Does not disturb the scope's error, nor mind it. */
+static bool unmap(struct context *context, struct storage *storage)
+{
+    if (!storage->maps)
+        return false;
+    /* If a write to the storage has failed, its buffer is with the base of that pending write. */
+    const struct value *value = storage->value;
+    while (!value->buffer)
+        value = value->recipe->inputs[0].value;
+    struct buffer *buffer = value->buffer;
+    if (storage->mapped_for_writing && (buffer->residency & CLT_ON_HOST))
+        clt__buffer_written_on_host(&context->driver, buffer);
+    buffer->maps--;
+    storage->mapped_for_writing &= --storage->maps > 0;
+    return true;
+}
+
+clt_status clt_unmap(clt_scope *s, clt_tensor *x)
+{
+    if (!s)
+        return CLT_VALUE_ERROR;
+    if (clt__forked)
+        return CLT_DEVICE_ERROR;
+    bool mapped = false;
+    if (x) {
+        lock_context(x->context);
+        mapped = unmap(x->context, x->storage);
+        unlock_context(x->context);
+    }
+    if (!mapped)
+        clt__fail(s, CLT_VALUE_ERROR, "clt_unmap: the tensor is %s", x ? "not mapped" : "NULL");
+    return mapped ? CLT_OK : CLT_VALUE_ERROR;
+}

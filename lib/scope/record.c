@@ -1,0 +1,311 @@
+/* Recording the primitives as pending values. */
+#include "scope/record.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "exec/faults.h"
+#include "scope/scope.h"
+
+/* Indices that are on the host are checked at the call, up to this many. */
+#define MOST_HOST_INDICES 4096
+
+/* A result in the making. */
+struct result {
+    clt_dtype dtype;
+    int64_t size;
+    struct view view;
+};
+
+static bool begin(clt_scope *s, struct result *result, clt_dtype dtype, const clt_dims *shape)
+{
+    result->dtype = dtype;
+    result->size = clt__checked_size(s, dtype, *shape);
+    if (result->size >= 0)
+        clt__row_major(&result->view, shape->count, shape->at);
+    return result->size >= 0;
+}
+
+static clt_tensor *on_host(clt_scope *s, const struct result *result, void **data)
+{
+    struct context *context = context_of(s);
+    struct error *error = &worker_of(s)->error;
+    lock_context(context);
+    struct buffer *buffer = clt__buffer_on_host(
+        &context->driver, (size_t)(result->size * clt__dtypes[result->dtype].size), error);
+    if (data)
+        *data = buffer ? buffer->host : NULL;
+    return clt__tensor_of(s, clt__value_stored(&context->graph, result->dtype, result->size, buffer, error),
+                          &result->view);
+}
+
+/* Takes the lock, and gives the operands their tensors' present values. */
+static struct value *lock_and_record(clt_scope *s, const struct result *result, enum operation op, int count,
+                                     clt_tensor *const *tensors, struct operand *operands)
+{
+    lock_context(context_of(s));
+    for (int i = 0; i < count; i++)
+        operands[i].value = tensors[i]->storage->value;
+    return clt__value_new(&context_of(s)->graph, op, result->dtype, result->size, count, operands,
+                          &worker_of(s)->error);
+}
+
+static clt_tensor *record(clt_scope *s, const struct result *result, enum operation op, int count,
+                          clt_tensor *const *tensors, struct operand *operands)
+{
+    if (result->size == 0)
+        return on_host(s, result, NULL);
+    return clt__tensor_of(s, lock_and_record(s, result, op, count, tensors, operands), &result->view);
+}
+
+clt_tensor *clt__host_tensor(clt_scope *s, clt_dtype dtype, clt_dims shape, void **data)
+{
+    struct result result;
+    return begin(s, &result, dtype, &shape) ? on_host(s, &result, data) : NULL;
+}
+
+static clt_tensor *constant(clt_scope *s, const struct result *result, struct scalar scalar)
+{
+    if (result->size == 0)
+        return on_host(s, result, NULL);
+    struct value *value = lock_and_record(s, result, OP_CONSTANT, 0, NULL, NULL);
+    if (value)
+        value->recipe->constant = scalar;
+    return clt__tensor_of(s, value, &result->view);
+}
+
+clt_tensor *clt__constant(clt_scope *s, struct scalar value, clt_dims shape)
+{
+    struct result result;
+    return begin(s, &result, value.dtype, &shape) ? constant(s, &result, value) : NULL;
+}
+
+clt_tensor *clt__weak(clt_scope *s, struct scalar exact)
+{
+    if (has_failed(s))
+        return NULL;
+    struct result result;
+    result.dtype = exact.dtype == CLT_F64 ? CLT_F32 : exact.dtype == CLT_C128 ? CLT_C64 : exact.dtype;
+    result.size = 1;
+    clt__row_major(&result.view, 0, NULL);
+    clt_tensor *x = constant(s, &result, clt__scalar_convert(exact, result.dtype));
+    if (x) {
+        x->weak = true;
+        x->exact = exact;
+        x->storage->read_only = true;
+    }
+    return x;
+}
+
+clt_tensor *clt__iota(clt_scope *s, clt_dims shape)
+{
+    struct result result;
+    return begin(s, &result, CLT_I64, &shape) ? record(s, &result, OP_IOTA, 0, NULL, NULL) : NULL;
+}
+
+static bool common_shape(clt_scope *s, int count, clt_tensor *const *operands, clt_dims *shape)
+{
+    shape->count = 0;
+    for (int i = 0; i < count; i++)
+        shape->count = (int)larger(shape->count, operands[i]->rank);
+    for (int back = 1; back <= shape->count; back++) {
+        const clt_tensor *decider = NULL;
+        int64_t *size = &shape->at[shape->count - back];
+        *size = 1;
+        for (int i = 0; i < count; i++) {
+            int64_t own = back <= operands[i]->rank ? operands[i]->axes[operands[i]->rank - back].size : 1;
+            if (own == 1 || own == *size)
+                continue;
+            if (decider)
+                return clt__fail(s, CLT_SHAPE_ERROR, "shapes %s and %s do not broadcast", SHAPE_TEXT(decider),
+                                 SHAPE_TEXT(operands[i]));
+            decider = operands[i];
+            *size = own;
+        }
+    }
+    return true;
+}
+
+clt_tensor *clt__elementwise(clt_scope *s, enum operation op, clt_dtype dtype, clt_tensor *const *operands)
+{
+    int count = clt__operations[op].arity;
+    clt_dims shape;
+    struct result result;
+    if (has_failed(s) || !common_shape(s, count, operands, &shape) || !begin(s, &result, dtype, &shape))
+        return NULL;
+    struct operand inputs[MAX_ARITY];
+    for (int i = 0; i < count; i++)
+        clt__broadcast_view(s, operands[i], result.view.rank, result.view.axes, &inputs[i].view);
+    return record(s, &result, op, count, operands, inputs);
+}
+
+static bool holds_integer(struct scalar exact, struct scalar converted)
+{
+    bool negative = exact.dtype == CLT_I64 && exact.i64 < 0;
+    struct scalar back = clt__scalar_convert(converted, CLT_I64);
+    return back.i64 == exact.i64 && negative == (has_kind(converted.dtype, KIND_SIGNED) && back.i64 < 0);
+}
+
+clt_tensor *clt__convert(clt_scope *s, clt_tensor *x, clt_dtype dtype)
+{
+    if (has_failed(s))
+        return NULL;
+    if (!x->weak)
+        return x->dtype == dtype ? x : clt__elementwise(s, OP_CAST, dtype, &x);
+    struct result result;
+    if (!begin(s, &result, dtype, &CLT_NO_DIMS))
+        return NULL;
+    struct scalar converted = clt__scalar_convert(x->exact, dtype);
+    if (has_kind(x->dtype, KIND_INTEGER) && has_kind(dtype, KIND_INTEGER) &&
+        !holds_integer(x->exact, converted)) {
+        bool negative = x->dtype == CLT_I64 && x->exact.i64 < 0;
+        return clt__fail(s, CLT_VALUE_ERROR, "the integer %s%" PRIu64 " does not fit %s", negative ? "-" : "",
+                         negative ? -x->exact.u64 : x->exact.u64, clt__dtypes[dtype].name);
+    }
+    return constant(s, &result, converted);
+}
+
+/* The kept axes, then the reduced ones. Where the order is free, these go as they lie in memory. */
+static int64_t reduction_domain(const clt_tensor *x, uint32_t axes, bool ordered, struct view *domain)
+{
+    domain->offset = x->offset;
+    domain->rank = 0;
+    for (int axis = 0; axis < x->rank; axis++)
+        if (!(axes >> axis & 1))
+            domain->axes[domain->rank++] = x->axes[axis];
+    int kept = domain->rank;
+    int64_t extent = 1;
+    for (int axis = 0; axis < x->rank; axis++) {
+        if (!(axes >> axis & 1))
+            continue;
+        int at = domain->rank++;
+        for (; !ordered && at > kept &&
+               magnitude(domain->axes[at - 1].stride) < magnitude(x->axes[axis].stride);
+             at--)
+            domain->axes[at] = domain->axes[at - 1];
+        domain->axes[at] = x->axes[axis];
+        extent *= x->axes[axis].size;
+    }
+    return extent;
+}
+
+clt_tensor *clt__reduce(clt_scope *s, enum operation op, clt_tensor *x, uint32_t axes, bool keepdims)
+{
+    if (has_failed(s))
+        return NULL;
+    clt_dims shape;
+    shape.count = 0;
+    for (int axis = 0; axis < x->rank; axis++)
+        if (keepdims || !(axes >> axis & 1))
+            shape.at[shape.count++] = axes >> axis & 1 ? 1 : x->axes[axis].size;
+    struct result result;
+    if (!begin(s, &result, is_arg_reduction(op) ? CLT_I64 : x->dtype, &shape))
+        return NULL;
+    struct operand input;
+    int64_t extent = reduction_domain(x, axes, is_arg_reduction(op), &input.view);
+    if (is_arg_reduction(op) && extent <= 1)
+        return constant(s, &result, scalar_of(CLT_I64, 0));
+    if (extent == 0 || result.size == 0)
+        return constant(s, &result, clt__identity(op, x->dtype));
+    struct value *value = lock_and_record(s, &result, extent == 1 ? OP_CAST : op, 1, &x, &input);
+    if (value)
+        value->recipe->extent = extent;
+    return clt__tensor_of(s, value, &result.view);
+}
+
+static bool check_host_indices(clt_scope *s, const clt_tensor *indices, int64_t length)
+{
+    bool sound = true;
+    lock_context(context_of(s));
+    const struct buffer *buffer = indices->storage->value->buffer;
+    if (buffer && (buffer->residency & CLT_ON_HOST) && !buffer->doubts && !buffer->fault.found) {
+        for (int64_t i = 0; sound && i < indices->size; i++) {
+            int64_t at = indices->offset, rest = i;
+            for (int axis = indices->rank - 1; axis >= 0; rest /= indices->axes[axis--].size)
+                at += rest % indices->axes[axis].size * indices->axes[axis].stride;
+            int64_t index = ((const int64_t *)buffer->host)[at];
+            sound = (index >= -length && index < length) ||
+                    clt__report_bad_index(&worker_of(s)->error, index, length);
+        }
+    }
+    unlock_context(context_of(s));
+    return sound;
+}
+
+clt_tensor *clt__index_offsets(clt_scope *s, clt_tensor *indices, struct axis axis)
+{
+    if (has_failed(s))
+        return NULL;
+    if (indices->dtype == CLT_I64 && indices->size <= MOST_HOST_INDICES &&
+        !check_host_indices(s, indices, axis.size))
+        return NULL;
+    /* Otherwise the largest u64 would count from the end. */
+    if (indices->dtype == CLT_U64)
+        indices = clt__elementwise(
+            s, OP_MINIMUM, CLT_U64,
+            (clt_tensor *[]){
+                indices, clt__constant(s, (struct scalar){.dtype = CLT_U64, .u64 = INT64_MAX}, CLT_NO_DIMS)});
+    clt_tensor *operands[] = {
+        clt__convert(s, indices, CLT_I64),
+        clt__constant(s, (struct scalar){.dtype = CLT_I64, .i64 = axis.size}, CLT_NO_DIMS),
+        clt__constant(s, (struct scalar){.dtype = CLT_I64, .i64 = axis.stride}, CLT_NO_DIMS)};
+    return clt__elementwise(s, OP_INDEX_OFFSET, CLT_I64, operands);
+}
+
+clt_tensor *clt__gather(clt_scope *s, clt_tensor *x, const struct view *view, clt_tensor *offsets)
+{
+    struct result result;
+    struct operand operands[2];
+    clt_dims shape = clt__view_shape(view);
+    if (has_failed(s) || !begin(s, &result, x->dtype, &shape) ||
+        !clt__broadcast_view(s, offsets, view->rank, view->axes, &operands[1].view))
+        return NULL;
+    operands[0].view = *view;
+    /* No offset leads into an empty storage, but the kernel that finds that out needs a buffer. */
+    if (x->storage->size == 0)
+        x = clt__constant(s, scalar_of(x->dtype, 0), CLT_NO_DIMS);
+    return x ? record(s, &result, OP_GATHER, 2, (clt_tensor *[]){x, offsets}, operands) : NULL;
+}
+
+clt_tensor *clt__assemble(clt_scope *s, clt_dtype dtype, clt_dims shape, int count,
+                          const struct view *regions, clt_tensor *const *pieces)
+{
+    struct result result;
+    if (!begin(s, &result, dtype, &shape))
+        return NULL;
+    if (result.size == 0)
+        return on_host(s, &result, NULL);
+    struct graph *graph = &context_of(s)->graph;
+    struct value *value = NULL;
+    lock_context(context_of(s));
+    for (int i = 0; i < count && !has_failed(s); i++) {
+        if (pieces[i]->size == 0)
+            continue;
+        struct operand operands[2] = {{value, regions[i]}, {.value = pieces[i]->storage->value}};
+        clt__view_of(pieces[i], &operands[1].view);
+        value = clt__value_new(graph, OP_PATCH, dtype, result.size, 2, operands, &worker_of(s)->error);
+        clt__value_release(graph, operands[0].value);
+    }
+    return clt__tensor_of(s, value, &result.view);
+}
+
+clt_tensor *clt__routine(clt_scope *s, const struct routine *routine, clt_dtype dtype, clt_dims shape,
+                         int count, clt_tensor *const *inputs, const void *parameters, size_t parameter_bytes)
+{
+    struct result result;
+    if (!begin(s, &result, dtype, &shape))
+        return NULL;
+    if (result.size == 0)
+        return on_host(s, &result, NULL);
+    struct operand operands[MAX_ARITY];
+    lock_context(context_of(s));
+    for (int i = 0; i < count; i++) {
+        operands[i].value = inputs[i]->storage->value;
+        clt__view_of(inputs[i], &operands[i].view);
+    }
+    return clt__tensor_of(s,
+                          clt__value_of_routine(&context_of(s)->graph, routine, dtype, &result.view, count,
+                                                operands, parameters, parameter_bytes, &worker_of(s)->error),
+                          &result.view);
+}

@@ -1,0 +1,68 @@
+/* What a scope is, for the files of this folder. */
+#ifndef CLT_SCOPE_SCOPE_H
+#define CLT_SCOPE_SCOPE_H
+
+#include "exec/storage.h"
+#include "scope/call.h"
+
+#define FORK_MESSAGE                                                                                         \
+    "this process was forked after OpenCL was in use, and drivers do not survive that; start a new process " \
+    "(in Python, with the 'spawn' method)"
+
+/* What a scope shares with those nested in it. */
+struct family {
+    atomic_int references;
+    int frames;         /* open now */
+    size_t frame_start; /* how many tensors the scope held when the outermost opened */
+    struct worker worker;
+};
+
+struct clt_scope {
+    struct family *family;
+    clt_tensor **tensors;
+    size_t count, capacity;
+};
+
+static inline struct worker *worker_of(const clt_scope *s)
+{
+    return &s->family->worker;
+}
+
+static inline struct context *context_of(const clt_scope *s)
+{
+    return s->family->worker.context;
+}
+
+static inline bool has_failed(const clt_scope *s)
+{
+    return s->family->worker.error.status != CLT_OK;
+}
+
+/* A new scope on a context, with `queue` or, if that is NULL, one of its own. Never NULL. */
+clt_scope *clt__scope_on(struct context *context, struct queue *queue);
+
+/* Gives the scope the caller's reference to `x`, and returns `x`. On failure releases it and returns NULL. */
+clt_tensor *clt__hold(clt_scope *s, clt_tensor *x);
+
+/* Releases the scope's tensors from position `start` on. */
+void clt__release_from(clt_scope *s, size_t start);
+
+/* scope/shapes.c */
+
+/* The span of a view that is not empty; false if it overflows. */
+bool clt__checked_span(const struct view *view, struct span *span);
+
+/* The view of `x` in the sizes of `shape`, or a failure if it does not broadcast to them. */
+bool clt__broadcast_view(clt_scope *s, const clt_tensor *x, int rank, const struct axis *shape,
+                         struct view *view);
+
+/* scope/tensor.c */
+
+/* A tensor on `storage`, to which it adds a reference. */
+clt_tensor *clt__tensor_on(clt_scope *s, struct storage *storage, clt_dtype dtype, const struct view *view);
+
+/* Takes the lock, which it releases, and a new value, which may be NULL after a failure. Returns a tensor on
+ * a new storage. */
+clt_tensor *clt__tensor_of(clt_scope *s, struct value *value, const struct view *view);
+
+#endif

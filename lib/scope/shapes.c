@@ -1,0 +1,92 @@
+/* Checking shapes, and making views. */
+#include <inttypes.h>
+
+#include "scope/record.h"
+#include "scope/scope.h"
+
+int64_t clt__checked_size(clt_scope *s, clt_dtype dtype, clt_dims shape)
+{
+    if (!is_dtype(dtype))
+        clt__fail(s, CLT_TYPE_ERROR, "%d is not an element type", (int)dtype);
+    else if (needs_fp64(dtype) && context_of(s) && !context_of(s)->target.device.fp64)
+        clt__fail(s, CLT_UNSUPPORTED_ERROR, "the device has no fp64, which %s needs",
+                  clt__dtypes[dtype].name);
+    else if (shape.count < 0 || shape.count > CLT_MAX_RANK)
+        clt__fail(s, CLT_SHAPE_ERROR, "a shape has 0 to %d axes, not %d", CLT_MAX_RANK, shape.count);
+    if (has_failed(s))
+        return -1;
+
+    /* The axes that are not empty must be countable too, since they make the strides. */
+    int64_t bytes = clt__dtypes[dtype].size, size = 1;
+    for (int axis = 0; axis < shape.count; axis++) {
+        if (shape.at[axis] < 0) {
+            clt__fail(s, CLT_SHAPE_ERROR, "shape %s has a negative size", clt__shape_text(shape).text);
+            return -1;
+        }
+        if (shape.at[axis] && __builtin_mul_overflow(bytes, shape.at[axis], &bytes)) {
+            clt__fail(s, CLT_SHAPE_ERROR, "shape %s of %s is too large: its byte count overflows",
+                      clt__shape_text(shape).text, clt__dtypes[dtype].name);
+            return -1;
+        }
+        size *= shape.at[axis];
+    }
+    return size;
+}
+
+bool clt__checked_span(const struct view *view, struct span *span)
+{
+    *span = (struct span){view->offset, view->offset};
+    for (int axis = 0; axis < view->rank; axis++) {
+        int64_t reach;
+        if (__builtin_mul_overflow(view->axes[axis].size - 1, view->axes[axis].stride, &reach))
+            return false;
+        int64_t *end = reach < 0 ? &span->first : &span->last;
+        if (__builtin_add_overflow(*end, reach, end))
+            return false;
+    }
+    return true;
+}
+
+clt_tensor *clt__view(clt_scope *s, clt_tensor *x, const struct view *view)
+{
+    int64_t size = has_failed(s) ? -1 : clt__checked_size(s, x->dtype, clt__view_shape(view));
+    if (size < 0)
+        return NULL;
+    struct span span;
+    if (size && !(clt__checked_span(view, &span) && span.first >= 0 && span.last < x->storage->size))
+        return clt__fail(s, CLT_INDEX_ERROR,
+                         "a view of shape %s at offset %" PRId64 " reaches outside its storage of %" PRId64
+                         " elements",
+                         clt__shape_text(clt__view_shape(view)).text, view->offset, x->storage->size);
+    return clt__tensor_on(s, x->storage, x->dtype, view);
+}
+
+bool clt__broadcast_view(clt_scope *s, const clt_tensor *x, int rank, const struct axis *shape,
+                         struct view *view)
+{
+    bool fits = x->rank <= rank;
+    view->rank = rank;
+    view->offset = x->offset;
+    for (int axis = 0; axis < rank; axis++) {
+        int own = axis - rank + x->rank;
+        bool repeats = own < 0 || x->axes[own].size != shape[axis].size;
+        fits &= !repeats || own < 0 || x->axes[own].size == 1;
+        view->axes[axis] = (struct axis){shape[axis].size, repeats ? 0 : x->axes[own].stride};
+    }
+    return fits || clt__fail(s, CLT_SHAPE_ERROR, "shape %s does not broadcast to %s", SHAPE_TEXT(x),
+                             clt__shape_text(clt__view_shape(view)).text);
+}
+
+clt_tensor *clt__broadcast(clt_scope *s, clt_tensor *x, clt_dims shape)
+{
+    if (has_failed(s) || clt__checked_size(s, x->dtype, shape) < 0)
+        return NULL;
+    struct view wanted, view;
+    clt__row_major(&wanted, shape.count, shape.at);
+    if (!clt__broadcast_view(s, x, wanted.rank, wanted.axes, &view))
+        return NULL;
+    bool same = x->rank == shape.count;
+    for (int axis = 0; same && axis < shape.count; axis++)
+        same = x->axes[axis].size == shape.at[axis];
+    return same ? x : clt__tensor_on(s, x->storage, x->dtype, &view);
+}

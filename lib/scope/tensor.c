@@ -1,0 +1,135 @@
+/* Tensor handles: making, releasing and describing them. */
+#include <string.h>
+
+#include "exec/evaluate.h"
+#include "plan/backlog.h"
+#include "scope/record.h"
+#include "scope/scope.h"
+
+static void release_storage(struct context *context, struct storage *storage)
+{
+    if (--storage->references || clt__forked)
+        return;
+    lock_context(context);
+    clt__value_release(&context->graph, storage->value);
+    free(storage);
+    clt__context_leave(context);
+}
+
+/* Takes over a reference to the storage. */
+static clt_tensor *new_tensor(clt_scope *s, struct storage *storage, clt_dtype dtype, const struct view *view)
+{
+    clt_tensor *x = malloc(sizeof *x + (size_t)view->rank * sizeof(struct axis));
+    if (!x) {
+        clt__out_of_host_memory(&worker_of(s)->error);
+        release_storage(context_of(s), storage);
+        return NULL;
+    }
+    atomic_init(&x->references, 1);
+    x->context = context_of(s);
+    x->storage = storage;
+    x->dtype = dtype;
+    x->weak = false;
+    x->size = clt__view_size(view);
+    x->offset = view->offset;
+    x->rank = view->rank;
+    for (int axis = 0; axis < view->rank; axis++)
+        x->axes[axis] = view->axes[axis];
+    return clt__hold(s, x);
+}
+
+clt_tensor *clt__tensor_on(clt_scope *s, struct storage *storage, clt_dtype dtype, const struct view *view)
+{
+    storage->references++;
+    return new_tensor(s, storage, dtype, view);
+}
+
+clt_tensor *clt__tensor_of(clt_scope *s, struct value *value, const struct view *view)
+{
+    struct context *context = context_of(s);
+    bool sound = value && (value->buffer || !may_need_cut(value, context->driver.memory_limit) ||
+                           clt__trim_backlog(worker_of(s), value));
+    struct storage *storage = sound ? malloc(sizeof *storage) : NULL;
+    if (!storage) {
+        clt__out_of_host_memory(&worker_of(s)->error);
+        clt__value_release(&context->graph, value);
+        unlock_context(context);
+        return NULL;
+    }
+    *storage = (struct storage){.references = 1, .value = value, .size = value->size};
+    clt_dtype dtype = value->dtype;
+    context->references++;
+    unlock_context(context);
+    return new_tensor(s, storage, dtype, view);
+}
+
+clt_tensor *clt_retain(clt_tensor *x)
+{
+    if (x)
+        x->references++;
+    return x;
+}
+
+void clt_release(clt_tensor *x)
+{
+    if (!x || --x->references)
+        return;
+    release_storage(x->context, x->storage);
+    free(x);
+}
+
+void clt__view_of(const clt_tensor *x, struct view *view)
+{
+    view->rank = x->rank;
+    view->offset = x->offset;
+    for (int axis = 0; axis < x->rank; axis++)
+        view->axes[axis] = x->axes[axis];
+}
+
+clt_dtype clt_dtype_of(const clt_tensor *x)
+{
+    return x ? x->dtype : CLT_AUTO;
+}
+
+int clt_rank_of(const clt_tensor *x)
+{
+    return x ? x->rank : 0;
+}
+
+clt_dims clt_shape_of(const clt_tensor *x)
+{
+    clt_dims shape = {.count = clt_rank_of(x)};
+    for (int axis = 0; axis < shape.count; axis++)
+        shape.at[axis] = x->axes[axis].size;
+    return shape;
+}
+
+clt_dims clt_strides_of(const clt_tensor *x)
+{
+    clt_dims strides = {.count = clt_rank_of(x)};
+    for (int axis = 0; axis < strides.count; axis++)
+        strides.at[axis] = x->axes[axis].stride;
+    return strides;
+}
+
+int64_t clt_size_of(const clt_tensor *x)
+{
+    return x ? x->size : 0;
+}
+
+int64_t clt_length_of(const clt_tensor *x, int axis)
+{
+    int rank = clt_rank_of(x);
+    return axis >= -rank && axis < rank ? x->axes[axis < 0 ? axis + rank : axis].size : 0;
+}
+
+unsigned clt_residency(const clt_tensor *x)
+{
+    if (!x || clt__forked)
+        return 0;
+    lock_context(x->context);
+    const struct buffer *buffer = x->storage->value->buffer;
+    unsigned residency = buffer ? buffer->residency : 0;
+    unlock_context(x->context);
+    return residency;
+}
