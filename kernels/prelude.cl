@@ -34,6 +34,13 @@
 
 #pragma OPENCL FP_CONTRACT OFF
 
+/* PoCL 3 tells the variants of a kernel apart only by their group size when one ends, and aborts on a mix-up.
+ * Fetching a binary adds a variant, of the required size if there is one, perhaps while the kernel runs. PoCL
+ * specialises for the size of each launch anyway. */
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define reqd_work_group_size work_group_size_hint
+#endif
+
 #define INLINE static inline __attribute__((always_inline))
 
 #define PASTE_NOW(a, b) a##b
