@@ -84,7 +84,7 @@ def adds_exactly(x, terms):
     parts = np.stack([x.real, x.imag]).astype(np.float64)
     sixteenths = np.abs(parts[np.isfinite(parts)]).clip(max=2**30) * 16
     limit = 2**11 if x.dtype == np.float16 else 2**24
-    return bool(np.all(sixteenths % 1 == 0)) and sixteenths.max(initial=0) * terms < limit
+    return bool(np.all(sixteenths % 1 == 0) and sixteenths.max(initial=0) * terms < limit)
 
 
 class Program:
