@@ -19,6 +19,7 @@ pkginclude_HEADERS = \
 	include/cltensor/creation.h \
 	include/cltensor/cumulative.h \
 	include/cltensor/device.h \
+	include/cltensor/dlpack.h \
 	include/cltensor/dtypes.h \
 	include/cltensor/elementwise.h \
 	include/cltensor/files.h \
@@ -264,6 +265,8 @@ io_sources = \
 	lib/io/decimal.c \
 	lib/io/decimal.h \
 	lib/io/detect.c \
+	lib/io/dlpack.c \
+	lib/io/dlpack.h \
 	lib/io/file.c \
 	lib/io/file.h \
 	lib/io/load.c \
@@ -326,6 +329,46 @@ tools_cltensor_LDADD = libcltensor.la $(OPENCL_LIBS) $(XXHASH_LIBS) -ldl
 
 noinst_PROGRAMS = examples/kmeans
 examples_kmeans_LDADD = libcltensor.la
+# ---- The Python package, which pip installs, and its tests
+
+EXTRA_DIST += \
+	python/cltensor/__init__.py \
+	python/cltensor/_arguments.py \
+	python/cltensor/_array.py \
+	python/cltensor/_calls.py \
+	python/cltensor/_creation.py \
+	python/cltensor/_device.py \
+	python/cltensor/_dlpack.py \
+	python/cltensor/_dtypes.py \
+	python/cltensor/_elementwise.py \
+	python/cltensor/_evaluation.py \
+	python/cltensor/_files.py \
+	python/cltensor/_host.py \
+	python/cltensor/_indexing.py \
+	python/cltensor/_info.py \
+	python/cltensor/_library.py \
+	python/cltensor/_manipulation.py \
+	python/cltensor/_printing.py \
+	python/cltensor/_products.py \
+	python/cltensor/_reductions.py \
+	python/cltensor/_sorting.py \
+	python/cltensor/_statistics.py \
+	python/cltensor/_views.py \
+	python/cltensor/nn.py \
+	python/cltensor/py.typed \
+	python/cltensor/random.py \
+	python/pyproject.toml \
+	tests/python/conftest.py \
+	tests/python/oracle.py \
+	tests/python/programs.py \
+	tests/python/test_devices.py \
+	tests/python/test_exchange.py \
+	tests/python/test_functions.py \
+	tests/python/test_process.py \
+	tests/python/test_programs.py \
+	tests/python/test_prototypes.py \
+	tests/python/test_sklearn.py \
+	$(END)
 
 # ---- The tests: tests/NAME is built from tests/NAME.c
 
@@ -344,6 +387,7 @@ suites = \
 	tests/random_programs \
 	tests/saving \
 	tests/scopes \
+	tests/dlpack \
 	tests/settings \
 	tests/threads \
 	$(END)

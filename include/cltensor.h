@@ -13,6 +13,7 @@
 #include <cltensor/creation.h>
 #include <cltensor/cumulative.h>
 #include <cltensor/device.h>
+#include <cltensor/dlpack.h>
 #include <cltensor/dtypes.h>
 #include <cltensor/elementwise.h>
 #include <cltensor/files.h>
