@@ -61,10 +61,10 @@ class Scope(c_void_p):
     """A clt_scope that closes when dropped. One that has failed is never used again."""
 
     # On the class, since the module's names may be gone when the last object dies.
-    close: ClassVar[Callable[[Scope], None]] = declare("clt_close", None, c_void_p)
+    _close: ClassVar[Callable[[Scope], None]] = declare("clt_close", None, c_void_p)
 
     def __del__(self) -> None:
-        type(self).close(self)
+        type(self)._close(self)
 
     def exception(self) -> Exception:
         return _EXCEPTIONS[error_of(self)](os.fsdecode(_error_message(self)))
@@ -85,19 +85,6 @@ _lock = threading.RLock()
 _opened: weakref.WeakSet[Device] = weakref.WeakSet()
 _shared: dict[int | str | None, Device] = {}  # by index, and by each selector seen so far
 _default: Device | None = None
-_driver_in_use = False
-_forked = False
-
-
-def use_driver() -> None:
-    """Comes before any call that may reach the driver or the lock of a context."""
-    global _driver_in_use
-    if _forked:
-        raise RuntimeError(
-            "cltensor cannot run in a child of fork, since the parent had already started OpenCL. Start it "
-            'with multiprocessing.get_context("spawn"), or fork before the first array.'
-        )
-    _driver_in_use = True
 
 
 @final
@@ -121,7 +108,6 @@ class Device:
             return self._idle.pop()
         except IndexError:
             pass
-        use_driver()
         with _lock:
             if self._root is None:
                 self._root = _open_context(self.index, {})
@@ -168,7 +154,6 @@ DeviceLike: TypeAlias = "Device | str | int | None"
 
 
 def _open_context(selector: int | str | None, settings: dict[str, object]) -> Scope:
-    use_driver()
     given = {name: value for name, value in {**settings, "device": selector}.items() if value is not None}
     texts = [f"{name}={int(value) if isinstance(value, bool) else value}" for name, value in given.items()]
     if any("\0" in text for text in texts):
@@ -198,7 +183,6 @@ def as_device(device: DeviceLike) -> Device:
     if not isinstance(device, int | str | None):
         raise TypeError(f"a device is a Device, an index or a name, not {type(device).__name__}")
     if device not in _shared:
-        use_driver()
         with _lock:
             if device not in _shared:
                 opened = open_device(device)
@@ -220,7 +204,6 @@ def set_default_device(device: DeviceLike, /) -> None:
 
 def devices() -> tuple[Device, ...]:
     """The devices of all platforms, then the default one if it came from open_device."""
-    use_driver()
     found = [_shared.setdefault(at, Device(_device_at(at), None, {})) for at in range(_device_count())]
     return tuple(found if _default is None or _default in found else [*found, _default])
 
@@ -232,8 +215,6 @@ def _in_use() -> list[Device]:
 
 def wait(device: DeviceLike = None) -> None:
     """Waits for the work that any thread has started, on one device or on all."""
-    if _forked:
-        use_driver()
     for each in _in_use() if device is None else [as_device(device)]:
         scope = each._borrow()
         if _wait(scope):
@@ -253,19 +234,14 @@ def counters(device: DeviceLike = None) -> dict[str, int]:
 @atexit.register
 def _finish() -> None:
     """A driver that still runs or compiles a kernel while the process ends may crash."""
-    for device in [] if _forked else _in_use():
+    for device in _in_use():
         _wait(device._borrow())
 
 
-def _disown() -> None:
-    """The driver's threads did not come along into the child, so even freeing could wait for ever."""
-    global _forked, _lock
+def _renew_lock() -> None:
+    """A thread that held it did not come along into the child. There the library itself refuses work."""
+    global _lock
     _lock = threading.RLock()
-    _forked = _driver_in_use
-    if _forked:
-        Scope.close = Device._release = staticmethod(lambda handle: None)
-        for device in _opened:
-            device._idle.clear()
 
 
-os.register_at_fork(after_in_child=_disown)
+os.register_at_fork(after_in_child=_renew_lock)

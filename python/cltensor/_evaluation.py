@@ -8,7 +8,7 @@ from ._arguments import INT, POINTER, SIZE, TENSOR, TENSORS
 from ._array import Array
 from ._calls import command, query
 from ._creation import asarray
-from ._device import Device, use_driver
+from ._device import Device
 from ._library import declare
 from ._printing import written_by
 
@@ -55,6 +55,5 @@ def prefetch(x: Array, /) -> None:
 def residency(x: Array, /) -> frozenset[str]:
     """Which of "host" and "device" hold the current elements: neither while x is pending."""
     x = asarray(x)
-    use_driver()
     flags = _residency(x._handle)
     return frozenset(side for bit, side in ((1, "host"), (2, "device")) if flags & bit)
