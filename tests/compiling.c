@@ -105,7 +105,7 @@ TEST(no_number_of_the_users_is_printed_into_source)
     ASSERT_VALUES(s, clt_add(s, VECTOR(s, CLT_I32, 1), clt_int(s, 7654320)), 7654321);
     close_scope(s);
     fclose(stream);
-    ck_assert_ptr_nonnull(strstr(log, "kernel void"));
+    ck_assert_ptr_nonnull(strstr(log, "add_i32"));
     ck_assert_ptr_null(strstr(log, "7654320"));
     free(log);
 }

@@ -90,6 +90,25 @@ TEST(threads_on_a_cold_cache_compile_a_program_once)
     close_scope(s);
 }
 
+static void grow(clt_scope *s, struct worker *worker)
+{
+    for (int step = 1; step <= 100; step++) {
+        clt_clear(s);
+        int64_t size = SIZE + 512 * (step * THREADS + worker->number);
+        worker->result = clt_arange_int(s, CLT_I32, worker->number, size, 1);
+        clt_eval(s, worker->result);
+    }
+}
+
+/* PoCL 3 aborts if one launch of a kernel ends after another has begun with the widest grid so far. */
+TEST_SCHEDULES(threads_may_run_one_kernel_on_ever_larger_tensors)
+{
+    clt_tensor *results[THREADS];
+    run_workers(s, NULL, grow, results);
+    for (int i = 0; i < THREADS; i++)
+        assert_scaled_ramp(s, clt_slice(s, results[i], 0, 0, SIZE, 1), 1, i);
+}
+
 static void add_to_own_row(clt_scope *s, struct worker *worker)
 {
     for (int step = 0; step < 100; step++) {

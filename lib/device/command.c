@@ -85,6 +85,16 @@ static cl_int enqueue_range(const struct command *command, cl_command_queue queu
 bool clt__launch(struct queue *queue, cl_kernel kernel, const char *name, int64_t groups, int group,
                  int count, const struct argument *arguments, struct error *error)
 {
+    /* PoCL 3 may abort if two launches of one kernel overlap and differ in size, so they take turns. */
+    size_t class = (uintptr_t)kernel % KERNEL_CLASSES;
+    for (struct queue *other = queue->driver->queues; other && queue->driver->device->pocl;
+         other = other->next)
+        if (!clt__order_after(queue, (struct moment){other, other->launched[class]}, error))
+            return false;
+
     struct range range = {kernel, (size_t)groups * (size_t)group, (size_t)group};
-    return clt__submit(queue, &(struct command){name, enqueue_range, &range, count, arguments}, error);
+    bool submitted =
+        clt__submit(queue, &(struct command){name, enqueue_range, &range, count, arguments}, error);
+    queue->launched[class] = queue->clock;
+    return submitted;
 }

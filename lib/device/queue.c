@@ -82,7 +82,7 @@ static cl_event find_mark(struct moment *moment)
     return found;
 }
 
-static bool order_after(struct queue *queue, struct moment moment, struct error *error)
+bool clt__order_after(struct queue *queue, struct moment moment, struct error *error)
 {
     struct queue *other = moment.queue;
     if (other == queue || is_past(moment) ||
@@ -106,17 +106,17 @@ static bool order_after(struct queue *queue, struct moment moment, struct error 
 bool clt__use(struct queue *queue, struct usage *usage, bool writes, struct error *error)
 {
     struct moment next = {queue, queue->clock + 1};
-    bool ordered = order_after(queue, usage->write, error);
+    bool ordered = clt__order_after(queue, usage->write, error);
     if (writes) {
-        ordered = ordered && order_after(queue, usage->reads[0], error) &&
-                  order_after(queue, usage->reads[1], error);
+        ordered = ordered && clt__order_after(queue, usage->reads[0], error) &&
+                  clt__order_after(queue, usage->reads[1], error);
         if (ordered)
             *usage = (struct usage){.write = next};
     } else {
         /* A third reader takes over a slot by waiting for the read in it. */
         int slot =
             usage->reads[0].queue != queue && (usage->reads[1].queue == queue || !is_past(usage->reads[0]));
-        ordered = ordered && order_after(queue, usage->reads[slot], error);
+        ordered = ordered && clt__order_after(queue, usage->reads[slot], error);
         if (ordered)
             usage->reads[slot] = next;
     }

@@ -10,6 +10,7 @@
 #include "device/driver.h"
 
 #define MARKS 64
+#define KERNEL_CLASSES 61
 
 /* The end of a command. Zeroed, it is long past. */
 struct moment {
@@ -36,6 +37,7 @@ struct queue {
     } marks[MARKS]; /* a ring of recent events */
     uint64_t mark_count;
     cl_event incoming;
+    uint64_t launched[KERNEL_CLASSES]; /* the newest launch of each class of kernels, by address */
     struct queue *next;
 };
 
@@ -57,6 +59,9 @@ static inline bool is_unused(const struct usage *usage)
 {
     return is_past(usage->write) && is_past(usage->reads[0]) && is_past(usage->reads[1]);
 }
+
+/* Orders the queue's next command after a moment of any queue. */
+bool clt__order_after(struct queue *queue, struct moment moment, struct error *error);
 
 /* Orders the queue's next command after the uses that conflict with it, and notes it as a use. */
 bool clt__use(struct queue *queue, struct usage *usage, bool writes, struct error *error);
