@@ -375,21 +375,27 @@ EXTRA_DIST += \
 suites = \
 	tests/bad_files \
 	tests/compiling \
+	tests/creation \
 	tests/disk_cache \
 	tests/fusion \
+	tests/indexing \
 	tests/layouts \
 	tests/loading \
 	tests/loops \
+	tests/manipulation \
 	tests/memory \
 	tests/print \
 	tests/program_order \
 	tests/programs \
 	tests/random_programs \
+	tests/reductions \
 	tests/saving \
 	tests/scopes \
 	tests/dlpack \
 	tests/settings \
+	tests/statistics \
 	tests/threads \
+	tests/views \
 	$(END)
 
 if TESTS_ENABLED

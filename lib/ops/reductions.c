@@ -57,12 +57,12 @@ clt_tensor *clt_prod_as(clt_scope *s, clt_tensor *x, clt_dims axes, bool keepdim
 
 clt_tensor *clt_any(clt_scope *s, clt_tensor *x, clt_dims axes, bool keepdims)
 {
-    return OPERATION(s, accumulate(s, OP_SUM, x, &axes, keepdims, CLT_BOOL), x);
+    return OPERATION(s, clt_sum_as(s, clt__convert(s, x, CLT_BOOL), axes, keepdims, CLT_BOOL), x);
 }
 
 clt_tensor *clt_all(clt_scope *s, clt_tensor *x, clt_dims axes, bool keepdims)
 {
-    return OPERATION(s, accumulate(s, OP_PROD, x, &axes, keepdims, CLT_BOOL), x);
+    return OPERATION(s, clt_prod_as(s, clt__convert(s, x, CLT_BOOL), axes, keepdims, CLT_BOOL), x);
 }
 
 clt_tensor *clt_count_nonzero(clt_scope *s, clt_tensor *x, clt_dims axes, bool keepdims)
