@@ -327,7 +327,8 @@ tools_cltensor_SOURCES = \
 tools_cltensor_CPPFLAGS = $(AM_CPPFLAGS)
 tools_cltensor_LDADD = libcltensor.la $(OPENCL_LIBS) $(XXHASH_LIBS) -ldl
 
-noinst_PROGRAMS = examples/kmeans
+noinst_PROGRAMS = examples/kmeans bench/overhead
+bench_overhead_LDADD = libcltensor.la $(OPENCL_LIBS)
 examples_kmeans_LDADD = libcltensor.la
 # ---- The Python package, which pip installs, and its tests
 

@@ -1,0 +1,125 @@
+#!/usr/bin/env python3
+"""Times cltensor against each peer that is installed, on the same workloads in the same run."""
+
+from __future__ import annotations
+
+import argparse
+import dataclasses
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import chart
+import cltensor
+import workloads
+from measure import BUILT_IN, Inputs, Row, measure
+from peers import Cltensor, installed
+from workloads import Workload
+
+WORST = 10
+
+
+def copy_bandwidth(inputs: Inputs) -> float:
+    """Bytes read and written per second by the fastest plain copy: ours, or the first peer's."""
+    copy = Workload("copy", lambda xp, x: x * 1, ((inputs.size,),), compiled=False)
+    row = measure(copy, installed(cltensor.default_device().kind == "gpu", ["NumPy", "PyTorch"])[:1], inputs)
+    return row.bytes / min(row.seconds.values())
+
+
+def first_result(workload: Workload, inputs: Inputs) -> float:
+    """Seconds from the call to the result in a process that has run nothing but what makes the inputs."""
+    us = Cltensor()
+    arrays = inputs.of(us, workload)
+    us.wait()
+    start = time.perf_counter()
+    us.prepare(workload.function)(*arrays)
+    us.wait()
+    return time.perf_counter() - start
+
+
+def cold_and_warm(workload: Workload) -> tuple[float, float]:
+    """The first result of two new processes. The driver's own cache is empty for both, and ours for the first."""
+    with tempfile.TemporaryDirectory() as folder:
+        times = []
+        for turn in ("cold", "warm"):
+            caches = {"CLTENSOR_CACHE_DIR": f"{folder}/ours"}
+            caches |= {name: f"{folder}/{turn}" for name in ("POCL_CACHE_DIR", "CUDA_CACHE_PATH")}
+            command = [sys.executable, __file__, "--time-first", workload.name]
+            times.append(float(subprocess.check_output(command, env=os.environ | caches)))
+    return times[0], times[1]
+
+
+def print_row(row: Row, names: list[str], bandwidth: float) -> None:
+    ours = row.seconds[Cltensor.name]
+    ratios = [f"{row.seconds[name] / ours:.2f}" if name in row.seconds else "" for name in names]
+    cells = [row.name, f"{ours * 1e3:.3f}", *ratios, f"{row.bytes / ours / bandwidth:.0%}", str(row.launches)]
+    note = f" DISAGREES WITH {', '.join(row.wrong)}" if row.wrong else ""
+    print(f"| {' | '.join(cells)} |{note}", flush=True)
+
+
+def print_header(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |\n|{'---|' * len(cells)}")
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sweep", action="store_true", help="awkward shapes and types, and the ten worst")
+    parser.add_argument("--first", type=int, metavar="JOBS", help="time to the first result, JOBS at a time")
+    parser.add_argument("--only", default="", metavar="REGEX", help="the workloads whose names match")
+    parser.add_argument("--peers", nargs="+", metavar="NAME", help="NumPy, PyTorch, torch.compile or CuPy")
+    parser.add_argument("--json", type=Path, help="write the rows here")
+    parser.add_argument("--chart", nargs="+", type=Path, metavar="FILE", help="draw SVG from JSON files, and end")
+    parser.add_argument("--time-first", help=argparse.SUPPRESS)
+    return parser.parse_args()
+
+
+def main() -> int:
+    options = parse_arguments()
+    if options.chart:
+        print(chart.draw([json.loads(path.read_text()) for path in options.chart]))
+        return 0
+    device = cltensor.default_device()
+    on_gpu = device.kind == "gpu"
+    every = workloads.awkward() if options.sweep else workloads.headline(on_gpu)
+    chosen = [workload for workload in every if re.search(options.only, workload.name)]
+    inputs = Inputs(1 << 26 if options.sweep else 1 << 28 if on_gpu else 1 << 24)
+    if options.time_first:
+        print(first_result(next(w for w in chosen if w.name == options.time_first), inputs))
+        return 0
+    if options.first:
+        print_header("Workload", "Cold, ms", "Warm, ms")
+        with ThreadPoolExecutor(options.first) as pool:
+            for workload, (cold, warm) in zip(chosen, pool.map(cold_and_warm, chosen), strict=True):
+                print(f"| {workload.name} | {cold * 1e3:.0f} | {warm * 1e3:.0f} |", flush=True)
+        return 0
+
+    peers = installed(on_gpu, options.peers)
+    names = [peer.name for peer in peers]
+    names += [BUILT_IN] if "PyTorch" in names and not options.sweep else []
+    bandwidth = copy_bandwidth(inputs)
+    print(f"{device.name}: a copy moves {bandwidth / 1e9:.0f} GB/s. Ratios are the peer's time over ours.\n")
+    header = ["Workload", "ms", *(f"x {name}" for name in names), "Of a copy", "Launches"]
+    print_header(*header)
+    rows = []
+    for workload in chosen:
+        rows.append(measure(workload, peers, inputs))
+        print_row(rows[-1], names, bandwidth)
+    if options.sweep and peers:
+        print(f"\nThe {WORST} worst against {names[0]}:\n")
+        print_header(*header)
+        for row in sorted(rows, key=lambda row: row.seconds[names[0]] / row.seconds[Cltensor.name])[:WORST]:
+            print_row(row, names, bandwidth)
+    if options.json:
+        run = {"device": device.name, "peer": names[0], "rows": [dataclasses.asdict(row) for row in rows]}
+        options.json.write_text(json.dumps(run))
+    return any(row.wrong for row in rows)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
