@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from ctypes import c_bool, c_char_p, c_double, c_int, c_int64, c_size_t, c_uint64, c_void_p
+from dataclasses import dataclass
 from functools import lru_cache
 from operator import index
 from os import fsencode
-from typing import Any, NamedTuple
+from typing import Any
 
 import cltensor
 
@@ -19,7 +20,8 @@ from ._library import MAX_RANK, NONE, Dims, declare
 INT64_MAX = 2**63 - 1
 
 
-class Parameter(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Parameter:
     """A C type, and the function that makes its argument from a value and the call's scope and device.
 
     ctypes would silently truncate an integer and take any integer for a pointer, so each checks its value.
@@ -101,6 +103,9 @@ def dims(values: tuple[int, ...]) -> Dims:
     return Dims(len(values), values)
 
 
+_ALL_AXES = Dims(-1)
+
+
 def _text(value: Any, scope: Scope, device: Device) -> bytes:
     encoded = fsencode(value)
     if b"\0" in encoded:
@@ -132,9 +137,9 @@ UINT64 = _integer(c_uint64, 0, 2**64 - 1)
 SIZE = _integer(c_size_t, 0, 2**64 - 1)
 OPTIONAL_INT64 = _optional(_integer(c_int64, NONE + 1, INT64_MAX), NONE)
 DOUBLE = Parameter(c_double, lambda value, scope, device: c_double(value))
-DTYPE = _optional(Parameter(c_int, lambda value, scope, device: as_dtype(value)._code), AUTO)
+DTYPE = Parameter(c_int, lambda value, scope, device: AUTO if value is None else as_dtype(value)._code)
 DIMS = Parameter(Dims, lambda value, scope, device: dims(integers(value)))
-AXES = _optional(DIMS, Dims(-1))
+AXES = Parameter(Dims, lambda value, scope, device: _ALL_AXES if value is None else dims(integers(value)))
 TEXT = Parameter(c_char_p, _text)
 # An address or a ctypes object that the binding itself made.
 POINTER = Parameter(c_void_p, lambda value, scope, device: value)

@@ -39,19 +39,24 @@ def _device_among(arguments: Iterable[object]) -> Device:
 def _with_wide_integers_as_floats(arguments: Sequence[Any]) -> list[Any] | None:
     """Beside a floating-point operand, Python's integers may be as large as its floats."""
     dtypes = [argument.dtype if isinstance(argument, Array) else argument for argument in arguments]
-    if not any(isinstance(dtype, DType) and dtype.kind in "fc" for dtype in dtypes):
+    wide = [isinstance(argument, int) and argument.bit_length() >= 64 for argument in arguments]
+    if not any(wide) or not any(isinstance(dtype, DType) and dtype.kind in "fc" for dtype in dtypes):
         return None
-    return [float(each) if isinstance(each, int) and each.bit_length() >= 64 else each for each in arguments]
+    return [float(each) if is_wide else each for each, is_wide in zip(arguments, wide, strict=True)]
 
 
 def _convert(parameters: Sequence[Parameter], arguments: Sequence[Any], scope: Scope, device: Device) -> Any:
+    """The arguments of the C call, the scope first. A plain loop is the fastest form for so few."""
+    converted = [scope]
     try:
-        return [each.convert(argument, scope, device) for each, argument in zip(parameters, arguments)]  # noqa: B905
+        for at, argument in enumerate(arguments):
+            converted.append(parameters[at].convert(argument, scope, device))
     except WideInteger as error:
         floats = _with_wide_integers_as_floats(arguments)
         if floats is None:
             raise OverflowError(str(error)) from None
-    return [each.convert(argument, scope, device) for each, argument in zip(parameters, floats)]  # noqa: B905
+        return _convert(parameters, floats, scope, device)
+    return converted
 
 
 def _declare(name: str, result: Any, parameters: Sequence[Parameter]) -> Any:
@@ -65,7 +70,7 @@ def operation(name: str, *parameters: Parameter) -> Callable[..., Array]:
     def call(*arguments: Any, device: DeviceLike = None) -> Array:
         device = _device_among(arguments) if device is None else as_device(device)
         scope = device._borrow()
-        handle = _detach(scope, function(scope, *_convert(parameters, arguments, scope, device)))
+        handle = _detach(scope, function(*_convert(parameters, arguments, scope, device)))
         if not handle:
             raise scope.exception()
         device._idle.append(scope)
@@ -81,7 +86,7 @@ def query(name: str, result: Any, *parameters: Parameter) -> Callable[..., Any]:
     def call(*arguments: Any, device: DeviceLike = None) -> Any:
         device = _device_among(arguments) if device is None else as_device(device)
         scope = device._borrow()
-        answer = function(scope, *_convert(parameters, arguments, scope, device))
+        answer = function(*_convert(parameters, arguments, scope, device))
         _detach(scope, None)
         if answer.value if result is STATUS else error_of(scope):
             raise scope.exception()
@@ -104,12 +109,12 @@ def several(name: str, result: Any, *parameters: Parameter) -> Callable[..., tup
         device = _device_among(arguments) if device is None else as_device(device)
         scope = device._borrow()
         converted = _convert(parameters, arguments, scope, device)
-        first = function(scope, *converted)
+        first = function(*converted)
         if error_of(scope):
             _detach(scope, None)
             raise scope.exception()
         handles = [] if result is STATUS else [first]
-        for parameter, argument in zip(parameters, converted, strict=True):
+        for parameter, argument in zip(parameters, converted[1:], strict=True):
             if parameter is RESULTS:
                 handles.extend(argument)
         arrays = tuple(adopt(_retain(handle), device) for handle in handles)

@@ -16,7 +16,7 @@ from ._arguments import INT, INT64_MAX, OPTIONAL_INT64, TENSOR, Parameter, keep
 from ._array import Array, Operand
 from ._calls import command, operation
 from ._device import Device, Scope
-from ._library import NONE
+from ._library import MAX_RANK, NONE
 
 Subscript: TypeAlias = int | slice | EllipsisType | Array | Sequence[Any] | None
 Key: TypeAlias = Subscript | tuple[Subscript, ...]
@@ -29,8 +29,6 @@ _PACKED_NEWAXIS = _pack(_NEWAXIS, 0, 0, 0, 0)
 
 
 def _bound(value: Any) -> int:
-    if value is None:
-        return NONE
     number = operator.index(value)
     return number if NONE < number <= INT64_MAX else INT64_MAX if number > 0 else -INT64_MAX
 
@@ -42,7 +40,9 @@ def _subscript(item: Any, scope: Scope, device: Device) -> bytes:
             raise IndexError(f"index {item} is out of range for any axis")
         return _pack(_INTEGER, item, 0, 0, 0)
     if kind is slice:
-        return _pack(_SLICE, _bound(item.start), _bound(item.stop), _bound(item.step), 0)
+        start = NONE if item.start is None else _bound(item.start)
+        stop = NONE if item.stop is None else _bound(item.stop)
+        return _pack(_SLICE, start, stop, NONE if item.step is None else _bound(item.step), 0)
     if item is None:
         return _PACKED_NEWAXIS
     if item is Ellipsis:
@@ -64,7 +64,12 @@ def _subscript(item: Any, scope: Scope, device: Device) -> bytes:
 
 
 def _subscripts(key: tuple[Subscript, ...], scope: Scope, device: Device) -> bytes:
-    return b"".join([_subscript(item, scope, device) for item in key])
+    if len(key) > 2 * MAX_RANK + 1:
+        raise IndexError(f"{len(key)} subscripts are too many for any array")
+    packed = b""
+    for item in key:
+        packed += _subscript(item, scope, device)
+    return packed
 
 
 _SUBSCRIPTS = Parameter(c_void_p, _subscripts)
