@@ -59,6 +59,15 @@ kernels = \
 	kernels/index.cl \
 	kernels/integer.cl \
 	kernels/logic.cl \
+	kernels/matmul/cpu.cl \
+	kernels/matmul/finish.cl \
+	kernels/matmul/gpu.cl \
+	kernels/matmul/mma.cl \
+	kernels/matmul/product.cl \
+	kernels/matmul/repack.cl \
+	kernels/matmul/strips.cl \
+	kernels/matmul/tensor_map.cl \
+	kernels/matmul/wgmma.cl \
 	kernels/memory.cl \
 	kernels/nvidia.cl \
 	kernels/polynomials.cl \
@@ -101,6 +110,8 @@ base_sources = \
 	$(END)
 
 device_sources = \
+	lib/device/blas.c \
+	lib/device/blas.h \
 	lib/device/buffer.c \
 	lib/device/buffer.h \
 	lib/device/command.c \
@@ -190,6 +201,14 @@ routines_sources = \
 	lib/routines/count.h \
 	lib/routines/matmul.c \
 	lib/routines/matmul.h \
+	lib/routines/matmul/clblast.c \
+	lib/routines/matmul/cpu.c \
+	lib/routines/matmul/gpu.c \
+	lib/routines/matmul/launch.c \
+	lib/routines/matmul/nvidia.c \
+	lib/routines/matmul/product.h \
+	lib/routines/matmul/repack.c \
+	lib/routines/matmul/tiles.c \
 	lib/routines/run_sums.c \
 	lib/routines/scan.c \
 	lib/routines/scan.h \
@@ -384,8 +403,10 @@ suites = \
 	tests/loading \
 	tests/loops \
 	tests/manipulation \
+	tests/matmul \
 	tests/memory \
 	tests/print \
+	tests/products \
 	tests/program_order \
 	tests/programs \
 	tests/random_programs \

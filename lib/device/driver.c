@@ -1,6 +1,7 @@
 /* One OpenCL context with its queues and its memory. */
 #include "device/driver.h"
 
+#include "device/blas.h"
 #include "device/pool.h"
 #include "device/queue.h"
 #include "device/retire.h"
@@ -62,6 +63,7 @@ void clt__driver_close(struct driver *driver)
     clt__free_retired(driver);
     clt__trace_close(driver->trace);
     clt__destroy_queues(driver);
+    clt__leave_blas(driver);
     if (driver->handle)
         clReleaseContext(driver->handle);
 }

@@ -17,6 +17,9 @@ struct driver {
     struct trace *trace; /* or NULL */
     uint64_t counters[COUNTER_COUNT];
 
+    /* device/blas.c: a bit for each kind of CLBlast's kernels */
+    unsigned blas_tried, blas_sound;
+
     /* device/pool.c */
     uint64_t memory_limit;
     struct block *idle[SIZE_CLASSES], *idle_by_age;

@@ -199,6 +199,11 @@ const struct log *clt__job_log(const struct job *job)
     return &((const struct run_state *)job)->worker->context->log;
 }
 
+struct driver *clt__job_driver(struct job *job)
+{
+    return &state_of(job)->worker->context->driver;
+}
+
 enum run clt__run_routine(struct worker *worker, const struct draft *epilogue, struct buffer *const *outputs)
 {
     struct context *context = worker->context;

@@ -73,6 +73,7 @@ void clt__job_enqueue(struct job *job, const struct command *command);
 void clt__job_fail(struct job *job, clt_status status, const char *format, ...) PRINTF_LIKE(3);
 
 const struct log *clt__job_log(const struct job *job);
+struct driver *clt__job_driver(struct job *job);
 
 /* Whether the driver builds the kernel. A refusal is logged and remembered, and is no failure. */
 bool clt__job_builds(struct job *job, const struct job_kernel *kernel);

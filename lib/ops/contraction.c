@@ -5,11 +5,11 @@
 #include "routines/matmul.h"
 #include "scope/record.h"
 
-/* Matrices with fewer rows or columns than this are joined even at the price of a copy. */
-#define SHORT_SIDE 128
+/* Matrices with fewer rows than this are joined even at the price of a copy. */
+#define ENOUGH_ROWS 128
 
-/* A contraction seen as matrix products. `sides` are the rows of the first operand and the columns of the
- * second. No axis has size 1. */
+/* A contraction seen as matrix products. `sides` are each operand's own axes: the rows and the
+ * columns. No axis has size 1. */
 struct matrices {
     struct joint_axes batch, sides[2], inner;
 };
@@ -74,11 +74,12 @@ static struct joint_axes in_memory_order(struct joint_axes axes)
     return axes;
 }
 
-/* Moves the last axes of `kept` that only `operand` walks into a list of their own. */
-static struct joint_axes take_side(struct joint_axes *kept, int operand)
+/* Moves the last axes of `kept` that only `operand` walks into a list of their own, until it has `enough`
+ * elements. */
+static struct joint_axes take_side(struct joint_axes *kept, int operand, int64_t enough)
 {
     int first = kept->count;
-    for (int64_t size = 1; first && !kept->at[first - 1].strides[!operand] && size < SHORT_SIDE; first--)
+    for (int64_t size = 1; first && !kept->at[first - 1].strides[!operand] && size < enough; first--)
         size *= kept->at[first - 1].size;
 
     struct joint_axes side = {0};
@@ -144,6 +145,11 @@ static bool has_empty_axis(const struct joint_axes *axes)
 
 clt_tensor *clt__contract(clt_scope *s, const struct contraction *contraction)
 {
+    struct error refusal;
+    refusal.status = CLT_OK;
+    refusal.call = NULL;
+    if (!clt__check_matmul_setting(clt__settings(s), &clt__target(s)->device, &refusal))
+        clt__fail(s, refusal.status, "%s", refusal.message);
     if (clt_error(s))
         return NULL;
     clt_tensor *const *operands = contraction->operands;
@@ -160,15 +166,17 @@ clt_tensor *clt__contract(clt_scope *s, const struct contraction *contraction)
     if (kept.count + summed.count > CLT_MAX_RANK)
         return clt__fail(s, CLT_SHAPE_ERROR, "the product needs more than %d axes", CLT_MAX_RANK);
 
+    /* The operand that walks the result's last axis gives the columns. */
+    int right = !kept.count || !kept.at[kept.count - 1].strides[0], left = !right;
     struct matrices matrices = {.batch = kept, .inner = summed};
-    matrices.sides[1] = take_side(&matrices.batch, 1);
-    matrices.sides[0] = take_side(&matrices.batch, 0);
-    struct matmul_sizes sizes = {size_of(&matrices.batch), size_of(&matrices.sides[0]),
-                                 size_of(&matrices.sides[1]), size_of(&summed)};
+    matrices.sides[right] = take_side(&matrices.batch, right, INT64_MAX);
+    matrices.sides[left] = take_side(&matrices.batch, left, ENOUGH_ROWS);
+    struct matmul_sizes sizes = {size_of(&matrices.batch), size_of(&matrices.sides[left]),
+                                 size_of(&matrices.sides[right]), size_of(&summed)};
     if (!summed.count || !clt__matmul_suits(clt__settings(s), dtype, sizes))
         return clt_reshape(s, as_reduction(s, operands, &kept, &summed), shape);
 
-    clt_tensor *inputs[] = {as_matrices(s, operands[0], 0, &matrices),
-                            as_matrices(s, operands[1], 1, &matrices)};
+    clt_tensor *inputs[] = {as_matrices(s, operands[left], left, &matrices),
+                            as_matrices(s, operands[right], right, &matrices)};
     return clt__routine(s, &clt__matmul_routine, dtype, shape, 2, inputs, NULL, 0);
 }

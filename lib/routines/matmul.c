@@ -1,10 +1,105 @@
-/* Chooses how to compute a batch of matrix products. */
+/* Chooses the back end for a batch of matrix products. */
 #include "routines/matmul.h"
+
+#include <string.h>
+
+#include "base/numbers.h"
+#include "routines/matmul/product.h"
+
+#define REDUCTION "reduction"
+
+/* The kernels count rows, columns and pieces in 32 bits. A complex product doubles two lengths. */
+#define LONGEST_AXIS ((int64_t)1 << 29)
+#define MOST_TILES ((int64_t)1 << 30)
+
+static bool anywhere(const struct properties *device)
+{
+    (void)device;
+    return true;
+}
+
+static bool has_mma(const struct properties *device)
+{
+    return device->nvidia >= 80;
+}
+
+static bool has_wgmma(const struct properties *device)
+{
+    return device->nvidia == 90;
+}
+
+static bool is_untuned_gpu(const struct properties *device)
+{
+    return !device->cpu && !has_mma(device);
+}
+
+/* In order of preference. The last serves every product. */
+static const struct backend {
+    const char *name;
+    bool (*exists)(const struct properties *device);
+    bool (*is_default)(const struct properties *device);
+    bool gpu_schedule;
+    bool (*multiply)(struct product *product);
+} backends[] = {
+    {"wgmma", has_wgmma, has_wgmma, true, clt__multiply_with_wgmma},
+    {"mma", has_mma, has_mma, true, clt__multiply_with_mma},
+    {"clblast", anywhere, is_untuned_gpu, true, clt__multiply_with_clblast},
+    {"gpu", anywhere, anywhere, true, clt__multiply_on_gpu},
+    {"cpu", anywhere, anywhere, false, clt__multiply_on_cpu},
+};
+
+static const struct backend *forced_backend(const struct settings *settings)
+{
+    for (int i = 0; settings->matmul && i < COUNT_OF(backends); i++)
+        if (strcmp(settings->matmul, backends[i].name) == 0)
+            return &backends[i];
+    return NULL;
+}
+
+bool clt__check_matmul_setting(const struct settings *settings, const struct properties *device,
+                               struct error *error)
+{
+    if (!settings->matmul || strcmp(settings->matmul, REDUCTION) == 0)
+        return true;
+    const struct backend *backend = forced_backend(settings);
+    if (!backend)
+        return clt__error(
+            error, CLT_VALUE_ERROR,
+            "the setting matmul takes reduction, cpu, gpu, clblast, mma or wgmma, not \"%.100s\"",
+            settings->matmul);
+    return backend->exists(device) ||
+           clt__error(error, CLT_UNSUPPORTED_ERROR, "matmul=%s needs tensor cores that the device lacks",
+                      backend->name);
+}
 
 bool clt__matmul_suits(const struct settings *settings, clt_dtype dtype, struct matmul_sizes sizes)
 {
-    (void)settings, (void)dtype, (void)sizes;
-    return false;
+    if (!has_kind(dtype, KIND_INEXACT) || larger(larger(sizes.m, sizes.n), sizes.k) > LONGEST_AXIS ||
+        sizes.batches * divide_up(sizes.m, 4) * divide_up(sizes.n, 4) > MOST_TILES)
+        return false;
+    if (settings->matmul)
+        return forced_backend(settings);
+
+    /* Tiles pay when they reuse what they load, and are not mostly padding. */
+    return smaller(sizes.m, sizes.n) > 1 && sizes.k > 4 && sizes.m * sizes.n > 64;
 }
 
-const struct routine clt__matmul_routine = {.name = "matmul", .run = NULL};
+static void multiply(struct job *job)
+{
+    const struct axis *a = job->inputs[0].view.axes, *b = job->inputs[1].view.axes;
+    struct product product = {job,
+                              job->output.dtype,
+                              clt__factor_of(&job->inputs[0]),
+                              clt__factor_of(&job->inputs[1]),
+                              (int)a[3].size,
+                              {larger(a[0].size, b[0].size), larger(a[1].size, b[1].size)}};
+    const struct backend *forced = forced_backend(job->settings);
+    if (forced && forced->multiply(&product))
+        return;
+    for (const struct backend *backend = backends;; backend++)
+        if (backend != forced && backend->is_default(&job->target->device) &&
+            (job->target->gpu_schedule || !backend->gpu_schedule) && backend->multiply(&product))
+            return;
+}
+
+const struct routine clt__matmul_routine = {.name = "matmul", .run = multiply, .takes_epilogue = true};

@@ -2,6 +2,7 @@
 #ifndef CLT_ROUTINES_MATMUL_H
 #define CLT_ROUTINES_MATMUL_H
 
+#include "base/properties.h"
 #include "base/settings.h"
 #include "graph/routine.h"
 
@@ -11,6 +12,10 @@
 struct matmul_sizes {
     int64_t batches, m, n, k;
 };
+
+/* Refuses a `matmul` setting that names no back end, or one that the device lacks. */
+bool clt__check_matmul_setting(const struct settings *settings, const struct properties *device,
+                               struct error *error);
 
 /* Whether the routine should compute such a product, rather than a generated reduction. */
 bool clt__matmul_suits(const struct settings *settings, clt_dtype dtype, struct matmul_sizes sizes);

@@ -1,0 +1,56 @@
+/* How results leave NVIDIA's tensor cores, with WIDTH 4.
+ *
+ * Of each 16 by 8 block of sums, a lane holds two neighbours in row lane / 4 and the two 8 rows below. Four
+ * such blocks side by side are a strip. A warp passes it through STRIP elements of local memory of its own,
+ * so that consecutive lanes emit consecutive results. */
+
+#define STRIP (16 * 32)
+
+INLINE uint local_address(local const void *pointer)
+{
+    return (uint)(size_t)pointer;
+}
+
+INLINE void sync_warp(void)
+{
+    asm volatile("bar.warp.sync 0xffffffff;" ::: "memory");
+}
+
+/* The exclusive or keeps four rows in different banks. */
+INLINE local E *in_strip(local E *strip, uint row, uint column)
+{
+    return strip + row * 32 + (column ^ row % 4 * 8);
+}
+
+INLINE void write_strip(local E *strip, const E *sums)
+{
+    const uint lane = get_local_id(0) % 32;
+    sync_warp();
+    UNROLL for (int i = 0; i < 8; i++)
+        *(local PASTE(E, 2) *)in_strip(strip, lane / 4 + i % 2 * 8, i / 2 * 8 + lane % 4 * 2) =
+            (PASTE(E, 2))(sums[2 * i], sums[2 * i + 1]);
+    sync_warp();
+}
+
+#if RAGGED
+#define LANES_PER_ROW 32
+#define EMIT_FROM(index, address) EMIT_ONE(index, *(address))
+#else
+#define LANES_PER_ROW 8
+#define EMIT_FROM(index, address) EMIT(index, *(local const T *)(address))
+#endif
+
+/* Emits 16 `sums` per lane, which start at (`top`, `left`) in the piece's matrix. */
+#define EMIT_STRIP(t, piece, strip, sums, top, left)                                             \
+    do {                                                                                         \
+        write_strip(strip, sums);                                                                \
+        const int down = get_local_id(0) % 32 / LANES_PER_ROW;                                   \
+        const int across = get_local_id(0) % LANES_PER_ROW * (32 / LANES_PER_ROW);               \
+        const int rows = (left) + across < (t).n ? (t).m - (top) - down : 0;                     \
+        long at = (piece).matrix + (long)((top) + down) * (t).n + (left) + across;               \
+        UNROLL_UNLESS_FUSED for (int row = 0; row < 16; row += 32 / LANES_PER_ROW) {             \
+            if (row < rows)                                                                      \
+                EMIT_FROM(at, in_strip(strip, row + down, across));                              \
+            at += 32 / LANES_PER_ROW * (long)(t).n;                                              \
+        }                                                                                        \
+    } while (0)

@@ -1,0 +1,69 @@
+/* The back end of CLBlast. */
+#include "base/numbers.h"
+#include "device/blas.h"
+#include "routines/matmul/product.h"
+
+/* CLBlast indexes with 32 bits, also in its workspace, where it pads each side by less than this. */
+#define PADDING 256
+
+/* False if CLBlast cannot read the operand where it lies. */
+static bool describe(const struct product *product, const struct factor *factor, struct blas_matrix *matrix)
+{
+    const struct matrices *at = &factor->at;
+    bool along_k = clt__along_k(factor);
+    int64_t length = along_k ? product->k : factor->outer, lines = along_k ? factor->outer : product->k;
+    int64_t pitch = lines == 1 ? length : along_k ? at->outer_stride : at->inner_stride;
+    *matrix = (struct blas_matrix){at->offset, pitch, along_k == (factor == &product->b)};
+    if (!factor->aligned || pitch < length ||
+        (length > 1 && (along_k ? at->inner_stride : at->outer_stride) != 1))
+        return false;
+    if (batches_of(product) == 1)
+        return at->offset + lines * pitch <= INT32_MAX;
+
+    int64_t size = lines * length;
+    return !at->offset && pitch == length && (product->batch_sizes[1] == 1 || at->batch_strides[1] == size) &&
+           (product->batch_sizes[0] == 1 || at->batch_strides[0] == product->batch_sizes[1] * size);
+}
+
+static bool within_limits(const struct product *product)
+{
+    double m = product->a.outer + PADDING, n = product->b.outer + PADDING, k = product->k + PADDING;
+    return (double)batches_of(product) * (m * k + k * n + m * n) <= INT32_MAX;
+}
+
+bool clt__multiply_with_clblast(struct product *product)
+{
+    /* Its half-precision product would add in f16. */
+    struct job *job = product->job;
+    if (is_half(product->dtype) || product->dtype != job->inputs[0].dtype || !within_limits(product))
+        return false;
+
+    struct blas_product blas = {.dtype = product->dtype,
+                                .batches = batches_of(product),
+                                .m = product->a.outer,
+                                .n = product->b.outer,
+                                .k = product->k};
+    struct factor *factors[] = {&product->a, &product->b};
+    struct blas_matrix *matrices[] = {&blas.a, &blas.b};
+    for (int i = 0; i < 2; i++) {
+        if (!describe(product, factors[i], matrices[i])) {
+            clt__copy_factor(product, factors[i], true);
+            describe(product, factors[i], matrices[i]);
+        }
+    }
+
+    size_t workspace;
+    if (!clt__blas_is_sound(clt__job_driver(job), &blas, &workspace)) {
+        clt__log(clt__job_log(job), LOG_DECISIONS,
+                 "CLBlast failed a trial product, so another back end serves");
+        return false;
+    }
+    clt__log(clt__job_log(job), LOG_DECISIONS, "launch CLBlast");
+    struct buffer *sums = clt__room_for_sums(job, 1);
+    struct argument arguments[] = {READS(product->a.buffer), READS(product->b.buffer), WRITES(sums),
+                                   WRITES(workspace ? clt__job_scratch(job, (int64_t)workspace) : NULL)};
+    clt__job_enqueue(job,
+                     &(struct command){"CLBlast", clt__enqueue_blas, &blas, COUNT_OF(arguments), arguments});
+    clt__finish_product(job, sums, 1);
+    return true;
+}

@@ -1,0 +1,50 @@
+/* The back end of kernels/matmul/gpu.cl. */
+#include <stdio.h>
+
+#include "routines/matmul/product.h"
+
+#define TILE(size, m, n, k, item_m, item_n, ...)                                                            \
+    {                                                                                                       \
+        m, n, k, (m) / (item_m) * (n) / (item_n), 2 * (k) * ((m) + (n) + 8) * (size), __VA_ARGS__,          \
+            TILE_DEFINES(m, n) "#define TILE_K " #k "\n#define ITEM_M " #item_m "\n#define ITEM_N " #item_n \
+                               "\n"                                                                         \
+    }
+
+static const struct tile single_tiles[] = {
+    TILE(4, 64, 128, 16, 8, 8, 3, 179, 880), TILE(4, 64, 64, 16, 8, 8, 6, 174, 800),
+    TILE(4, 32, 128, 8, 8, 8, 6, 167, 430),  TILE(4, 128, 32, 8, 8, 8, 6, 128, 640),
+    TILE(4, 16, 128, 16, 4, 4, 6, 112, 410), TILE(4, 128, 16, 16, 4, 4, 6, 68, 770),
+    TILE(4, 32, 32, 16, 4, 4, 12, 109, 310),
+};
+
+static const struct tile double_tiles[] = {
+    TILE(8, 64, 64, 8, 8, 8, 4, 66, 760),
+    TILE(8, 32, 32, 8, 4, 4, 12, 33, 280),
+};
+
+/* Whether the kernel can read whole vectors, none of which reaches past the end of a line. */
+static bool reads_vectors(const struct product *product, const struct factor *factor)
+{
+    return clt__lines_aligned(factor, 4) && (clt__along_k(factor) ? product->k : factor->outer) % 4 == 0;
+}
+
+bool clt__multiply_on_gpu(struct product *product)
+{
+    clt__make_real(product);
+    struct cut cut;
+    const struct tile *tile =
+        clt__choose_tile(product, product->dtype == CLT_F64 ? TILES(double_tiles) : TILES(single_tiles),
+                         product->job->target->device.local_memory, &cut);
+    if (!tile)
+        return false;
+
+    char defines[256];
+    (void)snprintf(
+        defines, sizeof defines,
+        "%s#define A_ALONG_K %d\n#define B_ALONG_K %d\n#define A_ALIGNED %d\n#define B_ALIGNED %d\n",
+        tile->defines, clt__along_k(&product->a), clt__along_k(&product->b),
+        reads_vectors(product, &product->a), reads_vectors(product, &product->b));
+    struct job_kernel kernel = {
+        .file = "matmul/gpu.cl", .width = 4, .group = tile->group, .defines = defines};
+    return clt__launch_product(product, kernel, cut, clt__count_pieces(product, cut), 0, NULL, false);
+}

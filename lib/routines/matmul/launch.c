@@ -1,0 +1,102 @@
+/* Launches the kernel of a back end, and the one that adds up a split inner axis. */
+#include <stdio.h>
+
+#include "base/numbers.h"
+#include "routines/matmul/product.h"
+
+/* kernels/matmul/product.cl mirrors this. */
+struct tiling {
+    struct matrices a, b;
+    int32_t m, n, k;
+    int32_t tile_m, tile_n, depth;
+    uint32_t tiles_m, tiles_n, batch_sizes[2], pieces, unused;
+};
+
+struct spread clt__spread(const struct job *job, int64_t total)
+{
+    if (job->target->gpu_schedule) {
+        int group = (int)smaller(128, job->largest_group);
+        return (struct spread){group, divide_up(total, group), 1};
+    }
+    int64_t run = larger(divide_up(total, 4 * (int64_t)job->target->device.compute_units), 1024);
+    return (struct spread){1, divide_up(total, run), run};
+}
+
+int64_t clt__count_pieces(const struct product *product, struct cut cut)
+{
+    return batches_of(product) * divide_up(product->a.outer, cut.tile_m) *
+           divide_up(product->b.outer, cut.tile_n) * divide_up(product->k, cut.depth);
+}
+
+struct buffer *clt__room_for_sums(struct job *job, int count)
+{
+    if (count == 1 && !is_fused(job))
+        return job->output.buffer;
+    int size = clt__dtypes[clt__dtypes[job->output.dtype].computed].size;
+    return clt__job_scratch(job, count * clt__view_size(&job->output.view) * size);
+}
+
+void clt__finish_product(struct job *job, struct buffer *parts, int count)
+{
+    if (parts == job->output.buffer)
+        return;
+    int64_t size = clt__view_size(&job->output.view);
+    int width = job->target->gpu_schedule ? 4 : 8;
+    if (job->inputs[1].view.axes[2].size % width)
+        width = 1;
+    struct spread spread = clt__spread(job, size / width);
+    clt_dtype dtype = job->output.dtype;
+    struct job_kernel kernel = {.file = "matmul/finish.cl",
+                                .entry = "finish",
+                                .dtype = dtype,
+                                .width = width,
+                                .group = spread.group,
+                                .defines = is_half(dtype) ? "#define HALF 1\n" : "#define HALF 0\n",
+                                .epilogue = true};
+    LAUNCH(job, &kernel, spread.groups, READS(parts), PASSES(int32_t, count), PASSES(int64_t, size),
+           PASSES(int64_t, spread.run * width));
+}
+
+bool clt__launch_product(struct product *product, struct job_kernel kernel, struct cut cut, int64_t groups,
+                         int count, const struct argument *own, bool may_be_refused)
+{
+    struct job *job = product->job;
+    const struct factor *a = &product->a, *b = &product->b;
+    int parts = (int)divide_up(product->k, cut.depth);
+    bool partial = parts > 1 || product->dtype != job->output.dtype;
+
+    char defines[512];
+    (void)snprintf(defines, sizeof defines,
+                   "%s#define HALF %d\n#define PARTIAL %d\n#define RAGGED %d\n#define FUSED %d\n",
+                   kernel.defines, is_half(product->dtype), partial, b->outer % kernel.width != 0,
+                   !partial && is_fused(job));
+    kernel.entry = "multiply";
+    kernel.dtype = product->dtype;
+    kernel.defines = defines;
+    kernel.epilogue = !partial;
+    if (may_be_refused && !clt__job_builds(job, &kernel))
+        return false;
+
+    struct tiling tiling = {
+        .a = a->at,
+        .b = b->at,
+        .m = a->outer,
+        .n = b->outer,
+        .k = product->k,
+        .tile_m = cut.tile_m,
+        .tile_n = cut.tile_n,
+        .depth = cut.depth,
+        .tiles_m = (uint32_t)divide_up(a->outer, cut.tile_m),
+        .tiles_n = (uint32_t)divide_up(b->outer, cut.tile_n),
+        .batch_sizes = {(uint32_t)product->batch_sizes[0], (uint32_t)product->batch_sizes[1]},
+        .pieces = (uint32_t)clt__count_pieces(product, cut)};
+    struct argument arguments[6] = {READS(a->buffer), READS(b->buffer), PASSES(struct tiling, tiling)};
+    for (int i = 0; i < count; i++)
+        arguments[3 + i] = own[i];
+    struct buffer *sums = partial ? clt__room_for_sums(job, parts) : NULL;
+    arguments[3 + count] = WRITES(sums);
+    clt__job_launch(job, &kernel, groups, 3 + count + partial, arguments);
+    if (partial)
+        clt__finish_product(job, sums, parts);
+    return true;
+}

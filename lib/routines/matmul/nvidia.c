@@ -1,0 +1,154 @@
+/* The back ends for NVIDIA's tensor cores: kernels/matmul/mma.cl and wgmma.cl. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "routines/matmul/product.h"
+
+/* What a kernel for sm_90a may declare, whatever the driver reports. */
+#define HOPPER_LOCAL_MEMORY ((int64_t)227 * 1024)
+
+#define TENSOR_MAP_BYTES 128
+
+#define MMA_TILE(size, m, n, warp_m, warp_n, stages, ...)                                                  \
+    {                                                                                                      \
+        m, n, 64 / (size), 32 * (m) / (warp_m) * (n) / (warp_n), (stages) * ((m) + (n)) * 64, __VA_ARGS__, \
+            TILE_DEFINES(m, n) "#define WARP_M " #warp_m "\n#define WARP_N " #warp_n                       \
+                               "\n#define STAGES " #stages "\n"                                            \
+    }
+
+static const struct tile half_tiles[] = {
+    MMA_TILE(2, 128, 128, 64, 64, 3, 2, 1170, 530),
+    MMA_TILE(2, 64, 64, 32, 32, 4, 5, 885, 280),
+};
+
+static const struct tile tf32_tiles[] = {
+    MMA_TILE(4, 128, 128, 64, 64, 3, 2, 460, 600),
+    MMA_TILE(4, 64, 64, 32, 32, 4, 5, 305, 270),
+};
+
+static const struct tile double_tiles[] = {
+    MMA_TILE(8, 64, 128, 32, 64, 4, 2, 190, 430), MMA_TILE(8, 64, 64, 32, 32, 4, 4, 174, 260),
+    MMA_TILE(8, 32, 128, 32, 32, 4, 4, 168, 320), MMA_TILE(8, 128, 32, 32, 32, 4, 4, 164, 330),
+    MMA_TILE(8, 32, 32, 16, 32, 4, 8, 137, 340),
+};
+
+/* A stage takes the same time for any type, so the speed is given for half types. */
+#define WGMMA_TILE(size, m, n, stages, resident, speed, latency)                                 \
+    {                                                                                            \
+        m, n, 128 / (size), 2 * (m) + 32, ((stages) * ((m) + (n)) + (m)) * 128 + 1024, resident, \
+            2.0 * (speed) / (size), latency, TILE_DEFINES(m, n) "#define STAGES " #stages "\n"   \
+    }
+
+/* The first has the sums of the second in half as many warps, which is too few to hide a fused epilogue. */
+#define WGMMA_TILES(size)                                                                             \
+    {                                                                                                 \
+        WGMMA_TILE(size, 128, 256, 4, 1, 2800, 585), WGMMA_TILE(size, 256, 128, 4, 1, 2770, 590),     \
+            WGMMA_TILE(size, 128, 192, 5, 1, 2750, 440), WGMMA_TILE(size, 128, 128, 6, 1, 2660, 290), \
+            WGMMA_TILE(size, 64, 128, 4, 2, 2400, 140), WGMMA_TILE(size, 64, 64, 4, 3, 1380, 140)     \
+    }
+
+static const struct tile wgmma_half_tiles[] = WGMMA_TILES(2), wgmma_tf32_tiles[] = WGMMA_TILES(4);
+
+/* Asynchronous copies need lines that start on 16 bytes, and tensor maps need them in rising order. */
+static void align_operand(struct product *product, struct factor *factor)
+{
+    const struct matrices *at = &factor->at;
+    bool rises = (at->outer_stride > 0 || factor->outer == 1) && (at->inner_stride > 0 || product->k == 1) &&
+                 at->batch_strides[0] >= 0 && at->batch_strides[1] >= 0;
+    if (!rises || !clt__lines_aligned(factor, 16 / clt__dtypes[product->dtype].size))
+        clt__align_factor(product, factor, clt__along_k(factor));
+}
+
+struct defines {
+    char text[256];
+};
+
+/* Aligns the operands, and describes them to the kernel. */
+static struct defines prepare(struct product *product, const struct tile *tile)
+{
+    align_operand(product, &product->a);
+    align_operand(product, &product->b);
+    const struct dtype_info *type = &clt__dtypes[product->dtype];
+    struct defines defines;
+    (void)snprintf(defines.text, sizeof defines.text,
+                   "%s#define SIZE %d\n#define PTX_TYPE \"%s\"\n#define A_ALONG_K %d\n#define B_ALONG_K %d\n",
+                   tile->defines, type->size, product->dtype == CLT_F32 ? "tf32" : type->tag,
+                   clt__along_k(&product->a), clt__along_k(&product->b));
+    return defines;
+}
+
+static bool takes_tf32(const struct product *product)
+{
+    return clt__dtypes[product->dtype].real == CLT_F32 && product->job->settings->tf32;
+}
+
+bool clt__multiply_with_mma(struct product *product)
+{
+    clt_dtype real = clt__dtypes[product->dtype].real;
+    if (real == CLT_F32 && !takes_tf32(product))
+        return false;
+    clt__make_real(product);
+    struct tiles tiles = real == CLT_F64   ? TILES(double_tiles)
+                         : real == CLT_F32 ? TILES(tf32_tiles)
+                                           : TILES(half_tiles);
+    struct cut cut;
+    const struct tile *tile =
+        clt__choose_tile(product, tiles, product->job->target->device.local_memory, &cut);
+    if (!tile)
+        return false;
+
+    struct defines defines = prepare(product, tile);
+    struct job_kernel kernel = {
+        .file = "matmul/mma.cl", .width = 4, .group = tile->group, .defines = defines.text};
+    return clt__launch_product(product, kernel, cut, clt__count_pieces(product, cut), 0, NULL, true);
+}
+
+unsigned char *clt__retarget_to_sm_90a(const unsigned char *binary, size_t *size)
+{
+    static const char target[] = ".target sm_90", marker[] = "//sm_90a ";
+    const unsigned char *found = memmem(binary, *size, target, strlen(target));
+    unsigned char *edited = found ? malloc(*size + 1) : NULL;
+    if (!edited)
+        return NULL;
+    size_t head = (size_t)(found - binary) + strlen(target);
+    memcpy(edited, binary, head);
+    edited[head] = 'a';
+    memcpy(edited + head + 1, binary + head, *size - head);
+    ++*size;
+
+    unsigned char *at = edited;
+    while ((at = memmem(at, *size - (size_t)(at - edited), marker, strlen(marker))))
+        memset(at, ' ', strlen(marker));
+    return edited;
+}
+
+bool clt__multiply_with_wgmma(struct product *product)
+{
+    if (!is_half(product->dtype) && !takes_tf32(product))
+        return false;
+    clt__make_real(product);
+    struct factor *factors[] = {&product->a, &product->b};
+    for (int i = 0; i < 2; i++)
+        if (product->dtype == CLT_F32 && !clt__along_k(factors[i]))
+            clt__copy_factor(product, factors[i], false);
+    struct tiles tiles = product->dtype == CLT_F32 ? TILES(wgmma_tf32_tiles) : TILES(wgmma_half_tiles);
+    if (is_fused(product->job))
+        tiles = (struct tiles){tiles.count - 1, tiles.at + 1};
+    struct cut cut;
+    const struct tile *tile = clt__choose_tile(product, tiles, HOPPER_LOCAL_MEMORY, &cut);
+    if (!tile)
+        return false;
+
+    struct defines defines = prepare(product, tile);
+    struct job_kernel kernel = {.file = "matmul/wgmma.cl",
+                                .width = 4,
+                                .group = tile->group,
+                                .defines = defines.text,
+                                .rewrite = clt__retarget_to_sm_90a};
+    int64_t groups = smaller(clt__count_pieces(product, cut),
+                             (int64_t)tile->resident * product->job->target->device.compute_units);
+    struct argument maps = WRITES(clt__job_scratch(product->job, groups * 2 * TENSOR_MAP_BYTES));
+    return clt__launch_product(product, kernel, cut, groups, 1, &maps, true);
+}

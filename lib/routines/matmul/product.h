@@ -1,0 +1,121 @@
+/* A batch of matrix products as the back ends see it, and what they share. */
+#ifndef CLT_ROUTINES_MATMUL_PRODUCT_H
+#define CLT_ROUTINES_MATMUL_PRODUCT_H
+
+#include "exec/job.h"
+
+/* Where the (outer, inner) matrices of an operand lie, in elements. The outer axis gives the result's rows
+ * or columns, and the inner one is summed over. kernels/matmul/product.cl mirrors this. */
+struct matrices {
+    int64_t offset, batch_strides[2], outer_stride, inner_stride;
+};
+
+struct factor {
+    struct buffer *buffer;
+    bool aligned; /* the buffer starts on 16 bytes */
+    int outer;    /* m or n */
+    struct matrices at;
+};
+
+struct product {
+    struct job *job;
+    clt_dtype dtype; /* the job's, until clt__make_real */
+    struct factor a, b;
+    int k;
+    int64_t batch_sizes[2];
+};
+
+static inline int64_t batches_of(const struct product *product)
+{
+    return product->batch_sizes[0] * product->batch_sizes[1];
+}
+
+/* Whether results must pass through the epilogue, since it does more than store them. */
+static inline bool is_fused(const struct job *job)
+{
+    return !job->output.buffer;
+}
+
+/* ---- Back ends. Each returns false, with the result untouched, if it cannot serve this product. */
+
+bool clt__multiply_on_cpu(struct product *product);
+bool clt__multiply_on_gpu(struct product *product);
+bool clt__multiply_with_mma(struct product *product);
+bool clt__multiply_with_wgmma(struct product *product);
+bool clt__multiply_with_clblast(struct product *product);
+
+/* Edits PTX for sm_90 as kernels/matmul/tensor_map.cl expects. NULL if the binary is no such text. */
+unsigned char *clt__retarget_to_sm_90a(const unsigned char *binary, size_t *size);
+
+/* ---- repack.c */
+
+/* An input of the routine. Its axes of length 1 get stride 0. */
+struct factor clt__factor_of(const struct job_array *array);
+
+/* Whether the inner axis is the one to read along. */
+bool clt__along_k(const struct factor *factor);
+
+/* Whether that axis is contiguous, and all lines along it start on a multiple of `elements`. */
+bool clt__lines_aligned(const struct factor *factor, int elements);
+
+/* Replaces an operand by a row-major copy, which repeats a broadcast matrix only with `every_batch`. */
+void clt__copy_factor(struct product *product, struct factor *factor, bool every_batch);
+
+/* Replaces an operand by a copy whose lines are contiguous and start on 16 bytes. */
+void clt__align_factor(struct product *product, struct factor *factor, bool along_k);
+
+/* Turns a complex product into the real one that has the same result in memory. */
+void clt__make_real(struct product *product);
+
+/* ---- launch.c */
+
+/* How a product is cut into pieces: tiles of the result, each summed over `depth` of the inner axis. */
+struct cut {
+    int tile_m, tile_n, depth;
+};
+
+int64_t clt__count_pieces(const struct product *product, struct cut cut);
+
+/* Launches `multiply` of a file in kernels/matmul/ with `count` arguments of its own, at most 2, and sees the
+ * product to its end. With `may_be_refused`, returns false if the driver does not build the kernel. */
+bool clt__launch_product(struct product *product, struct job_kernel kernel, struct cut cut, int64_t groups,
+                         int count, const struct argument *own, bool may_be_refused);
+
+/* For results that bypass the epilogue: room for `count` arrays of unrounded sums, and the step from those to
+ * the result. One array is of no half type, and is the result itself unless there is work to fuse. */
+struct buffer *clt__room_for_sums(struct job *job, int count);
+void clt__finish_product(struct job *job, struct buffer *parts, int count);
+
+/* Shares `total` units of simple work among work-items: each takes `run` of them. */
+struct spread {
+    int group;
+    int64_t groups, run;
+};
+struct spread clt__spread(const struct job *job, int64_t total);
+
+/* ---- tiles.c */
+
+/* A shape of a GPU kernel, with its timings on a Hopper chip. Only their ratios matter. */
+struct tile {
+    int m, n, k;
+    int group, local_bytes;
+    int resident;   /* work-groups that fit a compute unit */
+    double speed;   /* multiply-adds per nanosecond of a full compute unit */
+    double latency; /* nanoseconds for `k` inner elements of a work-group that runs alone */
+    const char *defines;
+};
+
+struct tiles {
+    int count;
+    const struct tile *at;
+};
+
+#define TILES(array) ((struct tiles){COUNT_OF(array), array})
+
+/* The fastest of the tiles that fit, and its cut; NULL if none fits `local_memory` and the largest group. */
+const struct tile *clt__choose_tile(const struct product *product, struct tiles tiles, int64_t local_memory,
+                                    struct cut *cut);
+
+#define TILE_DEFINES(m, n) "#define TILE_M " #m "\n#define TILE_N " #n "\n"
+
+#endif
