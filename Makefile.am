@@ -383,6 +383,7 @@ EXTRA_DIST += \
 	tests/python/programs.py \
 	tests/python/test_devices.py \
 	tests/python/test_exchange.py \
+	tests/python/test_files.py \
 	tests/python/test_functions.py \
 	tests/python/test_process.py \
 	tests/python/test_programs.py \
