@@ -415,6 +415,14 @@ suites = \
 	tests/saving \
 	tests/scopes \
 	tests/dlpack \
+	tests/complex_functions \
+	tests/disk_cache \
+	tests/dtypes \
+	tests/elementwise \
+	tests/float_functions \
+	tests/integer_functions \
+	tests/kernel_library \
+	tests/random \
 	tests/settings \
 	tests/statistics \
 	tests/threads \
@@ -437,6 +445,8 @@ tests_libharness_a_SOURCES = \
 	tests/harness/files.c \
 	tests/harness/main.c \
 	tests/harness/model.c \
+	tests/harness/numbers.c \
+	tests/harness/numbers.h \
 	tests/harness/scopes.c \
 	tests/model.h \
 	$(END)

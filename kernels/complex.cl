@@ -78,7 +78,8 @@ INLINE T FN(sqrt)(T z)
     T safe = FN(scaled)(z, scale);
     R larger = sqrt((fabs(safe.re) + FN(abs)(safe)) * 0.5f);
     larger *= scale > 1 ? (R)0x1p-30f : scale < 1 ? (R)2 : scale;
-    R smaller = larger == 0 ? larger : fabs(z.im) == INFINITY ? larger : fabs(z.im) / (2 * larger);
+    R height = fabs(z.im), smaller = (height == INFINITY) | (larger == 0) ? height : height / (2 * larger);
+    larger = height == INFINITY ? height : larger;
     return (T){z.re < 0 ? smaller : larger, copysign(z.re < 0 ? larger : smaller, z.im)};
 }
 
