@@ -19,16 +19,16 @@ import chart
 import cltensor
 import workloads
 from measure import BUILT_IN, Inputs, Row, measure
-from peers import Cltensor, installed
+from peers import Cltensor, Peer, installed
 from workloads import Workload
 
 WORST = 10
 
 
-def copy_bandwidth(inputs: Inputs) -> float:
+def copy_bandwidth(peers: list[Peer], inputs: Inputs) -> float:
     """Bytes read and written per second by the fastest plain copy: ours, or the first peer's."""
     copy = Workload("copy", lambda xp, x: x * 1, ((inputs.size,),), compiled=False)
-    row = measure(copy, installed(cltensor.default_device().kind == "gpu", ["NumPy", "PyTorch"])[:1], inputs)
+    row = measure(copy, peers[:1], inputs)
     return row.bytes / min(row.seconds.values())
 
 
@@ -102,7 +102,7 @@ def main() -> int:
     peers = installed(on_gpu, options.peers)
     names = [peer.name for peer in peers]
     names += [BUILT_IN] if "PyTorch" in names and not options.sweep else []
-    bandwidth = copy_bandwidth(inputs)
+    bandwidth = copy_bandwidth(peers, inputs)
     print(f"{device.name}: a copy moves {bandwidth / 1e9:.0f} GB/s. Ratios are the peer's time over ours.\n")
     header = ["Workload", "ms", *(f"x {name}" for name in names), "Of a copy", "Launches"]
     print_header(*header)
