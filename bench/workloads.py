@@ -118,7 +118,7 @@ def awkward() -> Iterator[Workload]:
     for shape3 in ((256, 512, 512), (401, 409, 409), (16384, 1365, 3)):
         yield case(f"sum of the middle axis of {shape3}", reduction("sum", 1), shape3)
         yield case(f"sum of two separate axes of {shape3}", reduction("sum", (0, 2)), shape3)
-    for n, c, h, w in ((84, 256, 56, 56), (445, 3, 224, 224)):
+    for n, c, h, w in ((83, 256, 56, 56), (445, 3, 224, 224)):
         yield case(f"NCHW to NHWC, C = {c}", lambda xp, x: xp.contiguous(xp.permute(x, (0, 2, 3, 1))), (n, c, h, w))
         yield case(f"NHWC to NCHW, C = {c}", lambda xp, x: xp.contiguous(xp.permute(x, (0, 3, 1, 2))), (n, h, w, c))
     yield case("add with step 2", lambda xp, a, b: a[::2] + b[1::2], (size,), (size,))

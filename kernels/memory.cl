@@ -44,7 +44,12 @@ INLINE T FN(load)(global const S *array, long at)
 }
 
 /// load: any
-INLINE T FN(load)(global const S *array, long at) { return FN(decode)(LOAD_LANES(array + at)); }
+INLINE T FN(load)(global const S *array, long at)
+{
+    VECTOR(S) stored;
+    LOAD_LANES(stored, global, array + at);
+    return FN(decode)(stored);
+}
 
 /// load_aligned: complex
 INLINE T FN(load_aligned)(global const S *array, long at)
@@ -80,7 +85,7 @@ INLINE void FN(store)(global S *array, long at, T value)
 }
 
 /// store: any
-INLINE void FN(store)(global S *array, long at, T value) { STORE_LANES(FN(encode)(value), array + at); }
+INLINE void FN(store)(global S *array, long at, T value) { STORE_LANES(FN(encode)(value), global, array + at); }
 
 /// store_aligned: complex
 INLINE void FN(store_aligned)(global S *array, long at, T value)
@@ -183,4 +188,9 @@ INLINE T FN(load_staged)(TILE_SPACE const S *tile, int at)
 }
 
 /// load_staged: any
-INLINE T FN(load_staged)(TILE_SPACE const S *tile, int at) { return FN(decode)(LOAD_LANES(tile + at)); }
+INLINE T FN(load_staged)(TILE_SPACE const S *tile, int at)
+{
+    VECTOR(S) stored;
+    LOAD_LANES(stored, TILE_SPACE, tile + at);
+    return FN(decode)(stored);
+}

@@ -76,10 +76,16 @@
 #define NATIVE_CLANG 0
 #endif
 
-/* WIDTH scalars at any address. */
-#define LOAD_LANES(from) VECTOR(vload)(0, from)
-#define STORE_LANES(value, to) VECTOR(vstore)(value, 0, to)
+/* Statements that move WIDTH stored scalars at any address. PoCL's vloadn splits a vector into uneven parts. */
+#if NATIVE_CLANG
+#define LOOSE_LANES typedef VECTOR(S) __attribute__((aligned(1))) Loose
+#define LOAD_LANES(value, space, from) { LOOSE_LANES; value = *(space const Loose *)(from); }
+#define STORE_LANES(value, space, to) { LOOSE_LANES; *(space Loose *)(to) = value; }
+#else
+#define LOAD_LANES(value, space, from) value = VECTOR(vload)(0, from)
+#define STORE_LANES(value, space, to) VECTOR(vstore)(value, 0, to)
 #undef vload
 #undef vstore
 #define vload(zero, from) (*(from))
 #define vstore(value, zero, to) (*(to) = (value))
+#endif

@@ -18,7 +18,10 @@ void clt__emit_lanes(struct emitter *e)
     struct name type = clt__library_type(e->library, index_dtype(e), e->width);
     clt__line(e, "const %s lane_numbers = (%s)(%.*s);", type.text, type.text, length, lane_numbers);
     if (is_ragged(e)) {
-        clt__line(e, "const int count = (int)min((INDEX)%d, N(%d) - first);", e->width, NUMBER_LENGTH);
+        if (e->description->pacer)
+            clt__line(e, "const int count = (int)(limit - first);");
+        else
+            clt__line(e, "const int count = (int)min((INDEX)%d, N(%d) - first);", e->width, NUMBER_LENGTH);
         clt__line(e, "const %s lanes = min(lane_numbers, (%s)(count - 1));", type.text, type.text);
     } else {
         clt__line(e, "const int count = %d;", e->width);
@@ -47,6 +50,17 @@ static void emit_divisions(struct emitter *e, int first, int end, const char *in
     }
 }
 
+/* Declares `first`, and the `limit` of this vector. A run has room for any head, so its last may be empty. */
+static void emit_paced_start(struct emitter *e)
+{
+    const struct node *pacer = node_at(e, e->description->pacer - 1);
+    clt__line(e, "const INDEX start = vector * %d - ((%s) & %d);", e->width,
+              clt__address(pacer, ALL_AXES).text, e->width - 1);
+    clt__line(e, "const INDEX first = max(start, (INDEX)0), limit = min(start + %d, N(%d));", e->width,
+              NUMBER_LENGTH);
+    clt__line(e, "if (first >= limit) %s;", e->description->form == FORM_MAP ? "return" : "continue");
+}
+
 void clt__emit_coordinates(struct emitter *e, int first, int end, const char *index, bool has_lanes)
 {
     /* An epilogue is told an element's index, where a kernel counts vectors. */
@@ -59,7 +73,10 @@ void clt__emit_coordinates(struct emitter *e, int first, int end, const char *in
         emit_divisions(e, first, end, "(first + lanes)", e->width, NULL);
     } else {
         emit_divisions(e, first, end, index, 1, "vector");
-        clt__line(e, "const INDEX first = vector * %d;", scale);
+        if (e->description->pacer)
+            emit_paced_start(e);
+        else
+            clt__line(e, "const INDEX first = vector * %d;", scale);
         clt__emit_lanes(e);
         clt__line(e, "const %s i%d = first + lanes;", TYPE(e, index_dtype(e), e->width), end - 1);
     }
@@ -123,8 +140,12 @@ static struct phrase load_run(struct emitter *e, int n, const char *start)
                     node->buffer, start);
     if (width == 1 || !is_ragged(e))
         return whole;
-    return clt__phrase("(count == %d ? %s : %s(b%d, %s, 1, count))", width, whole.text,
-                       FUNCTION(e, "load_strided", node->dtype, width), node->buffer, start);
+    struct phrase some = clt__phrase("%s(b%d, %s, 1, count)", FUNCTION(e, "load_strided", node->dtype, width),
+                                     node->buffer, start);
+    /* A GPU loads an unaligned vector lane by lane in any case. */
+    if (e->description->gpu && node->layout != LAYOUT_ALIGNED)
+        return some;
+    return clt__phrase("(count == %d ? %s : %s)", width, whole.text, some.text);
 }
 
 static struct phrase load_strided(struct emitter *e, int n)

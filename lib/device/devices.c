@@ -11,7 +11,6 @@
 #include "base/text.h"
 
 #define MAX_PLATFORMS 16
-#define MAX_DEVICES 64
 
 static pthread_once_t listed = PTHREAD_ONCE_INIT;
 static struct clt_device devices[MAX_DEVICES];

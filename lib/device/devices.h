@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/properties.h"
 
+#define MAX_DEVICES 64
 #define DEVICE_TEXT_COUNT (CLT_DEVICE_OPENCL + 1)
 
 struct clt_device {

@@ -40,6 +40,44 @@ bool clt__check_status(cl_int status, const char *what, struct error *error)
                       "the OpenCL driver failed to %s: %s (%d)", what, name ? name : "error", status);
 }
 
+/* On a GPU a cl_context takes a good part of a second and hundreds of megabytes, so the drivers that are open
+ * on one device share it. */
+static struct {
+    cl_context handle;
+    int users;
+} shared[MAX_DEVICES];
+static pthread_mutex_t sharing = PTHREAD_MUTEX_INITIALIZER;
+
+static cl_int acquire_context(struct driver *driver)
+{
+    const struct clt_device *device = driver->device;
+    cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)device->platform, 0};
+    cl_int status;
+    pthread_mutex_lock(&sharing);
+    cl_context *handle = &shared[device->index].handle;
+    if (*handle)
+        status = clRetainContext(*handle);
+    else
+        *handle = clCreateContext(properties, 1, &device->handle, NULL, NULL, &status);
+    driver->handle = status == CL_SUCCESS ? *handle : NULL;
+    shared[device->index].users += status == CL_SUCCESS;
+    pthread_mutex_unlock(&sharing);
+    return status;
+}
+
+/* Once a driver has found the context lost, the next to open gets a new one. */
+static void release_context(const struct driver *driver)
+{
+    int index = driver->device->index;
+    pthread_mutex_lock(&sharing);
+    if (shared[index].handle == driver->handle && (--shared[index].users == 0 || driver->lost)) {
+        shared[index].handle = NULL;
+        shared[index].users = 0;
+    }
+    pthread_mutex_unlock(&sharing);
+    clReleaseContext(driver->handle);
+}
+
 bool clt__driver_open(struct driver *driver, const struct clt_device *device, uint64_t memory_limit,
                       const char *trace, struct error *error)
 {
@@ -50,10 +88,7 @@ bool clt__driver_open(struct driver *driver, const struct clt_device *device, ui
         if (!driver->trace)
             return false;
     }
-    cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)device->platform, 0};
-    cl_int status;
-    driver->handle = clCreateContext(properties, 1, &device->handle, NULL, NULL, &status);
-    return clt__check_status(status, "create a context", error);
+    return clt__check_status(acquire_context(driver), "create a context", error);
 }
 
 void clt__driver_close(struct driver *driver)
@@ -65,5 +100,5 @@ void clt__driver_close(struct driver *driver)
     clt__destroy_queues(driver);
     clt__leave_blas(driver);
     if (driver->handle)
-        clReleaseContext(driver->handle);
+        release_context(driver);
 }

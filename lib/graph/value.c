@@ -48,7 +48,10 @@ void clt__value_estimate(struct value *value)
             depth = larger(depth, input->depth);
             behind = larger(behind, input->held_bytes);
         }
-        source = larger(source, input->buffer ? input->size : smaller(input->size, input->source_size));
+        int64_t reached = 1;
+        for (int axis = 0; axis < recipe->rank; axis++)
+            reached *= recipe->inputs[i].strides[axis] ? recipe->shape[axis] : 1;
+        source = larger(source, smaller(reached, input->buffer ? input->size : input->source_size));
     }
     bool broadcasts = recipe->input_count > 0 && recipe->op != OP_PATCH && recipe->op != OP_ROUTINE;
     value->depth = (int)depth + (recipe->input_count > 0);

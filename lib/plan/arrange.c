@@ -106,10 +106,11 @@ int64_t clt__range_size(const struct plan *plan, struct axis_range range)
 static bool starts_aligned(const struct plan *plan, const struct term *term, struct axis_range lanes)
 {
     int width = plan->description.width;
-    int64_t bits = term->access.offset;
+    const struct term *pacer = plan->pacer;
+    int64_t bits = term->access.offset - (pacer ? pacer->access.offset : 0);
     for (int axis = 0; axis < plan->axes.count; axis++)
         if (axis < lanes.first || axis >= lanes.end)
-            bits |= stride_on(plan, term, axis);
+            bits |= stride_on(plan, term, axis) - (pacer ? stride_on(plan, pacer, axis) : 0);
     return (bits & (width - 1)) == 0 &&
            buffer_alignment(term->memory->buffer) >= (int64_t)width * clt__dtypes[term->memory->dtype].size;
 }

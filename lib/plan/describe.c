@@ -74,7 +74,7 @@ static void add_work_numbers(struct plan *plan)
         if (description->tile && (axis == last || axis == last - 1))
             length = divide_up(length, description->tile);
         else if (axis == last && !description->flat && description->form != FORM_EPILOGUE)
-            length = divide_up(length, description->width);
+            length = vectors_in_run(plan, length);
         add_divisor(plan, length);
     }
 }
@@ -190,5 +190,7 @@ void clt__plan(struct plan *plan, const struct draft *draft, int largest_group, 
         buffer_index(plan, draft->terms[draft->stores[i]].value, true);
     for (int i = 0; i < draft->store_count; i++)
         plan->description.nodes[list_term(&listing, draft->stores[i])].buffer = (uint8_t)i;
+    if (plan->pacer)
+        plan->description.pacer = (uint16_t)(listing.node_of[plan->pacer - draft->terms] + 1);
     pack_parameters(&listing);
 }

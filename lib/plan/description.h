@@ -54,7 +54,7 @@ struct description {
     uint8_t width;
     bool lanes_on_rows;
     bool flat;   /* the lanes run on across all axes of their group */
-    bool ragged; /* the last vector of a run may be short */
+    bool ragged; /* a vector at an end of a run may be short */
 
     bool split;  /* rows are cut into parts, whose results a second kernel joins */
     bool checks; /* it checks indices */
@@ -63,15 +63,19 @@ struct description {
     uint8_t tile;  /* the side of a tile */
     uint8_t strip; /* how many items go down their rows together, if more than one */
 
+    uint16_t
+        pacer; /* if not 0: one more than the node whose alignment decides where the vectors of a run start */
     uint16_t group;
     uint16_t team;       /* the work-items that share an item */
     uint16_t step_bound; /* if not 0, none of them has more steps, and it can keep values from pass to pass */
     uint16_t number_count, word_count, node_count;
     uint16_t serial_bounds[MAX_SERIAL]; /* powers of two; 0 for a loop that is not bounded */
-    uint32_t serial_exact;              /* a bit for each loop that is as long as its bound */
+    uint16_t serial_exact;              /* a bit for each loop that is as long as its bound */
 
     struct node nodes[MAX_NODES]; /* inputs first */
 };
+
+_Static_assert(offsetof(struct description, nodes) == 48, "the description has no padding");
 
 static inline size_t description_bytes(const struct description *description)
 {

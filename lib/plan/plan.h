@@ -21,6 +21,7 @@ struct plan {
     int largest_group;
     bool general; /* the kernel is small, and one program serves all its layouts */
     struct arrangement axes;
+    const struct term *pacer; /* as in the description, or NULL */
     int operand_count;
     const struct term *operands[MAX_NODES]; /* the terms with an address */
 
@@ -53,6 +54,13 @@ static inline struct axis_range group_axes(const struct plan *plan, bool rows)
     const struct arrangement *axes = &plan->axes;
     return rows ? (struct axis_range){axes->outer_rank, axes->outer_rank + axes->row_rank}
                 : (struct axis_range){0, axes->outer_rank};
+}
+
+/* How many vectors a run takes. One that starts off the pacer's alignment has a short first vector. */
+static inline int64_t vectors_in_run(const struct plan *plan, int64_t length)
+{
+    int width = plan->description.width;
+    return (length + (plan->pacer ? 2 : 1) * (int64_t)(width - 1)) / width;
 }
 
 /* plan/arrange.c */

@@ -74,6 +74,12 @@ static bool suits_passes(const struct draft *draft, const struct value *reductio
     return recipe->extent <= SHORT_ROW || reduction->size >= 2 * (int64_t)draft->target->device.compute_units;
 }
 
+static bool is_elementwise(const struct value *value)
+{
+    enum operation op = value->recipe->op;
+    return op != OP_PATCH && op != OP_ROUTINE && op != OP_GATHER && !is_reduction(op);
+}
+
 /* Whether a short elementwise chain leads back to a reduction that could run along rows of `extent`. */
 static bool comes_from_rows(const struct draft *draft, const struct value *value, int64_t extent, int *budget)
 {
@@ -82,7 +88,7 @@ static bool comes_from_rows(const struct draft *draft, const struct value *value
     const struct recipe *recipe = value->recipe;
     if (is_reduction(recipe->op))
         return recipe->extent == extent && suits_passes(draft, value);
-    if (recipe->op == OP_PATCH || recipe->op == OP_ROUTINE || recipe->op == OP_GATHER)
+    if (!is_elementwise(value))
         return false;
     for (int i = 0; i < recipe->input_count; i++) {
         const struct value *input = recipe->inputs[i].value;
@@ -127,11 +133,26 @@ const char *clt__reason_to_store(const struct draft *draft, const struct value *
     return alone ? "it is costly and broadcast" : "it is read at several places";
 }
 
+/* Whether a short elementwise chain leads back to a reduction with results of its own for each element. */
+static bool holds_reduction(const struct draft *draft, const struct value *value, int *budget)
+{
+    if (counts_as_stored(draft, value) || --*budget < 0 || !is_elementwise(value))
+        return !counts_as_stored(draft, value) && is_reduction(value->recipe->op);
+    for (int i = 0; i < value->recipe->input_count; i++) {
+        const struct value *input = value->recipe->inputs[i].value;
+        if (input->size >= value->size && holds_reduction(draft, input, budget))
+            return true;
+    }
+    return false;
+}
+
 static bool fits_serial_loop(const struct draft *draft, const struct term *term)
 {
     const struct recipe *recipe = term->value->recipe;
     const struct value *input = recipe->inputs[0].value;
-    if (draft->serial_count == MAX_SERIAL || draft->product)
+    /* Serial loops do not nest, and of two nested reductions the outer has less to store. */
+    int budget = SHALLOW;
+    if (draft->serial_count == MAX_SERIAL || holds_reduction(draft, input, &budget))
         return false;
     if (recipe->extent <= SHORT_LOOP)
         return true;

@@ -17,7 +17,23 @@ static const struct {
     int waves;            /* of groups that a split reduction aims at */
     int tile, tile_bytes;
     int serial_bound;
-} gpu = {256, 1024, 16, 4, 32, 32, 2048, 2, 64, 40 << 10, 64};
+    int short_axis;
+    int paced_run; /* in vectors: the least that is worth a short head and tail */
+} gpu = {
+    .group = 256,
+    .largest_team = 1024,
+    .vector_bytes = 16,
+    .steps_per_member = 4,
+    .most_kept = 32,
+    .columns = 32,
+    .threads_per_unit = 2048,
+    .waves = 2,
+    .tile = 64,
+    .tile_bytes = 40 << 10,
+    .serial_bound = 64,
+    .short_axis = 4,
+    .paced_run = 32,
+};
 
 static const struct {
     int vector_bytes;
@@ -28,7 +44,17 @@ static const struct {
     int shortest_run; /* in vectors; below it, a ragged run is mostly its tail */
     int tile, tile_bytes;
     int serial_bound;
-} cpu = {64, 16, 16384, 1024, 64, 4, 64, 128 << 10, 256};
+} cpu = {
+    .vector_bytes = 64,
+    .items_per_unit = 16,
+    .least_work = 16384,
+    .kept_steps = 1024,
+    .strip = 64,
+    .shortest_run = 4,
+    .tile = 64,
+    .tile_bytes = 128 << 10,
+    .serial_bound = 256,
+};
 
 #define SHORTEST_TILE_SIDE 16
 
@@ -67,8 +93,8 @@ static void count_work(struct plan *plan)
     struct axis_range lanes = group_axes(plan, description->lanes_on_rows);
     int64_t all = clt__range_size(plan, lanes),
             run = description->flat ? all : plan->axes.sizes[lanes.end - 1];
-    int64_t vectors = all / run * divide_up(run, description->width);
-    description->ragged = run % description->width != 0;
+    int64_t vectors = all / run * vectors_in_run(plan, run);
+    description->ragged = plan->pacer || run % description->width != 0;
     plan->items = description->lanes_on_rows ? clt__range_size(plan, group_axes(plan, false)) : vectors;
     plan->steps = description->lanes_on_rows ? vectors : clt__range_size(plan, group_axes(plan, true));
 }
@@ -99,6 +125,20 @@ static int gpu_width(const struct plan *plan, const struct term *leader)
     return (int)(draft->serial_count || draft->cost > 64 ? smaller(width, 4) : width);
 }
 
+/* Tries a short vector at the head of each run, after which the leader is aligned. */
+static bool takes_pacer(struct plan *plan, const struct term *leader)
+{
+    struct description *description = &plan->description;
+    if (description->form == FORM_TILED || (description->form == FORM_ROWS && !description->lanes_on_rows) ||
+        clt__moves_on(plan->draft, &leader->access, ROLE_SERIAL))
+        return false;
+    description->flat = false;
+    plan->pacer = leader;
+    if (clt__layout_of(plan, leader) != LAYOUT_ALIGNED)
+        plan->pacer = NULL;
+    return plan->pacer;
+}
+
 static void choose_lanes(struct plan *plan, const struct term *leader, int widest)
 {
     struct description *description = &plan->description;
@@ -113,7 +153,8 @@ static void choose_lanes(struct plan *plan, const struct term *leader, int wides
         for (int width = (int)smaller(widest, gpu_width(plan, leader)); width >= 1; width /= 2) {
             description->width = (uint8_t)width;
             description->flat = several && run % width != 0;
-            if (clt__layout_of(plan, leader) == LAYOUT_ALIGNED)
+            if (clt__layout_of(plan, leader) == LAYOUT_ALIGNED ||
+                (run >= (int64_t)gpu.paced_run * width && takes_pacer(plan, leader)))
                 break;
         }
     }
@@ -241,12 +282,27 @@ static void choose_team(struct plan *plan)
     description->team = (uint16_t)smaller(smaller(team, group), power_of_two_up(plan->steps));
 }
 
+/* Where arithmetic is the limit, one work-item takes all of a short last axis, such as a point's coordinates.
+ * What does not change along it is then computed once. */
+static void widen_over_short_axis(struct plan *plan, const struct term *leader)
+{
+    int64_t run = plan->axes.sizes[plan->axes.outer_rank - 1];
+    if (run > gpu.short_axis ||
+        elements_reached(plan->draft, leader) / plan->steps > plan->items / gpu.columns)
+        return;
+    plan->description.width = (uint8_t)power_of_two_up(run);
+    plan->description.flat = false;
+    count_work(plan);
+}
+
 static void schedule_gpu_rows(struct plan *plan, const struct term *leader)
 {
     struct description *description = &plan->description;
     choose_lanes(plan, leader, is_shared(plan, leader) ? 1 : 16);
     if (!description->lanes_on_rows && accumulator_bytes(plan) * description->width > 64)
         choose_lanes(plan, leader, (int)power_of_two_down(larger(1, 64 / accumulator_bytes(plan))));
+    else if (!description->lanes_on_rows && description->width == 1)
+        widen_over_short_axis(plan, leader);
     choose_team(plan);
 
     int64_t each = power_of_two_up(divide_up(plan->steps, description->team));
@@ -318,7 +374,7 @@ static void bound_serial_loops(struct plan *plan)
         int64_t bound = power_of_two_up(length);
         if (bound <= (description->gpu ? gpu.serial_bound : cpu.serial_bound)) {
             description->serial_bounds[loop] = (uint16_t)bound;
-            description->serial_exact |= (uint32_t)(bound == length) << loop;
+            description->serial_exact |= (uint16_t)((bound == length) << loop);
         }
     }
 }
@@ -345,6 +401,7 @@ void clt__schedule(struct plan *plan, int epilogue_width)
     description->serial_count = (uint8_t)draft->serial_count;
     plan->items = plan->steps = plan->parts = 1;
     plan->partial_bytes = 0;
+    plan->pacer = NULL;
 
     const struct term *leader = find_leader(plan);
     clt__arrange(plan, leader);
