@@ -15,8 +15,15 @@ static clt_tensor *doubled(clt_scope *s, clt_tensor *x)
     return clt_add(s, x, x);
 }
 
-#define ASSERT_FLOATS(data, ...) \
-    ck_assert_mem_eq(data, ((float[]){__VA_ARGS__}), sizeof((float[]){__VA_ARGS__}))
+static bool holds(const float *data, size_t count, const double *expected)
+{
+    for (size_t i = 0; i < count; i++)
+        if (data[i] != expected[i])
+            return false;
+    return true;
+}
+
+#define ASSERT_FLOATS(data, ...) ck_assert(holds(data, DOUBLES(__VA_ARGS__)))
 
 TEST_SCOPE(data_moves_only_when_the_other_side_needs_it)
 {

@@ -29,6 +29,7 @@ struct model model_zeros(clt_dtype dtype, clt_dims shape)
 
 void model_free(struct model *x)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the analyser does not follow the count */
     if (x->storage && --x->storage->references == 0)
         free(x->storage);
     free(x->places);
