@@ -62,13 +62,13 @@ INLINE T FN(floor_divide)(T a, T b)
 INLINE T FN(pow)(T a, T b)
 {
     /* The negative powers of 1 and -1 follow the exponent's last bit; all others truncate to 0. */
-    T result = (b < (T)0) & (abs(a) != (U)1) ? (T)0 : (T)1;
+    T result = 1, base = a;
     U rest = AS(U, (T)(b < (T)0 ? b & (T)1 : b));
     for (; FN(any_lane)(rest != (U)0); rest >>= (U)1) {
-        result = (U)(rest & (U)1) != (U)0 ? FN(multiply)(result, a) : result;
-        a = FN(multiply)(a, a);
+        result = (U)(rest & (U)1) != (U)0 ? FN(multiply)(result, base) : result;
+        base = FN(multiply)(base, base);
     }
-    return result;
+    return (b < (T)0) & (abs(a) != (U)1) ? (T)0 : result;
 }
 
 /// abs: bool signed unsigned
