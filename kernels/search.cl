@@ -1,17 +1,13 @@
 /* Binary search, for types that are stored as they compute.
  *
- * Every search takes the same number of steps and has no branch, so a work-item runs BATCH of them side by
- * side and their loads overlap. */
+ * Every search takes the same number of steps, so a work-item runs one in each lane of a vector. Their loads
+ * overlap, and no compiler can turn a vector's comparison into a branch that is mispredicted half the time.
+ */
 
-/* The order of a sort, with NaN last. */
-INLINE bool precedes(S a, S b)
+/* All ones where `a` comes first in the order of a sort, which has NaN last. */
+INLINE L precedes(T a, T b)
 {
-    return (a < b) | ((b != b) & (a == a));
-}
-
-INLINE bool goes_after(S value, S element, int after_equals)
-{
-    return after_equals ? !precedes(value, element) : precedes(element, value);
+    return CONVERT(L, (a < b) | ((b != b) & (a == a)));
 }
 
 /* Each group serves `tile` values. */
@@ -21,24 +17,25 @@ kernel void search(global long *positions, global const S *sorted, long sorted_o
     sorted += sorted_offset;
     values += values_offset;
     long start = get_group_id(0) * tile, end = min(start + tile, count);
-    for (long first = start + get_local_id(0); first < end; first += GROUP * BATCH) {
-        S value[BATCH];
-        long low[BATCH];
+    for (long first = start + get_local_id(0); first < end; first += GROUP * WIDTH) {
+        BY_LANE(S) value, probe;
+        BY_LANE(long) low = {.all = 0};
 #pragma unroll
-        for (int k = 0; k < BATCH; k++) {
-            value[k] = values[min(first + k * GROUP, end - 1)];
-            low[k] = 0;
-        }
+        for (int k = 0; k < WIDTH; k++)
+            value.lane[k] = values[min(first + k * GROUP, end - 1)];
+
         /* The answer is one of low .. low + rest. */
         for (long rest = length; rest > 0; rest /= 2) {
             long jump = rest - rest / 2;
 #pragma unroll
-            for (int k = 0; k < BATCH; k++)
-                low[k] += jump & -(long)goes_after(value[k], sorted[low[k] + jump - 1], after_equals);
+            for (int k = 0; k < WIDTH; k++)
+                probe.lane[k] = sorted[low.lane[k] + jump - 1];
+            low.all +=
+                jump & (after_equals ? ~precedes(value.all, probe.all) : precedes(probe.all, value.all));
         }
 #pragma unroll
-        for (int k = 0; k < BATCH; k++)
+        for (int k = 0; k < WIDTH; k++)
             if (first + k * GROUP < end)
-                positions[first + k * GROUP] = low[k];
+                positions[first + k * GROUP] = low.lane[k];
     }
 }

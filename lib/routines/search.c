@@ -18,10 +18,9 @@ static void run_search(struct job *job)
     struct job_kernel kernel = {.file = "search.cl",
                                 .entry = "search",
                                 .dtype = sorted.dtype,
-                                .width = 1,
-                                .group = gpu ? (int)smaller(128, job->largest_group) : 1,
-                                .defines = gpu ? "#define BATCH 4\n" : "#define BATCH 8\n"};
-    int64_t count = clt__view_size(&values.view), tile = gpu ? 4 * kernel.group : 4096;
+                                .width = gpu ? 4 : 16,
+                                .group = gpu ? (int)smaller(128, job->largest_group) : 1};
+    int64_t count = clt__view_size(&values.view), tile = gpu ? kernel.width * kernel.group : 4096;
     LAUNCH(job, &kernel, divide_up(count, tile), WRITES(job->output.buffer), READS(sorted.buffer),
            PASSES(int64_t, sorted.view.offset), PASSES(int64_t, clt__view_size(&sorted.view)),
            READS(values.buffer), PASSES(int64_t, values.view.offset), PASSES(int64_t, count),
