@@ -157,6 +157,28 @@ TEST_SCHEDULES(padding_serves_several_axes)
     ASSERT_ERROR(s, CLT_VALUE_ERROR, "only constant padding takes a value");
 }
 
+TEST_SCHEDULES(a_large_tensor_pads_as_a_small_one_does)
+{
+    enum {
+        SIDE = 256,
+        ROWS = SIDE + 3,
+        COLUMNS = SIDE + 2
+    };
+    static double wrapped[ROWS * COLUMNS], framed[ROWS * COLUMNS];
+    for (int i = -1; i < SIDE + 2; i++) {
+        for (int j = -2; j < SIDE; j++) {
+            int at = (i + 1) * COLUMNS + j + 2;
+            wrapped[at] = (i + SIDE) % SIDE * SIDE + (j + SIDE) % SIDE;
+            framed[at] = i < 0 || i >= SIDE || j < 0 ? -1 : wrapped[at];
+        }
+    }
+    clt_tensor *x = counting(s, CLT_I32, CLT_DIMS(SIDE, SIDE), 0);
+    clt_dims before = CLT_DIMS(1, 2), after = CLT_DIMS(2, 0);
+    ASSERT_ARRAY(s, clt_pad(s, x, before, after, CLT_PAD_WRAP, NULL), 0, COUNT_OF(wrapped), wrapped);
+    ASSERT_ARRAY(s, clt_pad(s, x, before, after, CLT_PAD_CONSTANT, clt_int(s, -1)), 0, COUNT_OF(framed),
+                 framed);
+}
+
 TEST_SCOPE(diff_has_any_order_and_optional_ends)
 {
     clt_tensor *x = VECTOR(s, CLT_I32, 1, 4, 9, 16);

@@ -6,6 +6,11 @@
 #include "ops/axes.h"
 #include "ops/creation.h"
 
+/* A CPU gathers several times slower than it copies, so there a tensor this large is padded piece by piece.
+ */
+#define PIECEWISE_SIZE 65536
+#define PIECEWISE_RANK 6
+
 static clt_tensor *roll_axes(clt_scope *s, clt_tensor *x, const int64_t *shifts)
 {
     clt_tensor *offsets = NULL;
@@ -89,6 +94,65 @@ static bool padded_shape(clt_scope *s, const clt_tensor *x, clt_dims *before, cl
     return clt__checked_size(s, x->dtype, *shape) >= 0;
 }
 
+struct padding {
+    clt_tensor *x, *outside; /* the latter is the constant */
+    const int64_t *before;
+    clt_pad_mode mode;
+};
+
+/* The part of the result that has `shape` and starts at the index `corner`. */
+static clt_tensor *padded_box(clt_scope *s, const struct padding *padding, const int64_t *corner,
+                              const clt_dims *shape)
+{
+    clt_tensor *x = padding->x, *offsets = NULL, *inside = NULL;
+    struct view view;
+    clt__view_of(x, &view);
+    for (int i = 0; i < x->rank; i++) {
+        int64_t first = corner[i] - padding->before[i], size = x->axes[i].size;
+        if (first == 0 && shape->at[i] == size)
+            continue;
+        if (padding->mode == CLT_PAD_CONSTANT && (first >= size || first + shape->at[i] <= 0))
+            return clt__broadcast(s, padding->outside, *shape);
+        clt_tensor *positions =
+            clt_add(s, clt__positions(s, shape->at[i], x->rank - 1 - i), clt_int(s, first));
+        clt_tensor *sources =
+            stand_ins(s, positions, size, larger(-first, first + shape->at[i] - size), padding->mode);
+        offsets = add_offsets(s, offsets, clt_multiply(s, sources, clt_int(s, x->axes[i].stride)));
+        view.axes[i] = (struct axis){shape->at[i], 0};
+        if (padding->mode == CLT_PAD_CONSTANT) {
+            clt_tensor *within = clt_equal(s, sources, positions);
+            inside = inside ? clt_logical_and(s, inside, within) : within;
+        }
+    }
+    clt_tensor *box = offsets ? clt__gather(s, x, &view, offsets) : clt_copy(s, x);
+    return inside ? clt_where(s, inside, box, padding->outside) : box;
+}
+
+/* Peels two borders off each axis in turn, which leaves `x` itself. */
+static clt_tensor *pad_in_pieces(clt_scope *s, const struct padding *padding, clt_dims shape)
+{
+    clt_tensor *x = padding->x, *pieces[2 * PIECEWISE_RANK + 1];
+    struct view rest, regions[2 * PIECEWISE_RANK + 1];
+    int64_t corner[PIECEWISE_RANK] = {0};
+    clt__row_major(&rest, shape.count, shape.at);
+    int count = 0;
+    for (int i = 0; i < x->rank; i++) {
+        int64_t start = padding->before[i], stop = start + x->axes[i].size;
+        for (int after = 0; after < 2; after++, count++) {
+            corner[i] = after ? stop : 0;
+            regions[count] = rest;
+            clt__slice_axis(s, &regions[count], i, corner[i], after ? CLT_NONE : start, 1);
+            clt_dims border = clt__view_shape(&regions[count]);
+            pieces[count] = padded_box(s, padding, corner, &border);
+        }
+        corner[i] = start;
+        clt__slice_axis(s, &rest, i, start, stop, 1);
+    }
+    regions[count] = rest;
+    pieces[count] = x;
+    return clt__assemble(s, x->dtype, shape, count + 1, regions, pieces);
+}
+
 static clt_tensor *pad(clt_scope *s, clt_tensor *x, clt_dims *before, clt_dims *after, clt_pad_mode mode,
                        clt_tensor *value)
 {
@@ -99,29 +163,13 @@ static clt_tensor *pad(clt_scope *s, clt_tensor *x, clt_dims *before, clt_dims *
     clt_dims shape = clt_shape_of(x);
     if (!padded_shape(s, x, before, after, mode, &shape))
         return NULL;
-    clt_tensor *outside = clt_full(s, x->dtype, CLT_NO_DIMS, value ? value : clt_bool(s, false));
+    struct padding padding = {x, clt_full(s, x->dtype, CLT_NO_DIMS, value ? value : clt_bool(s, false)),
+                              before->at, mode};
     if (x->size == 0)
-        return clt_full(s, x->dtype, shape, outside);
-
-    struct view view;
-    clt__view_of(x, &view);
-    clt_tensor *offsets = NULL, *inside = NULL;
-    for (int i = 0; i < x->rank; i++) {
-        int64_t margin = larger(before->at[i], after->at[i]);
-        if (margin == 0)
-            continue;
-        clt_tensor *positions =
-            clt_subtract(s, clt__positions(s, shape.at[i], x->rank - 1 - i), clt_int(s, before->at[i]));
-        clt_tensor *sources = stand_ins(s, positions, x->axes[i].size, margin, mode);
-        offsets = add_offsets(s, offsets, clt_multiply(s, sources, clt_int(s, x->axes[i].stride)));
-        view.axes[i] = (struct axis){shape.at[i], 0};
-        if (mode == CLT_PAD_CONSTANT) {
-            clt_tensor *within = clt_equal(s, sources, positions);
-            inside = inside ? clt_logical_and(s, inside, within) : within;
-        }
-    }
-    clt_tensor *padded = offsets ? clt__gather(s, x, &view, offsets) : clt_copy(s, x);
-    return inside ? clt_where(s, inside, padded, outside) : padded;
+        return clt_full(s, x->dtype, shape, padding.outside);
+    if (!clt__target(s)->gpu_schedule && x->size >= PIECEWISE_SIZE && x->rank <= PIECEWISE_RANK)
+        return pad_in_pieces(s, &padding, shape);
+    return padded_box(s, &padding, CLT_NO_DIMS.at, &shape);
 }
 
 clt_tensor *clt_pad(clt_scope *s, clt_tensor *x, clt_dims before, clt_dims after, clt_pad_mode mode,
