@@ -348,6 +348,8 @@ tools_cltensor_LDADD = libcltensor.la $(OPENCL_LIBS) $(XXHASH_LIBS) -ldl
 
 noinst_PROGRAMS = examples/kmeans bench/overhead
 bench_overhead_LDADD = libcltensor.la $(OPENCL_LIBS)
+
+EXTRA_DIST += $(srcdir)/bench/*.py
 examples_kmeans_LDADD = libcltensor.la
 # ---- The Python package, which pip installs, and its tests
 
