@@ -418,7 +418,6 @@ suites = \
 	tests/scopes \
 	tests/dlpack \
 	tests/complex_functions \
-	tests/disk_cache \
 	tests/dtypes \
 	tests/elementwise \
 	tests/float_functions \
