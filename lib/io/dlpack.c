@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "scope/call.h"
+#include "scope/record.h"
 
 static uint8_t type_code(clt_dtype dtype)
 {
@@ -42,13 +42,24 @@ static void delete_unversioned(struct DLManagedTensor *self)
     end_loan(self->manager);
 }
 
+static bool repeats_elements(const clt_tensor *x)
+{
+    struct view view;
+    clt__view_of(x, &view);
+    return x->size && clt__may_repeat(&view);
+}
+
 /* Maps for writing if the tensor allows it. */
 static void *map(clt_scope *s, clt_tensor *x, uint64_t *flags)
 {
-    void *data = clt_map(s, x, CLT_READ_WRITE);
-    if (clt_error(s) != CLT_VALUE_ERROR)
-        return data;
-    clt_clear_error(s);
+    if (!x)
+        return NULL;
+    if (!repeats_elements(x)) {
+        void *data = clt_map(s, x, CLT_READ_WRITE);
+        if (clt_error(s) != CLT_VALUE_ERROR)
+            return data;
+        clt_clear_error(s);
+    }
     *flags |= DLPACK_READ_ONLY;
     return clt_map(s, x, CLT_READ);
 }

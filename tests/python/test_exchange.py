@@ -138,6 +138,11 @@ def test_read_only_memory_stays_read_only(share):
     assert np.from_dlpack(x, copy=True).flags.writeable
 
 
+def test_a_broadcast_view_is_exported_read_only():
+    exported = np.from_dlpack(xp.broadcast_to(xp.asarray([1, 2]), (3, 2)))
+    assert (exported.tolist(), exported.flags.writeable) == ([[1, 2]] * 3, False)
+
+
 def test_from_dlpack_with_copy_takes_a_snapshot():
     values = counting()
     x = xp.from_dlpack(values, copy=True)
