@@ -63,6 +63,13 @@ def tensor(value: object, scope: Scope, device: Device) -> Any:
     return keep(scope, converted._handle)
 
 
+def existing(value: object) -> Array:
+    """For calls that act on an array itself: on a converted copy of anything else they would be lost."""
+    if not isinstance(value, Array):
+        raise TypeError(f"this call needs a cltensor array, not {type(value).__name__}")
+    return value
+
+
 def _tensors(values: Any, scope: Scope, device: Device) -> Any:
     return (c_void_p * len(values))(*[tensor(value, scope, device) for value in values])
 

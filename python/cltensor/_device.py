@@ -6,7 +6,7 @@ import atexit
 import os
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, MutableMapping
 from ctypes import c_bool, c_char_p, c_int, c_uint64, c_void_p
 from typing import Any, ClassVar, TypeAlias, final
 
@@ -83,13 +83,16 @@ _device_supports = declare("clt_device_supports", c_bool, c_void_p, c_int)
 
 _lock = threading.RLock()
 _opened: weakref.WeakSet[Device] = weakref.WeakSet()
-_shared: dict[int | str | None, Device] = {}  # by index, and by each selector seen so far
+_shared: MutableMapping[int | str | None, Device] = {}  # by index, and by each selector seen so far
 _default: Device | None = None
 
 
 @final
 class Device:
-    """An OpenCL device with a context. Arrays combine only with arrays of the same Device object."""
+    """An OpenCL device with a context, from `devices`, `default_device` or `open_device`.
+
+    Arrays combine only with arrays of the same Device object.
+    """
 
     __slots__ = ("__weakref__", "_handle", "_idle", "_root", "_settings")
 
@@ -233,9 +236,14 @@ def counters(device: DeviceLike = None) -> dict[str, int]:
 
 @atexit.register
 def _finish() -> None:
-    """A driver that still runs or compiles a kernel while the process ends may crash."""
+    global _default, _shared
+    # A driver that still runs or compiles a kernel while the process ends may crash.
     for device in _in_use():
         _wait(device._borrow())
+    # ctypes keeps this module's names alive for ever. Let go, so that each context ends with its last array,
+    # and completes its trace.
+    _shared = weakref.WeakValueDictionary({**_shared, None: _default} if _default else _shared)
+    _default = None
 
 
 def _renew_lock() -> None:

@@ -32,7 +32,7 @@ class _Layout:
         self.export = query(f"clt_to_dlpack{suffix}", c_void_p, TENSOR, BOOL)
         self.adopt = operation(f"clt_from_dlpack{suffix}", POINTER)
         # Capsules point to the names, and may outlive this module.
-        python_function("Py_IncRef", None, py_object)(self)
+        python_function("Py_IncRef", None, py_object)((self.name, self.used_name))
 
 
 _VERSIONED = _Layout(b"dltensor_versioned", "", 16)

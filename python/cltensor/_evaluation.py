@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from ctypes import c_size_t, c_uint, c_void_p
 
-from ._arguments import INT, POINTER, SIZE, TENSOR, TENSORS
+from ._arguments import INT, POINTER, SIZE, TENSOR, TENSORS, existing
 from ._array import Array
 from ._calls import command, query
-from ._creation import asarray
 from ._device import Device
 from ._library import declare
 from ._printing import written_by
@@ -24,9 +23,7 @@ def eval(*arrays: Array) -> None:
     """Starts computing the arrays, and does not wait. Those of one size share a kernel."""
     groups: dict[Device, list[Array]] = {}
     for x in arrays:
-        if not isinstance(x, Array):
-            raise TypeError(f"eval takes arrays, not {type(x).__name__}")
-        groups.setdefault(x._device, []).append(x)
+        groups.setdefault(existing(x)._device, []).append(x)
     for group in groups.values():
         _eval_many(len(group), group)
 
@@ -39,21 +36,20 @@ def explain(x: Array, /) -> str:
 def sync(*arrays: Array) -> None:
     """Hands shared memory back: it then holds every write so far, and no pending operation depends on it."""
     for x in arrays:
-        _sync(x)
+        _sync(existing(x))
 
 
 def to_host(x: Array, /) -> None:
     """Computes x, waits, and keeps a copy on the host, so that reading it or its views moves no more data."""
-    _to_host(x)
+    _to_host(existing(x))
 
 
 def prefetch(x: Array, /) -> None:
     """Starts computing or uploading x, so that it is on the device."""
-    _prefetch(x)
+    _prefetch(existing(x))
 
 
 def residency(x: Array, /) -> frozenset[str]:
     """Which of "host" and "device" hold the current elements: neither while x is pending."""
-    x = asarray(x)
-    flags = _residency(x._handle)
+    flags = _residency(existing(x)._handle)
     return frozenset(side for bit, side in ((1, "host"), (2, "device")) if flags & bit)

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 import cltensor
 
-from ._arguments import INT, INT64_MAX, OPTIONAL_INT64, TENSOR, Parameter, keep
+from ._arguments import INT, INT64_MAX, OPTIONAL_INT64, TENSOR, Parameter, existing, keep
 from ._array import Array, Operand
 from ._calls import command, operation
 from ._device import Device, Scope
@@ -84,13 +84,6 @@ _put_along_axis = command("clt_put_along_axis", TENSOR, TENSOR, TENSOR, INT)
 _scatter_add = command("clt_scatter_add", TENSOR, TENSOR, TENSOR, INT)
 
 
-def _target(x: Array) -> Array:
-    """A write to a converted copy of anything else would be lost."""
-    if not isinstance(x, Array):
-        raise TypeError(f"only a cltensor array can be written to, not {type(x).__name__}")
-    return x
-
-
 def index(x: Array, key: Key) -> Array:
     items = key if isinstance(key, tuple) else (key,)
     return _index(x, len(items), items)
@@ -111,7 +104,7 @@ def _value_for(x: Array, value: Any) -> Any:
 def add_at(x: Array, key: Key, values: Operand, /) -> None:
     """x[key] += values, except that an element named several times gets every term."""
     items = key if isinstance(key, tuple) else (key,)
-    _add_at(_target(x), len(items), items, _value_for(x, values))
+    _add_at(existing(x), len(items), items, _value_for(x, values))
 
 
 def take(x: Array, indices: Array, /, axis: int | None = None) -> Array:
@@ -126,9 +119,9 @@ def take_along_axis(x: Array, indices: Array, /, axis: int = -1) -> Array:
 
 def put_along_axis(x: Array, indices: Array, values: Operand, /, axis: int = -1) -> None:
     """Writes values where take_along_axis would read."""
-    _put_along_axis(_target(x), indices, _value_for(x, values), axis)
+    _put_along_axis(existing(x), indices, _value_for(x, values), axis)
 
 
 def scatter_add(x: Array, indices: Array, values: Operand, /, axis: int = -1) -> None:
     """Adds values where take_along_axis would read, with the same bits on every run."""
-    _scatter_add(_target(x), indices, _value_for(x, values), axis)
+    _scatter_add(existing(x), indices, _value_for(x, values), axis)

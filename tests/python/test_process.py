@@ -2,6 +2,7 @@
 
 import gc
 import itertools
+import json
 import signal
 import threading
 import time
@@ -70,7 +71,8 @@ FAILURES = [
     (TypeError, "unsupported operand", lambda x: x + "1"),
     (TypeError, "not an element type", lambda x: xp.zeros(2, dtype="float8")),
     (TypeError, "asarray", lambda x: xp.Array([1, 2])),
-    (TypeError, "written to", lambda x: xp.add_at(np.zeros(3), 0, 1)),
+    (TypeError, "needs a cltensor array", lambda x: xp.add_at(np.zeros(3), 0, 1)),
+    (TypeError, "needs a cltensor array", lambda x: xp.sync(np.from_dlpack(x))),
     (FileNotFoundError, "no-such", lambda x: xp.load("no-such-file.npy")),
 ]
 
@@ -181,6 +183,12 @@ def test_exit_is_clean_with_everything_still_alive(run_python):
     """
     result = run_python(script)
     assert (result.returncode, result.stdout, result.stderr) == (0, "[0, 3]\n", "")
+
+
+def test_a_trace_is_complete_after_exit(run_python, tmp_path):
+    script = "import cltensor as xp; x = xp.arange(3) + 1; print(x)"
+    assert run_python(script, CLTENSOR_TRACE=str(tmp_path / "trace.json")).returncode == 0
+    assert json.loads((tmp_path / "trace.json").read_text())
 
 
 def test_a_child_of_fork_gets_an_error_and_the_parent_goes_on(run_python):
