@@ -402,6 +402,10 @@ suites = \
 	tests/disk_cache \
 	tests/fusion \
 	tests/indexing \
+	tests/cumulative \
+	tests/disk_cache \
+	tests/fusion \
+	tests/huge_routines \
 	tests/layouts \
 	tests/loading \
 	tests/loops \
@@ -415,6 +419,7 @@ suites = \
 	tests/random_programs \
 	tests/reductions \
 	tests/saving \
+	tests/scatter \
 	tests/scopes \
 	tests/dlpack \
 	tests/complex_functions \
@@ -426,6 +431,9 @@ suites = \
 	tests/random \
 	tests/settings \
 	tests/statistics \
+	tests/selection \
+	tests/settings \
+	tests/sorting \
 	tests/threads \
 	tests/views \
 	$(END)

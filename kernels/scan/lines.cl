@@ -9,6 +9,7 @@
 
 #define BLOCK 16
 #define BLOCKS 32
+#define SHORT_LINE 8
 
 #define EACH_COLUMN for (int column = 0; column < (STRIP == 1 ? 1 : columns); column++)
 
@@ -110,4 +111,26 @@ kernel void scan_lines(INPUT restrict input, long offset, OUTPUT restrict output
                        long inner, long chunk_length, long chunks, long batch, int initial)
 {
     walk_tasks(input, offset, output, true, totals, outer, length, inner, chunk_length, chunks, batch, initial);
+}
+
+/* One work-item for each line of a few elements, where finding a task would cost more than doing it. */
+kernel void scan_short_lines(INPUT restrict input, long offset, OUTPUT restrict output, long outer, int length,
+                             long inner, int initial)
+{
+    long row = get_global_id(0) / inner, column = get_global_id(0) - row * inner;
+    if (row >= outer)
+        return;
+    long from = offset + row * length * inner + column, to = row * (length + initial) * inner + column;
+    if (initial)
+        put(output, to, initial_value());
+
+    T values[SHORT_LINE], total = identity();
+#pragma unroll
+    for (int i = 0; i < SHORT_LINE; i++)
+        values[i] = i < length ? fetch(input, from + i * inner) : identity();
+#pragma unroll
+    for (int i = 0; i < SHORT_LINE && i < length; i++) {
+        total = combine(total, values[i]);
+        put(output, to + (initial + i) * inner, total);
+    }
 }

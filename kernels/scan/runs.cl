@@ -24,13 +24,25 @@ kernel void sum_chunks(global const long *keys, long key_offset, global const T 
     keys += key_offset;
     values += value_offset;
 
-    for (long row = task.top; row < task.bottom; row++) {
-        bool continues = row > task.top && keys[row] == keys[row - 1];
-        for (long at = row * width + task.left; at < row * width + task.right; at++)
-            sums[at] = continues ? FN(add)(sums[at - width], values[at]) : values[at];
+    /* Unrolled, so that a work-item reads each cache line in one go. */
+    int rows = task.bottom - task.top;
+    uint continues = 0;
+#pragma unroll
+    for (int i = 1; i < CHUNK; i++)
+        continues |= (uint)(i < rows && keys[task.top + i] == keys[task.top + i - 1]) << i;
+
+    for (long column = task.left; column < task.right; column++) {
+        long top = task.top * width + column;
+        T terms[CHUNK], sum = values[top];
+#pragma unroll
+        for (int i = 0; i < CHUNK; i++)
+            terms[i] = values[top + min(i, rows - 1) * width];
+#pragma unroll
+        for (int i = 0; i < CHUNK; i++)
+            if (i < rows)
+                sums[top + i * width] = sum = continues >> i & 1 ? FN(add)(sum, terms[i]) : terms[i];
+        last_sums[task.chunk * width + column] = sum;
     }
-    for (long column = task.left; column < task.right; column++)
-        last_sums[task.chunk * width + column] = sums[(task.bottom - 1) * width + column];
     if (task.left == 0)
         last_keys[task.chunk] = keys[task.bottom - 1];
 }

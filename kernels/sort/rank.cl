@@ -11,7 +11,7 @@
 
 struct ranking {
     ushort counts[TEAMS][DIGITS];
-    ushort starts[DIGITS + 1]; /* of each digit in the sorted tile */
+    ushort starts[DIGITS]; /* of each digit in the sorted tile */
     uint room[GROUP];
 #if !VOTES
     uint lanes[TEAMS][DIGITS];
@@ -68,8 +68,6 @@ INLINE void place_teams(local struct ranking *ranking)
             ranking->counts[team][digit] = start;
             start += count;
         }
-    if (first == 0)
-        ranking->starts[DIGITS] = TILE;
 }
 
 /* Replaces the digits of this work-item's elements by their places. Has barriers. */

@@ -1,5 +1,8 @@
 /* Radix sort in a GPU's shape. Rows that fit a tile are sorted in local memory. Longer ones take a count and
- * a move for each digit, and no group ever waits for another. */
+ * a move for each digit, and no group ever waits for another.
+ *
+ * A chunk is one tile. Groups that run together then write next to each other, and the cache joins their
+ * short runs into whole lines. */
 
 #include "sort/rank.cl"
 
@@ -15,21 +18,18 @@ KERNEL count_chunks(global const T *elements, long offset, global uint *counts, 
     local uint own[DIGITS];
     uint item = get_local_id(0);
     struct chunk chunk = this_chunk(length, chunk_length, chunks);
-    elements += offset + chunk.row_start;
+    int left = chunk.end - chunk.first - item;
+    elements += offset + chunk.row_start + chunk.first + item;
 
     for (uint digit = item; digit < DIGITS; digit += GROUP)
         own[digit] = 0;
     sync_group();
-    for (uint first = chunk.first + item; first < chunk.end; first += TILE) {
-        global const T *from = elements + first;
-        uint left = chunk.end - first;
-        T mine[ITEMS];
-        UNROLLED for (uint i = 0; i < ITEMS; i++)
-            mine[i] = i * GROUP < left ? from[i * GROUP] : 0;
-        UNROLLED for (uint i = 0; i < ITEMS; i++)
-            if (i * GROUP < left)
-                atomic_inc(&own[digit_of(mine[i], flip, pass)]);
-    }
+    T mine[ITEMS];
+    UNROLLED for (int i = 0; i < ITEMS; i++)
+        mine[i] = i * GROUP < left ? elements[i * GROUP] : 0;
+    UNROLLED for (int i = 0; i < ITEMS; i++)
+        if (i * GROUP < left)
+            atomic_inc(&own[digit_of(mine[i], flip, pass)]);
     sync_group();
     for (uint digit = item; digit < DIGITS; digit += GROUP)
         counts[chunk.counts + digit * chunks] = own[digit];
@@ -46,44 +46,38 @@ KERNEL move_chunks(global const T *elements, long offset, global const uint *ind
     local uint shifts[DIGITS]; /* from a place in the tile to one in the row */
     uint item = get_local_id(0);
     struct chunk chunk = this_chunk(length, chunk_length, chunks);
+    int count = chunk.end - chunk.first, left = count - first_slot();
+    uint first = chunk.first + first_slot();
+    elements += offset + chunk.row_start + first;
 
+    T mine[ITEMS];
+    uint places[ITEMS];
+    UNROLLED for (int i = 0; i < ITEMS; i++)
+        mine[i] = i * TEAM < left ? elements[i * TEAM] : last_element(flip);
     for (uint digit = item; digit < DIGITS; digit += GROUP)
         shifts[digit] = starts[chunk.starts + digit * chunks];
+    UNROLLED for (int i = 0; i < ITEMS; i++)
+        places[i] = digit_of(mine[i], flip, pass);
+    rank_tile(&ranking, places);
 
-    for (uint first = chunk.first; first < chunk.end; first += TILE) {
-        int count = chunk.end - first, left = count - first_slot();
-        long from = chunk.row_start + first + first_slot();
-        T mine[ITEMS];
-        uint places[ITEMS];
+    UNROLLED for (int i = 0; i < ITEMS; i++)
+        tile[places[i]] = mine[i];
+    if (INDEXED) {
+        uint my_indices[ITEMS];
+        indices += chunk.row_start + first;
         UNROLLED for (int i = 0; i < ITEMS; i++)
-            mine[i] = i * TEAM < left ? (elements + offset + from)[i * TEAM] : last_element(flip);
+            my_indices[i] = pass > 0 && i * TEAM < left ? indices[i * TEAM] : first + i * TEAM;
         UNROLLED for (int i = 0; i < ITEMS; i++)
-            places[i] = digit_of(mine[i], flip, pass);
-        rank_tile(&ranking, places);
+            tile_indices[places[i]] = my_indices[i];
+    }
+    for (uint digit = item; digit < DIGITS; digit += GROUP)
+        shifts[digit] -= ranking.starts[digit];
+    sync_group();
 
-        UNROLLED for (int i = 0; i < ITEMS; i++)
-            tile[places[i]] = mine[i];
-        if (INDEXED) {
-            uint my_indices[ITEMS];
-            UNROLLED for (int i = 0; i < ITEMS; i++)
-                my_indices[i] = pass > 0 && i * TEAM < left ? (indices + from)[i * TEAM]
-                                                            : first + first_slot() + i * TEAM;
-            UNROLLED for (int i = 0; i < ITEMS; i++)
-                tile_indices[places[i]] = my_indices[i];
-        }
-        for (uint digit = item; digit < DIGITS; digit += GROUP)
-            shifts[digit] -= ranking.starts[digit];
-        sync_group();
-
-        IN_FOURS for (int slot = item; slot < min(count, TILE); slot += GROUP) {
-            T element = tile[slot];
-            uint to = slot + shifts[digit_of(element, flip, pass)];
-            place(new_elements, new_indices, chunk.row_start + to, element, tile_indices[INDEXED ? slot : 0],
-                  last);
-        }
-        sync_group();
-        for (uint digit = item; digit < DIGITS; digit += GROUP)
-            shifts[digit] += ranking.starts[digit + 1];
+    IN_FOURS for (int slot = item; slot < count; slot += GROUP) {
+        T element = tile[slot];
+        long to = chunk.row_start + (slot + shifts[digit_of(element, flip, pass)]);
+        place(new_elements, new_indices, to, element, tile_indices[INDEXED ? slot : 0], last);
     }
 }
 

@@ -93,9 +93,20 @@ static void sort_slices(clt_scope *s, struct runs *runs, const struct slices *sl
     runs->offsets = clt_reshape(s, clt_where(s, is_last, runs->keys, clt_int(s, NOWHERE)), shape);
 }
 
-/* Gives runs of one slice each, with no keys, where there can be no duplicates. False after a failure. */
+static bool are_all_alike(const struct slices *slices, const clt_tensor *values)
+{
+    for (int i = 0; i < slices->outer_rank; i++) {
+        struct axis axis = values->axes[slices->axes.at[i]];
+        if (axis.size > 1 && axis.stride != 0)
+            return false;
+    }
+    return true;
+}
+
+/* Leaves the slices as they are, with no keys, if duplicates cannot occur or matter. False after a failure.
+ */
 static bool find_runs(clt_scope *s, struct runs *runs, clt_tensor *x, const struct view *view,
-                      clt_tensor *offsets, clt_tensor *value)
+                      clt_tensor *offsets, clt_tensor *value, bool adds)
 {
     clt_dims shape = clt__view_shape(view);
     clt_tensor *spread = clt__broadcast(s, offsets, shape), *values = clt__broadcast(s, value, shape);
@@ -107,7 +118,7 @@ static bool find_runs(clt_scope *s, struct runs *runs, clt_tensor *x, const stru
         return true;
     struct slices slices;
     split_axes(&slices, view, spread);
-    if (slices.count == 1)
+    if (slices.count == 1 || (!adds && are_all_alike(&slices, values)))
         return true;
 
     struct view whole;
@@ -123,7 +134,7 @@ bool clt__scatter_last(clt_scope *s, clt_tensor *x, const struct view *view, clt
                        clt_tensor *value)
 {
     struct runs runs;
-    return find_runs(s, &runs, x, view, offsets, value) &&
+    return find_runs(s, &runs, x, view, offsets, value, false) &&
            clt__scatter(s, x, &runs.view, runs.offsets, runs.values);
 }
 
@@ -131,7 +142,7 @@ bool clt__scatter_add(clt_scope *s, clt_tensor *x, const struct view *view, clt_
                       clt_tensor *value)
 {
     struct runs runs;
-    if (!find_runs(s, &runs, x, view, offsets, value))
+    if (!find_runs(s, &runs, x, view, offsets, value, true))
         return false;
 
     clt_dtype computed = clt__dtypes[x->dtype].computed;

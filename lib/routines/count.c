@@ -17,8 +17,12 @@ static struct job_array aligned_mask(struct job *job)
 
 static struct job_kernel compaction(const struct job *job, const char *entry)
 {
-    return (struct job_kernel){"compact.cl", entry, CLT_U8, 1, group_size(job), DEFINE_AS(CHUNK, MASK_CHUNK),
-                               false,        NULL};
+    return (struct job_kernel){.file = "compact.cl",
+                               .entry = entry,
+                               .dtype = CLT_U8,
+                               .width = 1,
+                               .group = group_size(job),
+                               .defines = DEFINE_AS(CHUNK, MASK_CHUNK)};
 }
 
 static void run_count_true(struct job *job)
@@ -52,14 +56,12 @@ static void run_histogram(struct job *job)
     struct job_array input = contiguous_input(job, 0);
     int64_t size = clt__view_size(&input.view);
     int64_t parts = job->output.view.axes[0].size, bins = job->output.view.axes[1].size, groups = parts;
-    struct job_kernel kernel = {"histogram.cl",
-                                "count_alone",
-                                bits_of(input.dtype),
-                                1,
-                                group_size(job),
-                                DEFINE_AS(LOCAL_BINS, LOCAL_BINS),
-                                false,
-                                NULL};
+    struct job_kernel kernel = {.file = "histogram.cl",
+                                .entry = "count_alone",
+                                .dtype = bits_of(input.dtype),
+                                .width = 1,
+                                .group = group_size(job),
+                                .defines = DEFINE_AS(LOCAL_BINS, LOCAL_BINS)};
 
     if (kernel.group > 1 && bins <= LOCAL_BINS) {
         kernel.entry = "count_in_group";

@@ -2,8 +2,8 @@
 #include "routines/scan.h"
 #include "routines/shapes.h"
 
-#define CHUNK 32
-#define MOST_LEVELS 13 /* CHUNK to this power exceeds any length */
+#define CHUNK 8
+#define MOST_LEVELS 21 /* CHUNK to this power exceeds any length */
 #define CPU_STRIP 1024
 
 struct level {
@@ -18,8 +18,12 @@ static void run_sums(struct job *job)
     int64_t row_bytes = width * clt__dtypes[values.dtype].size;
     int group = group_size(job);
     int64_t strip = group == 1 ? CPU_STRIP : 1, strips = divide_up(width, strip);
-    struct job_kernel kernel = {"scan/runs.cl",          "sum_chunks", values.dtype, 1, group,
-                                DEFINE_AS(CHUNK, CHUNK), false,        NULL};
+    struct job_kernel kernel = {.file = "scan/runs.cl",
+                                .entry = "sum_chunks",
+                                .dtype = values.dtype,
+                                .width = 1,
+                                .group = group,
+                                .defines = DEFINE_AS(CHUNK, CHUNK)};
 
     struct level levels[MOST_LEVELS + 1] = {
         {keys.buffer, values.buffer, job->output.buffer, keys.view.offset, values.view.offset, length}};

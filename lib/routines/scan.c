@@ -11,6 +11,7 @@
 
 enum {
     LONGEST_FLOAT_CHUNK = 16384, /* 32 of the stretches of lines.cl */
+    SHORT_LINE = 8,              /* as in lines.cl */
     SHORTEST_GPU_CHUNK = 64,
     GPU_LINES_PER_UNIT = 256, /* with fewer, filling the device pays for a second pass */
     CPU_STRIP = 256,          /* columns walked together, from NARROWEST_STRIP on */
@@ -98,6 +99,12 @@ static void scan_by_lines(struct job *job, const struct work *work)
 
     struct scan_kernel chosen;
     choose_program(&chosen, work, "scan/lines.cl", group, "STRIP", strip);
+    if (group > 1 && scan.length <= SHORT_LINE) {
+        LAUNCH(job, entry(&chosen, "scan_short_lines"), groups, READS(work->input),
+               PASSES(int64_t, work->offset), WRITES(work->output), PASSES(int64_t, scan.outer),
+               PASSES(int32_t, scan.length), PASSES(int64_t, scan.inner), PASSES(int32_t, scan.initial));
+        return;
+    }
     struct buffer *totals = NULL;
     if (chunks > 1) {
         totals = new_totals(job, work, chunks);

@@ -15,9 +15,9 @@ enum {
     TEAM = 32,
     GPU_TINY_ROW = 32, /* the longest that is sorted by counting */
     CPU_TINY_ROW = 128,
-    MOST_ITEMS = 16, /* a tile then has fewer than DIGITS rows that are not tiny */
-    LOCAL_BYTES = 40 * 1024,
-    GPU_CHUNKS_PER_UNIT = 32,
+    MOST_ITEMS = 20, /* a tile then has fewer than DIGITS rows that are not tiny */
+    LOCAL_BYTES = 48 * 1024,
+    FEWEST_ITEMS = 8,
     CPU_CHUNK = 1 << 16 /* the least, and the longest row that one core sorts while others idle */
 };
 
@@ -60,7 +60,7 @@ static void choose_program(const struct job *job, struct work *work)
         file = "sort/tiny.cl";
     } else if (group > 1) {
         /* The tables grow with the group, and must leave room for a tile that is worth sorting. */
-        while (group > 64 && items_for(job, work, group) < MOST_ITEMS / 2)
+        while (group > 64 && items_for(job, work, group) < FEWEST_ITEMS)
             group /= 2;
         file = "sort/tiles.cl";
         items = items_for(job, work, group);
@@ -112,10 +112,9 @@ static void sort_rows_serially(struct job *job, struct work *work)
 
 static int64_t chunk_length(const struct job *job, const struct work *work)
 {
-    int64_t unit = work->tile ? work->tile : CPU_CHUNK;
-    int64_t wanted =
-        work->tile ? (int64_t)GPU_CHUNKS_PER_UNIT * job->target->device.compute_units : cpu_workers(job);
-    return unit * divide_up(divide_up(work->length, unit), divide_up(wanted, work->rows));
+    if (work->tile)
+        return work->tile;
+    return larger(divide_up(work->length, divide_up(cpu_workers(job), work->rows)), CPU_CHUNK);
 }
 
 /* Passes alternate between two sides, and end on side 0, where the output serves as one of the buffers. */

@@ -57,7 +57,8 @@ clt_tensor *clt__index_offsets(clt_scope *s, clt_tensor *indices, struct axis ax
 clt_tensor *clt__gather(clt_scope *s, clt_tensor *x, const struct view *view, clt_tensor *offsets);
 
 /* Writes `value`, which has the type of `x` and broadcasts to `view`, where clt__gather would read;
- * `offsets` may be NULL. No element may be named twice. A bad index leaves `x` as it was. */
+ * `offsets` may be NULL. An element may be named twice only with one value. A bad index leaves `x` as it
+ * was. */
 bool clt__scatter(clt_scope *s, clt_tensor *x, const struct view *view, clt_tensor *offsets,
                   clt_tensor *value);
 
