@@ -1,5 +1,5 @@
-/* Counts how often each of 0 .. bins - 1 occurs in each part of a vector, into (parts, bins). A part has fewer
- * than 2^32 elements. T is the unsigned type of the elements' size. */
+/* Counts how often each of 0 .. bins - 1 occurs in each part of a vector, into (parts, bins). A part has
+ * fewer than 2^32 elements. T is the unsigned type of the elements' size. */
 
 /* A CPU's shape: one work-item for each part. */
 kernel void count_alone(global const T *restrict input, long offset, global uint *restrict counts, long size,

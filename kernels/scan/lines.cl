@@ -101,21 +101,23 @@ INLINE void walk_tasks(INPUT input, long offset, OUTPUT output, bool writes, glo
     }
 }
 
-kernel void total_lines(INPUT restrict input, long offset, global T *totals, long outer, long length, long inner,
-                        long chunk_length, long chunks, long batch)
+kernel void total_lines(INPUT restrict input, long offset, global T *totals, long outer, long length,
+                        long inner, long chunk_length, long chunks, long batch)
 {
     walk_tasks(input, offset, 0, false, totals, outer, length, inner, chunk_length, chunks, batch, 0);
 }
 
-kernel void scan_lines(INPUT restrict input, long offset, OUTPUT restrict output, global T *totals, long outer, long length,
-                       long inner, long chunk_length, long chunks, long batch, int initial)
+kernel void scan_lines(INPUT restrict input, long offset, OUTPUT restrict output, global T *totals,
+                       long outer, long length, long inner, long chunk_length, long chunks, long batch,
+                       int initial)
 {
-    walk_tasks(input, offset, output, true, totals, outer, length, inner, chunk_length, chunks, batch, initial);
+    walk_tasks(input, offset, output, true, totals, outer, length, inner, chunk_length, chunks, batch,
+               initial);
 }
 
 /* One work-item for each line of a few elements, where finding a task would cost more than doing it. */
-kernel void scan_short_lines(INPUT restrict input, long offset, OUTPUT restrict output, long outer, int length,
-                             long inner, int initial)
+kernel void scan_short_lines(INPUT restrict input, long offset, OUTPUT restrict output, long outer,
+                             int length, long inner, int initial)
 {
     long row = get_global_id(0) / inner, column = get_global_id(0) - row * inner;
     if (row >= outer)

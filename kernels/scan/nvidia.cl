@@ -104,7 +104,8 @@ KERNEL scan_in_one_pass(INPUT input, long offset, OUTPUT output, volatile global
 
     if (team < levels) {
         uint earlier = (part.index >> team * LEVEL_BITS) % TEAM;
-        T sum = scan_team(lane < earlier ? await(nodes, ancestor(part.index, team) - earlier + lane) : identity());
+        long sibling = ancestor(part.index, team) - earlier + lane;
+        T sum = scan_team(lane < earlier ? await(nodes, sibling) : identity());
         if (lane == TEAM - 1)
             siblings[team] = sum;
         /* Not after the barrier: there, each parent would wait for the one before it. */

@@ -7,7 +7,7 @@
 
 #define TILE (GROUP * ITEMS)
 
-/* Pointers move to a work-item's first element, so that the others are constant offsets and take no registers. */
+/* Pointers move to a work-item's first element, so that the others are constant offsets, not registers. */
 #define PARTS (1 + COMPLEX)
 
 /* Fills the tile with `count` elements and then the identity. Ends with a barrier. */

@@ -4,7 +4,7 @@
  *     INFINITE   the bits of a float type's infinity, or 0 for integers
  *     INDEXED    1 if the result is the indices rather than the elements
  *
- * `flip` has the bits to invert: the sign of a signed integer, and all of them again for a descending sort. */
+ * `flip` has the bits to invert: the sign of a signed integer, and all again for a descending sort. */
 
 #define DIGIT_BITS 8
 #define DIGITS 256

@@ -12,8 +12,8 @@ INLINE void count_digits(global const T *elements, uint first, uint end, T flip,
 
 /* Moves each element to the next place of its digit, in a row that starts at `to`. */
 INLINE void move_elements(global const T *elements, global const uint *indices, global T *new_elements,
-                          global uint *new_indices, long to, uint first, uint end, T flip, uint pass, bool last,
-                          uint *places)
+                          global uint *new_indices, long to, uint first, uint end, T flip, uint pass,
+                          bool last, uint *places)
 {
     for (uint at = first; at < end; at++) {
         T element = elements[at];

@@ -6,7 +6,7 @@
 
 #include "sort/rank.cl"
 
-/* What fills a tile past the data: every digit is the last, so it stays at the end. For floats it is a NaN. */
+/* What fills a tile past the data: every digit is the last, so it stays at the end. For floats, a NaN. */
 INLINE T last_element(T flip)
 {
     return INFINITE ? ~(T)0 : ~flip;

@@ -27,7 +27,8 @@ static clt_tensor *accumulate(clt_scope *s, clt_tensor *x, int named_axis, bool 
 
     for (int i = 0; i < axis; i++)
         scan.outer *= shape.at[i];
-    scan.inner = x->size / scan.outer / scan.length;
+    for (int i = axis + 1; i < shape.count; i++)
+        scan.inner *= shape.at[i];
     x = clt__convert(s, x, x->dtype);
     return clt__routine(s, &clt__scan_routine, dtype, shape, 1, &x, &scan, sizeof scan);
 }
