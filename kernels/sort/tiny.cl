@@ -50,10 +50,11 @@ kernel void sort_tiny_rows(global const T *restrict input, long offset, global R
             equal[i] = 0;
         }
         for (uint i = 0; i * 8 < length; i++) {
-            LANES count = 0;
+            /* True is -1. Subtracting it would become a zero extension, which Oclgrind gets wrong. */
+            LANES truths = 0;
             for (uint other = 0; other < length; other++)
-                count -= keys.at[other] < keys.vectors[i];
-            smaller.vectors[i] = count;
+                truths += keys.at[other] < keys.vectors[i];
+            smaller.vectors[i] = -truths;
         }
         for (uint i = 0; i < length; i++)
             output[start + smaller.at[i] + equal[smaller.at[i]]++] = INDEXED ? i : row[i];
