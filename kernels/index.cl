@@ -33,6 +33,7 @@ INLINE T FN(index_offset)(T index, T length, T stride, global long *report)
             }
         }
     }
-    T place = bad ? (T)0 : index < 0 ? index + length : index;
-    return bad ? (T)-(1L << 57) : place * stride;
+    /* Unsigned, since a bad index may overflow. Oclgrind gets `bad ? a : b` wrong once it is optimised. */
+    U place = AS(U, index) + AS(U, length & (index >> 63));
+    return select(AS(T, place * AS(U, stride)), (T)-(1L << 57), bad);
 }
