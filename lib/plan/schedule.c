@@ -272,6 +272,9 @@ static void choose_team(struct plan *plan)
         int64_t keeping = power_of_two_up(divide_up(plan->steps * description->width, gpu.most_kept));
         if (plan->draft->feeds_back && keeping <= smaller(gpu.largest_team, plan->largest_group))
             group = larger(group, keeping);
+        /* With under two waves of long rows, the last wave would leave most of the device idle. */
+        else if (team > group && plan->items * group > threads / 4 && plan->items * group < 2 * threads)
+            group = smaller(2 * group, plan->largest_group);
     } else {
         team = smaller(filling, group / smaller(group, smaller(gpu.columns, power_of_two_up(plan->items))));
     }
