@@ -400,11 +400,17 @@ suites = \
 	tests/compiling \
 	tests/creation \
 	tests/disk_cache \
+	tests/forms \
 	tests/fusion \
+	tests/planning \
+	tests/runtime \
 	tests/indexing \
 	tests/cumulative \
 	tests/disk_cache \
+	tests/forms \
 	tests/fusion \
+	tests/planning \
+	tests/runtime \
 	tests/huge_routines \
 	tests/layouts \
 	tests/loading \

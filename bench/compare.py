@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import argparse
 import dataclasses
+import functools
 import json
 import os
 import re
@@ -12,14 +13,16 @@ import subprocess
 import sys
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 import chart
 import cltensor
 import workloads
 from measure import BUILT_IN, Inputs, Row, measure
-from peers import Cltensor, Peer, installed
+from peers import Cltensor, Function, Peer, installed
 from workloads import Workload
 
 WORST = 10
@@ -33,7 +36,7 @@ def copy_bandwidth(peers: list[Peer], inputs: Inputs) -> float:
 
 
 def first_result(workload: Workload, inputs: Inputs) -> float:
-    """Seconds from the call to the result in a process that has run nothing but what makes the inputs."""
+    """Seconds from the first call to its result, with the inputs already on the device."""
     us = Cltensor()
     arrays = inputs.of(us, workload)
     us.wait()
@@ -43,16 +46,33 @@ def first_result(workload: Workload, inputs: Inputs) -> float:
     return time.perf_counter() - start
 
 
-def cold_and_warm(workload: Workload) -> tuple[float, float]:
-    """The first result of two new processes. The driver's own cache is empty for both, and ours for the first."""
+def print_first_results(chosen: list[Workload], only: str) -> None:
+    """Two new processes run the workloads in turn. The driver's cache is empty for both, and ours for the first."""
+    columns = []
     with tempfile.TemporaryDirectory() as folder:
-        times = []
         for turn in ("cold", "warm"):
             caches = {"CLTENSOR_CACHE_DIR": f"{folder}/ours"}
             caches |= {name: f"{folder}/{turn}" for name in ("POCL_CACHE_DIR", "CUDA_CACHE_PATH")}
-            command = [sys.executable, __file__, "--time-first", workload.name]
-            times.append(float(subprocess.check_output(command, env=os.environ | caches)))
-    return times[0], times[1]
+            command = [sys.executable, __file__, "--time-first", "--only", only]
+            columns.append(map(float, subprocess.check_output(command, env=os.environ | caches).split()))
+    print_header("Workload", "Cold, ms", "Warm, ms")
+    for workload, cold, warm in zip(chosen, *columns, strict=True):
+        print(f"| {workload.name} | {cold * 1e3:.0f} | {warm * 1e3:.0f} |")
+
+
+def print_overhead(program: Path, peers: list[Peer]) -> None:
+    """Ours comes from C. The peers run the same ten operations, and wait after each ten."""
+    print(subprocess.check_output([program], text=True), end="")
+    for peer in peers:
+        run = peer.prepare(workloads.ten_operations)
+        arrays = [peer.put(np.linspace(0.5, 1, 1000, dtype=np.float32)) for _ in range(2)]
+        seconds = peer.seconds(functools.partial(run_and_wait, peer, run, arrays))
+        print(f"{peer.name} runs them and waits: {seconds * 1e6:.2f}")
+
+
+def run_and_wait(peer: Peer, run: Function, arrays: list[Any]) -> None:
+    run(*arrays)
+    peer.wait()
 
 
 def print_row(row: Row, names: list[str], bandwidth: float) -> None:
@@ -70,12 +90,13 @@ def print_header(*cells: str) -> None:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sweep", action="store_true", help="awkward shapes and types, and the ten worst")
-    parser.add_argument("--first", type=int, metavar="JOBS", help="time to the first result, JOBS at a time")
+    parser.add_argument("--first", action="store_true", help="time to the first result, cold and warm")
+    parser.add_argument("--overhead", type=Path, metavar="PROGRAM", help="tiny work: build/bench/overhead")
     parser.add_argument("--only", default="", metavar="REGEX", help="the workloads whose names match")
     parser.add_argument("--peers", nargs="+", metavar="NAME", help="NumPy, PyTorch, torch.compile or CuPy")
     parser.add_argument("--json", type=Path, help="write the rows here")
     parser.add_argument("--chart", nargs="+", type=Path, metavar="FILE", help="draw SVG from JSON files, and end")
-    parser.add_argument("--time-first", help=argparse.SUPPRESS)
+    parser.add_argument("--time-first", action="store_true", help=argparse.SUPPRESS)
     return parser.parse_args()
 
 
@@ -90,16 +111,16 @@ def main() -> int:
     chosen = [workload for workload in every if re.search(options.only, workload.name)]
     inputs = Inputs(1 << 26 if options.sweep else 1 << 28 if on_gpu else 1 << 24)
     if options.time_first:
-        print(first_result(next(w for w in chosen if w.name == options.time_first), inputs))
+        print(*(first_result(workload, inputs) for workload in chosen))
         return 0
     if options.first:
-        print_header("Workload", "Cold, ms", "Warm, ms")
-        with ThreadPoolExecutor(options.first) as pool:
-            for workload, (cold, warm) in zip(chosen, pool.map(cold_and_warm, chosen), strict=True):
-                print(f"| {workload.name} | {cold * 1e3:.0f} | {warm * 1e3:.0f} |", flush=True)
+        print_first_results(chosen, options.only)
         return 0
 
     peers = installed(on_gpu, options.peers)
+    if options.overhead:
+        print_overhead(options.overhead, peers)
+        return 0
     names = [peer.name for peer in peers]
     names += [BUILT_IN] if "PyTorch" in names and not options.sweep else []
     bandwidth = copy_bandwidth(peers, inputs)

@@ -44,7 +44,7 @@ static double median(double (*timed)(struct bench *bench), struct bench *bench, 
     return times[rounds / 2];
 }
 
-/* bench/compare.py has the same ten for the peers. */
+/* workloads.py has the same ten for the peers. */
 static clt_tensor *ten_operations(clt_scope *s, clt_tensor *a, clt_tensor *b)
 {
     clt_tensor *x = clt_sqrt(s, clt_abs(s, clt_multiply(s, clt_add(s, a, b), a)));

@@ -59,6 +59,10 @@ def n_body(xp: Any, positions: Any, masses: Any) -> Any:
     return xp.sum(apart * pull[:, :, None], axis=1)
 
 
+def ten_operations(xp: Any, a: Any, b: Any) -> Any:
+    return -(((xp.exp(xp.sqrt(xp.abs((a + b) * a))) - b) * b + a) / b)
+
+
 def reduction(name: str, axis: int | Shape | None) -> Function:
     return lambda xp, x: getattr(xp, name)(x) if axis is None else getattr(xp, name)(x, axis=axis)
 

@@ -24,6 +24,7 @@ struct target {
     bool gpu_schedule; /* GPU kernel shapes rather than CPU ones */
     bool always_tuned; /* small tensors get tuned kernels too */
     bool fusion;
+    uint64_t memory_limit;
 };
 
 #endif

@@ -36,6 +36,7 @@ static bool set_up(struct context *context, const char *const *list, struct erro
                                                             : settings->schedule == SCHEDULE_GPU,
         .always_tuned = settings->schedule != SCHEDULE_AUTO,
         .fusion = settings->fusion,
+        .memory_limit = context->driver.memory_limit,
     };
     context->log.level = settings->log;
     return true;

@@ -59,6 +59,7 @@ struct draft {
     int root_computed; /* the greatest `computed` among the roots */
 
     int open_count, need_count, buffer_count, cost;
+    double bytes; /* of its buffers, which must be on the device together */
     struct value *open[MAX_BUFFERS];
     struct need needs[MAX_BUFFERS];
 

@@ -17,6 +17,15 @@ static void start(struct draft *draft)
     draft->product = NULL;
     draft->root_count = draft->store_count = draft->root_computed = 0;
     draft->open_count = draft->need_count = draft->buffer_count = draft->cost = 0;
+    draft->bytes = 0;
+}
+
+/* What reading a value takes. One that is expanded will be fused, and stands for what it is computed from. */
+static double footprint(const struct value *value)
+{
+    if (!value->buffer && value->recipe->input_count == 0)
+        return 0;
+    return (double)(value->buffer ? value->size : smaller(value->size, value->source_size)) * clt__dtypes[value->dtype].size;
 }
 
 static int add_term(struct draft *draft, struct value *value, int op, const struct access *access)
@@ -50,6 +59,7 @@ static int use(struct draft *draft, struct value *value, struct access *access)
         value->visit = draft->visit;
         value->note = NO_TERM;
         draft->buffer_count += op == NODE_LOAD;
+        draft->bytes += footprint(value);
         if (op == NODE_LOAD && !stored)
             draft->open[draft->open_count++] = value;
     }
@@ -156,6 +166,16 @@ static bool has_room(const struct draft *draft, const struct value *value)
            draft->cost <= MAX_COST;
 }
 
+static bool has_memory(const struct draft *draft, const struct value *value)
+{
+    double more = -footprint(value);
+    for (int i = 0; i < value->recipe->input_count; i++)
+        if (value->recipe->inputs[i].value->visit != draft->visit)
+            more += footprint(value->recipe->inputs[i].value);
+    /* The pool rounds sizes up by as much as an eighth. */
+    return more <= 0 || (draft->bytes + more) * 1.125 <= (double)draft->target->memory_limit;
+}
+
 static const char *fuse_routine(struct draft *draft, struct value *value)
 {
     struct term *term = &draft->terms[value->note];
@@ -181,9 +201,12 @@ static const char *fuse_value(struct draft *draft, struct value *value)
         return fuse_routine(draft, value);
     bool own_root = is_root(draft, value) && draft->terms[value->note].next == NO_TERM;
     const char *reason = own_root ? NULL : clt__reason_to_store(draft, value, value->note);
+    if (!reason && !own_root && !is_expanded(value) && !has_memory(draft, value))
+        reason = "the kernel's buffers would pass the memory limit";
     for (int t = value->note; t != NO_TERM && !reason; t = draft->terms[t].next)
         reason = fuse_term(draft, &draft->terms[t]);
     draft->buffer_count -= !reason;
+    draft->bytes -= reason ? 0 : footprint(value);
     return reason;
 }
 
@@ -205,6 +228,7 @@ static void fuse_open_values(struct draft *draft)
 static struct term *add_store(struct draft *draft, struct value *value, const struct access *access)
 {
     draft->buffer_count++;
+    draft->bytes += (double)value_bytes(value);
     draft->stores[draft->store_count] = add_term(draft, value, NODE_STORE, access);
     return &draft->terms[draft->stores[draft->store_count++]];
 }

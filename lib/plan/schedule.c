@@ -236,11 +236,12 @@ static int64_t accumulator_bytes(const struct plan *plan)
     return bytes;
 }
 
-/* Whether the leader is the same for some items, so that it comes from the cache, not from memory. */
+/* Whether the leader is the same for all items or steps, so that it comes from the cache, not from memory. */
 static bool is_shared(const struct plan *plan, const struct term *leader)
 {
-    return !clt__moves_on(plan->draft, &leader->access, ROLE_OUTER) ||
-           !clt__moves_on(plan->draft, &leader->access, ROLE_ROW);
+    const struct draft *draft = plan->draft;
+    return !clt__moves_on(draft, &leader->access, ROLE_ROW) ||
+           (!clt__moves_on(draft, &leader->access, ROLE_OUTER) && clt__role_size(draft, ROLE_OUTER) > 1);
 }
 
 static bool wants_lanes_on_rows(const struct plan *plan, const struct term *leader)
