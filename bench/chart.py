@@ -32,7 +32,9 @@ def _panel(run: dict[str, Any], names: list[str], left: float) -> list[str]:
         start, end = sorted((left + _position(1), left + _position(ratio)))
         y = TOP + ROW * names.index(row["name"])
         colour = AHEAD if ratio >= 1 else BEHIND
-        parts.append(f'<rect x="{start:.1f}" y="{y + 3}" width="{end - start:.1f}" height="12" fill="{colour}"/>')
+        parts.append(
+            f'<rect x="{start:.1f}" y="{y + 3}" width="{end - start:.1f}" height="12" fill="{colour}"/>'
+        )
         parts.append(_text(end + 4, y + 13, f"{ratio:.2f}" if ratio < 10 else f"{ratio:.0f}"))
     return parts
 

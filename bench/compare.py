@@ -16,14 +16,14 @@ import time
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 import chart
-import cltensor
+import numpy as np
 import workloads
 from measure import BUILT_IN, Inputs, Row, measure
 from peers import Cltensor, Function, Peer, installed
 from workloads import Workload
+
+import cltensor
 
 WORST = 10
 
@@ -47,12 +47,12 @@ def first_result(workload: Workload, inputs: Inputs) -> float:
 
 
 def print_first_results(chosen: list[Workload], only: str) -> None:
-    """Two new processes run the workloads in turn. The driver's cache is empty for both, and ours for the first."""
+    """Two new processes run the workloads. The driver's cache is empty for both, ours for the first."""
     columns = []
     with tempfile.TemporaryDirectory() as folder:
         for turn in ("cold", "warm"):
             caches = {"CLTENSOR_CACHE_DIR": f"{folder}/ours"}
-            caches |= {name: f"{folder}/{turn}" for name in ("POCL_CACHE_DIR", "CUDA_CACHE_PATH")}
+            caches |= dict.fromkeys(("POCL_CACHE_DIR", "CUDA_CACHE_PATH"), f"{folder}/{turn}")
             command = [sys.executable, __file__, "--time-first", "--only", only]
             columns.append(map(float, subprocess.check_output(command, env=os.environ | caches).split()))
     print_header("Workload", "Cold, ms", "Warm, ms")
@@ -95,7 +95,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--only", default="", metavar="REGEX", help="the workloads whose names match")
     parser.add_argument("--peers", nargs="+", metavar="NAME", help="NumPy, PyTorch, torch.compile or CuPy")
     parser.add_argument("--json", type=Path, help="write the rows here")
-    parser.add_argument("--chart", nargs="+", type=Path, metavar="FILE", help="draw SVG from JSON files, and end")
+    parser.add_argument("--chart", nargs="+", type=Path, metavar="FILE", help="print SVG of such JSON files")
     parser.add_argument("--time-first", action="store_true", help=argparse.SUPPRESS)
     return parser.parse_args()
 

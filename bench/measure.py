@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-
-import cltensor
 from peers import Cltensor, Compiled, Peer, PyTorch
 from workloads import Workload
+
+import cltensor
 
 BUILT_IN = "built-in"
 

@@ -152,9 +152,11 @@ int main(void)
         printf("record one operation: %.3f\n", median(record, &bench, ROUNDS));
         printf("evaluate ten operations: %.2f\n", median(evaluate, &bench, ROUNDS));
         printf("the driver's bare launch: %.2f\n", median(launch_bare, &bench, ROUNDS));
-        printf("record ten operations, run them and wait: %.2f\n", median(record_run_and_wait, &bench, ROUNDS));
+        printf("record ten operations, run them and wait: %.2f\n",
+               median(record_run_and_wait, &bench, ROUNDS));
         for (bench.steps = 500; bench.steps <= 50000; bench.steps *= 10)
-            printf("record, plan and launch a chain of %d, per operation: %.3f\n", 2 * bench.steps, median(run_chain, &bench, 5));
+            printf("record, plan and launch a chain of %d, per operation: %.3f\n", 2 * bench.steps,
+                   median(run_chain, &bench, 5));
     }
     clt_status status = clt_error(root);
     if (status != CLT_OK)

@@ -186,7 +186,7 @@ class Compiled(PyTorch):
 
     def prepare(self, function: Function) -> Function:
         self.module.compiler.reset()
-        compiled = self.module.compile(function, dynamic=False)
+        compiled = self.module.compile(function, dynamic=False, fullgraph=True)
         return lambda *arrays: compiled(self, *arrays)
 
 

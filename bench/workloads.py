@@ -67,6 +67,10 @@ def reduction(name: str, axis: int | Shape | None) -> Function:
     return lambda xp, x: getattr(xp, name)(x) if axis is None else getattr(xp, name)(x, axis=axis)
 
 
+def permutation(*axes: int) -> Function:
+    return lambda xp, x: xp.contiguous(xp.permute(x, axes))
+
+
 def add(xp: Any, a: Any, b: Any) -> Any:
     return a + b
 
@@ -92,7 +96,7 @@ def headline(on_gpu: bool) -> Iterator[Workload]:
         ((medium // 4096, 4096), (4096,), (4096,)),
         built_in=lambda xp, x, weight, bias: xp.nn.functional.layer_norm(x, (4096,), weight, bias),
     )
-    yield Workload("transposed copy", lambda xp, a: xp.contiguous(a.T), (square,))
+    yield Workload("transposed copy", permutation(1, 0), (square,))
     yield Workload("a + b.T", lambda xp, a, b: a + b.T, (square, square))
     yield Workload("Jacobi step", jacobi, ((math.isqrt(medium),) * 2,))
     points = 65536 if on_gpu else 2048
@@ -110,7 +114,9 @@ def awkward() -> Iterator[Workload]:
 
     def case(name: str, function: Function, *shapes: Shape, dtype: str = "float32") -> Workload:
         # A peer's long sums are not all pairwise.
-        return Workload(name, function, shapes, dtype, tolerance=2e-2 if "sum" in name else 1e-3, compiled=False)
+        return Workload(
+            name, function, shapes, dtype, tolerance=2e-2 if "sum" in name else 1e-3, compiled=False
+        )
 
     for length in (2, 3, 7, 33, 1000, 50257, 1 << 20):
         shape = (size // length, length)
@@ -123,8 +129,8 @@ def awkward() -> Iterator[Workload]:
         yield case(f"sum of the middle axis of {shape3}", reduction("sum", 1), shape3)
         yield case(f"sum of two separate axes of {shape3}", reduction("sum", (0, 2)), shape3)
     for n, c, h, w in ((83, 256, 56, 56), (445, 3, 224, 224)):
-        yield case(f"NCHW to NHWC, C = {c}", lambda xp, x: xp.contiguous(xp.permute(x, (0, 2, 3, 1))), (n, c, h, w))
-        yield case(f"NHWC to NCHW, C = {c}", lambda xp, x: xp.contiguous(xp.permute(x, (0, 3, 1, 2))), (n, h, w, c))
+        yield case(f"NCHW to NHWC, C = {c}", permutation(0, 2, 3, 1), (n, c, h, w))
+        yield case(f"NHWC to NCHW, C = {c}", permutation(0, 3, 1, 2), (n, h, w, c))
     yield case("add with step 2", lambda xp, a, b: a[::2] + b[1::2], (size,), (size,))
     yield case("sum with step 2", lambda xp, a: xp.sum(a[::2]), (size,))
     yield case("add with step -1", lambda xp, a, b: xp.reversed(a) + b, (size,), (size,))
@@ -138,4 +144,4 @@ def awkward() -> Iterator[Workload]:
         yield case(f"{dtype} sum of rows of 8192", reduction("sum", 1), (8192, 8192), dtype=dtype)
         yield case(f"{dtype} sum of rows of 50257", reduction("sum", 1), (size // 50257, 50257), dtype=dtype)
         yield case(f"{dtype} {whole} of 8192 columns", reduction(whole, 0), (8192, 8192), dtype=dtype)
-        yield case(f"{dtype} transposed copy", lambda xp, a: xp.contiguous(a.T), (8192, 8192), dtype=dtype)
+        yield case(f"{dtype} transposed copy", permutation(1, 0), (8192, 8192), dtype=dtype)

@@ -25,7 +25,8 @@ static void assert_one_kernel(clt_scope *s, clt_tensor *x, const char *form)
 {
     char text[1024];
     clt_explain(s, x, text, sizeof text);
-    ck_assert_msg(strstr(text, form) && !strstr(text, "cut at"), "not one kernel of the form '%s': %s", form, text);
+    ck_assert_msg(strstr(text, form) && !strstr(text, "cut at"), "not one kernel of the form '%s': %s", form,
+                  text);
 }
 
 /* Reductions of a tensor with three axes, of which the middle one, or else the other two, are reduced. */
@@ -52,7 +53,8 @@ TEST_SCHEDULES(sums_and_first_maxima_are_right_in_every_reduce_form)
         double *sums = calloc(3 * (size_t)count, sizeof *sums), *best = sums + count, *places = best + count;
         for (int64_t i = 0; i < size; i++) {
             int64_t inside = i / after % middle, outside = i / after / middle * after + i % after;
-            int64_t result = reductions[c].reduces_middle ? outside : inside, place = inside + outside - result;
+            int64_t result = reductions[c].reduces_middle ? outside : inside,
+                    place = inside + outside - result;
             sums[result] += element(i);
             if (place == 0 || element(i) > best[result]) {
                 best[result] = element(i);
@@ -72,10 +74,16 @@ TEST_SCHEDULES(sums_and_first_maxima_are_right_in_every_reduce_form)
 
 TEST_SCHEDULES(a_transposed_operand_goes_through_tiles)
 {
-    enum { BATCH = 2, ROWS = 67, COLUMNS = 132, SIZE = BATCH * ROWS * COLUMNS };
+    enum {
+        BATCH = 2,
+        ROWS = 67,
+        COLUMNS = 132,
+        SIZE = BATCH * ROWS * COLUMNS
+    };
     static double expected[SIZE];
     for (int i = 0; i < SIZE; i++)
-        expected[i] = element(i) + element(i / (ROWS * COLUMNS) * ROWS * COLUMNS + i % COLUMNS * ROWS + i / COLUMNS % ROWS);
+        expected[i] = element(i) + element(i / (ROWS * COLUMNS) * ROWS * COLUMNS + i % COLUMNS * ROWS +
+                                           i / COLUMNS % ROWS);
     clt_tensor *a = scattered(s, CLT_F32, CLT_DIMS(BATCH, ROWS, COLUMNS), SIZE);
     clt_tensor *b = scattered(s, CLT_I16, CLT_DIMS(BATCH, COLUMNS, ROWS), SIZE);
     clt_tensor *sum = clt_add(s, a, clt_matrix_transpose(s, b));
@@ -85,7 +93,11 @@ TEST_SCHEDULES(a_transposed_operand_goes_through_tiles)
 
 TEST_SCHEDULES(a_write_at_odd_offsets_changes_only_its_region)
 {
-    enum { ROWS = 7, COLUMNS = 301, SIZE = ROWS * COLUMNS };
+    enum {
+        ROWS = 7,
+        COLUMNS = 301,
+        SIZE = ROWS * COLUMNS
+    };
     static double expected[SIZE];
     for (int i = 0; i < SIZE; i++)
         expected[i] = i % COLUMNS >= 1 && i % COLUMNS < COLUMNS - 2 ? i % COLUMNS - 1 : element(i);
@@ -110,7 +122,8 @@ TEST_SCHEDULES(softmax_is_one_kernel_for_rows_of_any_length)
                 expected[i] *= (double)length / total;
         }
         clt_tensor *x = scattered(s, CLT_F32, CLT_DIMS(shapes[c][0], length), size);
-        clt_tensor *y = clt_multiply(s, clt_softmax(s, clt_divide(s, x, clt_int(s, 8)), -1), clt_int(s, length));
+        clt_tensor *y =
+            clt_multiply(s, clt_softmax(s, clt_divide(s, x, clt_int(s, 8)), -1), clt_int(s, length));
         assert_one_kernel(s, y, ": row [");
         ASSERT_ARRAY(s, y, 2e-6, (size_t)size, expected);
         free(expected);
@@ -119,7 +132,11 @@ TEST_SCHEDULES(softmax_is_one_kernel_for_rows_of_any_length)
 
 TEST_SCHEDULES(layer_norm_is_one_kernel)
 {
-    enum { ROWS = 5, LENGTH = 768, SIZE = ROWS * LENGTH };
+    enum {
+        ROWS = 5,
+        LENGTH = 768,
+        SIZE = ROWS * LENGTH
+    };
     static double expected[SIZE];
     for (int start = 0; start < SIZE; start += LENGTH) {
         double mean = 0, variance = 0;
@@ -143,7 +160,10 @@ static clt_tensor *pairs(clt_scope *s, clt_tensor *points)
 
 TEST_SCHEDULES(forces_between_all_pairs_are_one_kernel)
 {
-    enum { BODIES = 150, SIZE = 3 * BODIES };
+    enum {
+        BODIES = 150,
+        SIZE = 3 * BODIES
+    };
     double expected[SIZE] = {0};
     for (int i = 0; i < SIZE; i++) {
         for (int other = 0; other < SIZE; other += 3) {
@@ -166,7 +186,8 @@ TEST_SCOPE(of_three_nested_reductions_only_the_middle_one_is_stored)
     clt_tensor *points = clt_slice(s, counting(s, CLT_F32, CLT_DIMS(5000, 20), 0), 0, 0, 100, 1);
     clt_tensor *distances = clt_sum(s, clt_square(s, pairs(s, points)), CLT_DIMS(2), false);
     char text[1024];
-    clt_explain(s, clt_sum(s, clt_max(s, distances, CLT_DIMS(1), false), CLT_ALL_AXES, false), text, sizeof text);
+    clt_explain(s, clt_sum(s, clt_max(s, distances, CLT_DIMS(1), false), CLT_ALL_AXES, false), text,
+                sizeof text);
     ck_assert_msg(strstr(text, "cut at max (100 float32)") && !strstr(text, "cut at sum"), "%s", text);
 }
 
@@ -177,11 +198,13 @@ TEST_SCOPE(more_than_2_to_the_32_elements_are_mapped_and_reduced)
     clt_tensor *bytes = clt_astype(s, clt_arange_int(s, CLT_I64, 0, size, 1), CLT_U8);
     clt_tensor *next = clt_add(s, bytes, clt_int(s, 1));
     /* A device with room to spare stores both; elsewhere they fuse into the reduction. */
-    if (!clt_device_number(device, CLT_DEVICE_SHARES_MEMORY) && clt_device_number(device, CLT_DEVICE_LARGEST_BUFFER) > 3 * (uint64_t)size) {
+    if (!clt_device_number(device, CLT_DEVICE_SHARES_MEMORY) &&
+        clt_device_number(device, CLT_DEVICE_LARGEST_BUFFER) > 3 * (uint64_t)size) {
         clt_eval(s, bytes);
         clt_eval(s, next);
         clt_assign(s, clt_select(s, bytes, 0, -3), clt_int(s, 0));
         ASSERT_VALUES(s, clt_slice(s, bytes, 0, -4, CLT_NONE, 1), 3, 0, 5, 6);
     }
-    ASSERT_ELEMENTS(s, clt_sum(s, next, CLT_ALL_AXES, false), uint64_t, (uint64_t)size / 256 * (255 * 128) + 28);
+    ASSERT_ELEMENTS(s, clt_sum(s, next, CLT_ALL_AXES, false), uint64_t,
+                    (uint64_t)size / 256 * (255 * 128) + 28);
 }

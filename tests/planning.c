@@ -6,8 +6,16 @@
 
 #include "plan/plan.h"
 
-static const struct properties poor = {.compute_units = 4, .largest_group = 64, .argument_bytes = 1024, .local_memory = 16 << 10, .largest_buffer = 128 << 20};
-static const struct properties large = {.compute_units = 132, .largest_group = 1024, .argument_bytes = 32 << 10, .local_memory = 48 << 10, .largest_buffer = INT64_C(20) << 30};
+static const struct properties poor = {.compute_units = 4,
+                                       .largest_group = 64,
+                                       .argument_bytes = 1024,
+                                       .local_memory = 16 << 10,
+                                       .largest_buffer = 128 << 20};
+static const struct properties large = {.compute_units = 132,
+                                        .largest_group = 1024,
+                                        .argument_bytes = 32 << 10,
+                                        .local_memory = 48 << 10,
+                                        .largest_buffer = INT64_C(20) << 30};
 
 static struct driver driver;
 static struct graph graph = {.driver = &driver};
@@ -23,7 +31,8 @@ static struct value *stored(clt_dtype dtype, int64_t size)
 /* These take over the references to their operands. */
 static struct value *apply(enum operation op, int64_t size, int count, const struct operand *operands)
 {
-    struct value *value = clt__value_new(&graph, op, operands[0].value->dtype, size, count, operands, IGNORED_ERROR);
+    struct value *value =
+        clt__value_new(&graph, op, operands[0].value->dtype, size, count, operands, IGNORED_ERROR);
     for (int i = 0; i < count; i++)
         clt__value_release(&graph, operands[i].value);
     return value;
@@ -43,7 +52,8 @@ static struct value *sum(struct operand operand)
 
 static struct value *add(struct value *a, struct value *b)
 {
-    return apply(OP_ADD, a->size, 2, (struct operand[]){matrix(a, 1, a->size, 0, 1), matrix(b, 1, a->size, 0, b->size > 1)});
+    return apply(OP_ADD, a->size, 2,
+                 (struct operand[]){matrix(a, 1, a->size, 0, 1), matrix(b, 1, a->size, 0, b->size > 1)});
 }
 
 static const struct description *describe(const struct properties *device, struct value *value)
@@ -75,17 +85,21 @@ TEST(sizes_do_not_change_a_description)
 {
     static struct description first;
     first = *describe(&large, add(stored(CLT_F32, 40000), stored(CLT_F32, 40000)));
-    const struct description *second = describe(&large, add(stored(CLT_F32, 123456), stored(CLT_F32, 123456)));
+    const struct description *second =
+        describe(&large, add(stored(CLT_F32, 123456), stored(CLT_F32, 123456)));
     ck_assert_mem_eq(&first, second, description_bytes(second));
 }
 
 TEST(tiles_and_groups_fit_a_poor_device)
 {
-    const struct description *tiled = describe(&poor, apply(OP_CAST, 1 << 20, 1, (struct operand[]){matrix(stored(CLT_C64, 1 << 20), 1024, 1024, 1, 1024)}));
+    const struct description *tiled =
+        describe(&poor, apply(OP_CAST, 1 << 20, 1,
+                              (struct operand[]){matrix(stored(CLT_C64, 1 << 20), 1024, 1024, 1, 1024)}));
     ck_assert_int_eq(tiled->form, FORM_TILED);
     ck_assert_int_le(tiled->group, poor.largest_group);
     ck_assert_int_le((int64_t)tiled->tile * (tiled->tile + 1) * 8, poor.local_memory);
-    ck_assert_int_le(describe(&poor, sum(matrix(stored(CLT_C64, 1 << 20), 1024, 1024, 1, 1024)))->group, poor.largest_group);
+    ck_assert_int_le(describe(&poor, sum(matrix(stored(CLT_C64, 1 << 20), 1024, 1024, 1, 1024)))->group,
+                     poor.largest_group);
 }
 
 TEST(scalars_past_the_argument_limit_go_in_a_buffer)

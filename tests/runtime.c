@@ -7,7 +7,10 @@
 
 TEST(idle_tensors_move_to_the_host_under_memory_pressure)
 {
-    enum { COUNT = 20, SIZE = 1 << 16 };
+    enum {
+        COUNT = 20,
+        SIZE = 1 << 16
+    };
     clt_scope *s = OPEN_SCOPE(MODE_DEFAULT, "memory_limit=1M");
     clt_tensor *tensors[COUNT], *total = clt_zeros(s, CLT_I32, CLT_DIMS(SIZE));
     for (int i = 0; i < COUNT; i++) {
@@ -25,11 +28,14 @@ TEST(idle_tensors_move_to_the_host_under_memory_pressure)
 
 TEST_SCOPE(exchanging_two_rows_or_columns_costs_a_few_of_them)
 {
-    enum { SIDE = 512 };
+    enum {
+        SIDE = 512
+    };
     for (int axis = 0; axis < 2; axis++) {
         clt_tensor *x = counting(s, CLT_F32, CLT_DIMS(SIDE, SIDE), 0);
         uint64_t before = clt_counter(s, CLT_WRITTEN_BYTES);
-        clt_tensor *first = clt_copy(s, clt_select(s, x, axis, 3)), *untouched = clt_copy(s, clt_select(s, x, axis, 9));
+        clt_tensor *first = clt_copy(s, clt_select(s, x, axis, 3)),
+                   *untouched = clt_copy(s, clt_select(s, x, axis, 9));
         clt_assign(s, clt_select(s, x, axis, 3), clt_select(s, x, axis, 7));
         clt_assign(s, clt_select(s, x, axis, 7), first);
         double step = axis ? 1 : SIDE;
@@ -86,7 +92,9 @@ TEST(the_trace_has_a_slice_with_device_times_for_each_command)
     for (int i = 0; i < COUNT_OF(names); i++) {
         const char *name, *phase;
         double start, duration;
-        ck_assert_int_eq(json_unpack(json_array_get(slices, (size_t)i), "{ss ss sF sF}", "name", &name, "ph", &phase, "ts", &start, "dur", &duration), 0);
+        ck_assert_int_eq(json_unpack(json_array_get(slices, (size_t)i), "{ss ss sF sF}", "name", &name, "ph",
+                                     &phase, "ts", &start, "dur", &duration),
+                         0);
         ck_assert_ptr_eq(strstr(name, names[i]), name);
         ck_assert_str_eq(phase, "X");
         ck_assert_double_ge(start + duration, end);

@@ -72,7 +72,8 @@ static void draft_top(struct worker *worker, struct value *top)
         bool fits =
             other->size == top->size && !counts_as_stored(worker->draft, other) && !stands_alone(other);
         /* Outputs take at most a quarter of the memory. */
-        fits &= (uint64_t)value_bytes(other) <= worker->context->target.memory_limit / 4 / (uint64_t)(count + 1);
+        fits &=
+            (uint64_t)value_bytes(other) <= worker->context->target.memory_limit / 4 / (uint64_t)(count + 1);
         for (int i = 0; fits && i < count; i++)
             fits = roots[i] != other;
         if (fits)

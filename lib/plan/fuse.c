@@ -25,7 +25,8 @@ static double footprint(const struct value *value)
 {
     if (!value->buffer && value->recipe->input_count == 0)
         return 0;
-    return (double)(value->buffer ? value->size : smaller(value->size, value->source_size)) * clt__dtypes[value->dtype].size;
+    return (double)(value->buffer ? value->size : smaller(value->size, value->source_size)) *
+           clt__dtypes[value->dtype].size;
 }
 
 static int add_term(struct draft *draft, struct value *value, int op, const struct access *access)
