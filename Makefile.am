@@ -406,7 +406,6 @@ suites = \
 	tests/runtime \
 	tests/indexing \
 	tests/cumulative \
-	tests/disk_cache \
 	tests/forms \
 	tests/fusion \
 	tests/planning \

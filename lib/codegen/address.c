@@ -6,11 +6,6 @@
 
 #define ALL_AXES UINT64_MAX
 
-static bool is_ragged(const struct emitter *e)
-{
-    return e->description->ragged && e->width > 1;
-}
-
 void clt__emit_lanes(struct emitter *e)
 {
     static const char lane_numbers[] = "0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15";
@@ -56,6 +51,10 @@ static void emit_paced_start(struct emitter *e)
     const struct node *pacer = node_at(e, e->description->pacer - 1);
     clt__line(e, "const INDEX start = vector * %d - ((%s) & %d);", e->width,
               clt__address(pacer, ALL_AXES).text, e->width - 1);
+    if (e->interior) {
+        clt__line(e, "const INDEX first = start;");
+        return;
+    }
     clt__line(e, "const INDEX first = max(start, (INDEX)0), limit = min(start + %d, N(%d));", e->width,
               NUMBER_LENGTH);
     clt__line(e, "if (first >= limit) %s;", e->description->form == FORM_MAP ? "return" : "continue");

@@ -25,7 +25,8 @@ struct emitter {
     const struct description *description;
     struct library *library;
     struct text body;
-    int width; /* the description's, but for the single elements of an epilogue */
+    int width;     /* the description's, but for the single elements of an epilogue */
+    bool interior; /* in a loop that leaves out the short vectors at the ends of the row */
     int depth, stamp, pass_count, array_count;
     struct facts facts[MAX_NODES];
 };
@@ -63,6 +64,11 @@ static inline bool has_index(const struct emitter *e, int n)
 static inline clt_dtype index_dtype(const struct emitter *e)
 {
     return e->description->wide ? CLT_I64 : CLT_I32;
+}
+
+static inline bool is_ragged(const struct emitter *e)
+{
+    return e->description->ragged && e->width > 1 && !e->interior;
 }
 
 /* The last axis of the group that the lanes run along. */

@@ -62,21 +62,21 @@ static struct phrase position(struct emitter *e)
     return clt__phrase("r%d * N(%d) + first + lanes", lane_axis(description), NUMBER_LENGTH);
 }
 
-static void emit_accumulation(struct emitter *e, int n)
+static void emit_accumulation(struct emitter *e, int n, bool ordered)
 {
     const struct node *node = node_at(e, n);
     clt_dtype dtype = clt__accumulator_dtype(e, n);
     struct phrase value = clt__operand(e, node->inputs[0], e->width);
     /* Lanes that repeat the last one change no maximum, but they would change a sum. */
-    if (e->description->lanes_on_rows && e->description->ragged &&
-        (node->op == OP_SUM || node->op == OP_PROD))
+    if (e->description->lanes_on_rows && is_ragged(e) && (node->op == OP_SUM || node->op == OP_PROD))
         value = clt__phrase("count == %d ? %s : %s(convert_uchar%d(lane_numbers < count) & (uchar)1, %s, %s)",
                             e->width, value.text, FUNCTION(e, "where", dtype, e->width), e->width, value.text,
                             clt__literal(e, clt__identity((enum operation)node->op, dtype), e->width).text);
-    clt__emit_join(e, n, RUNNING, value.text, position(e).text, true);
+    clt__emit_join(e, n, RUNNING, value.text, position(e).text, ordered);
 }
 
-static void emit_step(struct emitter *e, int pass)
+/* If `ordered`, the step comes after all that this work-item has taken. */
+static void emit_step(struct emitter *e, int pass, bool ordered)
 {
     const struct description *description = e->description;
     int first = description->outer_rank;
@@ -86,25 +86,49 @@ static void emit_step(struct emitter *e, int pass)
     FOR_REDUCTIONS(e, n, pass)
         clt__need(e, node_at(e, n)->inputs[0]);
     FOR_REDUCTIONS(e, n, pass)
-        emit_accumulation(e, n);
+        emit_accumulation(e, n, ordered);
     for (int n = 0; n < description->node_count; n++)
         e->facts[n].in_array |= e->facts[n].kept && e->facts[n].depth;
 }
 
 /* The steps of one block, and the carries after them. */
-static void emit_block(struct emitter *e, int pass, int block)
+static void emit_block(struct emitter *e, int pass, int block, const char *end)
 {
     const struct description *description = e->description;
-    clt__line(e, "const INDEX stop = min(end, block + %d);", block * description->team);
+    clt__line(e, "const INDEX stop = min(%s, block + %d);", end, block * description->team);
     if (description->gpu)
         clt__line(e, "#pragma unroll %d", description->serial_count ? 1 : 4);
     clt__open(e, "for (INDEX step = block; step < stop; step += %d)", description->team);
     if (description->step_bound)
         clt__line(e, "const INDEX slot = step;");
-    emit_step(e, pass);
+    emit_step(e, pass, true);
     clt__close(e);
     FOR_REDUCTIONS(e, n, pass)
         clt__emit_carry(e, n);
+}
+
+static void emit_loop(struct emitter *e, int pass, const char *begin, const char *end)
+{
+    clt__open(e, "for (INDEX block = %s + member; block < %s; block += %d)", begin, end,
+              BLOCK * e->description->team);
+    emit_block(e, pass, BLOCK, end);
+    clt__close(e);
+}
+
+/* A branch in the loop would keep a GPU from starting several loads at once. So the vectors that may be
+ * short, the last one or under a pacer the first and the last two, come afterwards. */
+static void emit_peeled_loop(struct emitter *e, int pass)
+{
+    int head = e->description->pacer ? 1 : 0, tail = head + 1;
+    e->interior = true;
+    emit_loop(e, pass, clt__phrase("max(begin, (INDEX)%d)", head).text,
+              clt__phrase("min(end, N(%d) - %d)", NUMBER_STEPS, tail).text);
+    e->interior = false;
+    clt__open(e, "for (int edge = member; edge < %d && begin == 0; edge += %d)", head + tail,
+              e->description->team);
+    clt__line(e, "const INDEX step = edge < %d ? 0 : N(%d) - %d + edge;", head, NUMBER_STEPS, head + tail);
+    emit_step(e, pass, false);
+    clt__close(e);
 }
 
 static void emit_pass(struct emitter *e, int pass)
@@ -119,14 +143,15 @@ static void emit_pass(struct emitter *e, int pass)
         clt__line(e, "const INDEX step = slot * %d + member;", description->team);
         /* The bound is the least power of two, so the first half of the steps are all there. */
         clt__open(e, "if (slot < %d || step < end)", description->step_bound / 2);
-        emit_step(e, pass);
+        emit_step(e, pass, true);
         clt__close(e);
+        clt__close(e);
+    } else if (description->gpu && description->ragged && description->lanes_on_rows &&
+               description->row_rank == 1) {
+        emit_peeled_loop(e, pass);
     } else {
-        clt__open(e, "for (INDEX block = begin + member; block < end; block += %d)",
-                  BLOCK * description->team);
-        emit_block(e, pass, BLOCK);
+        emit_loop(e, pass, "begin", "end");
     }
-    clt__close(e);
 }
 
 /* Writes each reduction's result for this part, or joins that of part `part`. Each has an array of its own.
@@ -256,7 +281,7 @@ static void emit_strip(struct emitter *e)
     open_columns(e);
     hoist_pass(e, 0);
     emit_strip_variables(e, STRIP_LOAD);
-    emit_block(e, 0, STRIP_BLOCK);
+    emit_block(e, 0, STRIP_BLOCK, "end");
     emit_strip_variables(e, STRIP_SAVE);
     clt__close(e);
     clt__close(e);

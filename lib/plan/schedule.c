@@ -311,7 +311,7 @@ static void schedule_gpu_rows(struct plan *plan, const struct term *leader)
 
     int64_t each = power_of_two_up(divide_up(plan->steps, description->team));
     int64_t kept = plan->draft->feeds_back ? gpu.most_kept / description->width : 2 * gpu.steps_per_member;
-    if (each <= kept && !plan->draft->serial_count) {
+    if (each <= kept && !plan->draft->serial_count && (plan->draft->feeds_back || !plan->pacer)) {
         description->step_bound = (uint16_t)each;
     } else if (!plan->draft->feeds_back) {
         int64_t wanted =
