@@ -406,10 +406,6 @@ suites = \
 	tests/runtime \
 	tests/indexing \
 	tests/cumulative \
-	tests/forms \
-	tests/fusion \
-	tests/planning \
-	tests/runtime \
 	tests/huge_routines \
 	tests/layouts \
 	tests/loading \
@@ -437,7 +433,6 @@ suites = \
 	tests/settings \
 	tests/statistics \
 	tests/selection \
-	tests/settings \
 	tests/sorting \
 	tests/threads \
 	tests/views \
