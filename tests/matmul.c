@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/dtype.h"
+#include "base/text.h"
 #include "harness.h"
 #include "routines/matmul/product.h"
 
@@ -31,7 +32,7 @@ typedef void backend_test(clt_scope *s, enum backend backend, clt_dtype dtype);
     {                                  \
         run_on_backend(_i, name##_on); \
     }                                  \
-    static void name##_on(clt_scope *s, enum backend backend UNUSED, clt_dtype dtype UNUSED)
+    static void name##_on(clt_scope *s UNUSED, enum backend backend UNUSED, clt_dtype dtype UNUSED)
 
 static bool has_backend(clt_scope *s)
 {
@@ -157,6 +158,25 @@ static void check(clt_scope *s, clt_dtype dtype, struct trial trial)
     free(a.values);
     free(b.values);
     clt_clear(s);
+}
+
+static void note_log(void *text, const char *line)
+{
+    clt__append(text, "%s\n", line);
+}
+
+/* Otherwise a kernel that the driver refuses would pass every test by way of its fallback. */
+TEST_BACKENDS(the_back_end_that_was_asked_for_runs, CLBLAST)
+{
+    static const char *const launched[] = {"of matmul/cpu.cl", "of matmul/gpu.cl", "of matmul/mma.cl",
+                                           "of matmul/wgmma.cl", "launch CLBlast"};
+    struct text log = {0};
+    clt_scope *logged = OPEN_SCOPE(MODE_DEFAULT, settings[backend], "log=1");
+    clt_log_to(logged, note_log, &log);
+    check(logged, dtype, (struct trial){.m = 24, .n = 32, .k = 16});
+    close_scope(logged);
+    ck_assert_msg(log.data && strstr(log.data, launched[backend]), "%.2000s", log.data);
+    clt__text_free(&log);
 }
 
 TEST_BACKENDS(sizes_on_both_sides_of_every_tile_edge, CLBLAST)

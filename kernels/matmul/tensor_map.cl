@@ -33,36 +33,32 @@ INLINE void wait_for_phase(uint barrier, uint parity)
                      : "memory");
 }
 
-#define REPLACE(field, type, operands, ...)                                                                 \
-    asm volatile(SM_90A "tensormap.replace.tile." field ".shared::cta.b1024." type " [%0], " operands ";" :: \
-                     __VA_ARGS__                                                                            \
-                 : "memory")
+/* `axis` is "" or, say, "2, ". `value` is an operand with its constraint. */
+#define REPLACE(map, field, type, axis, value)                                                           \
+    asm volatile(SM_90A "tensormap.replace.tile." field ".shared::cta.b1024." type " [%0], " axis "%1;" \
+                 ::"r"(map), value : "memory")
 
-#define DESCRIBE_AXIS(map, axis, size, box)                          \
-    REPLACE("global_dim", "b32", #axis ", %1", "r"(map), "r"(size)); \
-    REPLACE("box_dim", "b32", #axis ", %1", "r"(map), "r"(box));     \
-    REPLACE("element_stride", "b32", #axis ", %1", "r"(map), "r"(1))
+#define DESCRIBE_AXIS(map, axis, size, box)             \
+    REPLACE(map, "global_dim", "b32", axis, "r"(size)); \
+    REPLACE(map, "box_dim", "b32", axis, "r"(box));     \
+    REPLACE(map, "element_stride", "b32", axis, "r"(1))
 
 /* Fills in a zeroed map. Its axes are the contiguous one, the other one, and the batch axes from the last.
  * A box has `tile` lines if they run along the inner axis, else BOX. */
 INLINE void describe(uint map, global const S *base, const struct matrices *x, const struct tiling *t, int outer,
                      int tile, bool along_k)
 {
-    REPLACE("global_address", "b64", "%1", "r"(map), "l"((ulong)(base + x->offset)));
-    REPLACE("rank", "b32", "3", "r"(map)); /* counted from 0 */
-    DESCRIBE_AXIS(map, 0, along_k ? t->k : outer, BOX);
-    DESCRIBE_AXIS(map, 1, along_k ? outer : t->k, along_k ? tile : BOX);
-    DESCRIBE_AXIS(map, 2, x->batch_strides[1] ? t->batch_sizes[1] : 1, 1);
-    DESCRIBE_AXIS(map, 3, x->batch_strides[0] ? t->batch_sizes[0] : 1, 1);
-    REPLACE("global_stride", "b64", "0, %1", "r"(map), "l"(SIZE * (along_k ? x->outer_stride : x->inner_stride)));
-    REPLACE("global_stride", "b64", "1, %1", "r"(map), "l"(SIZE * x->batch_strides[1]));
-    REPLACE("global_stride", "b64", "2, %1", "r"(map), "l"(SIZE * x->batch_strides[0]));
-    REPLACE("swizzle_mode", "b32", "3", "r"(map)); /* 128 bytes */
-#if HALF
-    REPLACE("elemtype", "b32", "1", "r"(map)); /* 16 bits, as they are */
-#else
-    REPLACE("elemtype", "b32", "11", "r"(map)); /* f32, rounded to tf32 */
-#endif
+    REPLACE(map, "global_address", "b64", "", "l"((ulong)(base + x->offset)));
+    REPLACE(map, "rank", "b32", "", "n"(3)); /* counted from 0 */
+    DESCRIBE_AXIS(map, "0, ", along_k ? t->k : outer, BOX);
+    DESCRIBE_AXIS(map, "1, ", along_k ? outer : t->k, along_k ? tile : BOX);
+    DESCRIBE_AXIS(map, "2, ", x->batch_strides[1] ? t->batch_sizes[1] : 1, 1);
+    DESCRIBE_AXIS(map, "3, ", x->batch_strides[0] ? t->batch_sizes[0] : 1, 1);
+    REPLACE(map, "global_stride", "b64", "0, ", "l"(SIZE * (along_k ? x->outer_stride : x->inner_stride)));
+    REPLACE(map, "global_stride", "b64", "1, ", "l"(SIZE * x->batch_strides[1]));
+    REPLACE(map, "global_stride", "b64", "2, ", "l"(SIZE * x->batch_strides[0]));
+    REPLACE(map, "swizzle_mode", "b32", "", "n"(3));           /* 128 bytes */
+    REPLACE(map, "elemtype", "b32", "", "n"(HALF ? 1 : 11)); /* 16 bits as they are, or f32 rounded to tf32 */
 }
 
 /* OpenCL has no call that encodes a map, and a launch for it would cost more than a small product. So one
