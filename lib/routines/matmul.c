@@ -81,7 +81,8 @@ bool clt__matmul_suits(const struct settings *settings, clt_dtype dtype, struct 
         return forced_backend(settings);
 
     /* Tiles pay when they reuse what they load, and are not mostly padding. */
-    return smaller(sizes.m, sizes.n) > 1 && sizes.k > 4 && sizes.m * sizes.n > 64;
+    int64_t side = smaller(sizes.m, sizes.n);
+    return side > 1 && sizes.m * sizes.n > 64 && (sizes.k > 4 || side >= 16);
 }
 
 static void multiply(struct job *job)
