@@ -181,6 +181,43 @@ INLINE void FN(stage)(TILE_SPACE S *tile, int to, global const S *array, long fr
 /// stage: any
 INLINE void FN(stage)(TILE_SPACE S *tile, int to, global const S *array, long from) { tile[to] = array[from]; }
 
+/// stage_square: complex
+INLINE void FN(stage_square)(TILE_SPACE S *tile, int to, int pitch, global const S *array, long from, long stride)
+{
+    for (int i = 0; i < WIDTH; i++) {
+        READ_SOON(array + 2 * (from + (i + 2 * WIDTH) * stride));
+#pragma unroll
+        for (int j = 0; j < WIDTH; j++)
+            FN(stage)(tile, to + j * pitch + i, array, from + i * stride + j);
+    }
+}
+
+/// stage_square: any
+/* Transposes WIDTH vectors, `stride` apart. Dealing out their even and odd lanes log2(WIDTH) times does it. */
+INLINE void FN(stage_square)(TILE_SPACE S *tile, int to, int pitch, global const S *array, long from, long stride)
+{
+    VECTOR(S) lines[WIDTH], dealt[WIDTH];
+#pragma unroll
+    for (int i = 0; i < WIDTH; i++) {
+        READ_SOON(array + from + (i + 2 * WIDTH) * stride);
+        LOAD_LANES(lines[i], global, array + from + i * stride);
+    }
+#pragma unroll
+    for (int turn = 1; turn < WIDTH; turn *= 2) {
+#pragma unroll
+        for (int i = 0; i < WIDTH / 2; i++) {
+            dealt[i] = (VECTOR(S))(lines[2 * i].even, lines[2 * i + 1].even);
+            dealt[i + WIDTH / 2] = (VECTOR(S))(lines[2 * i].odd, lines[2 * i + 1].odd);
+        }
+#pragma unroll
+        for (int i = 0; i < WIDTH; i++)
+            lines[i] = dealt[i];
+    }
+#pragma unroll
+    for (int i = 0; i < WIDTH; i++)
+        STORE_LANES(lines[i], TILE_SPACE, tile + to + i * pitch);
+}
+
 /// load_staged: complex
 INLINE T FN(load_staged)(TILE_SPACE const S *tile, int at)
 {

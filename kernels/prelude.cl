@@ -89,3 +89,10 @@
 #define vload(zero, from) (*(from))
 #define vstore(value, zero, to) (*(to) = (value))
 #endif
+
+/* Asks for the cache line at an address, which may be any. */
+#if NATIVE_CLANG
+#define READ_SOON(address) __builtin_prefetch((const void *)(size_t)(address))
+#else
+#define READ_SOON(address)
+#endif

@@ -81,11 +81,6 @@ void clt__emit_coordinates(struct emitter *e, int first, int end, const char *in
     }
 }
 
-static int stride_number(const struct node *node, int axis)
-{
-    return node->place + 1 + __builtin_popcountll(node->moves & (((uint64_t)1 << axis) - 1));
-}
-
 struct phrase clt__address(const struct node *node, uint64_t axes)
 {
     struct phrase sum = clt__phrase("N(%d)", node->place);

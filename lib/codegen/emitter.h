@@ -82,6 +82,12 @@ static inline int serial_axis(const struct description *description, int serial)
     return description->outer_rank + description->row_rank + serial - 1;
 }
 
+/* Where among the numbers the stride is that a node has on an axis. */
+static inline int stride_number(const struct node *node, int axis)
+{
+    return node->place + 1 + __builtin_popcountll(node->moves & (((uint64_t)1 << axis) - 1));
+}
+
 #define TYPE(e, dtype, width) (clt__library_type((e)->library, (clt_dtype)(dtype), width).text)
 #define FUNCTION(e, name, dtype, width) \
     (clt__library_function((e)->library, name, (clt_dtype)(dtype), width).text)

@@ -2,33 +2,69 @@
  * operands that run across it are first copied, transposed, to a tile. */
 #include "codegen/emitter.h"
 
-/* An odd pitch keeps a column of the tile out of one bank or cache set. */
+/* A CPU transposes squares of this side in its registers. */
+#define SQUARE 8
+
+/* The padding keeps a column of the tile out of one bank or cache set. */
 static int tile_pitch(const struct description *description)
 {
-    return description->tile + 1;
+    return description->tile + (description->gpu ? 1 : SQUARE);
 }
 
-static void emit_staging(struct emitter *e)
+/* Declares the coordinates of the cell at `row` and `column`. Cells past an edge repeat the last. */
+static void emit_cell(struct emitter *e, const char *row, const char *column)
+{
+    int across = e->description->outer_rank - 2;
+    clt__line(e, "const int cell = (%s) * %d + %s;", row, tile_pitch(e->description), column);
+    clt__line(e, "const INDEX i%d = min(top + %s, N(%d) - 1), i%d = min(left + %s, N(%d) - 1);", across, row,
+              NUMBER_ACROSS, across + 1, column, NUMBER_LENGTH);
+}
+
+static void emit_stage(struct emitter *e, int n)
+{
+    const struct node *node = node_at(e, n);
+    clt__line(e, "%s(tile%d, cell, b%d, %s);", FUNCTION(e, "stage", node->dtype, 1), n, node->buffer,
+              clt__address(node, UINT64_MAX).text);
+}
+
+static void emit_gpu_staging(struct emitter *e)
 {
     const struct description *description = e->description;
-    int across = description->outer_rank - 2, along = across + 1, tile = description->tile;
-    if (description->gpu) {
-        clt__line(e, "#pragma unroll");
-        clt__open(e, "for (int turn = 0; turn < %d; turn++)", tile * tile / description->group);
-        clt__line(e, "const uint cell = turn * %d + id;", description->group);
-        clt__line(e, "const int row = cell %% %d, column = cell / %d;", tile, tile);
-    } else {
-        clt__open(e, "for (int column = 0; column < %d; column++) for (int row = 0; row < %d; row++)", tile,
-                  tile);
-    }
-    clt__line(e, "const INDEX i%d = min(top + row, N(%d) - 1), i%d = min(left + column, N(%d) - 1);", across,
-              NUMBER_ACROSS, along, NUMBER_LENGTH);
-    for (int n = 0; n < description->node_count; n++) {
-        const struct node *node = node_at(e, n);
-        if (node->layout == LAYOUT_STAGED)
-            clt__line(e, "%s(tile%d, row * %d + column, b%d, %s);", FUNCTION(e, "stage", node->dtype, 1), n,
-                      tile_pitch(description), node->buffer, clt__address(node, UINT64_MAX).text);
-    }
+    int tile = description->tile;
+    clt__line(e, "#pragma unroll");
+    clt__open(e, "for (int turn = 0; turn < %d; turn++)", tile * tile / description->group);
+    clt__line(e, "const uint place = turn * %d + id;", description->group);
+    clt__line(e, "const int row = place %% %d, column = place / %d;", tile, tile);
+    emit_cell(e, "row", "column");
+    for (int n = 0; n < description->node_count; n++)
+        if (node_at(e, n)->layout == LAYOUT_STAGED)
+            emit_stage(e, n);
+    clt__close(e);
+    clt__line(e, "barrier(CLK_LOCAL_MEM_FENCE);");
+}
+
+static void emit_cpu_staging(struct emitter *e, int n)
+{
+    const struct node *node = node_at(e, n);
+    int across = e->description->outer_rank - 2, tile = e->description->tile;
+    /* A vector that starts inside the tensor may reach a width past its edge. */
+    clt__open(e, "for (int column = 0; column < %d && left + (column & -%d) < N(%d); column += %d)", tile,
+              e->width, NUMBER_LENGTH, SQUARE);
+    clt__open(e, "for (int row = 0; row < %d && top + row < N(%d); row += %d)", tile, NUMBER_ACROSS, SQUARE);
+    clt__open(e, "if (top + row + %d <= N(%d) && left + column + %d <= N(%d) && N(%d) == 1)", SQUARE,
+              NUMBER_ACROSS, SQUARE, NUMBER_LENGTH, stride_number(node, across));
+    emit_cell(e, "row", "column");
+    clt__line(e, "%s(tile%d, cell, %d, b%d, %s, N(%d));", FUNCTION(e, "stage_square", node->dtype, SQUARE), n,
+              tile_pitch(e->description), node->buffer, clt__address(node, UINT64_MAX).text,
+              stride_number(node, across + 1));
+    clt__close(e);
+    clt__line(e, "else");
+    clt__line(e, "#pragma unroll 1");
+    clt__open(e, "for (int i = 0; i < %d; i++)", SQUARE * SQUARE);
+    emit_cell(e, clt__phrase("row + i %% %d", SQUARE).text, clt__phrase("column + i / %d", SQUARE).text);
+    emit_stage(e, n);
+    clt__close(e);
+    clt__close(e);
     clt__close(e);
 }
 
@@ -45,9 +81,11 @@ void clt__emit_tiles(struct emitter *e)
     clt__open_units(e, clt__phrase("N(%d)", NUMBER_UNITS).text);
     clt__emit_coordinates(e, 0, description->outer_rank, "unit", false);
     clt__line(e, "const INDEX top = i%d * %d, left = i%d * %d;", across, tile, along, tile);
-    emit_staging(e);
+    for (int n = 0; n < description->node_count && !description->gpu; n++)
+        if (node_at(e, n)->layout == LAYOUT_STAGED)
+            emit_cpu_staging(e, n);
     if (description->gpu) {
-        clt__line(e, "barrier(CLK_LOCAL_MEM_FENCE);");
+        emit_gpu_staging(e);
         clt__line(e, "#pragma unroll 4");
     }
 

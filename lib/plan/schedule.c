@@ -180,7 +180,7 @@ static bool choose_tile(struct plan *plan)
             if (clt__is_transposed(plan, plan->operands[i], axis))
                 bytes += clt__dtypes[plan->operands[i]->value->dtype].size;
         int64_t tile = smaller(description->gpu ? gpu.tile : cpu.tile, power_of_two_up(side));
-        while (tile >= SHORTEST_TILE_SIDE && tile * (tile + 4) * bytes > room)
+        while (tile >= SHORTEST_TILE_SIDE && tile * (tile + (description->gpu ? 1 : 8)) * bytes > room)
             tile /= 2;
         if (bytes && tile >= SHORTEST_TILE_SIDE) {
             description->tile = (uint8_t)tile;

@@ -185,6 +185,10 @@ static int64_t reduction_domain(const clt_tensor *x, uint32_t axes, bool ordered
              at--)
             domain->axes[at] = domain->axes[at - 1];
         domain->axes[at] = x->axes[axis];
+        if (!ordered && x->axes[axis].stride < 0) {
+            domain->offset += (x->axes[axis].size - 1) * x->axes[axis].stride;
+            domain->axes[at].stride = -x->axes[axis].stride;
+        }
         extent *= x->axes[axis].size;
     }
     return extent;
