@@ -1,0 +1,76 @@
+/* Choosing how wide a kernel's vectors are, and where they start. */
+#include "plan/schedule.h"
+
+void clt__count_work(struct plan *plan)
+{
+    struct description *description = &plan->description;
+    struct axis_range lanes = group_axes(plan, description->lanes_on_rows);
+    int64_t all = clt__range_size(plan, lanes),
+            run = description->flat ? all : plan->axes.sizes[lanes.end - 1];
+    int64_t vectors = all / run * vectors_in_run(plan, run);
+    description->ragged = plan->pacer || run % description->width != 0;
+    plan->items = description->lanes_on_rows ? clt__range_size(plan, group_axes(plan, false)) : vectors;
+    plan->steps = description->lanes_on_rows ? vectors : clt__range_size(plan, group_axes(plan, true));
+}
+
+static int cpu_width(const struct draft *draft)
+{
+    for (int t = 0; t < draft->term_count; t++)
+        if (computed_size(draft->terms[t].value->dtype) > 4 &&
+            has_kind(draft->terms[t].value->dtype, KIND_INEXACT))
+            return cpu.vector_bytes / 8;
+    return cpu.vector_bytes / 4;
+}
+
+/* The width at which the leader, and any larger operand like it, moves in whole accesses. */
+static int gpu_width(const struct plan *plan, const struct term *leader)
+{
+    const struct draft *draft = plan->draft;
+    int64_t least = clt__dtypes[leader->value->dtype].size, most = least,
+            reach = elements_reached(draft, leader);
+    for (int i = 0; i < plan->operand_count; i++) {
+        const struct term *term = plan->operands[i];
+        if (term->memory && elements_reached(draft, term) >= reach) {
+            least = smaller(least, clt__dtypes[term->memory->dtype].size);
+            most = larger(most, clt__dtypes[term->memory->dtype].size);
+        }
+    }
+    int64_t width = smaller(gpu.vector_bytes / least, (most > 4 ? 2 : 1) * gpu.vector_bytes / most);
+    return (int)(draft->serial_count || draft->cost > 64 ? smaller(width, 4) : width);
+}
+
+/* Tries a short vector at the head of each run, after which the leader is aligned. */
+static bool takes_pacer(struct plan *plan, const struct term *leader)
+{
+    struct description *description = &plan->description;
+    if (description->form == FORM_TILED || (description->form == FORM_ROWS && !description->lanes_on_rows) ||
+        clt__moves_on(plan->draft, &leader->access, ROLE_SERIAL))
+        return false;
+    description->flat = false;
+    plan->pacer = leader;
+    if (clt__layout_of(plan, leader) != LAYOUT_ALIGNED)
+        plan->pacer = NULL;
+    return plan->pacer;
+}
+
+void clt__choose_lanes(struct plan *plan, const struct term *leader, int widest)
+{
+    struct description *description = &plan->description;
+    struct axis_range lanes = group_axes(plan, description->lanes_on_rows);
+    int64_t run = plan->axes.sizes[lanes.end - 1];
+    bool several = lanes.end - lanes.first > 1;
+    if (!description->gpu) {
+        int width = clt__range_size(plan, lanes) > 1 ? cpu_width(plan->draft) : 1;
+        description->width = (uint8_t)width;
+        description->flat = several && run % width != 0 && run < (int64_t)cpu.shortest_run * width;
+    } else {
+        for (int width = (int)smaller(widest, gpu_width(plan, leader)); width >= 1; width /= 2) {
+            description->width = (uint8_t)width;
+            description->flat = several && run % width != 0;
+            if (clt__layout_of(plan, leader) == LAYOUT_ALIGNED ||
+                (run >= (int64_t)gpu.paced_run * width && takes_pacer(plan, leader)))
+                break;
+        }
+    }
+    clt__count_work(plan);
+}

@@ -1,0 +1,133 @@
+/* Scheduling a kernel that reduces rows. */
+#include "plan/schedule.h"
+
+int64_t clt__accumulator_bytes(const struct plan *plan)
+{
+    int64_t bytes = 0;
+    for (int t = 0; t < plan->draft->term_count; t++) {
+        const struct term *term = &plan->draft->terms[t];
+        if (is_reduction((enum operation)term->op) && !term->serial)
+            bytes += computed_size(plan->draft->terms[term->inputs[0]].value->dtype) +
+                     (is_arg_reduction((enum operation)term->op) ? (int)sizeof(int64_t) : 0);
+    }
+    return bytes;
+}
+
+/* Whether the leader is the same for all items or steps, so that it comes from the cache, not from memory. */
+static bool is_shared(const struct plan *plan, const struct term *leader)
+{
+    const struct draft *draft = plan->draft;
+    return !clt__moves_on(draft, &leader->access, ROLE_ROW) ||
+           (!clt__moves_on(draft, &leader->access, ROLE_OUTER) && clt__role_size(draft, ROLE_OUTER) > 1);
+}
+
+static bool wants_lanes_on_rows(const struct plan *plan, const struct term *leader)
+{
+    struct axis_range outer = group_axes(plan, false), rows = group_axes(plan, true);
+    int64_t items = clt__range_size(plan, outer), extent = clt__range_size(plan, rows);
+    bool on_gpu = plan->description.gpu;
+    if (items < (on_gpu ? 2 : smaller(8, extent)))
+        return true;
+    if (is_shared(plan, leader))
+        return items < (on_gpu ? gpu.group : 16);
+    if (!on_gpu && extent < 16)
+        return false;
+    uint64_t along = UINT64_MAX;
+    for (int axis = rows.first; axis < rows.end; axis++)
+        if ((uint64_t)magnitude(stride_on(plan, leader, axis)) - 1 < along)
+            along = (uint64_t)magnitude(stride_on(plan, leader, axis)) - 1;
+    return along <= (uint64_t)magnitude(stride_on(plan, leader, outer.end - 1)) - 1;
+}
+
+static void choose_team(struct plan *plan)
+{
+    struct description *description = &plan->description;
+    int64_t threads = (int64_t)plan->draft->target->device.compute_units * gpu.threads_per_unit;
+    int64_t group = description->group, filling = power_of_two_up(divide_up(threads / 2, plan->items)), team;
+    if (description->lanes_on_rows) {
+        team = larger(power_of_two_up(divide_up(plan->steps, gpu.steps_per_member)), filling);
+        /* A larger group is worth it if it lets the row stay in registers. */
+        int64_t keeping = power_of_two_up(divide_up(plan->steps * description->width, gpu.most_kept));
+        if (plan->draft->feeds_back && keeping <= smaller(gpu.largest_team, plan->largest_group))
+            group = larger(group, keeping);
+        /* With under two waves of long rows, the last wave would leave most of the device idle. */
+        else if (team > group && plan->items * group > threads / 4 && plan->items * group < 2 * threads)
+            group = smaller(2 * group, plan->largest_group);
+    } else {
+        team = smaller(filling, group / smaller(group, smaller(gpu.columns, power_of_two_up(plan->items))));
+    }
+    int64_t lane_bytes = clt__accumulator_bytes(plan) * (description->lanes_on_rows ? 1 : description->width);
+    while (group > 1 && group * lane_bytes > plan->draft->target->device.local_memory)
+        group /= 2;
+    description->group = (uint16_t)group;
+    description->team = (uint16_t)smaller(smaller(team, group), power_of_two_up(plan->steps));
+}
+
+/* Where arithmetic is the limit, one work-item takes all of a short last axis, such as a point's coordinates.
+ * What does not change along it is then computed once. */
+static void widen_over_short_axis(struct plan *plan, const struct term *leader)
+{
+    int64_t run = plan->axes.sizes[plan->axes.outer_rank - 1];
+    if (run > gpu.short_axis ||
+        elements_reached(plan->draft, leader) / plan->steps > plan->items / gpu.columns)
+        return;
+    plan->description.width = (uint8_t)power_of_two_up(run);
+    plan->description.flat = false;
+    clt__count_work(plan);
+}
+
+static void schedule_gpu_rows(struct plan *plan, const struct term *leader)
+{
+    struct description *description = &plan->description;
+    clt__choose_lanes(plan, leader, is_shared(plan, leader) ? 1 : 16);
+    if (!description->lanes_on_rows && clt__accumulator_bytes(plan) * description->width > 64)
+        clt__choose_lanes(plan, leader, (int)power_of_two_down(larger(1, 64 / clt__accumulator_bytes(plan))));
+    else if (!description->lanes_on_rows && description->width == 1)
+        widen_over_short_axis(plan, leader);
+    choose_team(plan);
+
+    int64_t each = power_of_two_up(divide_up(plan->steps, description->team));
+    int64_t kept = plan->draft->feeds_back ? gpu.most_kept / description->width : 2 * gpu.steps_per_member;
+    if (each <= kept && !plan->draft->serial_count && (plan->draft->feeds_back || !plan->pacer)) {
+        description->step_bound = (uint16_t)each;
+    } else if (!plan->draft->feeds_back) {
+        int64_t wanted =
+            (int64_t)plan->draft->target->device.compute_units * gpu.threads_per_unit * gpu.waves;
+        int64_t threads = divide_up(plan->items * description->team, description->group) * description->group;
+        if (threads <= wanted / (4 * (int64_t)gpu.waves))
+            plan->parts = larger(1, smaller(wanted / threads, each / (2 * (int64_t)gpu.steps_per_member)));
+    }
+}
+
+static void schedule_cpu_rows(struct plan *plan, const struct term *leader, int64_t points)
+{
+    struct description *description = &plan->description;
+    clt__choose_lanes(plan, leader, 16);
+    if (plan->draft->feeds_back) {
+        description->step_bound = plan->steps <= cpu.kept_steps ? (uint16_t)cpu.kept_steps : 0;
+        return;
+    }
+    /* Going down one column of vectors would touch a new page at every step. */
+    if (!description->lanes_on_rows && !is_shared(plan, leader) && plan->items > 1 && plan->steps > 16 &&
+        !plan->draft->serial_count)
+        description->strip = (uint8_t)cpu.strip;
+    int64_t units = divide_up(plan->items, larger(1, description->strip));
+    int64_t wanted = cpu_work_items(plan, INT64_MAX, points);
+    if (units < wanted / 4)
+        plan->parts = larger(1, smaller(wanted / units, plan->steps / 64));
+}
+
+void clt__schedule_rows(struct plan *plan, const struct term *leader, int64_t points)
+{
+    struct description *description = &plan->description;
+    description->lanes_on_rows = wants_lanes_on_rows(plan, leader);
+    if (description->gpu)
+        schedule_gpu_rows(plan, leader);
+    else
+        schedule_cpu_rows(plan, leader, points);
+    description->split = plan->parts > 1;
+    if (description->split)
+        plan->partial_bytes = divide_up(plan->items * plan->parts, PARTIALS_ALIGNMENT) * PARTIALS_ALIGNMENT *
+                              clt__accumulator_bytes(plan) *
+                              (description->lanes_on_rows ? 1 : description->width);
+}
