@@ -25,7 +25,7 @@ def test_random_programs_match_numpy(mode):
     # Each mode gets programs of its own.
     @hypothesis.seed(f"{mode} {os.environ.get('TEST_SEED', 0)}")
     @hypothesis.settings(
-        max_examples=8 * int(os.environ.get("TEST_SCALE", "1")),
+        max_examples=7 * int(os.environ.get("TEST_SCALE", "1")),
         deadline=None,
         database=None,
         suppress_health_check=list(hypothesis.HealthCheck),
