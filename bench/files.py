@@ -9,6 +9,7 @@ import argparse
 import statistics
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -20,28 +21,29 @@ TENSOR_BYTES = 16 << 20
 RUNS = 5
 
 
-def load_with_cltensor(path):
+def load_with_cltensor(path: Path) -> float:
     with cltensor.load(path) as file:
         arrays = list(file.values())
     return sum(map(float, [cltensor.sum(x) for x in arrays]))
 
 
-def load_with_pytorch(path):
+def load_with_pytorch(path: Path) -> float:
     from safetensors.torch import load_file
 
     return sum(map(float, [x.sum() for x in load_file(path, device="cuda").values()]))
 
 
-def load_with_numpy(path):
+def load_with_numpy(path: Path) -> float:
     return sum(float(x.sum()) for x in safetensors.numpy.load_file(path).values())
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mib", type=int, default=2048, help="the size of the file")
     count = max(1, (parser.parse_args().mib << 20) // TENSOR_BYTES)
     device = cltensor.default_device()
-    times = {load_with_cltensor: [], load_with_pytorch if device.kind == "gpu" else load_with_numpy: []}
+    peer = load_with_pytorch if device.kind == "gpu" else load_with_numpy
+    times: dict[Callable[[Path], float], list[float]] = {load_with_cltensor: [], peer: []}
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "model.safetensors"
         ones = np.ones(TENSOR_BYTES // 4, np.float32)
