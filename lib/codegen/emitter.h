@@ -57,8 +57,8 @@ static inline bool has_index(const struct emitter *e, int n)
 }
 
 /* Runs the next statement with n as each row reduction that the given pass computes. */
-#define FOR_REDUCTIONS(e, n, number)                       \
-    for (int n = 0; n < (e)->description->node_count; n++) \
+#define FOR_REDUCTIONS(e, n, number)                            \
+    for (int(n) = 0; (n) < (e)->description->node_count; (n)++) \
         if (is_row_reduction(node_at(e, n)) && (e)->facts[n].pass == (number) + 1)
 
 static inline clt_dtype index_dtype(const struct emitter *e)

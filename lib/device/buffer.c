@@ -151,19 +151,21 @@ static bool allocate_block(struct queue *queue, struct buffer *buffer, struct er
 {
     struct driver *driver = queue->driver;
     int64_t largest = driver->device->properties.largest_buffer;
-    if (buffer->bytes > (uint64_t)largest)
-        return clt__error(error, CLT_MEMORY_ERROR,
-                          "a tensor of %zu bytes does not fit the device's largest buffer, %" PRId64 " bytes",
-                          buffer->bytes, largest);
+    if (buffer->bytes > (uint64_t)largest) {
+        clt__error(error, CLT_MEMORY_ERROR,
+                   "a tensor of %zu bytes does not fit the device's largest buffer, %" PRId64 " bytes",
+                   buffer->bytes, largest);
+        return false;
+    }
     void *home = clt__lives_on_host(driver, buffer->bytes) ? buffer->host : NULL;
     do
         buffer->block = clt__block_acquire(driver, buffer->bytes, home, home && buffer->lender);
     while (!buffer->block && buffer->bytes <= driver->memory_limit && clt__evict_one(queue));
-    return buffer->block ||
-           clt__error(error, CLT_MEMORY_ERROR,
-                      "the device has no room for %zu bytes: %" PRIu64
-                      " are in use, and the limit is %" PRIu64,
-                      buffer->bytes, driver->counters[CLT_DEVICE_BYTES], driver->memory_limit);
+    if (!buffer->block)
+        clt__error(error, CLT_MEMORY_ERROR,
+                   "the device has no room for %zu bytes: %" PRIu64 " are in use, and the limit is %" PRIu64,
+                   buffer->bytes, driver->counters[CLT_DEVICE_BYTES], driver->memory_limit);
+    return buffer->block;
 }
 
 static bool upload(struct queue *queue, struct buffer *buffer, struct error *error)

@@ -25,7 +25,7 @@ static void note_fork(void)
 }
 
 /* A property that the driver does not know keeps the zero that it starts as. */
-#define QUERY(type, handle, name) (*(type *)query(handle, name, (type[]){0}, sizeof(type)))
+#define QUERY(type, handle, name) (*(type *)query(handle, name, &(type){0}, sizeof(type)))
 
 static void *query(cl_device_id handle, cl_device_info name, void *out, size_t size)
 {

@@ -16,8 +16,10 @@ static inline bool list_push(struct value_list *list, struct value *value, struc
     if (list->count == list->capacity) {
         size_t capacity = 2 * list->capacity + 64;
         struct value **grown = realloc(list->at, capacity * sizeof(struct value *));
-        if (!grown)
-            return clt__out_of_host_memory(error);
+        if (!grown) {
+            clt__out_of_host_memory(error);
+            return false;
+        }
         list->at = grown;
         list->capacity = capacity;
     }

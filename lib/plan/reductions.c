@@ -54,13 +54,13 @@ static void choose_team(struct plan *plan)
         else if (team > group && plan->items * group > threads / 4 && plan->items * group < 2 * threads)
             group = smaller(2 * group, plan->largest_group);
     } else {
-        team = smaller(filling, group / smaller(group, smaller(gpu.columns, power_of_two_up(plan->items))));
+        team = smaller(filling, larger(1, group >> log2_up(smaller(gpu.columns, plan->items))));
     }
     int64_t lane_bytes = clt__accumulator_bytes(plan) * (description->lanes_on_rows ? 1 : description->width);
     while (group > 1 && group * lane_bytes > plan->draft->target->device.local_memory)
         group /= 2;
     description->group = (uint16_t)group;
-    description->team = (uint16_t)smaller(smaller(team, group), power_of_two_up(plan->steps));
+    description->team = (uint16_t)larger(1, smaller(smaller(team, group), power_of_two_up(plan->steps)));
 }
 
 /* Where arithmetic is the limit, one work-item takes all of a short last axis, such as a point's coordinates.

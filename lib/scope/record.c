@@ -127,9 +127,9 @@ static bool common_shape(clt_scope *s, int count, clt_tensor *const *operands, c
     return true;
 }
 
-clt_tensor *clt__elementwise(clt_scope *s, enum operation op, clt_dtype dtype, clt_tensor *const *operands)
+static clt_tensor *elementwise(clt_scope *s, enum operation op, clt_dtype dtype, int count,
+                               clt_tensor *const *operands)
 {
-    int count = clt__operations[op].arity;
     clt_dims shape;
     struct result result;
     if (has_failed(s) || !common_shape(s, count, operands, &shape) || !begin(s, &result, dtype, &shape))
@@ -138,6 +138,11 @@ clt_tensor *clt__elementwise(clt_scope *s, enum operation op, clt_dtype dtype, c
     for (int i = 0; i < count; i++)
         clt__broadcast_view(s, operands[i], result.view.rank, result.view.axes, &inputs[i].view);
     return record(s, &result, op, count, operands, inputs);
+}
+
+clt_tensor *clt__elementwise(clt_scope *s, enum operation op, clt_dtype dtype, clt_tensor *const *operands)
+{
+    return elementwise(s, op, dtype, clt__operations[op].arity, operands);
 }
 
 static bool holds_integer(struct scalar exact, struct scalar converted)
@@ -152,7 +157,7 @@ clt_tensor *clt__convert(clt_scope *s, clt_tensor *x, clt_dtype dtype)
     if (has_failed(s))
         return NULL;
     if (!x->weak)
-        return x->dtype == dtype ? x : clt__elementwise(s, OP_CAST, dtype, &x);
+        return x->dtype == dtype ? x : elementwise(s, OP_CAST, dtype, 1, &x);
     struct result result;
     if (!begin(s, &result, dtype, &CLT_NO_DIMS))
         return NULL;
@@ -245,16 +250,17 @@ clt_tensor *clt__index_offsets(clt_scope *s, clt_tensor *indices, struct axis ax
         !check_host_indices(s, indices, axis.size))
         return NULL;
     /* Otherwise the largest u64 would count from the end. */
-    if (indices->dtype == CLT_U64)
-        indices = clt__elementwise(
-            s, OP_MINIMUM, CLT_U64,
-            (clt_tensor *[]){
-                indices, clt__constant(s, (struct scalar){.dtype = CLT_U64, .u64 = INT64_MAX}, CLT_NO_DIMS)});
+    if (indices->dtype == CLT_U64) {
+        clt_tensor *most = clt__constant(s, (struct scalar){.dtype = CLT_U64, .u64 = INT64_MAX}, CLT_NO_DIMS);
+        indices = most ? elementwise(s, OP_MINIMUM, CLT_U64, 2, (clt_tensor *[]){indices, most}) : NULL;
+    }
     clt_tensor *operands[] = {
-        clt__convert(s, indices, CLT_I64),
+        indices ? clt__convert(s, indices, CLT_I64) : NULL,
         clt__constant(s, (struct scalar){.dtype = CLT_I64, .i64 = axis.size}, CLT_NO_DIMS),
         clt__constant(s, (struct scalar){.dtype = CLT_I64, .i64 = axis.stride}, CLT_NO_DIMS)};
-    return clt__elementwise(s, OP_INDEX_OFFSET, CLT_I64, operands);
+    if (!operands[0] || !operands[1] || !operands[2])
+        return NULL;
+    return elementwise(s, OP_INDEX_OFFSET, CLT_I64, COUNT_OF(operands), operands);
 }
 
 clt_tensor *clt__gather(clt_scope *s, clt_tensor *x, const struct view *view, clt_tensor *offsets)

@@ -16,15 +16,15 @@ static void release_storage(struct context *context, struct storage *storage)
     clt__context_leave(context);
 }
 
-/* Takes over a reference to the storage. */
-static clt_tensor *new_tensor(clt_scope *s, struct storage *storage, clt_dtype dtype, const struct view *view)
+static clt_tensor *allocate_tensor(const struct view *view)
 {
-    clt_tensor *x = malloc(sizeof *x + (size_t)view->rank * sizeof(struct axis));
-    if (!x) {
-        clt__out_of_host_memory(&worker_of(s)->error);
-        release_storage(context_of(s), storage);
-        return NULL;
-    }
+    return malloc(sizeof(clt_tensor) + (size_t)view->rank * sizeof(struct axis));
+}
+
+/* Fills in `x`, which takes over a reference to the storage. */
+static clt_tensor *set_up(clt_scope *s, clt_tensor *x, struct storage *storage, clt_dtype dtype,
+                          const struct view *view)
+{
     atomic_init(&x->references, 1);
     x->context = context_of(s);
     x->storage = storage;
@@ -40,8 +40,13 @@ static clt_tensor *new_tensor(clt_scope *s, struct storage *storage, clt_dtype d
 
 clt_tensor *clt__tensor_on(clt_scope *s, struct storage *storage, clt_dtype dtype, const struct view *view)
 {
+    clt_tensor *x = allocate_tensor(view);
+    if (!x) {
+        clt__out_of_host_memory(&worker_of(s)->error);
+        return NULL;
+    }
     storage->references++;
-    return new_tensor(s, storage, dtype, view);
+    return set_up(s, x, storage, dtype, view);
 }
 
 clt_tensor *clt__tensor_of(clt_scope *s, struct value *value, const struct view *view)
@@ -50,7 +55,9 @@ clt_tensor *clt__tensor_of(clt_scope *s, struct value *value, const struct view 
     bool sound = value && (value->buffer || !may_need_cut(value, context->driver.memory_limit) ||
                            clt__trim_backlog(worker_of(s), value));
     struct storage *storage = sound ? malloc(sizeof *storage) : NULL;
-    if (!storage) {
+    clt_tensor *x = storage ? allocate_tensor(view) : NULL;
+    if (!x) {
+        free(storage);
         clt__out_of_host_memory(&worker_of(s)->error);
         clt__value_release(&context->graph, value);
         unlock_context(context);
@@ -60,7 +67,7 @@ clt_tensor *clt__tensor_of(clt_scope *s, struct value *value, const struct view 
     clt_dtype dtype = value->dtype;
     context->references++;
     unlock_context(context);
-    return new_tensor(s, storage, dtype, view);
+    return set_up(s, x, storage, dtype, view);
 }
 
 clt_tensor *clt_retain(clt_tensor *x)
