@@ -35,10 +35,13 @@ kernel void align(global const S *from, struct lines x, global VECTOR(S) *to)
 kernel void expand(global const S *from, struct lines x, global PASTE(S, 2) *to)
 {
     const ulong first = get_global_id(0) * x.run, end = min(first + x.run, (ulong)x.total);
-    for (ulong unit = first; unit < end; unit++) {
-        const ulong line = unit / x.units, column = unit % x.units;
-        const PASTE(S, 2) number = vload2(line_start(&x, line) + column * x.stride, from);
-        to[2 * line * x.units + column] = number;
-        to[(2 * line + 1) * x.units + column] = (PASTE(S, 2))(-number.y, number.x);
+    for (ulong unit = first; unit < end;) {
+        const ulong line = unit / x.units;
+        global const S *source = from + 2 * line_start(&x, line);
+        for (long column = unit - line * x.units; column < x.units && unit < end; column++, unit++) {
+            const S real = source[2 * column * x.stride], imaginary = source[2 * column * x.stride + 1];
+            to[2 * line * x.units + column] = (PASTE(S, 2))(real, imaginary);
+            to[(2 * line + 1) * x.units + column] = (PASTE(S, 2))(-imaginary, real);
+        }
     }
 }
