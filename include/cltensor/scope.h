@@ -16,6 +16,8 @@
  *   memory_limit  Device bytes that the context may hold, written likewise. Default: the device's memory
  *   fusion        0 runs one kernel per operation
  *   schedule      gpu or cpu: that kind of device's tuned kernels, on any device and at any size
+ *   matmul        cpu, gpu, mma, wgmma, clblast or reduction: that back end for the matrix products it takes
+ *   tf32          1 lets tensor cores round the operands of f32 and c64 matrix products to 10 fraction bits
  *   log           1 logs decisions, 2 also kernel source
  *   trace         A file for a timeline that Perfetto opens, complete once the context has ended
  *
