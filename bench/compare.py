@@ -18,6 +18,7 @@ from typing import Any
 
 import chart
 import numpy as np
+import products
 import workloads
 from measure import BUILT_IN, Inputs, Row, measure
 from peers import Cltensor, Function, Peer, installed
@@ -90,6 +91,7 @@ def print_header(*cells: str) -> None:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sweep", action="store_true", help="awkward shapes and types, and the ten worst")
+    parser.add_argument("--products", action="store_true", help="matrix products, as products.py times them")
     parser.add_argument("--first", action="store_true", help="time to the first result, cold and warm")
     parser.add_argument("--overhead", type=Path, metavar="PROGRAM", help="tiny work: build/bench/overhead")
     parser.add_argument("--only", default="", metavar="REGEX", help="the workloads whose names match")
@@ -104,6 +106,9 @@ def main() -> int:
     options = parse_arguments()
     if options.chart:
         print(chart.draw([json.loads(path.read_text()) for path in options.chart]))
+        return 0
+    if options.products:
+        products.main(options.only.split())
         return 0
     device = cltensor.default_device()
     on_gpu = device.kind == "gpu"

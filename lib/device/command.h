@@ -14,7 +14,8 @@ struct argument {
 
 #define READS(b) ((struct argument){.buffer = (b)})
 #define WRITES(b) ((struct argument){.buffer = (b), .written = true})
-#define PASSES(type, value) ((struct argument){.data = &(type){value}, .size = sizeof(type)})
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a type cannot stand in parentheses */
+#define PASSES(type, value) ((struct argument){.data = (type[]){value}, .size = sizeof(type)})
 
 /* A command of any kind. `enqueue` passes `event`, which may be NULL, to the last thing that it enqueues. */
 struct command {

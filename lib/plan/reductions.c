@@ -93,7 +93,7 @@ static void schedule_gpu_rows(struct plan *plan, const struct term *leader)
     } else if (!plan->draft->feeds_back) {
         int64_t wanted =
             (int64_t)plan->draft->target->device.compute_units * gpu.threads_per_unit * gpu.waves;
-        int64_t threads = divide_up(plan->items * description->team, description->group) * description->group;
+        int64_t threads = larger(1, plan->items * description->team);
         if (threads <= wanted / (4 * (int64_t)gpu.waves))
             plan->parts = larger(1, smaller(wanted / threads, each / (2 * (int64_t)gpu.steps_per_member)));
     }
