@@ -106,7 +106,7 @@ static long double complex element_of(const struct sample *x, const clt_dims *sh
 {
     int64_t matrix = batch[0] % shape->at[0] * shape->at[1] + batch[1] % shape->at[1];
     const double *at = x->values + ((matrix * shape->at[2] + row) * shape->at[3] + column) * x->parts;
-    return CMPLXL(at[0], x->parts == 2 ? at[1] : 0);
+    return x->parts == 2 ? at[0] + at[1] * I : at[0];
 }
 
 static long double size_of(long double complex z)

@@ -190,7 +190,7 @@ static clt_tensor *einsum(clt_scope *s, const char *text, int count, clt_tensor 
         sum_alone(s, &einsum, i);
     while (einsum.count > 1 && !clt_error(s))
         contract_cheapest_pair(s, &einsum);
-    return clt_error(s) ? NULL : in_result_order(s, &einsum);
+    return clt_error(s) || !einsum.factors[0].tensor ? NULL : in_result_order(s, &einsum);
 }
 
 clt_tensor *clt_einsum(clt_scope *s, const char *subscripts, int count, clt_tensor *const *operands)

@@ -112,7 +112,7 @@ unsigned char *clt__retarget_to_sm_90a(const unsigned char *binary, size_t *size
     unsigned char *edited = found ? malloc(*size + 1) : NULL;
     if (!edited)
         return NULL;
-    size_t head = (size_t)(found - binary) + strlen(target);
+    size_t head = (size_t)(found - binary) + sizeof target - 1;
     memcpy(edited, binary, head);
     edited[head] = 'a';
     memcpy(edited + head + 1, binary + head, *size - head);
