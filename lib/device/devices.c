@@ -78,12 +78,24 @@ static void add_device(cl_platform_id platform, cl_device_id handle)
     snprintf(device->texts[CLT_DEVICE_KIND], room, "%s", device->gpu ? "gpu" : kind);
 }
 
+/* The loader that comes with CUDA cuts OCL_ICD_FILENAMES at its colons, in the environment itself. Child
+ * processes would then see only the first driver, so the colons are put back. */
+static void list_platforms(cl_platform_id *platforms)
+{
+    char *drivers = getenv("OCL_ICD_FILENAMES");
+    size_t length = drivers ? strlen(drivers) : 0;
+    if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count) != CL_SUCCESS)
+        platform_count = 0;
+    for (size_t i = 0; i < length; i++)
+        if (!drivers[i])
+            drivers[i] = ':';
+}
+
 static void list_devices(void)
 {
     pthread_atfork(NULL, NULL, note_fork);
     cl_platform_id platforms[MAX_PLATFORMS];
-    if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count) != CL_SUCCESS)
-        platform_count = 0;
+    list_platforms(platforms);
     for (cl_uint p = 0; p < platform_count && p < MAX_PLATFORMS; p++) {
         cl_device_id handles[MAX_DEVICES];
         cl_uint count = 0;
