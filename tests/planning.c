@@ -102,6 +102,14 @@ TEST(tiles_and_groups_fit_a_poor_device)
                      poor.largest_group);
 }
 
+TEST(the_cpu_schedule_keeps_its_private_arrays_short_on_a_gpu)
+{
+    target.gpu_schedule = false;
+    int strip = describe(&large, sum(matrix(stored(CLT_F32, 1 << 24), 4096, 4096, 1, 4096)))->strip;
+    target.gpu_schedule = true;
+    ck_assert_int_eq(strip, 16);
+}
+
 TEST(scalars_past_the_argument_limit_go_in_a_buffer)
 {
     struct value *x = stored(CLT_C128, 10000);

@@ -104,13 +104,14 @@ static void schedule_cpu_rows(struct plan *plan, const struct term *leader, int6
     struct description *description = &plan->description;
     clt__choose_lanes(plan, leader, 16);
     if (plan->draft->feeds_back) {
-        description->step_bound = plan->steps <= cpu.kept_steps ? (uint16_t)cpu.kept_steps : 0;
+        int kept = private_length(plan, cpu.kept_steps);
+        description->step_bound = plan->steps <= kept ? (uint16_t)kept : 0;
         return;
     }
     /* Going down one column of vectors would touch a new page at every step. */
     if (!description->lanes_on_rows && !is_shared(plan, leader) && plan->items > 1 && plan->steps > 16 &&
         !plan->draft->serial_count)
-        description->strip = (uint8_t)cpu.strip;
+        description->strip = (uint8_t)private_length(plan, cpu.strip);
     int64_t units = divide_up(plan->items, larger(1, description->strip));
     int64_t wanted = cpu_work_items(plan, INT64_MAX, points);
     if (units < wanted / 4)

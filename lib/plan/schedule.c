@@ -33,7 +33,8 @@ static bool choose_tile(struct plan *plan)
         for (int i = 0; i < plan->operand_count && side >= SHORTEST_TILE_SIDE; i++)
             if (clt__is_transposed(plan, plan->operands[i], axis))
                 bytes += clt__dtypes[plan->operands[i]->value->dtype].size;
-        int64_t tile = smaller(description->gpu ? gpu.tile : cpu.tile, power_of_two_up(side));
+        int64_t tile =
+            smaller(description->gpu ? gpu.tile : private_length(plan, cpu.tile), power_of_two_up(side));
         while (tile >= SHORTEST_TILE_SIDE && tile * (tile + (description->gpu ? 1 : 8)) * bytes > room)
             tile /= 2;
         if (bytes && tile >= SHORTEST_TILE_SIDE) {
@@ -99,7 +100,7 @@ static void bound_serial_loops(struct plan *plan)
     for (int loop = 0; loop < description->serial_count; loop++) {
         int64_t length = plan->axes.sizes[plan->axes.count - description->serial_count + loop];
         int64_t bound = power_of_two_up(length);
-        if (bound <= (description->gpu ? gpu.serial_bound : cpu.serial_bound)) {
+        if (bound <= (description->gpu ? gpu.serial_bound : private_length(plan, cpu.serial_bound))) {
             description->serial_bounds[loop] = (uint16_t)bound;
             description->serial_exact |= (uint16_t)((bound == length) << loop);
         }

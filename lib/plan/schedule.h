@@ -22,6 +22,13 @@ static inline int64_t cpu_work_items(const struct plan *plan, int64_t units, int
     return smaller(smaller(units, most), divide_up(elements, cpu.least_work));
 }
 
+/* The length of an array in a work-item of the CPU schedule. A GPU that is made to run that schedule sets the
+ * array aside for each of its many thousand threads, so there it stays short. */
+static inline int private_length(const struct plan *plan, int wanted)
+{
+    return plan->draft->target->device.cpu ? wanted : (int)smaller(wanted, SHORTEST_TILE_SIDE);
+}
+
 /* plan/lanes.c */
 
 /* Sets the vectors' width, at most `widest` on a GPU, and how they lie on their axes. Then counts the work.
