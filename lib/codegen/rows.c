@@ -5,6 +5,8 @@
 #define BLOCK 16
 #define STRIP_BLOCK 8
 
+#define READ_AHEAD_BYTES 1536
+
 static bool is_sink(const struct emitter *e, int n, int pass)
 {
     const struct node *node = node_at(e, n);
@@ -75,12 +77,25 @@ static void emit_accumulation(struct emitter *e, int n, bool ordered)
     clt__emit_join(e, n, RUNNING, value.text, position(e).text, ordered);
 }
 
+/* A core that works along one row has too few reads under way to keep its memory busy. */
+static void emit_read_ahead(struct emitter *e)
+{
+    for (int n = 0; n < e->description->node_count; n++) {
+        const struct node *node = node_at(e, n);
+        if (node->op == NODE_LOAD && node->layout == LAYOUT_CONTIGUOUS && !e->facts[n].serial)
+            clt__line(e, "READ_SOON((global const char *)b%d + (long)(%s + first) * %d + %d);", node->buffer,
+                      clt__address(node, UINT64_MAX).text, clt__dtypes[node->dtype].size, READ_AHEAD_BYTES);
+    }
+}
+
 /* If `ordered`, the step comes after all that this work-item has taken. */
 static void emit_step(struct emitter *e, int pass, bool ordered)
 {
     const struct description *description = e->description;
     int first = description->outer_rank;
     clt__emit_coordinates(e, first, first + description->row_rank, "step", description->lanes_on_rows);
+    if (pass == 0 && !description->gpu && description->lanes_on_rows)
+        emit_read_ahead(e);
     if (pass == e->pass_count)
         clt__emit_stores(e, true);
     FOR_REDUCTIONS(e, n, pass)
