@@ -152,7 +152,7 @@ def ours(product: Product, device: cltensor.Device) -> Side:
         return x
 
     def step() -> cltensor.Array:
-        result = product.compute(cltensor.nn.gelu, *operands)
+        result: cltensor.Array = product.compute(cltensor.nn.gelu, *operands)
         cltensor.eval(result)
         return result
 
