@@ -1,0 +1,31 @@
+# The public headers.
+
+include_HEADERS = include/cltensor.h
+
+pkginclude_HEADERS = \
+	include/cltensor/activations.h \
+	include/cltensor/creation.h \
+	include/cltensor/cumulative.h \
+	include/cltensor/device.h \
+	include/cltensor/dlpack.h \
+	include/cltensor/dtypes.h \
+	include/cltensor/elementwise.h \
+	include/cltensor/files.h \
+	include/cltensor/indexing.h \
+	include/cltensor/io.h \
+	include/cltensor/manipulation.h \
+	include/cltensor/memory.h \
+	include/cltensor/normalization.h \
+	include/cltensor/products.h \
+	include/cltensor/random.h \
+	include/cltensor/reductions.h \
+	include/cltensor/scope.h \
+	include/cltensor/searching.h \
+	include/cltensor/selection.h \
+	include/cltensor/sets.h \
+	include/cltensor/sorting.h \
+	include/cltensor/statistics.h \
+	include/cltensor/tensor.h \
+	include/cltensor/types.h \
+	include/cltensor/views.h \
+	$(END)

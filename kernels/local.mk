@@ -1,0 +1,53 @@
+# The OpenCL C sources, which the library holds as strings.
+
+kernels = \
+	kernels/activations.cl \
+	kernels/casts.cl \
+	kernels/circular_cpu.cl \
+	kernels/compact.cl \
+	kernels/complex.cl \
+	kernels/complex_elementary.cl \
+	kernels/elementary.cl \
+	kernels/exponential_cpu.cl \
+	kernels/float.cl \
+	kernels/group/group.cl \
+	kernels/group/nvidia.cl \
+	kernels/half.cl \
+	kernels/histogram.cl \
+	kernels/index.cl \
+	kernels/integer.cl \
+	kernels/logic.cl \
+	kernels/matmul/cpu.cl \
+	kernels/matmul/finish.cl \
+	kernels/matmul/gpu.cl \
+	kernels/matmul/mma.cl \
+	kernels/matmul/product.cl \
+	kernels/matmul/repack.cl \
+	kernels/matmul/strips.cl \
+	kernels/matmul/tensor_map.cl \
+	kernels/matmul/wgmma.cl \
+	kernels/memory.cl \
+	kernels/nvidia.cl \
+	kernels/polynomials.cl \
+	kernels/prelude.cl \
+	kernels/random.cl \
+	kernels/reduce.cl \
+	kernels/scan/combine.cl \
+	kernels/scan/lines.cl \
+	kernels/scan/nvidia.cl \
+	kernels/scan/runs.cl \
+	kernels/scan/tile.cl \
+	kernels/scan/tiles.cl \
+	kernels/search.cl \
+	kernels/sort/keys.cl \
+	kernels/sort/rank.cl \
+	kernels/sort/serial.cl \
+	kernels/sort/tiles.cl \
+	kernels/sort/tiny.cl \
+	$(END)
+
+EXTRA_DIST += build-aux/embed-kernels build-aux/fit-polynomials.py $(kernels)
+CLEANFILES += kernel_files.c
+
+kernel_files.c: build-aux/embed-kernels $(kernels) Makefile
+	$(AM_V_GEN)$(SHELL) $(srcdir)/build-aux/embed-kernels $(srcdir) $(kernels) >$@.tmp && mv $@.tmp $@

@@ -1,0 +1,76 @@
+# The C tests: tests/NAME is built from tests/NAME.c.
+
+suites = \
+	tests/bad_files \
+	tests/compiling \
+	tests/creation \
+	tests/disk_cache \
+	tests/forms \
+	tests/fusion \
+	tests/planning \
+	tests/runtime \
+	tests/indexing \
+	tests/cumulative \
+	tests/huge_routines \
+	tests/layouts \
+	tests/loading \
+	tests/loops \
+	tests/manipulation \
+	tests/matmul \
+	tests/memory \
+	tests/print \
+	tests/products \
+	tests/program_order \
+	tests/programs \
+	tests/random_programs \
+	tests/reductions \
+	tests/saving \
+	tests/scatter \
+	tests/scopes \
+	tests/dlpack \
+	tests/complex_functions \
+	tests/dtypes \
+	tests/elementwise \
+	tests/float_functions \
+	tests/integer_functions \
+	tests/kernel_library \
+	tests/random \
+	tests/settings \
+	tests/statistics \
+	tests/selection \
+	tests/sorting \
+	tests/threads \
+	tests/views \
+	$(END)
+
+if TESTS_ENABLED
+check_PROGRAMS = $(suites)
+check_LIBRARIES = tests/libharness.a
+TESTS = $(suites)
+endif
+
+LDADD = tests/libharness.a libinternal.la $(CHECK_LIBS)
+
+tests_libharness_a_SOURCES = \
+	tests/crafted.h \
+	tests/harness.h \
+	tests/harness/compare.c \
+	tests/harness/crafted.c \
+	tests/harness/files.c \
+	tests/harness/main.c \
+	tests/harness/model.c \
+	tests/harness/numbers.c \
+	tests/harness/numbers.h \
+	tests/harness/scopes.c \
+	tests/model.h \
+	$(END)
+tests_libharness_a_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests \
+	-DSOURCE_DIR='"$(abs_srcdir)"' -DBUILD_DIR='"$(abs_builddir)"'
+
+EXTRA_DIST += tests/installed.sh
+
+installcheck-local:
+	CC='$(CC)' PKG_CONFIG_PATH='$(pkgconfigdir)' LD_LIBRARY_PATH='$(libdir)' $(srcdir)/tests/installed.sh $(srcdir)
+
+clean-local:
+	rm -rf tests/cache
