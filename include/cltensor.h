@@ -12,6 +12,7 @@
 #include <cltensor/activations.h>
 #include <cltensor/creation.h>
 #include <cltensor/cumulative.h>
+#include <cltensor/custom.h>
 #include <cltensor/device.h>
 #include <cltensor/dlpack.h>
 #include <cltensor/dtypes.h>

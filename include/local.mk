@@ -6,6 +6,7 @@ pkginclude_HEADERS = \
 	include/cltensor/activations.h \
 	include/cltensor/creation.h \
 	include/cltensor/cumulative.h \
+	include/cltensor/custom.h \
 	include/cltensor/device.h \
 	include/cltensor/dlpack.h \
 	include/cltensor/dtypes.h \

@@ -18,14 +18,15 @@ typedef struct clt_device clt_device;
 
 typedef enum clt_status {
     CLT_OK = 0,
-    CLT_SHAPE_ERROR = 1,      /* shapes do not fit the operation or each other */
-    CLT_TYPE_ERROR = 2,       /* the operation does not take these element types */
-    CLT_INDEX_ERROR = 3,      /* an index or an axis is out of range */
-    CLT_VALUE_ERROR = 4,      /* any other bad argument */
-    CLT_MEMORY_ERROR = 5,     /* the host or the device is out of memory */
-    CLT_DEVICE_ERROR = 6,     /* there is no device, or its driver failed */
-    CLT_IO_ERROR = 7,         /* a file cannot be read, written or understood */
-    CLT_UNSUPPORTED_ERROR = 8 /* valid, but beyond this device or this library */
+    CLT_SHAPE_ERROR = 1,       /* shapes do not fit the operation or each other */
+    CLT_TYPE_ERROR = 2,        /* the operation does not take these element types */
+    CLT_INDEX_ERROR = 3,       /* an index or an axis is out of range */
+    CLT_VALUE_ERROR = 4,       /* any other bad argument */
+    CLT_MEMORY_ERROR = 5,      /* the host or the device is out of memory */
+    CLT_DEVICE_ERROR = 6,      /* there is no device, or its driver failed */
+    CLT_IO_ERROR = 7,          /* a file cannot be read, written or understood */
+    CLT_UNSUPPORTED_ERROR = 8, /* valid, but beyond this device or this library */
+    CLT_COMPILE_ERROR = 9      /* the caller's OpenCL C does not compile */
 } clt_status;
 
 /* In memory a bool is one byte, 0 or 1, and a complex number is its real, then its imaginary part. */

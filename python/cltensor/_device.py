@@ -13,6 +13,11 @@ from typing import Any, ClassVar, TypeAlias, final
 from ._dtypes import DTypeLike, as_dtype
 from ._library import declare
 
+
+class CompileError(ValueError):
+    """Your OpenCL C does not compile. The message ends with the build log."""
+
+
 # By clt_status.
 _EXCEPTIONS: dict[int, type[Exception]] = {
     1: ValueError,
@@ -23,6 +28,7 @@ _EXCEPTIONS: dict[int, type[Exception]] = {
     6: RuntimeError,
     7: OSError,
     8: NotImplementedError,
+    9: CompileError,
 }
 
 # In the order of clt_counter_id, clt_device_text_id and clt_device_number_id.
