@@ -17,6 +17,7 @@
 #include <cltensor/dlpack.h>
 #include <cltensor/dtypes.h>
 #include <cltensor/elementwise.h>
+#include <cltensor/events.h>
 #include <cltensor/files.h>
 #include <cltensor/indexing.h>
 #include <cltensor/io.h>
