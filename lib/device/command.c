@@ -61,40 +61,41 @@ bool clt__submit(struct queue *queue, const struct command *command, struct erro
     return true;
 }
 
-struct range {
-    cl_kernel kernel;
-    size_t global, local;
-};
-
 static cl_int enqueue_range(const struct command *command, cl_command_queue queue, cl_event *event)
 {
     const struct range *range = command->data;
     for (int i = 0; i < command->count; i++) {
         const struct argument *argument = &command->arguments[i];
         cl_mem memory = argument->buffer ? argument->buffer->block->handle : NULL;
-        cl_int status = argument->data
+        cl_int status = argument->size
                             ? clSetKernelArg(range->kernel, (cl_uint)i, argument->size, argument->data)
                             : clSetKernelArg(range->kernel, (cl_uint)i, sizeof(cl_mem), &memory);
         if (status != CL_SUCCESS)
             return status;
     }
-    return clEnqueueNDRangeKernel(queue, range->kernel, 1, NULL, &range->global, &range->local, 0, NULL,
-                                  event);
+    return clEnqueueNDRangeKernel(queue, range->kernel, range->dimensions, NULL, range->global,
+                                  range->local[0] ? range->local : NULL, 0, NULL, event);
 }
 
-bool clt__launch(struct queue *queue, cl_kernel kernel, const char *name, int64_t groups, int group,
-                 int count, const struct argument *arguments, struct error *error)
+bool clt__launch_range(struct queue *queue, const struct range *range, const char *name, int count,
+                       const struct argument *arguments, struct error *error)
 {
     /* PoCL 3 may abort if two launches of one kernel overlap and differ in size, so they take turns. */
-    size_t class = (uintptr_t)kernel % KERNEL_CLASSES;
+    size_t class = (uintptr_t)range->kernel % KERNEL_CLASSES;
     for (struct queue *other = queue->driver->queues; other && queue->driver->device->pocl;
          other = other->next)
         if (!clt__order_after(queue, (struct moment){other, other->launched[class]}, error))
             return false;
 
-    struct range range = {kernel, (size_t)groups * (size_t)group, (size_t)group};
     bool submitted =
-        clt__submit(queue, &(struct command){name, enqueue_range, &range, count, arguments}, error);
+        clt__submit(queue, &(struct command){name, enqueue_range, range, count, arguments}, error);
     queue->launched[class] = queue->clock;
     return submitted;
+}
+
+bool clt__launch(struct queue *queue, cl_kernel kernel, const char *name, int64_t groups, int group,
+                 int count, const struct argument *arguments, struct error *error)
+{
+    struct range range = {kernel, 1, {(size_t)groups * (size_t)group}, {(size_t)group}};
+    return clt__launch_range(queue, &range, name, count, arguments, error);
 }

@@ -4,7 +4,8 @@
 
 #include "device/buffer.h"
 
-/* A kernel's argument: a buffer, or else `size` bytes at `data`, or else a null pointer. */
+/* A kernel's argument: a buffer, or else `size` bytes at `data` or of local memory, or else a null pointer.
+ */
 struct argument {
     struct buffer *buffer;
     bool written;
@@ -30,7 +31,17 @@ struct command {
  * that it writes inherit the faults and doubts of those that it reads. */
 bool clt__submit(struct queue *queue, const struct command *command, struct error *error);
 
-/* Submits `groups` work-groups of a kernel. */
+/* A kernel and its work-items. Local sizes of 0 leave the work-groups to the driver. */
+struct range {
+    cl_kernel kernel;
+    cl_uint dimensions;
+    size_t global[3], local[3];
+};
+
+bool clt__launch_range(struct queue *queue, const struct range *range, const char *name, int count,
+                       const struct argument *arguments, struct error *error);
+
+/* Submits `groups` work-groups of a kernel, in one dimension. */
 bool clt__launch(struct queue *queue, cl_kernel kernel, const char *name, int64_t groups, int group,
                  int count, const struct argument *arguments, struct error *error);
 
