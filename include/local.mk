@@ -11,12 +11,14 @@ pkginclude_HEADERS = \
 	include/cltensor/dlpack.h \
 	include/cltensor/dtypes.h \
 	include/cltensor/elementwise.h \
+	include/cltensor/events.h \
 	include/cltensor/files.h \
 	include/cltensor/indexing.h \
 	include/cltensor/io.h \
 	include/cltensor/manipulation.h \
 	include/cltensor/memory.h \
 	include/cltensor/normalization.h \
+	include/cltensor/opencl.h \
 	include/cltensor/products.h \
 	include/cltensor/random.h \
 	include/cltensor/reductions.h \

@@ -39,8 +39,17 @@ typedef void clt_release_callback(void *user);
 CLT_API clt_tensor *clt_wrap_host(clt_scope *s, clt_dtype dtype, clt_dims shape, clt_dims strides, void *data,
                                   clt_access access, clt_release_callback *release, void *user);
 
-/* Hands wrapped or mapped memory back to the caller: it then holds every write so far, and operations
- * recorded so far no longer depend on it. For other tensors, computes `x` and waits. */
+/* Host memory that the device reads and writes directly, aligned to a page; NULL on failure. Wrap it, or read
+ * into it: such transfers run at the speed of the bus, and need no thread to copy. Pinning is slow, so keep
+ * the memory for many transfers. It holds the context until clt_free_pinned. */
+CLT_API void *clt_allocate_pinned(clt_scope *s, size_t bytes);
+
+/* No tensor may still wrap the memory, and no read be filling it; this function can be clt_wrap_host's
+ * `release`. NULL is ignored. Safe on any thread. */
+CLT_API void clt_free_pinned(void *memory);
+
+/* Hands wrapped, mapped or exported memory back to the caller: it then holds every write so far, and
+ * operations recorded so far no longer depend on it. For other tensors, computes `x` and waits. */
 CLT_API clt_status clt_sync(clt_scope *s, clt_tensor *x);
 
 /* The address of element (0, ..., 0) of `x` on the host, laid out as clt_strides_of says; NULL on failure.
