@@ -48,7 +48,7 @@ static void define_parameters(struct emitter *e, const char *macro, bool typed)
         clt__append(body, "b%d, ", buffer);
     }
     if (description->checks)
-        clt__append(body, "%sreports, ", typed ? "global long *" : "");
+        clt__append(body, "%s, ", typed ? "global long *reports, const int report" : "reports, report");
     if (description->split)
         clt__append(body, "%spartials, ", typed ? "global char *" : "");
     const char *type = description->parameters_in_buffer ? "global const Parameters *" : "const Parameters ";

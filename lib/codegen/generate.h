@@ -5,8 +5,9 @@
 #include "codegen/library.h"
 #include "plan/description.h"
 
-/* A generated kernel takes its buffers, the reports of index checks if it makes any, the partial results if
- * it is split, and its parameters. A split one has a second entry with the same arguments. */
+/* A generated kernel takes its buffers, the reports of index checks and the number of its own if it makes
+ * any, the partial results if it is split, and its parameters. A split one has a second entry with the same
+ * arguments. */
 #define MAIN_ENTRY "run"
 #define FINISH_ENTRY "finish"
 

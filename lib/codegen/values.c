@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "codegen/emitter.h"
+#include "device/buffer.h"
 
 /* Serial loops up to this bound are unrolled on a CPU; a GPU unrolls all that have one, for its registers. */
 #define CPU_UNROLLED 8
@@ -54,7 +55,8 @@ static struct phrase call(struct emitter *e, int n)
     struct phrase text = clt__phrase("%s(", FUNCTION(e, info->name, dtype, width));
     for (int i = 0; i < node->input_count; i++)
         text = clt__phrase("%s%s%s", text.text, i ? ", " : "", clt__operand(e, node->inputs[i], width).text);
-    text = node->op == OP_INDEX_OFFSET ? clt__phrase("%s, reports + N(%d))", text.text, NUMBER_CHECK)
+    text = node->op == OP_INDEX_OFFSET ? clt__phrase("%s, reports + %zu * report)", text.text,
+                                                     sizeof(struct bad_index) / sizeof(int64_t))
                                        : clt__phrase("%s)", text.text);
     return info->cost ? rounded(e, n, text) : text;
 }

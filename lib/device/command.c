@@ -35,6 +35,62 @@ static bool prepare_buffers(struct queue *queue, const struct command *command, 
     return true;
 }
 
+cl_int clt__set_argument(cl_kernel kernel, int index, const struct argument *argument)
+{
+    if (argument->size)
+        return clSetKernelArg(kernel, (cl_uint)index, argument->size, argument->data);
+    cl_mem memory = argument->buffer ? argument->buffer->block->handle : NULL;
+    return clSetKernelArg(kernel, (cl_uint)index, sizeof(cl_mem), &memory);
+}
+
+cl_int clt__enqueue_kernel(cl_command_queue queue, cl_kernel kernel, const struct range *range,
+                           cl_event *event)
+{
+    return clEnqueueNDRangeKernel(queue, kernel, range->dimensions, NULL, range->global,
+                                  range->local[0] ? range->local : NULL, 0, NULL, event);
+}
+
+static cl_int enqueue(const struct command *command, cl_command_queue queue, cl_event *event)
+{
+    if (!command->kernel)
+        return command->enqueue(command, queue, event);
+    for (int i = 0; i < command->count; i++) {
+        cl_int status = clt__set_argument(command->kernel, i, &command->arguments[i]);
+        if (status != CL_SUCCESS)
+            return status;
+    }
+    return clt__enqueue_kernel(queue, command->kernel, &command->range, event);
+}
+
+/* PoCL 3 may abort if two launches of one kernel overlap and differ in size, so they take turns. */
+static bool take_turns(struct queue *queue, const struct command *command, struct error *error)
+{
+    uint64_t classes = command->kernel ? class_of(command->kernel) : command->classes;
+    for (; classes && queue->driver->device->pocl; classes &= classes - 1) {
+        int class = __builtin_ctzll(classes);
+        for (struct queue *other = queue->driver->queues; other; other = other->next)
+            if (!clt__order_after(queue, (struct moment){other, other->launched[class]}, error)) {
+                queue->clock++; /* other classes name it already */
+                return false;
+            }
+        queue->launched[class] = queue->clock + 1;
+    }
+    return true;
+}
+
+static bool order(struct queue *queue, const struct command *command, struct error *error)
+{
+    queue->clock += (uint64_t)command->more_launches;
+    if (!take_turns(queue, command, error))
+        return false;
+    for (int i = 0; i < command->count; i++) {
+        const struct argument *argument = &command->arguments[i];
+        if (argument->buffer && !clt__use(queue, &argument->buffer->block->usage, argument->written, error))
+            return false;
+    }
+    return true;
+}
+
 bool clt__submit(struct queue *queue, const struct command *command, struct error *error)
 {
     struct driver *driver = queue->driver;
@@ -42,13 +98,9 @@ bool clt__submit(struct queue *queue, const struct command *command, struct erro
         !prepare_buffers(queue, command, error))
         return false;
     for (;;) {
-        for (int i = 0; i < command->count; i++) {
-            const struct argument *argument = &command->arguments[i];
-            if (argument->buffer &&
-                !clt__use(queue, &argument->buffer->block->usage, argument->written, error))
-                return false;
-        }
-        cl_int status = command->enqueue(command, queue->handle, clt__next_event(queue, false));
+        if (!order(queue, command, error))
+            return false;
+        cl_int status = enqueue(command, queue->handle, clt__next_event(queue, false));
         if (clt__enqueued(queue, status, command->name, IGNORED_ERROR))
             break;
         /* A driver may allocate as late as this. */
@@ -56,46 +108,7 @@ bool clt__submit(struct queue *queue, const struct command *command, struct erro
             return clt__check_status(status, "launch a kernel", error);
         clt__trim_pool(driver, 0);
     }
-    driver->counters[CLT_LAUNCHES]++;
+    driver->counters[CLT_LAUNCHES] += 1 + (uint64_t)command->more_launches;
     note_writes(driver, command);
     return true;
-}
-
-static cl_int enqueue_range(const struct command *command, cl_command_queue queue, cl_event *event)
-{
-    const struct range *range = command->data;
-    for (int i = 0; i < command->count; i++) {
-        const struct argument *argument = &command->arguments[i];
-        cl_mem memory = argument->buffer ? argument->buffer->block->handle : NULL;
-        cl_int status = argument->size
-                            ? clSetKernelArg(range->kernel, (cl_uint)i, argument->size, argument->data)
-                            : clSetKernelArg(range->kernel, (cl_uint)i, sizeof(cl_mem), &memory);
-        if (status != CL_SUCCESS)
-            return status;
-    }
-    return clEnqueueNDRangeKernel(queue, range->kernel, range->dimensions, NULL, range->global,
-                                  range->local[0] ? range->local : NULL, 0, NULL, event);
-}
-
-bool clt__launch_range(struct queue *queue, const struct range *range, const char *name, int count,
-                       const struct argument *arguments, struct error *error)
-{
-    /* PoCL 3 may abort if two launches of one kernel overlap and differ in size, so they take turns. */
-    size_t class = (uintptr_t)range->kernel % KERNEL_CLASSES;
-    for (struct queue *other = queue->driver->queues; other && queue->driver->device->pocl;
-         other = other->next)
-        if (!clt__order_after(queue, (struct moment){other, other->launched[class]}, error))
-            return false;
-
-    bool submitted =
-        clt__submit(queue, &(struct command){name, enqueue_range, range, count, arguments}, error);
-    queue->launched[class] = queue->clock;
-    return submitted;
-}
-
-bool clt__launch(struct queue *queue, cl_kernel kernel, const char *name, int64_t groups, int group,
-                 int count, const struct argument *arguments, struct error *error)
-{
-    struct range range = {kernel, 1, {(size_t)groups * (size_t)group}, {(size_t)group}};
-    return clt__launch_range(queue, &range, name, count, arguments, error);
 }

@@ -4,11 +4,12 @@
 
 #include "device/buffer.h"
 
-/* A kernel's argument: a buffer, or else `size` bytes at `data` or of local memory, or else a null pointer.
- */
+/* A kernel's argument: a buffer, or else `size` bytes at `data`, or else `size` bytes of local memory, or
+ * else a null pointer. */
 struct argument {
     struct buffer *buffer;
     bool written;
+    bool is_report; /* the int at `data` says where a bad index is reported, which changes with each replay */
     const void *data;
     size_t size;
 };
@@ -18,31 +19,42 @@ struct argument {
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): a type cannot stand in parentheses */
 #define PASSES(type, value) ((struct argument){.data = (type[]){value}, .size = sizeof(type)})
 
-/* A command of any kind. `enqueue` passes `event`, which may be NULL, to the last thing that it enqueues. */
+/* The work-items of a launch, and those of one group. Local sizes of 0 leave the groups to the driver. */
+struct range {
+    cl_uint dimensions;
+    size_t global[3], local[3];
+};
+
+/* A launch of `kernel`, or else whatever `enqueue` does with `data`. That passes `event`, which may be NULL,
+ * to the last thing that it enqueues. */
 struct command {
     const char *name;
-    cl_int (*enqueue)(const struct command *command, cl_command_queue queue, cl_event *event);
-    const void *data;
     int count;
     const struct argument *arguments;
+
+    cl_kernel kernel;
+    struct range range;
+
+    cl_int (*enqueue)(const struct command *command, cl_command_queue queue, cl_event *event);
+    const void *data;
+    size_t data_bytes; /* which a capture copies */
+    int more_launches; /* that it makes after its first */
+    uint64_t classes;  /* of the kernels that it launches */
 };
+
+/* A bit that stands for the kernel, and for some others. */
+static inline uint64_t class_of(cl_kernel kernel)
+{
+    return (uint64_t)1 << (uintptr_t)kernel % KERNEL_CLASSES;
+}
 
 /* Brings the command's buffers to the device, orders it after their other uses, and enqueues it. Buffers
  * that it writes inherit the faults and doubts of those that it reads. */
 bool clt__submit(struct queue *queue, const struct command *command, struct error *error);
 
-/* A kernel and its work-items. Local sizes of 0 leave the work-groups to the driver. */
-struct range {
-    cl_kernel kernel;
-    cl_uint dimensions;
-    size_t global[3], local[3];
-};
-
-bool clt__launch_range(struct queue *queue, const struct range *range, const char *name, int count,
-                       const struct argument *arguments, struct error *error);
-
-/* Submits `groups` work-groups of a kernel, in one dimension. */
-bool clt__launch(struct queue *queue, cl_kernel kernel, const char *name, int64_t groups, int group,
-                 int count, const struct argument *arguments, struct error *error);
+/* The two halves of a launch. A buffer must be on the device. */
+cl_int clt__set_argument(cl_kernel kernel, int index, const struct argument *argument);
+cl_int clt__enqueue_kernel(cl_command_queue queue, cl_kernel kernel, const struct range *range,
+                           cl_event *event);
 
 #endif

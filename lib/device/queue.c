@@ -128,7 +128,9 @@ bool clt__use(struct queue *queue, struct usage *usage, bool writes, struct erro
 cl_event *clt__next_event(struct queue *queue, bool awaited)
 {
     const struct driver *driver = queue->driver;
-    bool wanted = awaited || driver->queues->next || driver->trace || (queue->clock + 1) % MARK_INTERVAL == 0;
+    uint64_t marked = queue->mark_count ? queue->marks[(queue->mark_count - 1) % MARKS].tick : 0;
+    bool wanted =
+        awaited || driver->queues->next || driver->trace || queue->clock + 1 - marked >= MARK_INTERVAL;
     queue->incoming = NULL;
     return wanted ? &queue->incoming : NULL;
 }

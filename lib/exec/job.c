@@ -144,8 +144,7 @@ static bool launch_with_epilogue(struct run_state *state, const struct entry *en
     bool done = clt__bind(worker, worker->plan, state->outputs, &binding);
     memcpy(all, arguments, (size_t)count * sizeof *all);
     memcpy(all + count, binding.arguments, (size_t)binding.count * sizeof *all);
-    done = done && clt__launch(worker->queue, entry->kernel, entry->name, groups, group,
-                               count + binding.count, all, &worker->error);
+    done = done && clt__launch(worker, entry->kernel, entry->name, groups, group, count + binding.count, all);
     if (done)
         clt__pass_on_faults(worker->plan, state->outputs, binding.report);
     clt__unbind(worker, &binding);
@@ -175,15 +174,15 @@ void clt__job_launch(struct job *job, const struct job_kernel *kernel, int64_t g
     if (entry && kernel->epilogue)
         note(state, launch_with_epilogue(state, entry, groups, kernel->group, count, arguments));
     else
-        note(state, entry && clt__launch(worker->queue, entry->kernel, entry->name, groups, kernel->group,
-                                         count, arguments, &worker->error));
+        note(state, entry && clt__launch(worker, entry->kernel, entry->name, groups, kernel->group, count,
+                                         arguments));
 }
 
 void clt__job_enqueue(struct job *job, const struct command *command)
 {
     struct run_state *state = state_of(job);
     if (state->outcome == RUN_DONE)
-        note(state, clt__submit(state->worker->queue, command, &state->worker->error));
+        note(state, clt__worker_submit(state->worker, command));
 }
 
 void clt__job_fail(struct job *job, clt_status status, const char *format, ...)

@@ -6,6 +6,20 @@
 #include "codegen/generate.h"
 #include "exec/faults.h"
 
+bool clt__worker_submit(struct worker *worker, const struct command *command)
+{
+    return clt__submit(worker->queue, command, &worker->error);
+}
+
+bool clt__launch(struct worker *worker, cl_kernel kernel, const char *name, int64_t groups, int group,
+                 int count, const struct argument *arguments)
+{
+    struct range range = {1, {(size_t)groups * (size_t)group}, {(size_t)group}};
+    return clt__worker_submit(
+        worker, &(struct command){
+                    .name = name, .count = count, .arguments = arguments, .kernel = kernel, .range = range});
+}
+
 static void add_argument(struct binding *binding, struct argument argument)
 {
     binding->arguments[binding->count++] = argument;
@@ -26,9 +40,9 @@ bool clt__bind(struct worker *worker, struct plan *plan, struct buffer *const *o
         binding->report = clt__claim_report(worker);
         if (binding->report < 0)
             return false;
-        clt__set_number(plan, NUMBER_CHECK,
-                        binding->report * (int64_t)(sizeof(struct bad_index) / sizeof(int64_t)));
         add_argument(binding, WRITES(context->reports));
+        add_argument(binding,
+                     (struct argument){.is_report = true, .data = &binding->report, .size = sizeof(int)});
     }
     if (description->split) {
         binding->partials = clt__buffer_new(&context->driver, (size_t)plan->partial_bytes, &worker->error);
@@ -70,11 +84,11 @@ static bool launch(struct worker *worker, const struct entry *run, const struct 
 
     struct binding binding;
     int group = plan->description.group;
-    bool done = clt__bind(worker, plan, outputs, &binding) &&
-                clt__launch(worker->queue, run->kernel, name, plan->groups, group, binding.count,
-                            binding.arguments, &worker->error) &&
-                (!finish || clt__launch(worker->queue, finish->kernel, "join the parts", plan->finish_groups,
-                                        group, binding.count, binding.arguments, &worker->error));
+    bool done =
+        clt__bind(worker, plan, outputs, &binding) &&
+        clt__launch(worker, run->kernel, name, plan->groups, group, binding.count, binding.arguments) &&
+        (!finish || clt__launch(worker, finish->kernel, "join the parts", plan->finish_groups, group,
+                                binding.count, binding.arguments));
     if (done)
         clt__pass_on_faults(plan, outputs, binding.report);
     clt__unbind(worker, &binding);

@@ -11,10 +11,15 @@ enum run {
     RUN_STALE /* the lock was released, and nothing was written: plan again */
 };
 
+/* Every command that computes goes through one of these, so that a capture sees it. */
+bool clt__worker_submit(struct worker *worker, const struct command *command);
+bool clt__launch(struct worker *worker, cl_kernel kernel, const char *name, int64_t groups, int group,
+                 int count, const struct argument *arguments);
+
 /* A planned kernel's arguments, with the temporary buffers among them. */
 struct binding {
     int count, report;
-    struct argument arguments[MAX_BUFFERS + 3];
+    struct argument arguments[MAX_BUFFERS + 4];
     struct buffer *partials, *parameters;
 };
 

@@ -62,8 +62,12 @@ bool clt__multiply_with_clblast(struct product *product)
     struct buffer *sums = clt__room_for_sums(job, 1);
     struct argument arguments[] = {READS(product->a.buffer), READS(product->b.buffer), WRITES(sums),
                                    WRITES(workspace ? clt__job_scratch(job, (int64_t)workspace) : NULL)};
-    clt__job_enqueue(job,
-                     &(struct command){"CLBlast", clt__enqueue_blas, &blas, COUNT_OF(arguments), arguments});
+    clt__job_enqueue(job, &(struct command){.name = "CLBlast",
+                                            .count = COUNT_OF(arguments),
+                                            .arguments = arguments,
+                                            .enqueue = clt__enqueue_blas,
+                                            .data = &blas,
+                                            .data_bytes = sizeof blas});
     clt__finish_product(job, sums, 1);
     return true;
 }
