@@ -225,6 +225,8 @@ noinst_LTLIBRARIES = libinternal.la
 libinternal_la_SOURCES = $(base_sources) $(device_sources) $(graph_sources) $(plan_sources) \
 	$(codegen_sources) $(cache_sources) $(exec_sources) $(routines_sources) $(scope_sources) \
 	$(ops_sources) $(io_sources)
+# Both libraries are made of its position-independent objects, so libtool need not compile any others.
+libinternal_la_LIBTOOLFLAGS = --tag=disable-static
 nodist_libinternal_la_SOURCES = kernel_files.c
 libinternal_la_LIBADD = $(OPENCL_LIBS) $(CLBLAST_LIBS) $(XXHASH_LIBS) $(JANSSON_LIBS) $(ZIP_LIBS) -lm
 

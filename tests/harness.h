@@ -47,7 +47,8 @@ enum mode {
     MODE_COUNT
 };
 
-/* A scope in that mode, with the settings of the NULL-terminated `extra` (or NULL) on top. */
+/* A scope in that mode, with the settings of the NULL-terminated `extra` (or NULL) on top. From the first
+ * such call on, the process keeps one cl_context. */
 clt_scope *open_scope(enum mode mode, const char *const *extra);
 #define OPEN_SCOPE(mode, ...) open_scope(mode, (const char *[]){__VA_ARGS__, NULL})
 
@@ -155,6 +156,8 @@ struct place {
 void register_test(const TTest *test, int count);
 void begin_test(const char *name, int iteration);
 void remove_scratch(void);
+void drop_anchor(void);
+void lift_anchor(void);
 void run_in_mode(void (*body)(clt_scope *s, enum mode mode), enum mode mode);
 void assert_error(struct place place, clt_scope *s, clt_status status, const char *part);
 void assert_dims(struct place place, clt_dims actual, clt_dims expected);

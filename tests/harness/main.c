@@ -59,13 +59,13 @@ int main(void)
     setenv("POCL_SIGFPE_HANDLER", "0", 0); /* or PoCL would hide a kernel's division by zero */
     setenv("CK_FORK", "no", 0);
 
-    /* While one scope stays open, the others share its cl_context, which a GPU takes long to make. */
-    clt_scope *anchor = getenv("CLTENSOR_DEVICE") ? clt_open(NULL) : NULL;
+    if (getenv("CLTENSOR_DEVICE"))
+        drop_anchor();
     SRunner *runner = srunner_create(suite);
     srunner_run_all(runner, CK_ENV);
     bool passed = srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0;
     srunner_free(runner);
-    clt_close(anchor);
+    lift_anchor();
     remove_scratch();
     return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }

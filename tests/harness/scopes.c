@@ -1,13 +1,35 @@
 /* Scopes in each mode, and tensors from lists of doubles. */
 #include "harness.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/scalar.h"
 
+/* While this scope stays open, the others share its cl_context. A GPU takes long to make one, and in each new
+ * one PoCL reads its library of built-in functions again, which costs more than two programs. */
+static clt_scope *anchor;
+
+static void open_anchor(void)
+{
+    anchor = clt_open(NULL);
+}
+
+void drop_anchor(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_anchor);
+}
+
+void lift_anchor(void)
+{
+    clt_close(anchor);
+}
+
 clt_scope *open_scope(enum mode mode, const char *const *extra)
 {
+    drop_anchor();
     const char *settings[16] = {0};
     int count = 0;
     if (mode != MODE_DEFAULT)
