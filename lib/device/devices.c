@@ -74,6 +74,7 @@ static void add_device(cl_platform_id platform, cl_device_id handle)
     device->properties = properties_of(handle, device->texts[CLT_DEVICE_PLATFORM]);
     device->gpu = QUERY(cl_device_type, handle, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU;
     device->pocl = strcmp(device->texts[CLT_DEVICE_PLATFORM], "Portable Computing Language") == 0;
+    device->oclgrind = strcmp(device->texts[CLT_DEVICE_PLATFORM], "Oclgrind") == 0;
     const char *kind = device->properties.cpu ? "cpu" : "other";
     snprintf(device->texts[CLT_DEVICE_KIND], room, "%s", device->gpu ? "gpu" : kind);
 }

@@ -16,7 +16,7 @@ struct clt_device {
     cl_device_id handle;
     int index;
     bool gpu;
-    bool pocl; /* whose faults need a way around */
+    bool pocl, oclgrind; /* whose faults need a way around */
     struct properties properties;
     char texts[DEVICE_TEXT_COUNT][256];
 };

@@ -5,6 +5,10 @@
 
 const char *clt__build_options(const struct clt_device *device)
 {
+    /* Oclgrind 21.10 keeps a true lane of a comparison as 255, which the optimiser's code takes for 1, and
+     * lacks an intrinsic that inlining leaves behind. */
+    if (device->oclgrind)
+        return "-w -cl-std=CL1.2 -cl-opt-disable -Dalways_inline=";
     return device->properties.exact_division ? "-w -cl-std=CL1.2 -cl-fp32-correctly-rounded-divide-sqrt"
                                              : "-w -cl-std=CL1.2";
 }
