@@ -8,7 +8,8 @@ AM_CPPFLAGS = -I$(srcdir)/include -I$(srcdir)/lib -D_GNU_SOURCE -DCL_TARGET_OPEN
 # Host arithmetic must round as the kernels do, so nothing is contracted.
 AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fvisibility=hidden -Wall -Wextra $(WERROR)
 
-EXTRA_DIST = LICENSE build-aux/install-packages docs quickstart
+EXTRA_DIST = CONTRIBUTING.md LICENSE README.md mypy.ini quickstart ruff.toml
+EXTRA_DIST += build-aux/check-layers build-aux/install-packages
 CLEANFILES =
 noinst_PROGRAMS =
 
@@ -20,3 +21,4 @@ include examples/local.mk
 include bench/local.mk
 include python/local.mk
 include tests/local.mk
+include docs/local.mk

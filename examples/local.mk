@@ -2,3 +2,5 @@
 
 noinst_PROGRAMS += examples/kmeans
 examples_kmeans_LDADD = libcltensor.la
+
+EXTRA_DIST += examples/cmake/CMakeLists.txt examples/kmeans.py

@@ -32,3 +32,6 @@ pkginclude_HEADERS = \
 	include/cltensor/types.h \
 	include/cltensor/views.h \
 	$(END)
+
+uninstall-hook:
+	-rmdir '$(DESTDIR)$(pkgincludedir)'

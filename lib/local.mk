@@ -235,6 +235,19 @@ libcltensor_la_SOURCES =
 libcltensor_la_LIBADD = libinternal.la
 libcltensor_la_LDFLAGS = -version-info $(VERSION_INFO) -Wl,--version-script=$(srcdir)/lib/cltensor.map
 EXTRA_libcltensor_la_DEPENDENCIES = lib/cltensor.map
-EXTRA_DIST += lib/cltensor.map
+EXTRA_DIST += build-aux/abi lib/cltensor.abi lib/cltensor.map
 
 pkgconfig_DATA = cltensor.pc
+
+# The version script and the record of the ABI, which need abigail. See docs/development.md.
+abi = COMPILE='$(CC) $(AM_CPPFLAGS) $(CPPFLAGS) $(MPI_CFLAGS)' $(SHELL) $(srcdir)/build-aux/abi
+abi_headers = $$(ls $(srcdir)/include/cltensor/*.h | grep -v '/mpi\.h$$')
+.PHONY: check-abi update-abi
+
+check-abi: libcltensor.la
+	$(abi) check $(srcdir)/lib/cltensor .libs/libcltensor.so $(abi_headers)
+
+update-abi:
+	$(abi) list $(srcdir)/lib/cltensor $(VERSION) $(abi_headers)
+	$(MAKE) $(AM_MAKEFLAGS) libcltensor.la
+	$(abi) record $(srcdir)/lib/cltensor .libs/libcltensor.so $(abi_headers)

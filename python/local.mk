@@ -1,6 +1,7 @@
 # The Python package, which pip installs, and its tests.
 
 EXTRA_DIST += \
+	python/LICENSE \
 	python/cltensor/__init__.py \
 	python/cltensor/_arguments.py \
 	python/cltensor/_array.py \

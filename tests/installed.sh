@@ -1,24 +1,84 @@
 #!/bin/sh
 # Checks an installed cltensor as its users meet it. PKG_CONFIG_PATH and LD_LIBRARY_PATH lead to it.
-#   installed.sh SOURCE_DIR
+#   installed.sh SOURCE_DIR [WAY...]
+# Each way builds k-means outside the tree, and runs it: shared (the default), static, cmake or wheel.
 set -eu
+source=$(cd "$1" && pwd)
+shift
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
+cd "$work"
+
 cc=${CC:-cc}
-flags=$(pkg-config --cflags --libs cltensor)
+cflags=$(pkg-config --cflags cltensor)
 headers=$(pkg-config --variable=includedir cltensor)
+libraries=$(pkg-config --variable=libdir cltensor)
+manual=${MAN_DIR:-$(pkg-config --variable=prefix cltensor)/share/man}
+export CLTENSOR_CACHE_DIR="$work/cache"
 
-echo "The library exports exactly what its headers declare."
-nm -D --defined-only "$(pkg-config --variable=libdir cltensor)/libcltensor.so" |
-    awk '$2 != "A" { sub(/@.*/, "", $3); print $3 }' | sort >"$work/exported"
-sed -n 's/^CLT_API [^(]*[ *]\(clt_[a-z0-9_]*\)(.*/\1/p' "$headers"/cltensor/*.h | sort | diff - "$work/exported"
+exports_are_what_the_headers_declare() {
+    nm -D --defined-only "$libraries"/libcltensor*.so |
+        awk 'NF == 3 && $2 != "A" { sub(/@.*/, "", $3); print $3 }' | sort >exported
+    sed -n 's/^CLT_API [^(]*[ *]\(clt_[a-z0-9_]*\)(.*/\1/p' "$headers"/cltensor/*.h | sort | diff - exported
+}
 
-echo "Each header stands alone, in C99."
-for header in "$headers/cltensor.h" "$headers"/cltensor/*.h; do
-    $cc -std=c99 -pedantic -Wall -Wextra -Werror -fsyntax-only -I"$headers" -x c "$header"
+each_function_has_a_man_page() {
+    while read -r name; do
+        grep -qF "$name(" "$manual/$(sed 's/^\.so //' "$manual/man3/$name.3")"
+    done <exported
+}
+
+each_header_stands_alone_in_c99() {
+    for header in "$headers/cltensor.h" "$headers"/cltensor/*.h; do
+        case $header in
+        */mpi.h) flags=$(pkg-config --cflags cltensor-mpi) ;;
+        *) flags=$cflags ;;
+        esac
+        # shellcheck disable=SC2086 # the flags are split on purpose
+        $cc -std=c99 -pedantic -Wall -Wextra -Werror -fsyntax-only -DCL_TARGET_OPENCL_VERSION=120 $flags \
+            -x c "$header"
+    done
+}
+
+# Each of the 100,000 x 16 generated coordinates has noise of variance 1.
+run_kmeans() {
+    "$@" >output
+    awk '$1 == "inertia" { print; right = $2 > 1.58e6 && $2 < 1.62e6 } END { exit !right }' output
+}
+
+shared() {
+    # shellcheck disable=SC2046 # likewise
+    $cc "$source/examples/kmeans.c" -o shared $(pkg-config --cflags --libs cltensor)
+    run_kmeans ./shared
+}
+
+static() {
+    # shellcheck disable=SC2046 # likewise
+    $cc "$source/examples/kmeans.c" -o static \
+        $(pkg-config --static --cflags --libs cltensor | sed 's/-lcltensor/-l:libcltensor.a/')
+    readelf --dynamic static | awk '/libcltensor/ { exit 1 }'
+    run_kmeans ./static
+}
+
+cmake() {
+    command cmake -S "$source/examples/cmake" -B cmake >/dev/null
+    command cmake --build cmake >/dev/null
+    run_kmeans cmake/kmeans
+}
+
+# pip builds in the directory that it is given, so it gets a copy.
+wheel() {
+    cp -RL "$source/python" package
+    chmod -R u+w package
+    python3 -m venv venv
+    venv/bin/pip wheel --quiet --disable-pip-version-check ./package
+    venv/bin/pip install --quiet --disable-pip-version-check --no-index cltensor-*.whl
+    run_kmeans env -u CLTENSOR_LIBRARY venv/bin/python "$source/examples/kmeans.py"
+}
+
+[ $# -gt 0 ] || set -- shared
+for check in exports_are_what_the_headers_declare each_function_has_a_man_page \
+    each_header_stands_alone_in_c99 "$@"; do
+    echo "# $check"
+    "$check"
 done
-
-echo "The example builds outside the tree, and runs."
-# shellcheck disable=SC2086 # the flags are split on purpose
-$cc "$1/examples/kmeans.c" -o "$work/kmeans" $flags
-CLTENSOR_CACHE_DIR='' "$work/kmeans"

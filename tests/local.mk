@@ -67,10 +67,11 @@ tests_libharness_a_SOURCES = \
 tests_libharness_a_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests \
 	-DSOURCE_DIR='"$(abs_srcdir)"' -DBUILD_DIR='"$(abs_builddir)"'
 
-EXTRA_DIST += tests/installed.sh
+EXTRA_DIST += tests/installations.sh tests/installed.sh
 
 installcheck-local:
-	CC='$(CC)' PKG_CONFIG_PATH='$(pkgconfigdir)' LD_LIBRARY_PATH='$(libdir)' $(srcdir)/tests/installed.sh $(srcdir)
+	CC='$(CC)' PKG_CONFIG_PATH='$(pkgconfigdir)' LD_LIBRARY_PATH='$(libdir)' MAN_DIR='$(mandir)' \
+		$(srcdir)/tests/installed.sh $(srcdir) $(WAYS)
 
 clean-local:
 	rm -rf tests/cache

@@ -5,7 +5,7 @@ Operations only record their work. It runs, fused into few kernels, when a resul
 
 from math import e, inf, nan, pi
 
-from . import _array, _library, nn, random
+from . import _array, _elementwise, _library, nn, random
 from ._array import Array
 from ._creation import (
     arange,
@@ -433,3 +433,7 @@ __all__ = [
     "zeros_like",
 ]
 # fmt: on
+
+_newer = _elementwise.bind_newer_functions()
+globals().update(_newer)
+__all__ += _newer
