@@ -19,6 +19,7 @@
 #include <cltensor/elementwise.h>
 #include <cltensor/events.h>
 #include <cltensor/files.h>
+#include <cltensor/graph.h>
 #include <cltensor/indexing.h>
 #include <cltensor/io.h>
 #include <cltensor/manipulation.h>

@@ -13,6 +13,7 @@ pkginclude_HEADERS = \
 	include/cltensor/elementwise.h \
 	include/cltensor/events.h \
 	include/cltensor/files.h \
+	include/cltensor/graph.h \
 	include/cltensor/indexing.h \
 	include/cltensor/io.h \
 	include/cltensor/manipulation.h \

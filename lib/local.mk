@@ -108,6 +108,10 @@ exec_sources = \
 	lib/exec/launch.c \
 	lib/exec/launch.h \
 	lib/exec/read.c \
+	lib/exec/recording.c \
+	lib/exec/recording.h \
+	lib/exec/replay.c \
+	lib/exec/seal.c \
 	lib/exec/storage.h \
 	lib/exec/write.c \
 	$(END)
@@ -139,6 +143,7 @@ scope_sources = \
 	lib/scope/assign.c \
 	lib/scope/call.c \
 	lib/scope/call.h \
+	lib/scope/capture.c \
 	lib/scope/compute.c \
 	lib/scope/device.c \
 	lib/scope/memory.c \

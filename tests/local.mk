@@ -9,6 +9,7 @@ suites = \
 	tests/fusion \
 	tests/planning \
 	tests/runtime \
+	tests/graphs \
 	tests/indexing \
 	tests/cumulative \
 	tests/huge_routines \

@@ -16,7 +16,8 @@ typedef enum clt_subscript_kind {
     CLT_SUBSCRIPT_SLICE = 1,   /* `start`, `stop` and `step`, as for clt_slice */
     CLT_SUBSCRIPT_ELLIPSIS = 2,
     CLT_SUBSCRIPT_NEWAXIS = 3,
-    CLT_SUBSCRIPT_TENSOR = 4 /* `tensor`: integers for one axis, or a bool mask for as many as it has */
+    CLT_SUBSCRIPT_TENSOR = 4, /* `tensor`: integers for one axis, or a bool mask for as many as it has */
+    CLT_SUBSCRIPT_WINDOW = 5  /* `stop` neighbours, from the position that `tensor` holds */
 } clt_subscript_kind;
 
 /* One of the things between NumPy's square brackets. */
@@ -42,6 +43,10 @@ static inline clt_subscript clt_make_subscript(clt_subscript_kind kind, int64_t 
 #define CLT_NEWAXIS clt_make_subscript(CLT_SUBSCRIPT_NEWAXIS, 0, 0, 0, NULL)
 #define CLT_BY(tensor) clt_make_subscript(CLT_SUBSCRIPT_TENSOR, 0, 0, 0, tensor)
 
+/* The slice start:start + length, where `start` is an integer tensor of rank 0, so that the device may
+ * compute it and a replay may change it. It counts the axis's windows of that length, so -1 is the last. */
+#define CLT_WINDOW(start, length) clt_make_subscript(CLT_SUBSCRIPT_WINDOW, 0, length, 0, start)
+
 /* CLT_SUBSCRIPTS(...) stands for two arguments: a count and an array. */
 #ifdef __cplusplus
 template <int count> struct clt_subscript_list {
@@ -58,7 +63,7 @@ template <typename... Items> inline clt_subscript_list<sizeof...(Items)> clt_mak
 #define CLT_SUBSCRIPTS(...) \
     (int)(sizeof CLT_SUBSCRIPT_ARRAY(__VA_ARGS__) / sizeof(clt_subscript)), CLT_SUBSCRIPT_ARRAY(__VA_ARGS__)
 
-/* x[subscripts]: a view if no subscript is a tensor, else a copy. Waits for any mask, since it decides the
+/* x[subscripts]: a view if no subscript has a tensor, else a copy. Waits for any mask, since it decides the
  * shape. */
 CLT_API clt_tensor *clt_index(clt_scope *s, clt_tensor *x, int count, const clt_subscript *subscripts);
 

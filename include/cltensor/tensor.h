@@ -34,6 +34,10 @@ CLT_API double clt_item(clt_scope *s, clt_tensor *x);
  * not fit. */
 CLT_API clt_status clt_assign(clt_scope *s, clt_tensor *target, clt_tensor *value);
 
+/* The reverse of clt_read: writes row-major `data`, whose exact size is `bytes`, to `x` as clt_assign would.
+ * Copies `data`. A tensor that is all of its storage takes no kernel, only the upload. */
+CLT_API clt_status clt_write(clt_scope *s, clt_tensor *x, const void *data, size_t bytes);
+
 /* Describes the kernels that computing `x` would need and why each cut is made, and runs none. Like
  * snprintf, writes at most `capacity` bytes to `text` and returns the whole length; 0 on failure. */
 CLT_API size_t clt_explain(clt_scope *s, clt_tensor *x, char *text, size_t capacity);

@@ -12,7 +12,7 @@ struct buffer *clt__buffer_new(struct driver *driver, size_t bytes, struct error
         clt__out_of_host_memory(error);
         return NULL;
     }
-    *buffer = (struct buffer){.references = 1, .bytes = bytes};
+    *buffer = (struct buffer){.references = 1, .bytes = bytes, .serial = ++driver->buffers_made};
     DL_APPEND(driver->buffers, buffer);
     return buffer;
 }

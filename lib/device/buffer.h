@@ -16,6 +16,7 @@ struct buffer {
     unsigned residency; /* 0 until first written */
     void *host;         /* may be the block's own memory */
     struct block *block;
+    uint64_t serial;  /* which no other buffer of the driver has had */
     uint64_t version; /* counts writes */
     uint64_t command; /* the last that it was prepared for, which it cannot be evicted for */
 

@@ -21,7 +21,7 @@ struct driver {
     unsigned blas_tried, blas_sound;
 
     /* device/pool.c */
-    uint64_t memory_limit;
+    uint64_t memory_limit, blocks_destroyed;
     struct block *idle[SIZE_CLASSES], *idle_by_age;
 
     /* device/retire.c */
@@ -30,7 +30,8 @@ struct driver {
 
     /* device/buffer.c */
     struct buffer *buffers; /* least recently used first */
-    uint64_t command;       /* counts the commands that were prepared */
+    uint64_t buffers_made;
+    uint64_t command; /* counts the commands that were prepared */
 };
 
 /* `memory_limit` is 0 for the device's memory; `trace` is a path or NULL. Close it even after a failure. */

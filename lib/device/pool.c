@@ -56,6 +56,7 @@ void *clt__host_allocate(const struct driver *driver, size_t bytes)
 static void destroy(struct driver *driver, struct block *block)
 {
     clReleaseMemObject(block->handle);
+    driver->blocks_destroyed++;
     if (!block->borrowed)
         clt__retire(driver, block->host, block->bytes, &block->usage);
     free(block);

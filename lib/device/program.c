@@ -88,6 +88,22 @@ cl_kernel clt__kernel_create(const struct driver *driver, cl_program program, co
     return NULL;
 }
 
+cl_kernel clt__kernel_copy(cl_kernel kernel, struct error *error)
+{
+    cl_program program;
+    size_t size = 0;
+    cl_int status = clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof(cl_program), &program, NULL);
+    if (status == CL_SUCCESS)
+        status = clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size);
+    char *name = status == CL_SUCCESS ? malloc(size) : NULL;
+    if (status == CL_SUCCESS)
+        status =
+            name ? clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, size, name, NULL) : CL_OUT_OF_HOST_MEMORY;
+    cl_kernel copy = status == CL_SUCCESS ? clCreateKernel(program, name, &status) : NULL;
+    free(name);
+    return clt__check_status(status, "create a kernel", error) ? copy : NULL;
+}
+
 void clt__program_release(cl_program program)
 {
     if (program)

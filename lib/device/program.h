@@ -18,6 +18,9 @@ unsigned char *clt__program_binary(cl_program program, size_t *size);
 cl_kernel clt__kernel_create(const struct driver *driver, cl_program program, const char *name,
                              int *largest_group, struct error *error);
 
+/* Another kernel object of the same function, with no arguments set. */
+cl_kernel clt__kernel_copy(cl_kernel kernel, struct error *error);
+
 void clt__program_release(cl_program program);
 void clt__kernel_release(cl_kernel kernel);
 

@@ -33,6 +33,7 @@ struct worker {
     struct plan *plan;   /* like the drafts, made at the first evaluation */
     struct value_list stack;
     struct text key;
+    struct recording *recording; /* during a capture */
     struct error error;
 };
 

@@ -6,6 +6,9 @@
 
 #define REPORT_COUNT 64
 
+/* The `found` of a fault that is no bad index. */
+#define HALF_WRITTEN (-1)
+
 /* Turns every doubt into a fault, or into nothing. */
 static bool settle(struct worker *worker)
 {
@@ -78,6 +81,12 @@ void clt__pass_on_faults(const struct plan *plan, struct buffer *const *outputs,
     }
 }
 
+void clt__mark_half_written(struct driver *driver, struct buffer *buffer)
+{
+    clt__buffer_written_on_device(driver, buffer);
+    buffer->fault.found = HALF_WRITTEN;
+}
+
 bool clt__report_bad_index(struct error *error, int64_t index, int64_t length)
 {
     return clt__error(error, CLT_INDEX_ERROR,
@@ -88,6 +97,9 @@ bool clt__verify(struct worker *worker, const struct buffer *buffer)
 {
     if (buffer->doubts && !settle(worker))
         return false;
+    if (buffer->fault.found == HALF_WRITTEN)
+        return clt__error(&worker->error, CLT_DEVICE_ERROR,
+                          "the elements depend on a replay that failed part of the way");
     return !buffer->fault.found ||
            clt__report_bad_index(&worker->error, buffer->fault.index, buffer->fault.length);
 }

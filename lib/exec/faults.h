@@ -18,6 +18,9 @@ void clt__pass_on_faults(const struct plan *plan, struct buffer *const *outputs,
 /* Whether the buffer's contents are sound. If not, records which index was out of range. Keeps the lock. */
 bool clt__verify(struct worker *worker, const struct buffer *buffer);
 
+/* Fails a buffer that only some of the commands of a replay have written. */
+void clt__mark_half_written(struct driver *driver, struct buffer *buffer);
+
 bool clt__report_bad_index(struct error *error, int64_t index, int64_t length);
 
 #endif

@@ -5,10 +5,12 @@
 
 #include "codegen/generate.h"
 #include "exec/faults.h"
+#include "exec/recording.h"
 
 bool clt__worker_submit(struct worker *worker, const struct command *command)
 {
-    return clt__submit(worker->queue, command, &worker->error);
+    return worker->recording ? clt__record_command(worker, command)
+                             : clt__submit(worker->queue, command, &worker->error);
 }
 
 bool clt__launch(struct worker *worker, cl_kernel kernel, const char *name, int64_t groups, int group,

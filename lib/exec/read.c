@@ -8,6 +8,14 @@
 /* A read keeps a host copy of a value up to this size. */
 #define SMALL_READ_BYTES 65536
 
+bool clt__may_read(struct worker *worker)
+{
+    return !worker->recording ||
+           clt__error(&worker->error, CLT_VALUE_ERROR,
+                      "the host cannot read elements during a capture, since a replay would not; read after "
+                      "clt_end_capture");
+}
+
 struct buffer *clt__stored_buffer(struct worker *worker, struct storage *storage)
 {
     while (!storage->value->buffer) {
@@ -59,6 +67,8 @@ static void fill(void *out, const struct scalar *scalar, int64_t count)
 
 bool clt__read(struct worker *worker, struct storage *storage, const struct view *view, void *out)
 {
+    if (!clt__may_read(worker))
+        return false;
     struct graph *graph = &worker->context->graph;
     struct operand source = {value_retain(storage->value), *view};
     bool sound = true, done = !source.value->buffer && source.value->recipe->op == OP_CONSTANT;
@@ -100,6 +110,8 @@ static bool is_idle_on_host(const struct buffer *buffer)
 
 struct buffer *clt__hand_to_host(struct worker *worker, struct storage *storage, bool will_write)
 {
+    if (!clt__may_read(worker))
+        return NULL;
     struct context *context = worker->context;
     struct buffer *buffer;
     while ((buffer = clt__stored_buffer(worker, storage)) && !is_idle_on_host(buffer)) {

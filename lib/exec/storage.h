@@ -14,10 +14,31 @@ struct storage {
     bool wrapped, read_only;
     int maps;
     bool mapped_for_writing;
+    uint64_t capture;    /* the number of the recording that it was made in, or 0 */
     int64_t saved_bytes; /* what is kept to undo the writes since it last had no readers */
 };
 
+/* The caller can touch its memory, so it keeps its buffer. */
+static inline bool is_external_storage(const struct storage *storage)
+{
+    return storage->wrapped || storage->maps;
+}
+
+/* Frees one that has no references left, but does not drop its reference to the context. */
+static inline void free_storage(struct context *context, struct storage *storage)
+{
+    clt__value_release(&context->graph, storage->value);
+    free(storage);
+}
+
 /* exec/write.c */
+
+/* Gives the storage the caller's reference to a value. */
+void clt__set_value(struct graph *graph, struct storage *storage, struct value *value);
+
+/* Evaluates the storage and gives the readers of its value a copy, so that the buffer, which it returns, can
+ * be written in place. NULL on failure. */
+struct buffer *clt__own_buffer(struct worker *worker, struct storage *storage);
 
 /* Writes `piece` over a region, moved by `offsets` unless that is NULL. All three views have one shape, which
  * is not empty. */
@@ -29,6 +50,9 @@ bool clt__write(struct worker *worker, struct storage *storage, const struct vie
 void clt__swap_with_twin(struct worker *worker, struct storage *storage, struct value *twin);
 
 /* exec/read.c */
+
+/* False, with an error, during a capture: a replay could not hand elements to the host. */
+bool clt__may_read(struct worker *worker);
 
 /* Evaluates the storage, and returns its buffer; NULL on failure. */
 struct buffer *clt__stored_buffer(struct worker *worker, struct storage *storage);

@@ -18,7 +18,7 @@ struct write {
     int64_t size, bytes;
 };
 
-static void set_value(struct graph *graph, struct storage *storage, struct value *value)
+void clt__set_value(struct graph *graph, struct storage *storage, struct value *value)
 {
     struct value *old = storage->value;
     storage->value = value;
@@ -30,16 +30,34 @@ void clt__swap_with_twin(struct worker *worker, struct storage *storage, struct 
     struct buffer *copy = twin->buffer;
     twin->buffer = storage->value->buffer;
     storage->value->buffer = copy;
-    set_value(&worker->context->graph, storage, twin);
+    clt__set_value(&worker->context->graph, storage, twin);
 }
 
 /* Takes a new value, which may be NULL, and returns it stored; or NULL. */
-static struct value *evaluated(struct write *write, struct value *value)
+static struct value *evaluated(struct worker *worker, struct value *value)
 {
-    if (!value || clt__evaluate(write->worker, 1, &value))
+    if (!value || clt__evaluate(worker, 1, &value))
         return value;
-    clt__value_release(write->graph, value);
+    clt__value_release(&worker->context->graph, value);
     return NULL;
+}
+
+struct buffer *clt__own_buffer(struct worker *worker, struct storage *storage)
+{
+    struct graph *graph = &worker->context->graph;
+    struct buffer *buffer;
+    while ((buffer = clt__stored_buffer(worker, storage)) && storage->value->references > 1) {
+        struct operand whole;
+        clt__whole_operand(value_retain(storage->value), &whole);
+        struct value *twin = evaluated(worker, clt__value_copy(graph, &whole, &worker->error));
+        if (twin && storage->value == whole.value)
+            clt__swap_with_twin(worker, storage, value_retain(twin));
+        clt__value_release(graph, twin);
+        clt__value_release(graph, whole.value);
+        if (!twin)
+            return NULL;
+    }
+    return buffer;
 }
 
 static void replace_piece(struct write *write, struct value *value)
@@ -57,7 +75,8 @@ static bool isolate_piece(struct write *write)
     if (piece->value != write->storage->value && piece->value->size <= write->size &&
         piece->value->recipe->op != OP_PATCH)
         return clt__evaluate(write->worker, 1, &piece->value);
-    struct value *copy = evaluated(write, clt__value_copy(write->graph, piece, &write->worker->error));
+    struct value *copy =
+        evaluated(write->worker, clt__value_copy(write->graph, piece, &write->worker->error));
     if (copy)
         replace_piece(write, copy);
     return copy;
@@ -74,9 +93,9 @@ static struct value *new_patch(struct write *write, struct value *base, const st
 static struct value *save_region(struct write *write)
 {
     struct operand operands[2] = {{write->storage->value, write->operands[0].view}, write->operands[2]};
-    return evaluated(write, clt__value_new(write->graph, write->count == 3 ? OP_GATHER : OP_CAST,
-                                           write->storage->value->dtype, write->size, write->count - 1,
-                                           operands, &write->worker->error));
+    return evaluated(write->worker, clt__value_new(write->graph, write->count == 3 ? OP_GATHER : OP_CAST,
+                                                   write->storage->value->dtype, write->size,
+                                                   write->count - 1, operands, &write->worker->error));
 }
 
 /* Hands the buffer on to the storage's next value, and makes the old one "that, with the region restored". */
@@ -101,7 +120,7 @@ static bool write_over_readers(struct write *write, struct value *saved)
     old->buffer = NULL;
     clt__value_redefine(old, undo);
     write->storage->saved_bytes += write->bytes + SAVED_OVERHEAD;
-    set_value(write->graph, write->storage, next);
+    clt__set_value(write->graph, write->storage, next);
     return true;
 }
 
@@ -111,7 +130,7 @@ static bool write_as_patch(struct write *write)
     struct value *next = new_patch(write, write->storage->value, &write->operands[1]);
     if (next) {
         write->storage->saved_bytes = 0;
-        set_value(write->graph, write->storage, next);
+        clt__set_value(write->graph, write->storage, next);
     }
     return next;
 }
@@ -122,9 +141,10 @@ static bool is_small_region(const struct write *write)
     return whole > SMALL_VALUE_BYTES && write->bytes < whole / 3 && write->storage->saved_bytes / 2 < whole;
 }
 
-static bool is_external_storage(const struct storage *storage)
+/* Whether using the value evaluates no other. */
+static bool reads_nothing(const struct value *value)
 {
-    return storage->wrapped || storage->maps;
+    return value->buffer || value->recipe->input_count == 0;
 }
 
 enum progress {
@@ -143,22 +163,16 @@ static enum progress advance(struct write *write)
     bool small = is_small_region(write);
     if (old->references == 1 || (!small && !is_external_storage(storage)))
         return write_as_patch(write) ? WRITTEN : FAILED;
-    bool independent = piece != old && (piece->buffer || piece->recipe->input_count == 0);
-    if (small && !independent)
+    if (!small)
+        return clt__own_buffer(write->worker, storage) ? AGAIN : FAILED;
+    if (piece == old || !reads_nothing(piece))
         return isolate_piece(write) ? AGAIN : FAILED;
 
     value_retain(old);
-    struct operand whole;
-    clt__whole_operand(old, &whole);
-    struct value *kept = small
-                             ? save_region(write)
-                             : evaluated(write, clt__value_copy(write->graph, &whole, &write->worker->error));
+    struct value *kept = save_region(write);
     enum progress progress = kept ? AGAIN : FAILED;
-    if (kept && storage->value == old && !small) {
-        clt__swap_with_twin(write->worker, storage, value_retain(kept));
-    } else if (kept && storage->value == old && (piece->buffer || piece->recipe->input_count == 0)) {
+    if (kept && storage->value == old && reads_nothing(piece))
         progress = write_over_readers(write, kept) ? WRITTEN : FAILED;
-    }
     clt__value_release(write->graph, kept);
     clt__value_release(write->graph, old);
     return progress;
@@ -178,7 +192,7 @@ static bool write_whole(struct worker *worker, struct storage *storage, const st
     if (!copy)
         return false;
     storage->saved_bytes = 0;
-    set_value(&worker->context->graph, storage, value_retain(copy));
+    clt__set_value(&worker->context->graph, storage, value_retain(copy));
     bool sound = clt__trim_backlog(worker, copy);
     clt__value_release(&worker->context->graph, copy);
     return sound;

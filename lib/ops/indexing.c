@@ -1,12 +1,15 @@
 /* NumPy's subscripts. Integers, slices and new axes make a view, and tensors make offsets from it. */
+#include <inttypes.h>
+
 #include "ops/axes.h"
 #include "ops/creation.h"
 #include "ops/places.h"
 
 struct tensor_subscript {
     clt_tensor *tensor;
-    int axis;     /* the first that it indexes in `x` */
-    int position; /* how many axes of the view come before it */
+    int axis;       /* the first that it indexes in `x` */
+    int position;   /* how many axes of the view come before it */
+    int64_t window; /* its length, or 1 */
 };
 
 struct parsed {
@@ -30,14 +33,15 @@ static int count_unnamed_axes(clt_scope *s, const clt_tensor *x, int count, cons
     for (int i = 0; i < count && clt_error(s) == CLT_OK; i++) {
         clt_subscript_kind kind = subscripts[i].kind;
         clt_tensor *tensor = subscripts[i].tensor;
-        if ((unsigned)kind > CLT_SUBSCRIPT_TENSOR)
+        bool has_tensor = kind == CLT_SUBSCRIPT_TENSOR || kind == CLT_SUBSCRIPT_WINDOW;
+        if ((unsigned)kind > CLT_SUBSCRIPT_WINDOW)
             clt__fail(s, CLT_VALUE_ERROR, "%d is no kind of subscript", (int)kind);
         else if (kind == CLT_SUBSCRIPT_ELLIPSIS && ++ellipses > 1)
             clt__fail(s, CLT_INDEX_ERROR, "there is more than one ellipsis");
-        else if (kind == CLT_SUBSCRIPT_TENSOR && ++tensors > CLT_MAX_RANK)
+        else if (has_tensor && ++tensors > CLT_MAX_RANK)
             clt__fail(s, CLT_INDEX_ERROR, "more than %d subscripts are tensors", CLT_MAX_RANK);
-        else if (kind == CLT_SUBSCRIPT_TENSOR && clt__check_operands(s, 1, &tensor))
-            named += is_mask(tensor) ? tensor->rank : 1;
+        else if (has_tensor && clt__check_operands(s, 1, &tensor))
+            named += kind == CLT_SUBSCRIPT_TENSOR && is_mask(tensor) ? tensor->rank : 1;
         named += kind == CLT_SUBSCRIPT_INTEGER || kind == CLT_SUBSCRIPT_SLICE;
         if (named > x->rank)
             clt__fail(s, CLT_INDEX_ERROR, "there are too many subscripts for shape %s", SHAPE_TEXT(x));
@@ -52,6 +56,22 @@ static bool append_axes(clt_scope *s, struct view *view, const struct axis *axes
     for (int i = 0; i < count; i++)
         view->axes[view->rank++] = axes[i];
     return true;
+}
+
+static bool add_window(clt_scope *s, struct parsed *parsed, const clt_tensor *x, int axis,
+                       const clt_subscript *window)
+{
+    clt_tensor *start = window->tensor;
+    if (!has_kind(start->dtype, KIND_INTEGER) || start->rank != 0)
+        return clt__fail(s, start->rank ? CLT_SHAPE_ERROR : CLT_TYPE_ERROR,
+                         "a window starts at an integer of rank 0, not at %s of shape %s",
+                         clt_dtype_name(start->dtype), SHAPE_TEXT(start));
+    if (window->stop < 0 || window->stop > x->axes[axis].size)
+        return clt__fail(s, CLT_SHAPE_ERROR, "a window of %" PRId64 " does not fit axis %d of shape %s",
+                         window->stop, axis, SHAPE_TEXT(x));
+    parsed->tensors[parsed->count++] =
+        (struct tensor_subscript){start, axis, parsed->view.rank, window->stop};
+    return append_axes(s, &parsed->view, &(struct axis){window->stop, x->axes[axis].stride}, 1);
 }
 
 static bool parse(clt_scope *s, const clt_tensor *x, int count, const clt_subscript *subscripts,
@@ -92,8 +112,12 @@ static bool parse(clt_scope *s, const clt_tensor *x, int count, const clt_subscr
         case CLT_SUBSCRIPT_NEWAXIS:
             valid = append_axes(s, view, &(struct axis){1, 0}, 1);
             break;
+        case CLT_SUBSCRIPT_WINDOW:
+            valid = add_window(s, parsed, x, axis++, subscript);
+            break;
         case CLT_SUBSCRIPT_TENSOR:
-            parsed->tensors[parsed->count++] = (struct tensor_subscript){subscript->tensor, axis, view->rank};
+            parsed->tensors[parsed->count++] =
+                (struct tensor_subscript){subscript->tensor, axis, view->rank, 1};
             axis += is_mask(subscript->tensor) ? subscript->tensor->rank : 1;
             break;
         }
@@ -145,29 +169,36 @@ static clt_tensor *with_trailing_axes(clt_scope *s, clt_tensor *x, int count)
     return count ? clt_expand_dims(s, x, axes) : x;
 }
 
+/* Where on its axis an index, or a window's start, may lie. */
+static struct axis positions(const clt_tensor *x, const struct tensor_subscript *subscript)
+{
+    struct axis axis = x->axes[subscript->axis];
+    return (struct axis){axis.size - subscript->window + 1, axis.stride};
+}
+
 static bool find_places(clt_scope *s, const clt_tensor *x, const struct parsed *parsed, struct places *places)
 {
     *places = (struct places){.view = parsed->view};
     if (parsed->count == 0)
         return true;
     clt_dims shape = CLT_NO_DIMS;
-    bool only_masks = true;
+    bool never_repeat = true;
     for (int i = 0; i < parsed->count; i++) {
         struct tensor_subscript subscript = parsed->tensors[i];
         clt_tensor *offsets = is_mask(subscript.tensor)
                                   ? mask_offsets(s, x, subscript.tensor, subscript.axis)
-                                  : clt__checked_offsets(s, subscript.tensor, x->axes[subscript.axis]);
+                                  : clt__checked_offsets(s, subscript.tensor, positions(x, &subscript));
         if (!offsets || !clt__broadcast_dims(s, &shape, clt_shape_of(offsets), CLT_INDEX_ERROR))
             return false;
         places->offsets = add_offsets(s, places->offsets, offsets);
-        only_masks &= is_mask(subscript.tensor);
+        never_repeat &= is_mask(subscript.tensor) || subscript.tensor->rank == 0;
     }
     if (!clt__check_rank(s, parsed->view.rank + shape.count))
         return false;
     for (int i = 0; i < shape.count; i++)
         clt__insert_axis(&places->view, parsed->position + i, (struct axis){shape.at[i], 0});
     places->offsets = with_trailing_axes(s, places->offsets, parsed->view.rank - parsed->position);
-    places->distinct = only_masks || clt_size_of(places->offsets) == 1;
+    places->distinct = never_repeat || clt_size_of(places->offsets) == 1;
     return places->offsets != NULL;
 }
 

@@ -67,3 +67,30 @@ clt_status clt_assign(clt_scope *s, clt_tensor *target, clt_tensor *value)
 {
     return COMMAND(s, assign(s, target, value), target, value);
 }
+
+static bool write_elements(clt_scope *s, clt_tensor *x, const void *data, size_t bytes)
+{
+    clt_tensor *source =
+        clt__check_bytes(s, x, bytes) ? clt_from_host(s, x->dtype, clt_shape_of(x), data) : NULL;
+    if (!source)
+        return false;
+    struct storage *storage = x->storage;
+    struct view view;
+    clt__view_of(x, &view);
+    lock_context(context_of(s));
+    bool swaps = x->size == storage->size && clt__is_contiguous(&view) && !storage->read_only &&
+                 !is_external_storage(storage);
+    if (swaps) {
+        struct value *old = storage->value;
+        storage->value = source->storage->value;
+        storage->saved_bytes = 0;
+        source->storage->value = old;
+    }
+    unlock_context(context_of(s));
+    return swaps || clt_assign(s, x, source) == CLT_OK;
+}
+
+clt_status clt_write(clt_scope *s, clt_tensor *x, const void *data, size_t bytes)
+{
+    return COMMAND(s, write_elements(s, x, data, bytes), x);
+}

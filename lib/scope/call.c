@@ -22,7 +22,7 @@ bool clt__check_operands(clt_scope *s, int count, clt_tensor *const *operands)
             return clt__fail(s, CLT_VALUE_ERROR,
                              "tensor %d belongs to another context; clt_to_device copies it over", i + 1);
     }
-    return !has_failed(s);
+    return !has_failed(s) && (!worker_of(s)->recording || clt__capture_operands(s, count, operands));
 }
 
 bool clt__enter(clt_scope *s, const char *name, int count, clt_tensor *const *operands)

@@ -56,10 +56,8 @@ clt_status clt_wait(clt_scope *s)
 
 static bool read_elements(clt_scope *s, clt_tensor *x, void *out, size_t bytes)
 {
-    size_t needed = (size_t)(x->size * clt__dtypes[x->dtype].size);
-    if (bytes != needed)
-        return clt__fail(s, CLT_VALUE_ERROR, "a %s tensor of shape %s has %zu bytes, not %zu",
-                         clt__dtypes[x->dtype].name, SHAPE_TEXT(x), needed, bytes);
+    if (!clt__check_bytes(s, x, bytes))
+        return false;
     if (!bytes)
         return true;
     if (!out)

@@ -57,7 +57,7 @@ static clt_tensor *to_device(clt_scope *s, clt_tensor *x)
     if (x->weak)
         return clt__weak(s, x->exact);
     if (x->context == context_of(s))
-        return clt__elementwise(s, OP_CAST, x->dtype, &x);
+        return clt_copy(s, x);
     void *data;
     clt_tensor *copy = clt__host_tensor(s, x->dtype, clt_shape_of(x), &data);
     if (!copy)
@@ -147,7 +147,7 @@ static void sync_storage(clt_scope *s, struct storage *storage)
 {
     struct worker *worker = worker_of(s);
     lock_context(worker->context);
-    if (storage->wrapped || storage->maps) {
+    if (is_external_storage(storage)) {
         clt__hand_to_host(worker, storage, storage->wrapped || storage->mapped_for_writing);
     } else {
         const struct buffer *buffer = clt__stored_buffer(worker, storage);

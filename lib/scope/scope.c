@@ -96,6 +96,7 @@ void clt_close(clt_scope *s)
         return;
     clt_clear(s);
     if (--s->family->references == 0) {
+        clt__abandon_capture(s);
         clt__worker_end(worker_of(s));
         free(s->family);
     }

@@ -47,10 +47,21 @@ clt_tensor *clt__hold(clt_scope *s, clt_tensor *x);
 /* Releases the scope's tensors from position `start` on. */
 void clt__release_from(clt_scope *s, size_t start);
 
+/* scope/capture.c */
+
+/* During a capture: notes that a call uses these tensors. */
+bool clt__capture_operands(clt_scope *s, int count, clt_tensor *const *operands);
+
+/* Ends the scope's capture, if it has one, with no graph. */
+void clt__abandon_capture(clt_scope *s);
+
 /* scope/shapes.c */
 
 /* The span of a view that is not empty; false if it overflows. */
 bool clt__checked_span(const struct view *view, struct span *span);
+
+/* Whether `bytes` is the size of the elements of `x`; else a failure. */
+bool clt__check_bytes(clt_scope *s, const clt_tensor *x, size_t bytes);
 
 /* The view of `x` in the sizes of `shape`, or a failure if it does not broadcast to them. */
 bool clt__broadcast_view(clt_scope *s, const clt_tensor *x, int rank, const struct axis *shape,

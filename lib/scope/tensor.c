@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "exec/evaluate.h"
+#include "exec/recording.h"
 #include "plan/backlog.h"
 #include "scope/record.h"
 #include "scope/scope.h"
@@ -11,8 +12,7 @@ static void release_storage(struct context *context, struct storage *storage)
     if (--storage->references || clt__forked)
         return;
     lock_context(context);
-    clt__value_release(&context->graph, storage->value);
-    free(storage);
+    free_storage(context, storage);
     clt__context_leave(context);
 }
 
@@ -64,6 +64,7 @@ clt_tensor *clt__tensor_of(clt_scope *s, struct value *value, const struct view 
         return NULL;
     }
     *storage = (struct storage){.references = 1, .value = value, .size = value->size};
+    storage->capture = worker_of(s)->recording ? worker_of(s)->recording->number : 0;
     clt_dtype dtype = value->dtype;
     context->references++;
     unlock_context(context);
