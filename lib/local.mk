@@ -28,10 +28,13 @@ device_sources = \
 	lib/device/buffer.h \
 	lib/device/command.c \
 	lib/device/command.h \
+	lib/device/describe.c \
 	lib/device/devices.c \
 	lib/device/devices.h \
 	lib/device/driver.c \
 	lib/device/driver.h \
+	lib/device/outcomes.c \
+	lib/device/outcomes.h \
 	lib/device/pool.c \
 	lib/device/pool.h \
 	lib/device/program.c \

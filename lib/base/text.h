@@ -15,4 +15,10 @@ void clt__vappend(struct text *text, const char *format, va_list arguments);
 void clt__append_bytes(struct text *text, const char *bytes, size_t length);
 void clt__text_free(struct text *text);
 
+/* As tolower, in any locale. */
+static inline int in_lower_case(char letter)
+{
+    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
+}
+
 #endif

@@ -15,13 +15,19 @@ struct clt_device {
     cl_platform_id platform;
     cl_device_id handle;
     int index;
+    const char *unfit; /* why the library cannot use it, or NULL */
     bool gpu;
     bool pocl, oclgrind; /* whose faults need a way around */
     struct properties properties;
     char texts[DEVICE_TEXT_COUNT][256];
 };
 
-/* The list is made on first use and never changes. */
+/* device/describe.c: fills in a device from its `platform` and `handle`. Fails only if the driver is short of
+ * something. */
+cl_int clt__describe_device(struct clt_device *device);
+
+/* The devices that the library can use. The list is made on first use, and once it has a device it never
+ * changes. */
 const struct clt_device *clt__devices(int *count);
 
 /* `wanted` is the `device` setting, or NULL for the best device. */

@@ -1,6 +1,8 @@
 /* One OpenCL context with its queues and its memory. */
 #include "device/driver.h"
 
+#include <string.h>
+
 #include "device/blas.h"
 #include "device/pool.h"
 #include "device/queue.h"
@@ -16,29 +18,25 @@ static const char *const status_names[] = {
     NAMED(CL_OUT_OF_RESOURCES),
     NAMED(CL_OUT_OF_HOST_MEMORY),
     NAMED(CL_BUILD_PROGRAM_FAILURE),
+    NAMED(CL_MAP_FAILURE),
     NAMED(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST),
     NAMED(CL_INVALID_VALUE),
     NAMED(CL_INVALID_CONTEXT),
     NAMED(CL_INVALID_COMMAND_QUEUE),
     NAMED(CL_INVALID_MEM_OBJECT),
     NAMED(CL_INVALID_BINARY),
+    NAMED(CL_INVALID_BUILD_OPTIONS),
     NAMED(CL_INVALID_KERNEL_NAME),
     NAMED(CL_INVALID_ARG_INDEX),
     NAMED(CL_INVALID_ARG_SIZE),
     NAMED(CL_INVALID_KERNEL_ARGS),
     NAMED(CL_INVALID_WORK_GROUP_SIZE),
+    NAMED(CL_INVALID_WORK_ITEM_SIZE),
+    NAMED(CL_INVALID_EVENT_WAIT_LIST),
+    NAMED(CL_INVALID_OPERATION),
     NAMED(CL_INVALID_BUFFER_SIZE),
     NAMED(CL_INVALID_GLOBAL_WORK_SIZE),
 };
-
-bool clt__check_status(cl_int status, const char *what, struct error *error)
-{
-    if (status == CL_SUCCESS)
-        return true;
-    const char *name = status < 0 && status > -COUNT_OF(status_names) ? status_names[-status] : NULL;
-    return clt__error(error, is_out_of_memory(status) ? CLT_MEMORY_ERROR : CLT_DEVICE_ERROR,
-                      "the OpenCL driver failed to %s: %s (%d)", what, name ? name : "error", status);
-}
 
 /* On a GPU a cl_context takes a good part of a second and hundreds of megabytes, so the drivers that are open
  * on one device share it. */
@@ -47,6 +45,33 @@ static struct {
     int users;
 } shared[MAX_DEVICES];
 static pthread_mutex_t sharing = PTHREAD_MUTEX_INITIALIZER;
+
+/* The failure may mean that a context is dead, so the next driver to open makes a new one. */
+static void stop_sharing(void)
+{
+    pthread_mutex_lock(&sharing);
+    memset(shared, 0, sizeof shared);
+    pthread_mutex_unlock(&sharing);
+}
+
+bool clt__check_status(cl_int status, const char *what, struct error *error)
+{
+    if (status == CL_SUCCESS)
+        return true;
+    if (!is_out_of_memory(status) && status != CL_BUILD_PROGRAM_FAILURE)
+        stop_sharing();
+    const char *name = status < 0 && status > -COUNT_OF(status_names) ? status_names[-status] : NULL;
+    return clt__error(error, is_out_of_memory(status) ? CLT_MEMORY_ERROR : CLT_DEVICE_ERROR,
+                      "the OpenCL driver failed to %s: %s (%d)", what, name ? name : "error", status);
+}
+
+void clt__lose(struct driver *driver, cl_int status)
+{
+    if (status == CL_SUCCESS || driver->lost)
+        return;
+    driver->lost = status;
+    stop_sharing();
+}
 
 static cl_int acquire_context(struct driver *driver)
 {
@@ -65,15 +90,12 @@ static cl_int acquire_context(struct driver *driver)
     return status;
 }
 
-/* Once a driver has found the context lost, the next to open gets a new one. */
 static void release_context(const struct driver *driver)
 {
     int index = driver->device->index;
     pthread_mutex_lock(&sharing);
-    if (shared[index].handle == driver->handle && (--shared[index].users == 0 || driver->lost)) {
+    if (shared[index].handle == driver->handle && --shared[index].users == 0)
         shared[index].handle = NULL;
-        shared[index].users = 0;
-    }
     pthread_mutex_unlock(&sharing);
     clReleaseContext(driver->handle);
 }

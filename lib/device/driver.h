@@ -44,9 +44,18 @@ void clt__driver_close(struct driver *driver);
 /* Whether `status` is success. Otherwise records that the driver failed to do `what`. */
 bool clt__check_status(cl_int status, const char *what, struct error *error);
 
+/* Takes the context for lost, unless `status` is success. */
+void clt__lose(struct driver *driver, cl_int status);
+
 static inline bool is_out_of_memory(cl_int status)
 {
     return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY;
+}
+
+/* The statuses that any call may give, though nothing is wrong with it. */
+static inline bool is_shortage(cl_int status)
+{
+    return is_out_of_memory(status) || status == CL_OUT_OF_RESOURCES;
 }
 
 #endif

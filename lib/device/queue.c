@@ -36,12 +36,24 @@ struct queue *clt__queue_acquire(struct driver *driver, struct error *error)
     return queue;
 }
 
+/* Waits for an event of the queue, or with NULL for all its commands. Fails if their results are in doubt. */
+static cl_int wait_for(const struct queue *queue, cl_event event)
+{
+    cl_int status = event ? clWaitForEvents(1, &event) : clFinish(queue->handle);
+    if (status == CL_SUCCESS)
+        return status;
+    /* A wait that fails may not have waited, and the commands still use memory that is about to be freed. */
+    bool finished = clFinish(queue->handle) == CL_SUCCESS;
+    return finished && is_shortage(status) && needs_outcomes(queue->driver) ? CL_SUCCESS : status;
+}
+
 void clt__finish_queues(struct driver *driver)
 {
     for (struct queue *queue = driver->queues; queue; queue = queue->next) {
-        clFinish(queue->handle);
+        clt__lose(driver, wait_for(queue, NULL));
         queue->done = queue->clock;
     }
+    clt__review_outcomes(driver);
 }
 
 void clt__destroy_queues(struct driver *driver)
@@ -52,6 +64,7 @@ void clt__destroy_queues(struct driver *driver)
         for (int i = 0; i < MARKS; i++)
             if (queue->marks[i].event)
                 clReleaseEvent(queue->marks[i].event);
+        clt__forget_outcomes(queue);
         clReleaseCommandQueue(queue->handle);
         free(queue);
     }
@@ -129,8 +142,8 @@ cl_event *clt__next_event(struct queue *queue, bool awaited)
 {
     const struct driver *driver = queue->driver;
     uint64_t marked = queue->mark_count ? queue->marks[(queue->mark_count - 1) % MARKS].tick : 0;
-    bool wanted =
-        awaited || driver->queues->next || driver->trace || queue->clock + 1 - marked >= MARK_INTERVAL;
+    bool wanted = awaited || needs_outcomes(driver) || driver->queues->next || driver->trace ||
+                  queue->clock + 1 - marked >= MARK_INTERVAL;
     queue->incoming = NULL;
     return wanted ? &queue->incoming : NULL;
 }
@@ -140,6 +153,8 @@ bool clt__enqueued(struct queue *queue, cl_int status, const char *name, struct 
     queue->clock++;
     if (status == CL_SUCCESS && queue->incoming) {
         add_mark(queue, queue->incoming);
+        if (needs_outcomes(queue->driver))
+            clt__expect_outcome(queue, queue->incoming);
         if (queue->driver->trace)
             clt__trace_add(queue->driver->trace, queue->incoming, queue->index, name);
     }
@@ -165,13 +180,13 @@ bool clt__await(struct moment moment, pthread_mutex_t *lock, struct error *error
             moment = queue_now(queue);
         if (lock)
             pthread_mutex_unlock(lock);
-        cl_int status = event ? clWaitForEvents(1, &event) : clFinish(queue->handle);
+        cl_int status = wait_for(queue, event);
         if (event)
             clReleaseEvent(event);
         if (lock)
             pthread_mutex_lock(lock);
-        if (status != CL_SUCCESS)
-            queue->driver->lost = status;
+        clt__lose(queue->driver, status);
+        clt__review_outcomes(queue->driver);
         if (moment.tick > queue->done)
             queue->done = moment.tick;
     }

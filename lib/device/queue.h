@@ -1,13 +1,13 @@
 /* In-order queues, and the order between them.
  *
- * A command is known by its queue and its number there. Events are made for few commands while a context
- * has one queue, since they add to the cost of a launch. */
+ * A command is known by its queue and its number there. Events add to the cost of a launch, so a context
+ * with one queue makes few, except for what device/outcomes.h needs. */
 #ifndef CLT_DEVICE_QUEUE_H
 #define CLT_DEVICE_QUEUE_H
 
 #include <pthread.h>
 
-#include "device/driver.h"
+#include "device/outcomes.h"
 
 #define MARKS 64
 #define KERNEL_CLASSES 61
@@ -37,6 +37,7 @@ struct queue {
     } marks[MARKS]; /* a ring of recent events */
     uint64_t mark_count;
     cl_event incoming;
+    struct outcomes outcomes;
     uint64_t launched[KERNEL_CLASSES]; /* the newest launch of each class of kernels, by address */
     struct queue *next;
 };

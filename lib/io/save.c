@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "io/report.h"
 #include "io/writers.h"
 
@@ -31,7 +32,7 @@ static bool has_extension(const char *path, const char *extension)
     const char *at = strrchr(path, '.');
     if (!at || strlen(at) != strlen(extension))
         return false;
-    while (*at && (*at | 0x20) == *extension)
+    while (*at && in_lower_case(*at) == *extension)
         at++, extension++;
     return !*at;
 }
