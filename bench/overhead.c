@@ -1,5 +1,5 @@
-/* What the library costs on the host: recording, a warm evaluation beside the driver's own launch, and
- * planning as the graph grows. */
+/* What the library costs on the host: recording, a warm evaluation beside the driver's own launch, a replay,
+ * and planning as the graph grows. */
 #include <CL/cl.h>
 #include <cltensor.h>
 #include <stdio.h>
@@ -11,10 +11,14 @@
 #define ROUNDS 201
 #define BURST 100
 
+/* So few elements that a kernel's time is that of its launch. */
+#define FEW 32
+
 struct bench {
     clt_scope *s;
     clt_tensor *a, *b;
     int steps;
+    clt_graph *graph;
     cl_command_queue queue;
     cl_kernel kernel;
     cl_mem buffers[3];
@@ -95,6 +99,40 @@ static double launch_bare(struct bench *bench)
     return each;
 }
 
+static clt_graph *capture_burst(clt_scope *s, clt_tensor *b)
+{
+    clt_tensor *a = b;
+    clt_begin_capture(s);
+    for (int i = 0; i < BURST; i++)
+        clt_eval(s, a = clt_add(s, a, b));
+    return clt_end_capture(s, 1, &a);
+}
+
+static double replay(struct bench *bench)
+{
+    double start = now();
+    clt_replay(bench->s, bench->graph);
+    clt_wait(bench->s);
+    return now() - start;
+}
+
+/* The arguments are set already. */
+static double loop_bare(struct bench *bench)
+{
+    size_t global = FEW, local = FEW;
+    double start = now();
+    for (int i = 0; i < BURST; i++)
+        clEnqueueNDRangeKernel(bench->queue, bench->kernel, 1, NULL, &global, &local, 0, NULL, NULL);
+    clFinish(bench->queue);
+    return now() - start;
+}
+
+/* In turns, so that a change in the machine's load meets both. */
+static double replay_over_bare(struct bench *bench)
+{
+    return replay(bench) / loop_bare(bench);
+}
+
 static double run_chain(struct bench *bench)
 {
     double start = now();
@@ -154,6 +192,11 @@ int main(void)
         printf("the driver's bare launch: %.2f\n", median(launch_bare, &bench, ROUNDS));
         printf("record ten operations, run them and wait: %.2f\n",
                median(record_run_and_wait, &bench, ROUNDS));
+        bench.graph = capture_burst(bench.s, clt_ones(bench.s, CLT_F32, CLT_DIMS(FEW)));
+        printf("replay %d kernels and wait: %.1f\n", BURST, median(replay, &bench, ROUNDS));
+        printf("the driver's bare loop and wait: %.1f\n", median(loop_bare, &bench, ROUNDS));
+        printf("a replay over the bare loop: %.3f\n", median(replay_over_bare, &bench, ROUNDS));
+        clt_graph_release(bench.graph);
         for (bench.steps = 500; bench.steps <= 50000; bench.steps *= 10)
             printf("record, plan and launch a chain of %d, per operation: %.3f\n", 2 * bench.steps,
                    median(run_chain, &bench, 5));

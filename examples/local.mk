@@ -3,4 +3,7 @@
 noinst_PROGRAMS += examples/kmeans
 examples_kmeans_LDADD = libcltensor.la
 
+noinst_PROGRAMS += examples/replay
+examples_replay_LDADD = libcltensor.la
+
 EXTRA_DIST += examples/cmake/CMakeLists.txt examples/kmeans.py

@@ -13,6 +13,7 @@ EXTRA_DIST += \
 	python/cltensor/_elementwise.py \
 	python/cltensor/_evaluation.py \
 	python/cltensor/_files.py \
+	python/cltensor/_graph.py \
 	python/cltensor/_host.py \
 	python/cltensor/_indexing.py \
 	python/cltensor/_info.py \
@@ -35,6 +36,7 @@ EXTRA_DIST += \
 	tests/python/test_exchange.py \
 	tests/python/test_files.py \
 	tests/python/test_functions.py \
+	tests/python/test_graphs.py \
 	tests/python/test_process.py \
 	tests/python/test_programs.py \
 	tests/python/test_prototypes.py \

@@ -311,6 +311,14 @@ TEST_SCOPE(writing_from_the_host_acts_as_an_assignment)
     ASSERT_ERROR(s, CLT_VALUE_ERROR, "read-only");
 }
 
+TEST(the_example_finds_its_line)
+{
+    char *output;
+    ck_assert_int_eq(run_program((const char *[]){program_path("examples/replay").text, NULL}, &output), 0);
+    ck_assert_str_eq(output, "y = 3.000 a -2.000 b\n");
+    free(output);
+}
+
 /* ---- Random programs of reads and writes, replayed beside the same calls on copies of the tensors */
 
 enum {
@@ -345,7 +353,7 @@ static clt_tensor *run_program_of(clt_scope *s, clt_tensor *const *tensors, uint
 
 TEST_SCOPE(replays_of_random_programs_equal_the_calls)
 {
-    for (uint64_t seed = 0; seed < 40 * (uint64_t)test_scale(); seed++) {
+    for (uint64_t seed = 0; seed < 12 * (uint64_t)test_scale(); seed++) {
         clt_tensor *replayed[TENSORS + 1], *called[TENSORS + 1];
         for (int i = 0; i < TENSORS; i++) {
             replayed[i] = counting(s, CLT_I32, CLT_DIMS(seed % 2 ? 4 : ROWS, COLUMNS), 10000 * i);

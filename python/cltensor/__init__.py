@@ -130,7 +130,8 @@ from ._elementwise import (
 )
 from ._evaluation import eval, explain, prefetch, residency, sync, to_host
 from ._files import File, load, save
-from ._indexing import add_at, put_along_axis, scatter_add, take, take_along_axis
+from ._graph import Graph, capture
+from ._indexing import add_at, put_along_axis, scatter_add, take, take_along_axis, window
 from ._info import __array_namespace_info__
 from ._manipulation import concat, diff, pad, repeat, roll, stack, tile
 from ._products import einsum, matmul, tensordot, vecdot
@@ -217,6 +218,7 @@ __all__ = [
     "DType",
     "Device",
     "File",
+    "Graph",
     "__array_namespace_info__",
     "abs",
     "acos",
@@ -253,6 +255,7 @@ __all__ = [
     "broadcast_shapes",
     "broadcast_to",
     "can_cast",
+    "capture",
     "ceil",
     "clip",
     "complex64",
@@ -429,6 +432,7 @@ __all__ = [
     "vector_norm",
     "wait",
     "where",
+    "window",
     "zeros",
     "zeros_like",
 ]

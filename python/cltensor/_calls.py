@@ -25,7 +25,7 @@ class STATUS(c_int):
     """clt_status. Its own type tells it from a result that is some other int."""
 
 
-def _device_among(arguments: Iterable[object]) -> Device:
+def device_among(arguments: Iterable[object]) -> Device:
     for argument in arguments:
         if isinstance(argument, Array):
             return argument._device
@@ -68,7 +68,7 @@ def operation(name: str, *parameters: Parameter) -> Callable[..., Array]:
     function = _declare(name, c_void_p, parameters)
 
     def call(*arguments: Any, device: DeviceLike = None) -> Array:
-        device = _device_among(arguments) if device is None else as_device(device)
+        device = device_among(arguments) if device is None else as_device(device)
         scope = device._borrow()
         handle = _detach(scope, function(*_convert(parameters, arguments, scope, device)))
         if not handle:
@@ -84,7 +84,7 @@ def query(name: str, result: Any, *parameters: Parameter) -> Callable[..., Any]:
     function = _declare(name, result, parameters)
 
     def call(*arguments: Any, device: DeviceLike = None) -> Any:
-        device = _device_among(arguments) if device is None else as_device(device)
+        device = device_among(arguments) if device is None else as_device(device)
         scope = device._borrow()
         answer = function(*_convert(parameters, arguments, scope, device))
         _detach(scope, None)
@@ -106,7 +106,7 @@ def several(name: str, result: Any, *parameters: Parameter) -> Callable[..., tup
     function = _declare(name, result, parameters)
 
     def call(*arguments: Any, device: DeviceLike = None) -> tuple[Array, ...]:
-        device = _device_among(arguments) if device is None else as_device(device)
+        device = device_among(arguments) if device is None else as_device(device)
         scope = device._borrow()
         converted = _convert(parameters, arguments, scope, device)
         first = function(*converted)

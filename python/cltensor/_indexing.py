@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from ctypes import c_void_p
 from numbers import Integral
 from types import EllipsisType
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, final
 
 import cltensor
 
@@ -18,12 +18,27 @@ from ._calls import command, operation
 from ._device import Device, Scope
 from ._library import MAX_RANK, NONE
 
-Subscript: TypeAlias = int | slice | EllipsisType | Array | Sequence[Any] | None
+
+@final
+class window:
+    """The subscript start:start + length, where start is an integer array of rank 0. It reads a copy.
+
+    The device may compute the start, and a replay may change it. -1 is the last window of that length.
+    """
+
+    __slots__ = ("length", "start")
+
+    def __init__(self, start: Array, length: int) -> None:
+        self.start = existing(start)
+        self.length = _bound(length)
+
+
+Subscript: TypeAlias = int | slice | window | EllipsisType | Array | Sequence[Any] | None
 Key: TypeAlias = Subscript | tuple[Subscript, ...]
 
 # clt_subscript and its kinds.
 _pack = struct.Struct("iqqqP").pack
-_INTEGER, _SLICE, _ELLIPSIS, _NEWAXIS, _TENSOR = range(5)
+_INTEGER, _SLICE, _ELLIPSIS, _NEWAXIS, _TENSOR, _WINDOW = range(6)
 _PACKED_ELLIPSIS = _pack(_ELLIPSIS, 0, 0, 0, 0)
 _PACKED_NEWAXIS = _pack(_NEWAXIS, 0, 0, 0, 0)
 
@@ -47,6 +62,8 @@ def _subscript(item: Any, scope: Scope, device: Device) -> bytes:
         return _PACKED_NEWAXIS
     if item is Ellipsis:
         return _PACKED_ELLIPSIS
+    if kind is window:
+        return _pack(_WINDOW, 0, item.length, 0, item.start._handle)
     if kind is not Array:
         if isinstance(item, Integral) and kind is not bool:
             return _subscript(int(item), scope, device)
