@@ -53,6 +53,14 @@ void clt__expect_outcome(struct queue *queue, cl_event event)
     outcomes->events[outcomes->added++ % MOST_UNREVIEWED] = event;
 }
 
+void clt__expect_part(struct queue *queue, cl_event event)
+{
+    if (event) {
+        clt__expect_outcome(queue, event);
+        clReleaseEvent(event);
+    }
+}
+
 void clt__forget_outcomes(struct queue *queue)
 {
     while (queue->outcomes.reviewed < queue->outcomes.added)

@@ -25,6 +25,9 @@ static inline bool needs_outcomes(const struct driver *driver)
 /* Retains the event of the queue's newest command until it has been reviewed. */
 void clt__expect_outcome(struct queue *queue, cl_event event);
 
+/* The same for a part of a command other than its last. Takes the caller's reference, and ignores NULL. */
+void clt__expect_part(struct queue *queue, cl_event event);
+
 /* Looks at the commands of all queues that have ended, and takes the context for lost if one has failed. */
 void clt__review_outcomes(struct driver *driver);
 

@@ -97,7 +97,7 @@ static cl_int enqueue_step(const struct recording *recording, struct step *step,
 /* The steps that are not yet enqueued. A refusal for want of memory is retried from where it came. */
 struct progress {
     struct recording *recording;
-    const struct driver *driver;
+    struct queue *queue;
     struct step *next;
 };
 
@@ -105,13 +105,15 @@ static cl_int enqueue_steps(const struct command *command, cl_command_queue queu
 {
     struct progress *progress = *(struct progress *const *)command->data;
     struct recording *recording = progress->recording;
+    const struct driver *driver = progress->queue->driver;
     /* A new cl_mem may have the address of one that has gone. */
-    bool rebind = recording->blocks_destroyed != progress->driver->blocks_destroyed;
+    bool rebind = recording->blocks_destroyed != driver->blocks_destroyed;
     for (; progress->next; progress->next = progress->next->next) {
-        cl_int status =
-            enqueue_step(recording, progress->next, rebind, queue, progress->next->next ? NULL : event);
+        cl_event part = NULL, *wanted = !progress->next->next ? event : needs_outcomes(driver) ? &part : NULL;
+        cl_int status = enqueue_step(recording, progress->next, rebind, queue, wanted);
         if (status != CL_SUCCESS)
             return status;
+        clt__expect_part(progress->queue, part);
     }
     return CL_SUCCESS;
 }
@@ -119,7 +121,7 @@ static cl_int enqueue_steps(const struct command *command, cl_command_queue queu
 static bool submit(struct worker *worker, struct recording *recording)
 {
     struct driver *driver = &worker->context->driver;
-    struct progress progress = {recording, driver, recording->steps};
+    struct progress progress = {recording, worker->queue, recording->steps};
     struct command command = recording->command;
     command.name = "replay";
     command.arguments = recording->arguments;
