@@ -118,3 +118,35 @@ TEST(a_mistake_in_the_environment_names_the_variable)
     ck_assert(!parse(NULL, LIST("CLTENSOR_LOG=yes")));
     ck_assert_str_eq(error.message, "CLTENSOR_LOG is \"yes\", but must be 0, 1 or 2");
 }
+
+static const char *const mistyped_variables[][2] = {
+    {"CLTENSOR_DEVISE=gpu", "has CLTENSOR_DEVISE, which is no setting; did you mean CLTENSOR_DEVICE?"},
+    {"CLTENSOR_DEVICES=0", "mean CLTENSOR_DEVICE?"},
+    {"CLTENSOR_device=gpu", "mean CLTENSOR_DEVICE?"},
+    {"CLTENSOR_FUSOIN=0", "mean CLTENSOR_FUSION?"},
+    {"CLTENSOR_LG=1", "mean CLTENSOR_LOG?"},
+    {"CLTENSOR_CACHEDIR=", "mean CLTENSOR_CACHE_DIR?"},
+    {"CLTENSOR_CACHE_SIZ=1G", "mean CLTENSOR_CACHE_SIZE?"},
+    {"CLTENSOR_CACHE=/c", "mean CLTENSOR_CACHE_DIR?"},
+    {"CLTENSOR_MEMROYLIMIT=1G", "mean CLTENSOR_MEMORY_LIMIT?"},
+    {"CLTENSOR_SHEDULER=gpu", "mean CLTENSOR_SCHEDULE?"},
+};
+
+TEST_LOOP(a_variable_that_nearly_names_a_setting_is_an_error, COUNT_OF(mistyped_variables))
+{
+    ck_assert(!parse(NULL, LIST("HOME=/h", mistyped_variables[_i][0])));
+    ck_assert_int_eq(error.status, CLT_VALUE_ERROR);
+    ck_assert_msg(strstr(error.message, mistyped_variables[_i][1]), "%s", error.message);
+}
+
+TEST(the_variables_of_packages_and_build_scripts_are_left_alone)
+{
+    ck_assert_msg(
+        parse(NULL, LIST("CLTENSOR_LIBRARY=x", "CLTENSOR_ROOT=x", "CLTENSOR_DIR=x", "CLTENSOR_HOME=x",
+                         "CLTENSOR_PREFIX=x", "CLTENSOR_CFLAGS=x", "CLTENSOR_LIBS=x", "CLTENSOR_LIB=x",
+                         "CLTENSOR_LIB_DIR=x", "CLTENSOR_CMAKE_DIR=x", "CLTENSOR_VERSION=x", "CLTENSOR_TAG=x",
+                         "CLTENSOR_SERVICE_HOST=x", "CLTENSOR_CACHE_KEY=x", "CLTENSOR_=x", "CLTENSOR_",
+                         "DEVISE=x")),
+        "%s", error.message);
+    ck_assert(parse(NULL, NULL));
+}

@@ -4,7 +4,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
 
+#include "base/text.h"
+
+#define PREFIX "CLTENSOR_"
 #define DEFAULT_CACHE_SIZE ((uint64_t)1 << 30)
 
 enum setting {
@@ -69,6 +74,54 @@ static bool take_entry(struct given *given, const char *entry, struct error *err
         }
     }
     return refuse_name(entry, length, error);
+}
+
+/* Whether at most `slips` letters that are added, dropped, changed or swapped turn one name into the other,
+ * whatever their case. `typed` ends at its "=". */
+static bool resembles(const char *typed, const char *name, int slips) /* NOLINT(misc-no-recursion): 2 deep */
+{
+    while (*name && in_lower_case(*typed) == *name)
+        typed++, name++;
+    bool more_typed = *typed && *typed != '=';
+    if (!more_typed && !*name)
+        return true;
+    if (!slips--)
+        return false;
+    bool swapped =
+        more_typed && *name && in_lower_case(typed[0]) == name[1] && in_lower_case(typed[1]) == name[0];
+    return (more_typed && resembles(typed + 1, name, slips)) ||
+           (*name && resembles(typed, name + 1, slips)) ||
+           (more_typed && *name && resembles(typed + 1, name + 1, slips)) ||
+           (swapped && name[1] && resembles(typed + 2, name + 2, slips));
+}
+
+/* A long name may have two slips, or lack its last word. */
+static bool is_meant(const char *typed, const char *name, int slips)
+{
+    size_t length = strcspn(typed, "="), same = 0;
+    while (name[same] && in_lower_case(typed[same]) == name[same])
+        same++;
+    return (same == length && name[same] == '_') ||
+           ((slips < 2 || strlen(name) >= 8) && resembles(typed, name, slips));
+}
+
+/* The prefix is not ours alone: the Python package reads CLTENSOR_LIBRARY, and build scripts have their
+ * CLTENSOR_ROOT and CLTENSOR_CFLAGS. So only a name that is close to a setting's counts as a mistake. */
+static bool check_variable(const char *entry, struct error *error)
+{
+    if (strncmp(entry, PREFIX, strlen(PREFIX)) != 0)
+        return true;
+    size_t length = strcspn(entry, "=");
+    for (int i = 0; i < SETTING_COUNT; i++)
+        if (strlen(names[i].variable) == length && memcmp(names[i].variable, entry, length) == 0)
+            return true;
+    for (int slips = 0; slips <= 2; slips++)
+        for (int i = 0; i < SETTING_COUNT; i++)
+            if (is_meant(entry + strlen(PREFIX), names[i].name, slips))
+                return clt__error(error, CLT_VALUE_ERROR,
+                                  "the environment has %.*s, which is no setting; did you mean %s?",
+                                  (int)length, entry, names[i].variable);
+    return true;
 }
 
 static void refuse_value(struct given given, const char *expected, struct error *error)
@@ -154,6 +207,9 @@ bool clt__settings_parse(struct settings *settings, const char *const *list, str
     struct given given[SETTING_COUNT];
     for (int i = 0; i < SETTING_COUNT; i++)
         given[i] = (struct given){names[i].variable, secure_getenv(names[i].variable)};
+    for (char **entry = getauxval(AT_SECURE) ? NULL : environ; entry && *entry; entry++)
+        if (!check_variable(*entry, error))
+            return false;
     for (; list && *list; list++)
         if (!take_entry(given, *list, error))
             return false;
