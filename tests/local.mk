@@ -68,6 +68,8 @@ tests_libharness_a_SOURCES = \
 tests_libharness_a_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests \
 	-DSOURCE_DIR='"$(abs_srcdir)"' -DBUILD_DIR='"$(abs_builddir)"'
 
+include tests/shim/local.mk
+
 EXTRA_DIST += tests/installations.sh tests/installed.sh
 
 installcheck-local:

@@ -25,6 +25,7 @@ void drop_anchor(void)
 void lift_anchor(void)
 {
     clt_close(anchor);
+    anchor = NULL;
 }
 
 clt_scope *open_scope(enum mode mode, const char *const *extra)

@@ -1,0 +1,19 @@
+/* Takes the pose from TEST_POSE, for any program that has the shim preloaded. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "shim.h"
+
+__attribute__((constructor)) static void take_pose(void)
+{
+    const char *name = getenv("TEST_POSE");
+    if (name && strcmp(name, "poor") == 0) {
+        shim_pose = shim_poor_device;
+    } else if (name && strcmp(name, "separate") == 0) {
+        shim_pose.separate_memory = true;
+    } else {
+        fputs("TEST_POSE must be poor or separate\n", stderr);
+        exit(EXIT_FAILURE);
+    }
+}

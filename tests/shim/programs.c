@@ -1,0 +1,157 @@
+/* The calls that make programs and kernels. */
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <uthash.h>
+
+#include "parts.h"
+
+#define EXACT_DIVISION "-cl-fp32-correctly-rounded-divide-sqrt"
+#define IDLE_SOURCE "kernel void idle(void) {}"
+
+/* Any use of these types then fails to compile. */
+#define WITHOUT_FP64                                                                                 \
+    "#undef cl_khr_fp64\n#define double no_fp64\n#define double2 no_fp64\n#define double3 no_fp64\n" \
+    "#define double4 no_fp64\n#define double8 no_fp64\n#define double16 no_fp64\n"
+
+struct memory {
+    cl_program program;
+    bool built;
+    UT_hash_handle by_text, by_program;
+    char text[];
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct memory *by_text, *by_program;
+
+/* The program that was made of this source or binary before, with a new reference; or NULL. */
+static cl_program recall(const void *text, size_t length)
+{
+    struct memory *memory;
+    pthread_mutex_lock(&lock);
+    HASH_FIND(by_text, by_text, text, length, memory);
+    pthread_mutex_unlock(&lock);
+    if (!memory || !shim_pose.remembers)
+        return NULL;
+    REAL(clRetainProgram)(memory->program);
+    return memory->program;
+}
+
+static cl_program remember(cl_program program, const void *text, size_t length)
+{
+    if (!program || !shim_pose.remembers)
+        return program;
+    struct memory *memory = calloc(1, sizeof *memory + length);
+    memory->program = program;
+    memcpy(memory->text, text, length);
+    REAL(clRetainProgram)(program);
+    pthread_mutex_lock(&lock);
+    HASH_ADD_KEYPTR(by_text, by_text, memory->text, length, memory);
+    HASH_ADD(by_program, by_program, program, sizeof(cl_program), memory);
+    pthread_mutex_unlock(&lock);
+    return program;
+}
+
+static char *join_source(cl_uint count, const char **parts, const size_t *lengths, size_t *length)
+{
+    char *source;
+    FILE *stream = open_memstream(&source, length);
+    fputs(shim_pose.idle ? IDLE_SOURCE : shim_pose.no_fp64 ? WITHOUT_FP64 : "", stream);
+    for (cl_uint i = 0; i < count && !shim_pose.idle; i++)
+        fwrite(parts[i], 1, lengths && lengths[i] ? lengths[i] : strlen(parts[i]), stream);
+    fclose(stream);
+    return source;
+}
+
+EXPORTED cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **parts,
+                                              const size_t *lengths, cl_int *out)
+{
+    cl_int status = shim_enter(__func__, context);
+    if (status)
+        return shim_made(NULL, context, status, out);
+    size_t length;
+    char *source = join_source(count, parts, lengths, &length);
+    cl_program program = recall(source, length);
+    if (!program)
+        program = remember(REAL(clCreateProgramWithSource)(context, 1, (const char **)&source, NULL, &status),
+                           source, length);
+    free(source);
+    return shim_made(program, context, status, out);
+}
+
+EXPORTED cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, const cl_device_id *devices,
+                                              const size_t *sizes, const unsigned char **binaries,
+                                              cl_int *statuses, cl_int *out)
+{
+    cl_int status = shim_enter(__func__, context);
+    if (status || shim_pose.no_binaries)
+        return shim_made(NULL, context, status ? status : CL_INVALID_BINARY, out);
+    cl_program program = recall(binaries[0], sizes[0]);
+    if (program && statuses)
+        statuses[0] = CL_SUCCESS;
+    if (!program)
+        program = remember(
+            REAL(clCreateProgramWithBinary)(context, count, devices, sizes, binaries, statuses, &status),
+            binaries[0], sizes[0]);
+    return shim_made(program, context, status, out);
+}
+
+EXPORTED cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices,
+                               const char *options, void (*notify)(cl_program, void *), void *user)
+{
+    cl_int status = shim_enter(__func__, program);
+    if (!status && shim_pose.no_exact_division && options && strstr(options, EXACT_DIVISION))
+        status = shim_complain(CL_INVALID_BUILD_OPTIONS, __func__, EXACT_DIVISION);
+    struct memory *memory;
+    pthread_mutex_lock(&lock);
+    HASH_FIND(by_program, by_program, &program, sizeof(cl_program), memory);
+    pthread_mutex_unlock(&lock);
+    if (status || (memory && memory->built))
+        return shim_leave(status);
+
+    /* Without fp64, a constant such as 0.1 is a float. */
+    char all[1024];
+    snprintf(all, sizeof all, "%s%s", options ? options : "",
+             shim_pose.no_fp64 ? " -cl-single-precision-constant" : "");
+    status = REAL(clBuildProgram)(program, count, devices, all, notify, user);
+    if (memory)
+        memory->built = !status;
+    return shim_leave(status);
+}
+
+EXPORTED cl_int clGetProgramInfo(cl_program program, cl_program_info what, size_t size, void *value,
+                                 size_t *size_out)
+{
+    cl_int status = shim_enter(__func__, program);
+    bool withheld = shim_pose.no_binaries && value;
+    if (!status && withheld && what == CL_PROGRAM_BINARY_SIZES)
+        memset(value, 0, size);
+    else if (!status && !(withheld && what == CL_PROGRAM_BINARIES))
+        status = REAL(clGetProgramInfo)(program, what, size, value, size_out);
+    return shim_leave(status);
+}
+
+EXPORTED cl_kernel clCreateKernel(cl_program program, const char *name, cl_int *out)
+{
+    cl_int status = shim_enter(__func__, program);
+    cl_kernel kernel = status ? NULL : REAL(clCreateKernel)(program, shim_pose.idle ? "idle" : name, &status);
+    return shim_made(kernel, program, status, out);
+}
+
+EXPORTED cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *value)
+{
+    cl_int status = shim_enter(__func__, kernel);
+    if (!status && !shim_pose.idle)
+        status = REAL(clSetKernelArg)(kernel, index, size, value);
+    struct object *object = shim_object(kernel);
+    if (status || !object->references || index >= MOST_ARGUMENTS)
+        return shim_leave(status);
+    if (!object->arguments)
+        object->arguments = calloc(MOST_ARGUMENTS, sizeof *object->arguments);
+    object->arguments[index] = (struct kernel_argument){value ? size : sizeof(cl_mem), NULL};
+    /* A number is told from a buffer by being in no ledger. */
+    if (value && size == sizeof(cl_mem))
+        memcpy(&object->arguments[index].buffer, value, size);
+    return shim_leave(status);
+}
