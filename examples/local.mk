@@ -6,4 +6,4 @@ examples_kmeans_LDADD = libcltensor.la
 noinst_PROGRAMS += examples/replay
 examples_replay_LDADD = libcltensor.la
 
-EXTRA_DIST += examples/cmake/CMakeLists.txt examples/kmeans.py
+EXTRA_DIST += examples/README.md examples/cmake/CMakeLists.txt examples/kmeans.py

@@ -33,6 +33,7 @@ EXTRA_DIST += \
 	tests/python/oracle.py \
 	tests/python/programs.py \
 	tests/python/test_devices.py \
+	tests/python/test_docs.py \
 	tests/python/test_exchange.py \
 	tests/python/test_files.py \
 	tests/python/test_functions.py \
