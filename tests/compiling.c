@@ -109,3 +109,23 @@ TEST(no_number_of_the_users_is_printed_into_source)
     ck_assert_ptr_null(strstr(log, "7654320"));
     free(log);
 }
+
+/* Several programs each, and a copy of the transposed input before them. */
+static clt_tensor *run_routine(clt_scope *s, int which)
+{
+    clt_tensor *x = clt_matrix_transpose(s, counting(s, CLT_I32, CLT_DIMS(40000, 2), 0));
+    clt_tensor *result = which ? clt_sort(s, x, 1, false) : clt_cumulative_sum(s, x, 1, false);
+    clt_eval(s, result);
+    return result;
+}
+
+TEST_LOOP(a_routine_launches_no_more_when_it_has_to_build_its_kernels, 2)
+{
+    clt_scope *s = open_scope(MODE_GPU, NULL);
+    run_routine(s, _i);
+    uint64_t cold = clt_counter(s, CLT_LAUNCHES);
+    ck_assert_uint_ge(programs(s), 2);
+    run_routine(s, _i);
+    ck_assert_uint_eq(clt_counter(s, CLT_LAUNCHES) - cold, cold);
+    close_scope(s);
+}

@@ -185,10 +185,10 @@ enum lookup clt__find_program(struct programs *programs, const struct program_re
     return found->handle ? PROGRAM_READY : PROGRAM_REFUSED;
 }
 
-const struct entry *clt__program_entry(struct programs *programs, struct program *program, const char *name,
-                                       struct queue *queue, struct error *error)
+static struct entry *find_entry(struct programs *programs, struct program *program, const char *name,
+                                struct error *error)
 {
-    for (const struct entry *entry = program->entries; entry; entry = entry->next)
+    for (struct entry *entry = program->entries; entry; entry = entry->next)
         if (strcmp(entry->name, name) == 0)
             return entry;
     struct entry *entry = calloc(1, sizeof *entry);
@@ -203,14 +203,24 @@ const struct entry *clt__program_entry(struct programs *programs, struct program
     }
     snprintf(entry->name, sizeof entry->name, "%s", name);
     LL_PREPEND(program->entries, entry);
-    program->run = (struct moment){queue, queue->clock + 1};
+    return entry;
+}
+
+const struct entry *clt__program_entry(struct programs *programs, struct program *program, const char *name,
+                                       struct queue *queue, struct error *error)
+{
+    struct entry *entry = find_entry(programs, program, name, error);
+    if (entry && queue && !entry->launched) {
+        entry->launched = true;
+        program->run = (struct moment){queue, queue->clock + 1};
+    }
     return entry;
 }
 
 static struct program *next_to_save(const struct programs *programs)
 {
     for (struct program *program = programs->by_use; program && programs->unsaved; program = program->next)
-        if (program->unsaved && program->entries && is_past(program->run))
+        if (program->unsaved && program->run.queue && is_past(program->run))
             return program;
     return NULL;
 }

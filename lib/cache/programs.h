@@ -41,10 +41,11 @@ struct entry {
     char name[48];
     cl_kernel kernel;
     int largest_group;
+    bool launched;
     struct entry *next;
 };
 
-/* A kernel of the program, which the queue is about to run. */
+/* A kernel of the program, which the queue is about to run unless it is NULL. */
 const struct entry *clt__program_entry(struct programs *programs, struct program *program, const char *name,
                                        struct queue *queue, struct error *error);
 

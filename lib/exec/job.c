@@ -16,6 +16,7 @@ struct run_state {
     const struct draft *epilogue;
     struct buffer *const *outputs;
     enum run outcome;
+    bool rehearsal; /* programs are built, and nothing is launched */
     bool too_large; /* a kernel's groups were, so the routine runs again with smaller ones */
     struct value_list scratch;
 };
@@ -75,7 +76,8 @@ struct job_array clt__job_copy(struct job *job, const struct job_array *array, c
     struct draft *draft = &worker->draft[1];
     if (cast)
         clt__draft_values(draft, 1, &cast);
-    state->outcome = cast ? clt__run_draft(worker, draft, &copy.buffer) : RUN_FAILED;
+    state->outcome =
+        cast ? clt__run_draft(worker, draft, state->rehearsal ? NULL : &copy.buffer) : RUN_FAILED;
     clt__value_release(graph, cast);
     return copy;
 }
@@ -121,8 +123,12 @@ static struct program *find_program(struct run_state *state, const struct job_ke
         return NULL;
     }
 
-    struct program_request request = {key->data, key->length,     write_source,
-                                      &source,   kernel->rewrite, optional};
+    struct program_request request = {.key = key->data,
+                                      .key_bytes = key->length,
+                                      .write = write_source,
+                                      .data = &source,
+                                      .rewrite = kernel->rewrite,
+                                      .optional = optional};
     struct program *program = NULL;
     enum lookup lookup = clt__find_program(&worker->context->programs, &request, &program, &worker->error);
     if (lookup == PROGRAM_AGAIN || lookup == PROGRAM_FAILED)
@@ -159,8 +165,8 @@ void clt__job_launch(struct job *job, const struct job_kernel *kernel, int64_t g
     struct program *program = find_program(state, kernel, false);
     if (!program)
         return;
-    const struct entry *entry =
-        clt__program_entry(&worker->context->programs, program, kernel->entry, worker->queue, &worker->error);
+    const struct entry *entry = clt__program_entry(&worker->context->programs, program, kernel->entry,
+                                                   state->rehearsal ? NULL : worker->queue, &worker->error);
     if (entry && kernel->group > entry->largest_group) {
         state->too_large = kernel->group <= job->largest_group && kernel->group > 1;
         state->outcome = RUN_STALE;
@@ -170,18 +176,20 @@ void clt__job_launch(struct job *job, const struct job_kernel *kernel, int64_t g
         job->largest_group = kernel->group / 2;
         return;
     }
+    note(state, entry);
+    if (!entry || state->rehearsal)
+        return;
     clt__log(&worker->context->log, LOG_DECISIONS, "launch %s of %s", kernel->entry, kernel->file);
-    if (entry && kernel->epilogue)
+    if (kernel->epilogue)
         note(state, launch_with_epilogue(state, entry, groups, kernel->group, count, arguments));
     else
-        note(state, entry && clt__launch(worker, entry->kernel, entry->name, groups, kernel->group, count,
-                                         arguments));
+        note(state, clt__launch(worker, entry->kernel, entry->name, groups, kernel->group, count, arguments));
 }
 
 void clt__job_enqueue(struct job *job, const struct command *command)
 {
     struct run_state *state = state_of(job);
-    if (state->outcome == RUN_DONE)
+    if (state->outcome == RUN_DONE && !state->rehearsal)
         note(state, clt__worker_submit(state->worker, command));
 }
 
@@ -195,12 +203,24 @@ void clt__job_fail(struct job *job, clt_status status, const char *format, ...)
 
 const struct log *clt__job_log(const struct job *job)
 {
-    return &((const struct run_state *)job)->worker->context->log;
+    static const struct log silent = {0};
+    const struct run_state *state = (const struct run_state *)job;
+    return state->rehearsal ? &silent : &state->worker->context->log;
 }
 
 struct driver *clt__job_driver(struct job *job)
 {
     return &state_of(job)->worker->context->driver;
+}
+
+static void run_once(struct run_state *state, bool rehearsal)
+{
+    state->outcome = RUN_DONE;
+    state->rehearsal = rehearsal;
+    state->too_large = false;
+    state->routine->run(&state->job);
+    while (state->scratch.count)
+        clt__value_release(&state->worker->context->graph, state->scratch.at[--state->scratch.count]);
 }
 
 enum run clt__run_routine(struct worker *worker, const struct draft *epilogue, struct buffer *const *outputs)
@@ -226,13 +246,12 @@ enum run clt__run_routine(struct worker *worker, const struct draft *epilogue, s
     bool plain = epilogue->root_count == 1 && epilogue->roots[0] == value;
     state.job.output =
         (struct job_array){plain ? outputs[0] : NULL, value->dtype, true, recipe->call->output};
-    do {
-        state.outcome = RUN_DONE;
-        state.too_large = false;
-        state.routine->run(&state.job);
-        while (state.scratch.count)
-            clt__value_release(&context->graph, state.scratch.at[--state.scratch.count]);
-    } while (state.too_large);
+    /* Building a program releases the lock, and all that was launched before would have to be again. */
+    do
+        run_once(&state, true);
+    while (state.too_large);
+    if (state.outcome == RUN_DONE)
+        run_once(&state, false);
     free(state.scratch.at);
     clt__value_release(&context->graph, value);
     return state.outcome;

@@ -1,8 +1,8 @@
 /* What a routine, a primitive with hand-written kernels, is given to compute one value.
  *
  * A routine's `run` asks for scratch memory and launches kernels, and checks nothing: after a failure the
- * remaining calls do nothing. It may be run several times for one value (a run that had to compile is
- * discarded), so it has no other effects. */
+ * remaining calls do nothing. It runs at least twice for one value, so it has no other effects: until all its
+ * programs are built, it runs in rehearsals, which launch nothing. */
 #ifndef CLT_EXEC_JOB_H
 #define CLT_EXEC_JOB_H
 

@@ -114,17 +114,17 @@ enum run clt__run_draft(struct worker *worker, const struct draft *draft, struct
         if (lookup != PROGRAM_READY)
             return lookup == PROGRAM_AGAIN ? RUN_STALE : RUN_FAILED;
 
-        const struct entry *run =
-            clt__program_entry(programs, program, MAIN_ENTRY, worker->queue, &worker->error);
+        struct queue *queue = outputs ? worker->queue : NULL;
+        const struct entry *run = clt__program_entry(programs, program, MAIN_ENTRY, queue, &worker->error);
         const struct entry *finish =
             run && description->split
-                ? clt__program_entry(programs, program, FINISH_ENTRY, worker->queue, &worker->error)
+                ? clt__program_entry(programs, program, FINISH_ENTRY, queue, &worker->error)
                 : NULL;
         if (!run || (description->split && !finish))
             return RUN_FAILED;
         if (description->group <= run->largest_group &&
             (!finish || description->group <= finish->largest_group))
-            return launch(worker, run, finish, outputs) ? RUN_DONE : RUN_FAILED;
+            return !outputs || launch(worker, run, finish, outputs) ? RUN_DONE : RUN_FAILED;
     }
     clt__error(&worker->error, CLT_DEVICE_ERROR, "the device cannot run a kernel in work-groups of any size");
     return RUN_FAILED;

@@ -28,7 +28,7 @@ bool clt__bind(struct worker *worker, struct plan *plan, struct buffer *const *o
                struct binding *binding);
 void clt__unbind(struct worker *worker, struct binding *binding);
 
-/* Plans a draft that has no needs and no product, and launches it. */
+/* Plans a draft that has no needs and no product, and launches it. With no `outputs`, only builds it. */
 enum run clt__run_draft(struct worker *worker, const struct draft *draft, struct buffer *const *outputs);
 
 /* exec/job.c: runs the draft's product, whose inputs are stored, with the draft as its epilogue. */
