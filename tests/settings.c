@@ -150,3 +150,11 @@ TEST(the_variables_of_packages_and_build_scripts_are_left_alone)
         "%s", error.message);
     ck_assert(parse(NULL, NULL));
 }
+
+TEST(the_headers_the_library_and_configure_agree_on_the_version)
+{
+    char version[32];
+    snprintf(version, sizeof version, "%d.%d.%d", CLT_VERSION_MAJOR, CLT_VERSION_MINOR, CLT_VERSION_PATCH);
+    ck_assert_str_eq(version, PACKAGE_VERSION);
+    ck_assert_str_eq(version, clt_version());
+}
