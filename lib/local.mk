@@ -1,6 +1,8 @@
 # The library: one list of sources for each layer.
 
 base_sources = \
+	lib/base/crew.c \
+	lib/base/crew.h \
 	lib/base/descriptor.c \
 	lib/base/descriptor.h \
 	lib/base/dtype.c \
@@ -17,6 +19,8 @@ base_sources = \
 	lib/base/settings.h \
 	lib/base/text.c \
 	lib/base/text.h \
+	lib/base/thread.c \
+	lib/base/thread.h \
 	lib/base/view.c \
 	lib/base/view.h \
 	$(END)
@@ -33,10 +37,16 @@ device_sources = \
 	lib/device/devices.h \
 	lib/device/driver.c \
 	lib/device/driver.h \
+	lib/device/foreign.c \
+	lib/device/foreign.h \
 	lib/device/outcomes.c \
 	lib/device/outcomes.h \
+	lib/device/pinned.c \
+	lib/device/pinned.h \
 	lib/device/pool.c \
 	lib/device/pool.h \
+	lib/device/pressure.c \
+	lib/device/pressure.h \
 	lib/device/program.c \
 	lib/device/program.h \
 	lib/device/queue.c \
@@ -45,6 +55,8 @@ device_sources = \
 	lib/device/retire.h \
 	lib/device/trace.c \
 	lib/device/trace.h \
+	lib/device/transfer.c \
+	lib/device/transfer.h \
 	$(END)
 
 graph_sources = \
@@ -104,13 +116,18 @@ exec_sources = \
 	lib/exec/context.h \
 	lib/exec/evaluate.c \
 	lib/exec/evaluate.h \
+	lib/exec/event.c \
+	lib/exec/event.h \
 	lib/exec/faults.c \
 	lib/exec/faults.h \
+	lib/exec/handover.c \
 	lib/exec/job.c \
 	lib/exec/job.h \
 	lib/exec/launch.c \
 	lib/exec/launch.h \
 	lib/exec/read.c \
+	lib/exec/reader.c \
+	lib/exec/reader.h \
 	lib/exec/recording.c \
 	lib/exec/recording.h \
 	lib/exec/replay.c \
@@ -149,7 +166,10 @@ scope_sources = \
 	lib/scope/capture.c \
 	lib/scope/compute.c \
 	lib/scope/device.c \
+	lib/scope/events.c \
 	lib/scope/memory.c \
+	lib/scope/opencl.c \
+	lib/scope/pinned.c \
 	lib/scope/record.c \
 	lib/scope/record.h \
 	lib/scope/scope.c \

@@ -41,6 +41,10 @@ suites = \
 	tests/selection \
 	tests/sorting \
 	tests/threads \
+	tests/streams \
+	tests/events \
+	tests/transfers \
+	tests/opencl \
 	tests/views \
 	$(END)
 
@@ -64,6 +68,7 @@ tests_libharness_a_SOURCES = \
 	tests/harness/numbers.h \
 	tests/harness/scopes.c \
 	tests/model.h \
+	tests/queues.h \
 	$(END)
 tests_libharness_a_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests \
 	-DSOURCE_DIR='"$(abs_srcdir)"' -DBUILD_DIR='"$(abs_builddir)"'

@@ -122,7 +122,7 @@ TEST_LOOP(after_a_sync_the_callers_writes_reach_only_later_operations, 2)
 TEST_FUSED(memory_aligned_only_to_its_type_computes)
 {
     enum {
-        COUNT = 4099
+        COUNT = 16387
     };
     static _Alignas(64) float data[COUNT + 1];
     static double expected[COUNT];
@@ -131,6 +131,24 @@ TEST_FUSED(memory_aligned_only_to_its_type_computes)
         expected[i] = 2 * i;
     }
     ASSERT_ARRAY(s, doubled(s, wrap(s, data + 1, COUNT, CLT_READ)), 0, COUNT, expected);
+}
+
+/* Large enough that a device which shares the host's memory works in it. */
+TEST_SCHEDULES(memory_aligned_only_to_its_type_is_written_in_place)
+{
+    enum {
+        COUNT = 1 << 14
+    };
+    static _Alignas(64) float data[COUNT + 1];
+    static double expected[COUNT];
+    for (int i = 0; i < COUNT; i++) {
+        data[i + 1] = (float)i;
+        expected[i] = 2 * i;
+    }
+    clt_tensor *x = wrap(s, data + 1, COUNT, CLT_READ_WRITE);
+    clt_assign(s, x, doubled(s, x));
+    clt_sync(s, x);
+    ck_assert(holds(data + 1, COUNT, expected));
 }
 
 static void count_release(void *count)

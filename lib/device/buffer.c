@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <utlist.h>
 
+#include "device/pressure.h"
+#include "device/transfer.h"
+
 struct buffer *clt__buffer_new(struct driver *driver, size_t bytes, struct error *error)
 {
     struct buffer *buffer = malloc(sizeof *buffer);
@@ -49,6 +52,7 @@ struct buffer *clt__buffer_borrow(struct driver *driver, void *host, size_t byte
         return NULL;
     }
     buffer->lender = lender;
+    buffer->callers_address = clt__lives_on_host(driver, bytes) ? (uintptr_t)host : 0;
     buffer->host = host;
     buffer->residency = CLT_ON_HOST;
     return buffer;
@@ -70,10 +74,21 @@ static void drop_block(struct driver *driver, struct buffer *buffer)
     buffer->block = NULL;
 }
 
+bool clt__take_back(struct buffer *buffer, bool writes, struct error *error)
+{
+    if (!buffer->lent_to || !(writes || buffer->lent_for_writing))
+        return true;
+    if (!clt__use_unseen(buffer->lent_to, &buffer->block->usage, buffer->lent_for_writing, error))
+        return false;
+    buffer->lent_to = NULL;
+    return true;
+}
+
 void clt__buffer_release(struct driver *driver, struct buffer *buffer)
 {
     if (!buffer || --buffer->references)
         return;
+    clt__take_back(buffer, true, IGNORED_ERROR);
     if (buffer->lender) {
         /* Writes that the caller never asked for with a sync still land in its memory. */
         if (buffer->block) {
@@ -89,43 +104,27 @@ void clt__buffer_release(struct driver *driver, struct buffer *buffer)
     free(buffer);
 }
 
-bool clt__buffer_download(struct queue *queue, struct buffer *buffer, size_t offset, size_t bytes, void *out,
-                          pthread_mutex_t *lock, struct error *error)
-{
-    struct block *block = buffer->block;
-    if (!clt__use(queue, &block->usage, false, error))
-        return false;
-    cl_int status = clEnqueueReadBuffer(queue->handle, block->handle, CL_FALSE, offset, bytes, out, 0, NULL,
-                                        clt__next_event(queue, true));
-    if (!clt__enqueued(queue, status, "download", error))
-        return false;
-    queue->driver->counters[CLT_DOWNLOADS]++;
-    queue->driver->counters[CLT_DOWNLOAD_BYTES] += bytes;
-    return clt__await(queue_now(queue), lock, error);
-}
-
 bool clt__buffer_to_host(struct queue *queue, struct buffer *buffer, pthread_mutex_t *lock,
                          struct error *error)
 {
     /* Another thread may write while the lock is released: hence the loop, and the map, which keeps `host`.
-     * The download counts as a write, so that two threads' downloads into `host` take turns. */
+     */
     while (!(buffer->residency & CLT_ON_HOST)) {
         if (!allocate_host(queue->driver, buffer, error))
             return false;
         uint64_t version = buffer->version;
         buffer->maps++;
-        bool done = clt__use(queue, &buffer->block->usage, true, error) &&
-                    clt__buffer_download(queue, buffer, 0, buffer->bytes, buffer->host, lock, error);
+        enum download outcome = clt__download(queue, buffer, 0, buffer->bytes, buffer->host, lock, error);
         buffer->maps--;
-        if (!done)
+        if (outcome == DOWNLOAD_FAILED)
             return false;
-        if (version == buffer->version)
+        if (outcome == DOWNLOAD_DONE && version == buffer->version)
             buffer->residency |= CLT_ON_HOST;
     }
     return true;
 }
 
-static bool evict(struct queue *queue, struct buffer *buffer)
+bool clt__buffer_evict(struct queue *queue, struct buffer *buffer)
 {
     struct block *block = buffer->block;
     if (!clt__buffer_to_host(queue, buffer, NULL, IGNORED_ERROR) ||
@@ -136,15 +135,6 @@ static bool evict(struct queue *queue, struct buffer *buffer)
     drop_block(queue->driver, buffer);
     buffer->residency = CLT_ON_HOST;
     return true;
-}
-
-bool clt__evict_one(struct queue *queue)
-{
-    for (struct buffer *buffer = queue->driver->buffers; buffer; buffer = buffer->next)
-        if (buffer->block && buffer->residency && !is_external(buffer) &&
-            buffer->command != queue->driver->command)
-            return evict(queue, buffer);
-    return false;
 }
 
 static bool allocate_block(struct queue *queue, struct buffer *buffer, struct error *error)
@@ -168,16 +158,6 @@ static bool allocate_block(struct queue *queue, struct buffer *buffer, struct er
     return buffer->block;
 }
 
-static bool upload(struct queue *queue, struct buffer *buffer, struct error *error)
-{
-    struct block *block = buffer->block;
-    if (!clt__use(queue, &block->usage, true, error))
-        return false;
-    cl_int status = clEnqueueWriteBuffer(queue->handle, block->handle, CL_FALSE, 0, buffer->bytes,
-                                         buffer->host, 0, NULL, clt__next_event(queue, false));
-    return clt__enqueued(queue, status, "upload", error);
-}
-
 bool clt__buffer_to_device(struct queue *queue, struct buffer *buffer, struct error *error)
 {
     struct driver *driver = queue->driver;
@@ -190,7 +170,7 @@ bool clt__buffer_to_device(struct queue *queue, struct buffer *buffer, struct er
     if (buffer->residency != CLT_ON_HOST)
         return true;
     bool adopted = fresh && buffer->block->host == buffer->host;
-    if (!adopted && !upload(queue, buffer, error))
+    if (!adopted && !clt__upload(queue, buffer, error))
         return false;
     driver->counters[CLT_UPLOADS]++;
     driver->counters[CLT_UPLOAD_BYTES] += buffer->bytes;
@@ -202,7 +182,7 @@ void clt__buffer_written_on_device(struct driver *driver, struct buffer *buffer)
 {
     buffer->version++;
     buffer->residency = CLT_ON_DEVICE;
-    if (buffer->host && !is_external(buffer))
+    if (buffer->host && !buffer->lender && !buffer->maps)
         drop_host(driver, buffer);
 }
 
@@ -211,6 +191,6 @@ void clt__buffer_written_on_host(struct driver *driver, struct buffer *buffer)
     buffer->version++;
     buffer->residency = CLT_ON_HOST;
     /* Adopting the memory again is free, while an upload would write to memory that may be read-only. */
-    if (buffer->block && buffer->block->borrowed && is_unused(&buffer->block->usage))
+    if (buffer->block && buffer->block->borrowed && !buffer->exported && is_unused(&buffer->block->usage))
         drop_block(driver, buffer);
 }

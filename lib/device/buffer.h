@@ -20,8 +20,14 @@ struct buffer {
     uint64_t version; /* counts writes */
     uint64_t command; /* the last that it was prepared for, which it cannot be evicted for */
 
-    struct retired *lender; /* set if `host` is the caller's memory */
-    int maps;               /* how often the caller has been given `host` */
+    struct retired *lender;    /* set if `host` is the caller's memory */
+    int maps;                  /* how often the caller has been given `host` */
+    uintptr_t callers_address; /* of the caller's memory that the device copy may live in, or 0 */
+
+    /* device/foreign.c */
+    bool exported;         /* the caller has the block's cl_mem */
+    struct queue *lent_to; /* where the caller's commands on it may be, which `usage` does not tell */
+    bool lent_for_writing;
 
     uint64_t doubts; /* the index checks that it depends on and whose outcome is not known: exec/faults.h */
     struct bad_index fault;
@@ -29,17 +35,17 @@ struct buffer {
     struct buffer *prev, *next;
 };
 
-/* The caller can touch the host copy, so it never moves and every write ends up in it. */
+/* The caller can touch one of its copies, so that never moves and every write ends up in it. */
 static inline bool is_external(const struct buffer *buffer)
 {
-    return buffer->lender || buffer->maps;
+    return buffer->lender || buffer->maps || buffer->exported;
 }
 
 /* What the device copy's address is a multiple of, as far as kernels care. 128 bytes, a long16, is the least
  * that a device may align its own buffers to. */
 static inline int64_t buffer_alignment(const struct buffer *buffer)
 {
-    uintptr_t address = (buffer && buffer->lender ? (uintptr_t)buffer->host : 0) | 128;
+    uintptr_t address = (buffer ? buffer->callers_address : 0) | 128;
     return (int64_t)(address & -address);
 }
 
@@ -62,16 +68,15 @@ bool clt__buffer_to_device(struct queue *queue, struct buffer *buffer, struct er
 bool clt__buffer_to_host(struct queue *queue, struct buffer *buffer, pthread_mutex_t *lock,
                          struct error *error);
 
-/* Copies a range of the device copy to `out`, likewise. */
-bool clt__buffer_download(struct queue *queue, struct buffer *buffer, size_t offset, size_t bytes, void *out,
-                          pthread_mutex_t *lock, struct error *error);
+/* Moves the contents to the host, and gives up the block. */
+bool clt__buffer_evict(struct queue *queue, struct buffer *buffer);
+
+/* Before a use of the device copy, which `writes` or not: notes the caller's commands that conflict with it.
+ */
+bool clt__take_back(struct buffer *buffer, bool writes, struct error *error);
 
 /* Each makes one copy the only current one. The device must be idle on it before the host writes. */
 void clt__buffer_written_on_device(struct driver *driver, struct buffer *buffer);
 void clt__buffer_written_on_host(struct driver *driver, struct buffer *buffer);
-
-/* Frees device memory by moving the least recently used buffer to the host. False if there is none to move.
- */
-bool clt__evict_one(struct queue *queue);
 
 #endif

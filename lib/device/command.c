@@ -1,6 +1,8 @@
 /* Enqueueing work that reads and writes buffers. */
 #include "device/command.h"
 
+#include "device/pressure.h"
+
 static void note_writes(struct driver *driver, const struct command *command)
 {
     uint64_t doubts = 0;
@@ -30,7 +32,8 @@ static bool prepare_buffers(struct queue *queue, const struct command *command, 
         if (arguments[i].buffer)
             arguments[i].buffer->command = number;
     for (int i = 0; i < command->count; i++)
-        if (arguments[i].buffer && !clt__buffer_to_device(queue, arguments[i].buffer, error))
+        if (arguments[i].buffer && !(clt__take_back(arguments[i].buffer, arguments[i].written, error) &&
+                                     clt__buffer_to_device(queue, arguments[i].buffer, error)))
             return false;
     return true;
 }
@@ -91,24 +94,50 @@ static bool order(struct queue *queue, const struct command *command, struct err
     return true;
 }
 
+static size_t bytes_of(const struct command *command)
+{
+    size_t bytes = 0;
+    for (int i = 0; i < command->count; i++)
+        bytes += command->arguments[i].buffer ? command->arguments[i].buffer->bytes : 0;
+    return bytes;
+}
+
 bool clt__submit(struct queue *queue, const struct command *command, struct error *error)
 {
     struct driver *driver = queue->driver;
     if (!clt__check_status(driver->lost, "finish earlier work, and the context is lost", error) ||
         !prepare_buffers(queue, command, error))
         return false;
-    for (;;) {
+    for (int refusals = 0;; refusals++) {
         if (!order(queue, command, error))
             return false;
         cl_int status = enqueue(command, queue->handle, clt__next_event(queue, false));
         if (clt__enqueued(queue, status, command->name, IGNORED_ERROR))
             break;
-        /* A driver may allocate as late as this. */
-        if (!is_out_of_memory(status) || !(driver->idle_by_age || clt__evict_one(queue)))
-            return clt__check_status(status, "launch a kernel", error);
-        clt__trim_pool(driver, 0);
+        if (!clt__make_room(queue, status, refusals))
+            return clt__report_refusal(driver, status, "launch a kernel", bytes_of(command), error);
     }
     driver->counters[CLT_LAUNCHES] += 1 + (uint64_t)command->more_launches;
     note_writes(driver, command);
     return true;
+}
+
+static cl_int enqueue_copy(const struct command *command, cl_command_queue queue, cl_event *event)
+{
+    const struct buffer *from = command->arguments[0].buffer, *to = command->arguments[1].buffer;
+    return clEnqueueCopyBuffer(queue, from->block->handle, to->block->handle, *(const size_t *)command->data,
+                               0, to->bytes, 0, NULL, event);
+}
+
+struct buffer *clt__copy_on_device(struct queue *queue, struct buffer *buffer, size_t offset, size_t bytes,
+                                   struct error *error)
+{
+    struct buffer *copy = clt__buffer_new(queue->driver, bytes, error);
+    struct argument arguments[] = {READS(buffer), WRITES(copy)};
+    struct command command = {
+        .name = "copy", .count = 2, .arguments = arguments, .enqueue = enqueue_copy, .data = &offset};
+    if (copy && clt__submit(queue, &command, error))
+        return copy;
+    clt__buffer_release(queue->driver, copy);
+    return NULL;
 }

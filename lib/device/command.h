@@ -52,6 +52,10 @@ static inline uint64_t class_of(cl_kernel kernel)
  * that it writes inherit the faults and doubts of those that it reads. */
 bool clt__submit(struct queue *queue, const struct command *command, struct error *error);
 
+/* Submits a copy of a range of the buffer, and returns the new buffer; or NULL. It needs no program. */
+struct buffer *clt__copy_on_device(struct queue *queue, struct buffer *buffer, size_t offset, size_t bytes,
+                                   struct error *error);
+
 /* The two halves of a launch. A buffer must be on the device. */
 cl_int clt__set_argument(cl_kernel kernel, int index, const struct argument *argument);
 cl_int clt__enqueue_kernel(cl_command_queue queue, cl_kernel kernel, const struct range *range,

@@ -8,6 +8,7 @@
 #include "device/queue.h"
 #include "device/retire.h"
 #include "device/trace.h"
+#include "device/transfer.h"
 
 #define NAMED(status) [-(status)] = #status
 
@@ -94,7 +95,8 @@ static void release_context(const struct driver *driver)
 {
     int index = driver->device->index;
     pthread_mutex_lock(&sharing);
-    if (shared[index].handle == driver->handle && --shared[index].users == 0)
+    if (driver->device != &driver->callers_device && shared[index].handle == driver->handle &&
+        --shared[index].users == 0)
         shared[index].handle = NULL;
     pthread_mutex_unlock(&sharing);
     clReleaseContext(driver->handle);
@@ -110,7 +112,7 @@ bool clt__driver_open(struct driver *driver, const struct clt_device *device, ui
         if (!driver->trace)
             return false;
     }
-    return clt__check_status(acquire_context(driver), "create a context", error);
+    return driver->handle || clt__check_status(acquire_context(driver), "create a context", error);
 }
 
 void clt__driver_close(struct driver *driver)
@@ -118,6 +120,7 @@ void clt__driver_close(struct driver *driver)
     clt__finish_queues(driver);
     clt__trim_pool(driver, 0);
     clt__free_retired(driver);
+    clt__free_stages(driver);
     clt__trace_close(driver->trace);
     clt__destroy_queues(driver);
     clt__leave_blas(driver);

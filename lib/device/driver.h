@@ -14,8 +14,18 @@ struct driver {
     cl_context handle;
     cl_int lost; /* the status of a command that failed on the device, after which no result is trusted */
     struct queue *queues;
+    int streams;         /* how many of them are not a reader's */
     struct trace *trace; /* or NULL */
     uint64_t counters[COUNTER_COUNT];
+
+    /* device/foreign.c: where `device` points if the context is the caller's */
+    struct clt_device callers_device;
+
+    /* device/transfer.c */
+    struct pinned *pinned; /* the caller's */
+    struct staging *stages;
+    int stages_tried;
+    struct crew *crew;
 
     /* device/blas.c: a bit for each kind of CLBlast's kernels */
     unsigned blas_tried, blas_sound;

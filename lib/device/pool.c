@@ -79,6 +79,14 @@ void clt__trim_pool(struct driver *driver, uint64_t bytes)
     }
 }
 
+void clt__empty_pool(struct driver *driver)
+{
+    clt__trim_pool(driver, 0);
+    for (struct queue *queue = driver->queues; queue; queue = queue->next)
+        clt__await(queue_now(queue), NULL, IGNORED_ERROR);
+    clt__free_retired(driver);
+}
+
 static struct block *create(struct driver *driver, size_t bytes, void *host, bool borrowed)
 {
     struct block *block = malloc(sizeof *block);
@@ -114,7 +122,7 @@ struct block *clt__block_acquire(struct driver *driver, size_t bytes, void *host
         clt__trim_pool(driver, (ceiling < driver->memory_limit ? ceiling : driver->memory_limit) - in_use);
         block = create(driver, bytes, host, borrowed);
         if (!block) {
-            clt__trim_pool(driver, 0);
+            clt__empty_pool(driver);
             block = create(driver, bytes, host, borrowed);
         }
     }

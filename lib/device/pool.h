@@ -6,9 +6,10 @@
 
 struct block {
     cl_mem handle;
-    size_t bytes;
+    size_t bytes;  /* that count against the limit: none of the caller's own cl_mem */
     void *host;    /* the host memory that it lives in, on a device that shares it; else NULL */
     bool borrowed; /* it does not own `host`, and is never reused */
+    bool hidden;   /* the host may not read it */
     struct usage usage;
     struct block *prev, *next, *older, *newer;
 };
@@ -26,5 +27,9 @@ void clt__block_release(struct driver *driver, struct block *block);
 
 /* Gives idle blocks back to the driver, oldest first, until at most `bytes` are left. */
 void clt__trim_pool(struct driver *driver, uint64_t bytes);
+
+/* After a refusal: gives back all that is idle, and waits, since a driver frees memory only after its uses.
+ */
+void clt__empty_pool(struct driver *driver);
 
 #endif

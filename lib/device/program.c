@@ -54,12 +54,21 @@ cl_program clt__build_binary(const struct driver *driver, const unsigned char *b
     return build(driver, program, status, error);
 }
 
+/* A program has a place for each device of its context, and ours are built for one of them. */
 unsigned char *clt__program_binary(cl_program program, size_t *size)
 {
-    if (clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof *size, size, NULL) != CL_SUCCESS || !*size)
+    size_t sizes[MAX_DEVICES] = {0}, written = 0;
+    if (clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof sizes, sizes, &written) != CL_SUCCESS)
         return NULL;
-    unsigned char *binary = calloc(*size + 1, 1);
-    if (binary && clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL) == CL_SUCCESS)
+    size_t count = written / sizeof *sizes, built = 0;
+    while (built < count && !sizes[built])
+        built++;
+    if (built == count)
+        return NULL;
+    *size = sizes[built];
+    unsigned char *binaries[MAX_DEVICES] = {NULL}, *binary = binaries[built] = calloc(*size + 1, 1);
+    if (binary &&
+        clGetProgramInfo(program, CL_PROGRAM_BINARIES, count * sizeof binary, binaries, NULL) == CL_SUCCESS)
         return binary;
     free(binary);
     return NULL;

@@ -9,31 +9,41 @@
 /* A lone queue gets an event this often, so that the host can wait for part of its backlog. */
 #define MARK_INTERVAL 128
 
-struct queue *clt__queue_acquire(struct driver *driver, struct error *error)
+/* Takes over a reference to `handle`, also when it fails. */
+static struct queue *add_queue(struct driver *driver, cl_command_queue handle, enum queue_role role,
+                               struct error *error)
 {
-    struct queue *queue;
-    LL_SEARCH_SCALAR(driver->queues, queue, users, 0);
-    if (queue) {
-        queue->users = 1;
-        return queue;
-    }
-    queue = calloc(1, sizeof *queue);
+    struct queue *queue = calloc(1, sizeof *queue);
     if (!queue) {
+        clReleaseCommandQueue(handle);
         clt__out_of_host_memory(error);
         return NULL;
     }
-    cl_int status;
-    queue->handle = clCreateCommandQueue(driver->handle, driver->device->handle,
-                                         driver->trace ? CL_QUEUE_PROFILING_ENABLE : 0, &status);
-    if (!clt__check_status(status, "create a queue", error)) {
-        free(queue);
-        return NULL;
-    }
     queue->driver = driver;
-    queue->users = 1;
+    queue->handle = handle;
+    queue->role = role;
+    queue->shared = role == QUEUE_OF_CALLER;
     queue->index = driver->queues ? driver->queues->index + 1 : 0;
     LL_PREPEND(driver->queues, queue);
+    driver->streams += role != QUEUE_OF_READER;
     return queue;
+}
+
+struct queue *clt__spare_queue(struct driver *driver, enum queue_role role, struct error *error)
+{
+    for (struct queue *queue = driver->queues; queue; queue = queue->next)
+        if (queue->role == role && queue->users == 0)
+            return queue;
+    cl_int status;
+    cl_command_queue handle = clCreateCommandQueue(driver->handle, driver->device->handle,
+                                                   driver->trace ? CL_QUEUE_PROFILING_ENABLE : 0, &status);
+    return clt__check_status(status, "create a queue", error) ? add_queue(driver, handle, role, error) : NULL;
+}
+
+bool clt__adopt_queue(struct driver *driver, cl_command_queue handle, struct error *error)
+{
+    return clt__check_status(clRetainCommandQueue(handle), "retain the queue", error) &&
+           add_queue(driver, handle, QUEUE_OF_CALLER, error);
 }
 
 /* Waits for an event of the queue, or with NULL for all its commands. Fails if their results are in doubt. */
@@ -95,25 +105,39 @@ static cl_event find_mark(struct moment *moment)
     return found;
 }
 
+/* An event at or after a moment, which moves there; NULL on failure. Another queue may wait for it. */
+static cl_event flushed_mark(struct moment *moment, struct error *error)
+{
+    struct queue *queue = moment->queue;
+    cl_event event = find_mark(moment);
+    cl_int status = CL_SUCCESS;
+    if (!event) {
+        status = clEnqueueMarkerWithWaitList(queue->handle, 0, NULL, &event);
+        if (status == CL_SUCCESS)
+            add_mark(queue, event);
+    }
+    if (status == CL_SUCCESS)
+        status = clFlush(queue->handle);
+    return clt__check_status(status, "order two queues", error) ? event : NULL;
+}
+
+bool clt__mark(struct moment moment, struct error *error)
+{
+    return is_past(moment) || flushed_mark(&moment, error);
+}
+
 bool clt__order_after(struct queue *queue, struct moment moment, struct error *error)
 {
     struct queue *other = moment.queue;
     if (other == queue || is_past(moment) ||
         (queue->after.queue == other && queue->after.tick >= moment.tick))
         return true;
-    cl_event event = find_mark(&moment);
-    if (!event) {
-        if (!clt__check_status(clEnqueueMarkerWithWaitList(other->handle, 0, NULL, &event),
-                               "order two queues", error))
-            return false;
-        add_mark(other, event);
-    }
-    cl_int status = clFlush(other->handle);
-    if (status == CL_SUCCESS)
-        status = clEnqueueBarrierWithWaitList(queue->handle, 1, &event, NULL);
-    if (status == CL_SUCCESS)
-        queue->after = moment;
-    return clt__check_status(status, "order two queues", error);
+    cl_event event = flushed_mark(&moment, error);
+    if (!event || !clt__check_status(clEnqueueBarrierWithWaitList(queue->handle, 1, &event, NULL),
+                                     "order two queues", error))
+        return false;
+    queue->after = moment;
+    return true;
 }
 
 bool clt__use(struct queue *queue, struct usage *usage, bool writes, struct error *error)
@@ -138,11 +162,18 @@ bool clt__use(struct queue *queue, struct usage *usage, bool writes, struct erro
     return ordered;
 }
 
+bool clt__use_unseen(struct queue *queue, struct usage *usage, bool writes, struct error *error)
+{
+    bool ordered = clt__use(queue, usage, writes, error);
+    queue->clock += ordered;
+    return ordered;
+}
+
 cl_event *clt__next_event(struct queue *queue, bool awaited)
 {
     const struct driver *driver = queue->driver;
     uint64_t marked = queue->mark_count ? queue->marks[(queue->mark_count - 1) % MARKS].tick : 0;
-    bool wanted = awaited || needs_outcomes(driver) || driver->queues->next || driver->trace ||
+    bool wanted = awaited || needs_outcomes(driver) || driver->streams > 1 || driver->trace ||
                   queue->clock + 1 - marked >= MARK_INTERVAL;
     queue->incoming = NULL;
     return wanted ? &queue->incoming : NULL;

@@ -1,7 +1,7 @@
 /* In-order queues, and the order between them.
  *
  * A command is known by its queue and its number there. Events add to the cost of a launch, so a context
- * with one queue makes few, except for what device/outcomes.h needs. */
+ * with one stream makes few, except for what device/outcomes.h needs. */
 #ifndef CLT_DEVICE_QUEUE_H
 #define CLT_DEVICE_QUEUE_H
 
@@ -23,10 +23,18 @@ struct usage {
     struct moment write, reads[2];
 };
 
+enum queue_role {
+    QUEUE_OF_STREAM,
+    QUEUE_OF_CALLER, /* a stream's too, but never reused */
+    QUEUE_OF_READER  /* exec/reader.h: it waits only for commands that were marked for it */
+};
+
 /* A queue lasts as long as its driver, so that moments never dangle; one without users is reused. */
 struct queue {
     struct driver *driver;
     cl_command_queue handle;
+    enum queue_role role;
+    bool shared; /* the caller may enqueue commands too */
     int index, users;
     uint64_t clock;      /* the newest command */
     uint64_t done;       /* the newest command that is known to have ended */
@@ -42,7 +50,11 @@ struct queue {
     struct queue *next;
 };
 
-struct queue *clt__queue_acquire(struct driver *driver, struct error *error);
+/* A queue without users, or NULL. */
+struct queue *clt__spare_queue(struct driver *driver, enum queue_role role, struct error *error);
+
+/* Adds the caller's in-order queue, and retains it. */
+bool clt__adopt_queue(struct driver *driver, cl_command_queue handle, struct error *error);
 void clt__finish_queues(struct driver *driver);
 void clt__destroy_queues(struct driver *driver);
 
@@ -61,11 +73,17 @@ static inline bool is_unused(const struct usage *usage)
     return is_past(usage->write) && is_past(usage->reads[0]) && is_past(usage->reads[1]);
 }
 
+/* Sees to it that there is an event for the moment, on its way to the device. */
+bool clt__mark(struct moment moment, struct error *error);
+
 /* Orders the queue's next command after a moment of any queue. */
 bool clt__order_after(struct queue *queue, struct moment moment, struct error *error);
 
 /* Orders the queue's next command after the uses that conflict with it, and notes it as a use. */
 bool clt__use(struct queue *queue, struct usage *usage, bool writes, struct error *error);
+
+/* The same for commands that the caller enqueues, which count as one. */
+bool clt__use_unseen(struct queue *queue, struct usage *usage, bool writes, struct error *error);
 
 /* Enqueue a command as `clEnqueue...(..., clt__next_event(queue, ...))`, and pass the status on to
  * clt__enqueued. `awaited` says that the host will wait for this very command. */

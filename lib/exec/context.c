@@ -1,6 +1,9 @@
 /* A context, and the workers that use it. */
 #include "exec/context.h"
 
+#include "device/foreign.h"
+#include "exec/reader.h"
+
 /* Commands that may be outstanding, and host memory that may be waiting for them. */
 #define MOST_OUTSTANDING 1024
 #define MOST_RETIRED_BYTES (256 << 20)
@@ -21,12 +24,15 @@ static void destroy(struct context *context)
     free(context);
 }
 
-static bool set_up(struct context *context, const char *const *list, struct error *error)
+static bool set_up(struct context *context, const char *const *list, cl_command_queue queue,
+                   struct error *error)
 {
     struct settings *settings = &context->settings;
     if (!clt__settings_parse(settings, list, error))
         return false;
-    const struct clt_device *device = clt__choose_device(settings->device, error);
+    const struct clt_device *device =
+        queue ? clt__adopt_context(&context->driver, queue, settings->trace, error)
+              : clt__choose_device(settings->device, error);
     if (!device ||
         !clt__driver_open(&context->driver, device, settings->memory_limit, settings->trace, error))
         return false;
@@ -42,7 +48,7 @@ static bool set_up(struct context *context, const char *const *list, struct erro
     return true;
 }
 
-struct context *clt__context_open(const char *const *settings, struct error *error)
+struct context *clt__context_open(const char *const *settings, cl_command_queue queue, struct error *error)
 {
     struct context *context = calloc(1, sizeof *context);
     if (!context) {
@@ -57,7 +63,7 @@ struct context *clt__context_open(const char *const *settings, struct error *err
                                           .log = &context->log,
                                           .lock = &context->lock};
     pthread_cond_init(&context->programs.built, NULL);
-    if (!set_up(context, settings, error)) {
+    if (!set_up(context, settings, queue, error)) {
         destroy(context);
         return NULL;
     }
@@ -76,11 +82,10 @@ void clt__context_leave(struct context *context)
 
 bool clt__worker_start(struct worker *worker, struct context *context, struct queue *queue)
 {
-    if (queue)
-        queue->users++;
-    worker->queue = queue ? queue : clt__queue_acquire(&context->driver, &worker->error);
+    worker->queue = queue ? queue : clt__spare_queue(&context->driver, QUEUE_OF_STREAM, &worker->error);
     if (!worker->queue)
         return false;
+    worker->queue->users++;
     worker->context = context;
     context->references++;
     return true;
@@ -95,8 +100,9 @@ void clt__worker_end(struct worker *worker)
     if (!worker->context || clt__forked)
         return;
     lock_context(worker->context);
-    worker->queue->users--;
     clt__flush(worker->queue);
+    clt__leave_reader(worker);
+    worker->queue->users--;
     clt__context_leave(worker->context);
 }
 

@@ -20,6 +20,8 @@ struct context {
     struct graph graph;
     struct programs programs;
 
+    struct reader *readers; /* exec/reader.c */
+
     /* exec/faults.c */
     struct buffer *reports;
     int checks;
@@ -34,11 +36,12 @@ struct worker {
     struct value_list stack;
     struct text key;
     struct recording *recording; /* during a capture */
+    uint64_t last_read;          /* its number among those of the queue's reader */
     struct error error;
 };
 
-/* Returns with one reference and the lock held, or NULL. */
-struct context *clt__context_open(const char *const *settings, struct error *error);
+/* Returns with one reference and the lock held, or NULL. With the caller's `queue`, it is on that context. */
+struct context *clt__context_open(const char *const *settings, cl_command_queue queue, struct error *error);
 
 static inline void lock_context(struct context *context)
 {

@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "device/command.h"
+
 #define REPORT_COUNT 64
 
 /* The `found` of a fault that is no bad index. */
@@ -93,13 +95,34 @@ bool clt__report_bad_index(struct error *error, int64_t index, int64_t length)
                       "index %" PRId64 " is out of range for an axis of size %" PRId64, index, length);
 }
 
-bool clt__verify(struct worker *worker, const struct buffer *buffer)
+static bool report_fault(struct worker *worker, const struct bad_index *fault)
 {
-    if (buffer->doubts && !settle(worker))
-        return false;
-    if (buffer->fault.found == HALF_WRITTEN)
+    if (fault->found == HALF_WRITTEN)
         return clt__error(&worker->error, CLT_DEVICE_ERROR,
                           "the elements depend on a replay that failed part of the way");
-    return !buffer->fault.found ||
-           clt__report_bad_index(&worker->error, buffer->fault.index, buffer->fault.length);
+    return !fault->found || clt__report_bad_index(&worker->error, fault->index, fault->length);
+}
+
+bool clt__verify(struct worker *worker, const struct buffer *buffer)
+{
+    return (!buffer->doubts || settle(worker)) && report_fault(worker, &buffer->fault);
+}
+
+bool clt__defer_check(struct worker *worker, const struct buffer *buffer, struct deferred_check *check)
+{
+    struct buffer *reports = worker->context->reports;
+    *check = (struct deferred_check){buffer->doubts, buffer->fault, NULL};
+    if (check->doubts)
+        check->reports = clt__copy_on_device(worker->queue, reports, 0, reports->bytes, &worker->error);
+    return !check->doubts || check->reports;
+}
+
+bool clt__finish_check(struct worker *worker, struct deferred_check *check)
+{
+    if (check->doubts &&
+        !clt__buffer_to_host(worker->queue, check->reports, &worker->context->lock, &worker->error))
+        return false;
+    for (uint64_t left = check->doubts; left && !check->fault.found; left &= left - 1)
+        check->fault = ((const struct bad_index *)check->reports->host)[__builtin_ctzll(left)];
+    return report_fault(worker, &check->fault);
 }

@@ -18,6 +18,15 @@ void clt__pass_on_faults(const struct plan *plan, struct buffer *const *outputs,
 /* Whether the buffer's contents are sound. If not, records which index was out of range. Keeps the lock. */
 bool clt__verify(struct worker *worker, const struct buffer *buffer);
 
+/* The same for a later time, without waiting for the checks that come in between. */
+struct deferred_check {
+    uint64_t doubts;
+    struct bad_index fault;
+    struct buffer *reports; /* a copy, which the caller releases; NULL without doubts */
+};
+bool clt__defer_check(struct worker *worker, const struct buffer *buffer, struct deferred_check *check);
+bool clt__finish_check(struct worker *worker, struct deferred_check *check);
+
 /* Fails a buffer that only some of the commands of a replay have written. */
 void clt__mark_half_written(struct driver *driver, struct buffer *buffer);
 

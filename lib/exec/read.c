@@ -1,6 +1,7 @@
 /* Bringing a storage's elements to the host. */
 #include <string.h>
 
+#include "device/transfer.h"
 #include "exec/evaluate.h"
 #include "exec/faults.h"
 #include "exec/storage.h"
@@ -28,34 +29,54 @@ struct buffer *clt__stored_buffer(struct worker *worker, struct storage *storage
     return storage->value->buffer;
 }
 
+/* A host copy of an exported buffer would hide what the caller writes next. */
+static bool is_read_whole(const struct value *value, enum manner manner)
+{
+    const struct buffer *buffer = value->buffer;
+    return (buffer && (buffer->residency & CLT_ON_HOST)) ||
+           (manner == READ_AT_ONCE && value_bytes(value) <= SMALL_READ_BYTES &&
+            !(buffer && buffer->exported));
+}
+
 /* Sets `*done` unless a write to the buffer came between. */
-static bool copy_out(struct worker *worker, const struct value *value, const struct view *view, void *out,
+static bool copy_out(struct worker *worker, const struct operand *source, void *out, enum manner manner,
                      bool *done)
 {
     struct context *context = worker->context;
-    struct buffer *buffer = value->buffer;
-    size_t element = (size_t)clt__dtypes[value->dtype].size;
-    bool whole = (buffer->residency & CLT_ON_HOST) || buffer->bytes <= SMALL_READ_BYTES;
+    const struct view *view = &source->view;
+    struct buffer *buffer = source->value->buffer;
+    size_t element = (size_t)clt__dtypes[source->value->dtype].size;
+    bool sound;
     buffer->references++;
-    bool sound = whole ? clt__buffer_to_host(worker->queue, buffer, &context->lock, &worker->error)
-                       : clt__buffer_download(worker->queue, buffer, (size_t)view->offset * element,
-                                              (size_t)clt__view_size(view) * element, out, &context->lock,
-                                              &worker->error);
-    *done = sound && (!whole || value->buffer == buffer);
-    if (*done && whole)
-        clt__copy_view(out, buffer->host, view, element);
-    sound = sound && (!*done || clt__verify(worker, buffer));
+    if (is_read_whole(source->value, manner)) {
+        sound = clt__buffer_to_host(worker->queue, buffer, &context->lock, &worker->error);
+        *done = sound && source->value->buffer == buffer;
+        if (*done)
+            clt__copy_view(out, buffer->host, view, element);
+    } else {
+        enum download outcome =
+            clt__download(worker->queue, buffer, (size_t)view->offset * element,
+                          (size_t)clt__view_size(view) * element, out, &context->lock, &worker->error);
+        sound = outcome != DOWNLOAD_FAILED;
+        *done = outcome == DOWNLOAD_DONE;
+    }
+    sound = sound && (!*done || manner == READ_IN_BACKGROUND || clt__verify(worker, buffer));
     clt__buffer_release(&context->driver, buffer);
     return sound;
 }
 
 /* Whether a kernel should first gather what the view shows. */
-static bool needs_copy(const struct value *value, const struct view *view)
+static bool needs_copy(const struct operand *source, enum manner manner)
 {
-    if (!value->buffer && clt__view_size(view) < value->size && value->recipe->op != OP_ROUTINE)
-        return value_bytes(value) > SMALL_READ_BYTES;
-    bool on_host = value->buffer && (value->buffer->residency & CLT_ON_HOST);
-    return !on_host && value_bytes(value) > SMALL_READ_BYTES && !clt__is_contiguous(view);
+    const struct value *value = source->value;
+    bool is_part =
+        !value->buffer && clt__view_size(&source->view) < value->size && value->recipe->op != OP_ROUTINE;
+    return !is_read_whole(value, manner) && (is_part || !clt__is_contiguous(&source->view));
+}
+
+static bool is_constant(const struct value *value)
+{
+    return !value->buffer && value->recipe->op == OP_CONSTANT;
 }
 
 static void fill(void *out, const struct scalar *scalar, int64_t count)
@@ -65,70 +86,39 @@ static void fill(void *out, const struct scalar *scalar, int64_t count)
         memcpy((char *)out + (size_t)i * element, scalar->bytes, element);
 }
 
-bool clt__read(struct worker *worker, struct storage *storage, const struct view *view, void *out)
+bool clt__prepare_read(struct worker *worker, struct operand *source, enum manner manner)
 {
-    if (!clt__may_read(worker))
-        return false;
     struct graph *graph = &worker->context->graph;
-    struct operand source = {value_retain(storage->value), *view};
-    bool sound = true, done = !source.value->buffer && source.value->recipe->op == OP_CONSTANT;
-    if (done)
-        fill(out, &source.value->recipe->constant, clt__view_size(view));
-    while (sound && !done) {
-        if (needs_copy(source.value, &source.view)) {
-            struct value *copy = clt__value_copy(graph, &source, &worker->error);
-            clt__value_release(graph, source.value);
+    if (is_constant(source->value))
+        return true;
+    do {
+        if (needs_copy(source, manner)) {
+            struct value *copy = clt__value_copy(graph, source, &worker->error);
             if (!copy)
                 return false;
-            clt__whole_operand(copy, &source);
+            clt__value_release(graph, source->value);
+            clt__whole_operand(copy, source);
         }
-        sound = clt__evaluate(worker, 1, &source.value) &&
-                (needs_copy(source.value, &source.view) ||
-                 copy_out(worker, source.value, &source.view, out, &done));
-    }
-    clt__value_release(graph, source.value);
+        if (!clt__evaluate(worker, 1, &source->value))
+            return false;
+    } while (needs_copy(source, manner));
+    return true;
+}
+
+bool clt__read_operand(struct worker *worker, struct operand *source, void *out, enum manner manner)
+{
+    bool sound = true, done = is_constant(source->value);
+    if (done)
+        fill(out, &source->value->recipe->constant, clt__view_size(&source->view));
+    while (sound && !done)
+        sound = clt__prepare_read(worker, source, manner) && copy_out(worker, source, out, manner, &done);
     return sound && clt__worker_wait(worker, (struct moment){0});
 }
 
-static bool free_readers(struct worker *worker, struct storage *storage)
+bool clt__read(struct worker *worker, struct storage *storage, const struct view *view, void *out)
 {
-    struct context *context = worker->context;
-    const struct value *value = storage->value;
-    struct buffer *copy = clt__buffer_on_host(&context->driver, value->buffer->bytes, &worker->error);
-    if (copy)
-        memcpy(copy->host, value->buffer->host, copy->bytes);
-    struct value *twin = clt__value_stored(&context->graph, value->dtype, value->size, copy, &worker->error);
-    if (twin)
-        clt__swap_with_twin(worker, storage, twin);
-    return twin;
-}
-
-static bool is_idle_on_host(const struct buffer *buffer)
-{
-    return (buffer->residency & CLT_ON_HOST) && (!buffer->block || is_unused(&buffer->block->usage));
-}
-
-struct buffer *clt__hand_to_host(struct worker *worker, struct storage *storage, bool will_write)
-{
-    if (!clt__may_read(worker))
-        return NULL;
-    struct context *context = worker->context;
-    struct buffer *buffer;
-    while ((buffer = clt__stored_buffer(worker, storage)) && !is_idle_on_host(buffer)) {
-        buffer->references++;
-        bool sound =
-            clt__buffer_to_host(worker->queue, buffer, &context->lock, &worker->error) &&
-            (!buffer->block || clt__await_usage(buffer->block->usage, &context->lock, &worker->error)) &&
-            clt__worker_wait(worker, (struct moment){0});
-        clt__buffer_release(&context->driver, buffer);
-        if (!sound)
-            return NULL;
-    }
-    if (!buffer || !clt__verify(worker, buffer))
-        return NULL;
-    if (will_write && storage->value->references > 1 && !free_readers(worker, storage))
-        return NULL;
-    if (will_write)
-        clt__buffer_written_on_host(&context->driver, buffer);
-    return buffer;
+    struct operand source = {value_retain(storage->value), *view};
+    bool done = clt__may_read(worker) && clt__read_operand(worker, &source, out, READ_AT_ONCE);
+    clt__value_release(&worker->context->graph, source.value);
+    return done;
 }

@@ -12,6 +12,8 @@ struct storage {
     struct value *value;
     int64_t size;
     bool wrapped, read_only;
+    bool exported; /* the caller has its cl_mem */
+    bool adopted;  /* what it wraps is that cl_mem, not host memory */
     int maps;
     bool mapped_for_writing;
     uint64_t capture;    /* the number of the recording that it was made in, or 0 */
@@ -21,7 +23,13 @@ struct storage {
 /* The caller can touch its memory, so it keeps its buffer. */
 static inline bool is_external_storage(const struct storage *storage)
 {
-    return storage->wrapped || storage->maps;
+    return storage->wrapped || storage->maps || storage->exported;
+}
+
+/* Wrapped memory is the caller's to write, even if it is not ours. */
+static inline bool caller_may_write(const struct storage *storage)
+{
+    return !storage->read_only || storage->adopted;
 }
 
 /* Frees one that has no references left, but does not drop its reference to the context. */
@@ -60,8 +68,24 @@ struct buffer *clt__stored_buffer(struct worker *worker, struct storage *storage
 /* Copies the elements of a view, which is not empty, to `out` in row-major order. */
 bool clt__read(struct worker *worker, struct storage *storage, const struct view *view, void *out);
 
+/* In the background a read keeps no host copy, and leaves the check of indices to its caller. */
+enum manner {
+    READ_AT_ONCE,
+    READ_IN_BACKGROUND
+};
+
+/* The same for an operand that holds a reference to its value. The first launches all that the read needs.
+ * Each may make the operand a copy of itself. */
+bool clt__prepare_read(struct worker *worker, struct operand *source, enum manner manner);
+bool clt__read_operand(struct worker *worker, struct operand *source, void *out, enum manner manner);
+
+/* exec/handover.c */
+
 /* Makes the host copy current and the device idle on it. If the caller `will_write` there, also frees the
  * value's readers of that memory, and drops the device copy. */
 struct buffer *clt__hand_to_host(struct worker *worker, struct storage *storage, bool will_write);
+
+/* The same for the device copy and the caller's commands on the worker's queue, without a wait. */
+struct buffer *clt__hand_to_device(struct worker *worker, struct storage *storage, bool will_write);
 
 #endif

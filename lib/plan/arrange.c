@@ -103,6 +103,14 @@ int64_t clt__range_size(const struct plan *plan, struct axis_range range)
     return size;
 }
 
+/* A patch is written into the buffer of its base. */
+static const struct buffer *buffer_of(const struct value *value)
+{
+    if (!value->buffer && value->recipe->op == OP_PATCH && value->recipe->inputs[0].value)
+        value = value->recipe->inputs[0].value;
+    return value->buffer;
+}
+
 static bool starts_aligned(const struct plan *plan, const struct term *term, struct axis_range lanes)
 {
     int width = plan->description.width;
@@ -111,8 +119,8 @@ static bool starts_aligned(const struct plan *plan, const struct term *term, str
     for (int axis = 0; axis < plan->axes.count; axis++)
         if (axis < lanes.first || axis >= lanes.end)
             bits |= stride_on(plan, term, axis) - (pacer ? stride_on(plan, pacer, axis) : 0);
-    return (bits & (width - 1)) == 0 &&
-           buffer_alignment(term->memory->buffer) >= (int64_t)width * clt__dtypes[term->memory->dtype].size;
+    return (bits & (width - 1)) == 0 && buffer_alignment(buffer_of(term->memory)) >=
+                                            (int64_t)width * clt__dtypes[term->memory->dtype].size;
 }
 
 enum layout clt__layout_of(const struct plan *plan, const struct term *term)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "exec/evaluate.h"
+#include "exec/reader.h"
 #include "scope/record.h"
 #include "scope/scope.h"
 
@@ -48,20 +49,28 @@ clt_status clt_wait(clt_scope *s)
 {
     if (!clt__enter(s, __func__, 0, NULL))
         return clt_error(s);
+    struct queue *queue = worker_of(s)->queue;
     lock_context(context_of(s));
-    clt__worker_wait(worker_of(s), queue_now(worker_of(s)->queue));
+    clt__await_reads(worker_of(s));
+    /* The caller's own commands count as one more. */
+    queue->clock += queue->shared;
+    clt__worker_wait(worker_of(s), queue_now(queue));
     unlock_context(context_of(s));
     return clt__leave_many(s, 0, NULL);
 }
 
+static bool check_output(clt_scope *s, const clt_tensor *x, const void *out, size_t bytes)
+{
+    return clt__check_bytes(s, x, bytes) &&
+           (out || !bytes || clt__fail(s, CLT_VALUE_ERROR, "the output is NULL"));
+}
+
 static bool read_elements(clt_scope *s, clt_tensor *x, void *out, size_t bytes)
 {
-    if (!clt__check_bytes(s, x, bytes))
+    if (!check_output(s, x, out, bytes))
         return false;
     if (!bytes)
         return true;
-    if (!out)
-        return clt__fail(s, CLT_VALUE_ERROR, "the output is NULL");
     struct view view;
     clt__view_of(x, &view);
     lock_context(context_of(s));
@@ -76,6 +85,27 @@ clt_status clt_read(clt_scope *s, clt_tensor *x, void *out, size_t bytes)
     if (status != CLT_OK && out)
         memset(out, 0, bytes);
     return status;
+}
+
+static clt_event *start_read(clt_scope *s, clt_tensor *x, void *out, size_t bytes)
+{
+    if (!check_output(s, x, out, bytes))
+        return NULL;
+    struct view view;
+    clt__view_of(x, &view);
+    lock_context(context_of(s));
+    clt_event *event = clt__start_read(worker_of(s), x->storage, &view, out);
+    unlock_context(context_of(s));
+    return event;
+}
+
+clt_event *clt_read_async(clt_scope *s, clt_tensor *x, void *out, size_t bytes)
+{
+    clt_event *event = NULL;
+    COMMAND(s, event = start_read(s, x, out, bytes), x);
+    if (!event && out)
+        memset(out, 0, bytes);
+    return event;
 }
 
 static bool read_item(clt_scope *s, clt_tensor *x, double *item)

@@ -32,7 +32,7 @@ const clt_device *clt_device_at(int index)
 
 const clt_device *clt_device_of(const clt_scope *s)
 {
-    return s && context_of(s) ? context_of(s)->driver.device : NULL;
+    return s && context_of(s) ? clt_device_at(context_of(s)->driver.device->index) : NULL;
 }
 
 const char *clt_device_text(const clt_device *device, clt_device_text_id id)

@@ -1,6 +1,6 @@
 /* Moving tensors between the host, the device and other contexts, and sharing memory with the caller. */
-#include <string.h>
-
+#include "base/crew.h"
+#include "device/transfer.h"
 #include "scope/record.h"
 #include "scope/scope.h"
 
@@ -11,8 +11,13 @@ static clt_tensor *from_host(clt_scope *s, clt_dtype dtype, clt_dims shape, cons
         return clt__fail(s, CLT_VALUE_ERROR, "the data is NULL");
     void *copy;
     clt_tensor *x = clt__host_tensor(s, dtype, shape, &copy);
-    if (x && size)
-        memcpy(copy, data, (size_t)(size * clt__dtypes[dtype].size));
+    if (!x || !size)
+        return x;
+    size_t bytes = (size_t)(size * clt__dtypes[dtype].size);
+    lock_context(context_of(s));
+    struct crew *crew = clt__crew_for(&context_of(s)->driver, bytes);
+    unlock_context(context_of(s));
+    clt__crew_copy(crew, copy, data, bytes);
     return x;
 }
 
@@ -77,15 +82,14 @@ clt_tensor *clt_to_device(clt_scope *s, clt_tensor *x)
     return CREATION(s, to_device(s, x));
 }
 
-static bool check_access(clt_scope *s, clt_access access)
+bool clt__check_access(clt_scope *s, clt_access access)
 {
     return access == CLT_READ || access == CLT_READ_WRITE ||
            clt__fail(s, CLT_VALUE_ERROR, "%d is not a clt_access", (int)access);
 }
 
-/* The view of the caller's memory, and how many elements it spans. */
-static int64_t wrapped_view(clt_scope *s, clt_dtype dtype, const clt_dims *shape, const clt_dims *strides,
-                            struct view *view)
+int64_t clt__wrapped_view(clt_scope *s, clt_dtype dtype, const clt_dims *shape, const clt_dims *strides,
+                          struct view *view)
 {
     int64_t size = clt__checked_size(s, dtype, *shape);
     if (size >= 0 && strides->count && strides->count != shape->count)
@@ -112,7 +116,7 @@ static clt_tensor *wrap(clt_scope *s, clt_dtype dtype, const clt_dims *shape, co
                         char *data, clt_access access, clt_release_callback *release, void *user)
 {
     struct view view;
-    int64_t size = check_access(s, access) ? wrapped_view(s, dtype, shape, strides, &view) : -1;
+    int64_t size = clt__check_access(s, access) ? clt__wrapped_view(s, dtype, shape, strides, &view) : -1;
     if (size < 0)
         return NULL;
     int element = clt__dtypes[dtype].size, alignment = clt__dtypes[clt__dtypes[dtype].real].size;
@@ -147,8 +151,11 @@ static void sync_storage(clt_scope *s, struct storage *storage)
 {
     struct worker *worker = worker_of(s);
     lock_context(worker->context);
-    if (is_external_storage(storage)) {
+    if (storage->maps || (storage->wrapped && !storage->adopted)) {
         clt__hand_to_host(worker, storage, storage->wrapped || storage->mapped_for_writing);
+    } else if (storage->exported) {
+        if (clt__may_read(worker) && clt__hand_to_device(worker, storage, caller_may_write(storage)))
+            clt__worker_wait(worker, queue_now(worker->queue));
     } else {
         const struct buffer *buffer = clt__stored_buffer(worker, storage);
         if (buffer && buffer->block)
@@ -166,10 +173,13 @@ static void *map(clt_scope *s, clt_tensor *x, clt_access access)
 {
     struct storage *storage = x->storage;
     bool writes = access == CLT_READ_WRITE;
-    if (!check_access(s, access))
+    if (!clt__check_access(s, access))
         return NULL;
     if (writes && storage->read_only)
         return clt__fail(s, CLT_VALUE_ERROR, "the tensor is read-only");
+    /* Uploading the storage would write over the rest of the caller's buffer too. */
+    if (writes && storage->adopted)
+        return clt__fail(s, CLT_VALUE_ERROR, "a wrapped cl_mem can be mapped for reading only");
     lock_context(context_of(s));
     struct buffer *buffer = clt__hand_to_host(worker_of(s), storage, writes);
     void *address = NULL;

@@ -19,29 +19,35 @@ static clt_scope *new_family(void)
     return s;
 }
 
-static clt_scope *failed_scope(const char *call, clt_status status, const char *message)
+clt_scope *clt__failed_scope(const char *call, clt_status status, const char *message)
 {
     clt_scope *s = new_family();
     clt__error(&worker_of(s)->error, status, "%s: %s", call, message);
     return s;
 }
 
-clt_scope *clt_open(const char *const *settings)
+clt_scope *clt__open_scope(const char *call, const char *const *settings, cl_command_queue queue)
 {
     if (clt__forked)
-        return failed_scope(__func__, CLT_DEVICE_ERROR, FORK_MESSAGE);
+        return clt__failed_scope(call, CLT_DEVICE_ERROR, FORK_MESSAGE);
     clt_scope *s = new_family();
     if (s == &no_scope)
         return s;
     struct worker *worker = worker_of(s);
-    worker->error.call = __func__;
-    struct context *context = clt__context_open(settings, &worker->error);
+    worker->error.call = call;
+    struct context *context = clt__context_open(settings, queue, &worker->error);
     if (context) {
-        clt__worker_start(worker, context, NULL);
+        /* The only queue that a new context can have is the caller's. */
+        clt__worker_start(worker, context, context->driver.queues);
         clt__context_leave(context);
     }
     worker->error.call = NULL;
     return s;
+}
+
+clt_scope *clt_open(const char *const *settings)
+{
+    return clt__open_scope(__func__, settings, NULL);
 }
 
 clt_scope *clt__scope_on(struct context *context, struct queue *queue)
@@ -58,11 +64,11 @@ clt_scope *clt__scope_on(struct context *context, struct queue *queue)
 static clt_scope *sibling(const char *call, const clt_scope *s, bool same_queue)
 {
     if (!s)
-        return failed_scope(call, CLT_VALUE_ERROR, "the scope is NULL");
+        return clt__failed_scope(call, CLT_VALUE_ERROR, "the scope is NULL");
     if (!context_of(s))
-        return failed_scope(call, clt_error(s), clt_error_message(s));
+        return clt__failed_scope(call, clt_error(s), clt_error_message(s));
     if (clt__forked)
-        return failed_scope(call, CLT_DEVICE_ERROR, FORK_MESSAGE);
+        return clt__failed_scope(call, CLT_DEVICE_ERROR, FORK_MESSAGE);
     return clt__scope_on(context_of(s), same_queue ? worker_of(s)->queue : NULL);
 }
 
@@ -79,7 +85,7 @@ clt_scope *clt_branch(clt_scope *s)
 clt_scope *clt_nest(clt_scope *parent)
 {
     if (!parent)
-        return failed_scope(__func__, CLT_VALUE_ERROR, "the scope is NULL");
+        return clt__failed_scope(__func__, CLT_VALUE_ERROR, "the scope is NULL");
     clt_scope *s = parent == &no_scope ? NULL : calloc(1, sizeof *s);
     if (!s) {
         clt__out_of_host_memory(&worker_of(parent)->error);

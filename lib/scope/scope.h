@@ -38,6 +38,12 @@ static inline bool has_failed(const clt_scope *s)
     return s->family->worker.error.status != CLT_OK;
 }
 
+/* What clt_open does, with the context of the caller's `queue` unless that is NULL. */
+clt_scope *clt__open_scope(const char *call, const char *const *settings, cl_command_queue queue);
+
+/* A new scope whose error cannot be cleared. */
+clt_scope *clt__failed_scope(const char *call, clt_status status, const char *message);
+
 /* A new scope on a context, with `queue` or, if that is NULL, one of its own. Never NULL. */
 clt_scope *clt__scope_on(struct context *context, struct queue *queue);
 
@@ -54,6 +60,14 @@ bool clt__capture_operands(clt_scope *s, int count, clt_tensor *const *operands)
 
 /* Ends the scope's capture, if it has one, with no graph. */
 void clt__abandon_capture(clt_scope *s);
+
+/* scope/memory.c */
+
+bool clt__check_access(clt_scope *s, clt_access access);
+
+/* Makes the view of the caller's memory, from its lowest element on. Returns how many it spans, or -1. */
+int64_t clt__wrapped_view(clt_scope *s, clt_dtype dtype, const clt_dims *shape, const clt_dims *strides,
+                          struct view *view);
 
 /* scope/shapes.c */
 

@@ -1,0 +1,144 @@
+/* Threads that help to copy host memory.
+ *
+ * A copy is cut into pieces, which its caller takes like any helper. So it never waits for a thread to wake,
+ * only for pieces that are under way. */
+#include "base/crew.h"
+
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <utlist.h>
+
+#include "base/numbers.h"
+#include "base/thread.h"
+
+#define MOST_COPIERS 8
+#define PIECE_BYTES (256 << 10)
+
+/* A helper stays awake this long, which bridges the gap between the chunks of one transfer. */
+#define LINGER_NANOSECONDS 200000
+
+struct copy {
+    char *to;
+    const char *from;
+    size_t bytes, taken;
+    atomic_size_t copied;
+    struct copy *next;
+};
+
+struct crew {
+    pthread_mutex_t lock;
+    pthread_cond_t called;
+    struct copy *copies; /* that have pieces left */
+    atomic_uint calls;
+    bool dismissed;
+    int size;
+    pthread_t threads[];
+};
+
+/* Releases the lock meanwhile. The copy may be gone afterwards. */
+static void copy_piece(struct crew *crew, struct copy *copy)
+{
+    size_t start = copy->taken, bytes = (size_t)smaller(PIECE_BYTES, (int64_t)(copy->bytes - start));
+    copy->taken += bytes;
+    if (copy->taken == copy->bytes)
+        LL_DELETE(crew->copies, copy);
+    pthread_mutex_unlock(&crew->lock);
+    memcpy(copy->to + start, copy->from + start, bytes);
+    copy->copied += bytes;
+    pthread_mutex_lock(&crew->lock);
+}
+
+static int64_t nanoseconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+static void await_call(struct crew *crew)
+{
+    unsigned calls = crew->calls;
+    pthread_mutex_unlock(&crew->lock);
+    for (int64_t end = nanoseconds() + LINGER_NANOSECONDS; crew->calls == calls && nanoseconds() < end;)
+        sched_yield();
+    pthread_mutex_lock(&crew->lock);
+    while (crew->calls == calls)
+        pthread_cond_wait(&crew->called, &crew->lock);
+}
+
+static void *help(void *argument)
+{
+    struct crew *crew = argument;
+    pthread_mutex_lock(&crew->lock);
+    while (!crew->dismissed) {
+        if (crew->copies)
+            copy_piece(crew, crew->copies);
+        else
+            await_call(crew);
+    }
+    pthread_mutex_unlock(&crew->lock);
+    return NULL;
+}
+
+static void call(struct crew *crew)
+{
+    crew->calls++;
+    pthread_cond_broadcast(&crew->called);
+}
+
+struct crew *clt__crew_new(void)
+{
+    cpu_set_t cores;
+    int64_t copiers = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : MOST_COPIERS;
+    int64_t helpers = smaller(copiers, MOST_COPIERS) - 1;
+    struct crew *crew = calloc(1, sizeof *crew + (size_t)helpers * sizeof(pthread_t));
+    if (!crew)
+        return NULL;
+    /* The lock is held for moments, and sleeping on it costs as much as a piece. */
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+#ifdef __GLIBC__
+    pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_ADAPTIVE_NP);
+#endif
+    pthread_mutex_init(&crew->lock, &attributes);
+    pthread_mutexattr_destroy(&attributes);
+    pthread_cond_init(&crew->called, NULL);
+    while (crew->size < helpers && clt__start_thread(&crew->threads[crew->size], help, crew))
+        crew->size++;
+    return crew;
+}
+
+void clt__crew_free(struct crew *crew)
+{
+    if (!crew)
+        return;
+    pthread_mutex_lock(&crew->lock);
+    crew->dismissed = true;
+    call(crew);
+    pthread_mutex_unlock(&crew->lock);
+    for (int i = 0; i < crew->size; i++)
+        pthread_join(crew->threads[i], NULL);
+    pthread_cond_destroy(&crew->called);
+    pthread_mutex_destroy(&crew->lock);
+    free(crew);
+}
+
+void clt__crew_copy(struct crew *crew, void *to, const void *from, size_t bytes)
+{
+    if (!crew || bytes < SMALLEST_CREW_COPY) {
+        memcpy(to, from, bytes);
+        return;
+    }
+    struct copy copy = {.to = to, .from = from, .bytes = bytes};
+    pthread_mutex_lock(&crew->lock);
+    LL_APPEND(crew->copies, &copy);
+    call(crew);
+    while (copy.taken < bytes)
+        copy_piece(crew, &copy);
+    pthread_mutex_unlock(&crew->lock);
+    while (copy.copied < bytes)
+        sched_yield();
+}

@@ -1,0 +1,32 @@
+/* Freeing device memory, at the limit or when the driver refuses. */
+#include "device/pressure.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+bool clt__evict_one(struct queue *queue)
+{
+    for (struct buffer *buffer = queue->driver->buffers; buffer; buffer = buffer->next)
+        if (buffer->block && buffer->residency && !buffer->maps && !buffer->exported &&
+            buffer->command != queue->driver->command)
+            return clt__buffer_evict(queue, buffer);
+    return false;
+}
+
+bool clt__make_room(struct queue *queue, cl_int status, int refusals)
+{
+    if (!is_out_of_memory(status) || (refusals && !clt__evict_one(queue)))
+        return false;
+    clt__empty_pool(queue->driver);
+    return !queue->driver->lost;
+}
+
+bool clt__report_refusal(const struct driver *driver, cl_int status, const char *what, size_t bytes,
+                         struct error *error)
+{
+    char sized[160];
+    snprintf(sized, sizeof sized,
+             "%s, which needs %zu bytes, with %" PRIu64 " in use and a limit of %" PRIu64, what, bytes,
+             driver->counters[CLT_DEVICE_BYTES], driver->memory_limit);
+    return clt__check_status(status, is_out_of_memory(status) ? sized : what, error);
+}

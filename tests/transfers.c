@@ -1,0 +1,188 @@
+/* Pinned memory, staged transfers and memory pressure. An odd `_i` gives the device memory of its own. */
+#include "queues.h"
+
+static clt_scope *open_for(int i, const char *setting)
+{
+    clt_scope *s = OPEN_SCOPE(MODE_DEFAULT, setting);
+    return i & 1 ? with_own_memory(s) : s;
+}
+
+static void write_ramp(int32_t *data, int64_t count, int first)
+{
+    for (int64_t i = 0; i < count; i++)
+        data[i] = (int32_t)(first + i);
+}
+
+static clt_tensor *wrap(clt_scope *s, int32_t *data, int64_t count)
+{
+    return clt_wrap_host(s, CLT_I32, CLT_DIMS(count), CLT_NO_DIMS, data, CLT_READ_WRITE, NULL, NULL);
+}
+
+/* From one chunk to more than the ring has, and not whole ones. */
+TEST_LOOP(transfers_of_any_length_arrive_whole, 2)
+{
+    clt_scope *s = open_for(_i, NULL);
+    const int64_t counts[] = {20001, (1 << 18) - 1, 1 << 18, (1 << 18) + 1, (1 << 20) + 3, (9 << 20) + 5};
+    for (int i = 0; i < COUNT_OF(counts); i++) {
+        int64_t count = counts[i];
+        int32_t *data = malloc((size_t)(count + 1) * sizeof *data);
+        write_ramp(data, count, i);
+        clt_tensor *x = clt_from_host(s, CLT_I32, CLT_DIMS(count), data), *y = clt_add(s, x, x);
+        clt_eval(s, y);
+        data[count] = -1;
+        clt_read(s, clt_slice(s, y, 0, 1, CLT_NONE, 1), data + 1, (size_t)(count - 1) * sizeof *data);
+        ck_assert(data[0] == i && is_ramp(data + 1, count - 1, 2 * i + 2, 2) && data[count] == -1);
+        ck_assert(is_ramp(clt_map(s, y, CLT_READ), count, 2 * i, 2));
+        clt_unmap(s, y);
+        ck_assert_uint_eq(clt_counter(s, CLT_UPLOADS), i + 1);
+        ck_assert_uint_eq(clt_counter(s, CLT_DOWNLOADS), 2 * i + 2);
+        free(data);
+        clt_clear(s);
+    }
+    ck_assert(!_i || context_of(s)->driver.stages);
+    close_scope(s);
+}
+
+TEST_LOOP(pinned_memory_carries_transfers_without_a_stage, 2)
+{
+    enum {
+        COUNT = 1 << 20
+    };
+    clt_scope *s = open_for(_i, NULL);
+    int32_t *in = clt_allocate_pinned(s, COUNT * sizeof *in),
+            *out = clt_allocate_pinned(s, COUNT * sizeof *in);
+    ASSERT_OK(s);
+    ck_assert_uint_eq((uintptr_t)in % 4096, 0);
+    clt_tensor *x =
+        clt_wrap_host(s, CLT_I32, CLT_DIMS(COUNT), CLT_NO_DIMS, in, CLT_READ, clt_free_pinned, in);
+    for (int round = 0; round < 3; round++) {
+        clt_sync(s, x);
+        write_ramp(in, COUNT, round);
+        clt_read(s, clt_add(s, x, x), out, COUNT * sizeof *out);
+        ck_assert(is_ramp(out, COUNT, 2 * round, 2));
+    }
+    ck_assert_ptr_null(context_of(s)->driver.stages);
+    close_scope(s);
+    ck_assert(is_ramp(out, COUNT, 4, 2));
+    clt_free_pinned(out);
+}
+
+TEST_LOOP(pinning_nothing_works_and_too_much_is_refused, 2)
+{
+    clt_scope *s = open_for(_i, NULL);
+    void *memory = clt_allocate_pinned(s, 0);
+    ck_assert_ptr_nonnull(memory);
+    clt_free_pinned(memory);
+    clt_free_pinned(NULL);
+    ck_assert_ptr_null(clt_allocate_pinned(NULL, 1));
+    ck_assert_ptr_null(clt_allocate_pinned(s, SIZE_MAX));
+    ASSERT_ERROR(s, CLT_MEMORY_ERROR, "clt_allocate_pinned: the device pins at most");
+    close_scope(s);
+}
+
+#define SHARED_COUNT (3 << 20)
+
+struct traffic {
+    clt_scope *s;
+    clt_tensor *shared;
+    int number;
+    bool sound;
+};
+
+static void *carry(void *argument)
+{
+    struct traffic *traffic = argument;
+    clt_scope *s = traffic->s;
+    int32_t *data = malloc(SHARED_COUNT * sizeof *data);
+    const int32_t *mapped = clt_map(s, traffic->shared, CLT_READ);
+    traffic->sound = mapped && is_ramp(mapped, SHARED_COUNT, 9, 1);
+    clt_unmap(s, traffic->shared);
+    write_ramp(data, SHARED_COUNT, traffic->number);
+    clt_tensor *x = clt_from_host(s, CLT_I32, CLT_DIMS(SHARED_COUNT), data);
+    clt_read(s, clt_add(s, x, traffic->shared), data, SHARED_COUNT * sizeof *data);
+    traffic->sound &= is_ramp(data, SHARED_COUNT, traffic->number + 9, 2);
+    free(data);
+    return NULL;
+}
+
+TEST(more_threads_than_stages_transfer_at_once)
+{
+    clt_scope *s = open_for(1, NULL);
+    clt_tensor *shared = stored_ramp(s, 9, SHARED_COUNT);
+    struct traffic traffic[6];
+    pthread_t threads[COUNT_OF(traffic)];
+    for (int i = 0; i < COUNT_OF(traffic); i++) {
+        traffic[i] = (struct traffic){clt_stream(s), shared, i, false};
+        ck_assert_int_eq(pthread_create(&threads[i], NULL, carry, &traffic[i]), 0);
+    }
+    for (int i = 0; i < COUNT_OF(traffic); i++) {
+        pthread_join(threads[i], NULL);
+        close_scope(traffic[i].s);
+        ck_assert(traffic[i].sound);
+    }
+    close_scope(s);
+}
+
+/* ---- Memory pressure */
+
+#define TENSORS 20
+
+/* The mean over all the tensors, subtracted from each: every tensor is needed twice. Tensor i counts from
+ * i * step. */
+static void assert_centred(clt_scope *s, clt_tensor **tensors, int64_t count, int step)
+{
+    clt_tensor *total = tensors[0];
+    for (int i = 1; i < TENSORS; i++)
+        total = clt_add(s, total, tensors[i]);
+    clt_tensor *mean = clt_floor_divide(s, total, clt_int(s, TENSORS));
+    clt_eval(s, mean);
+    for (int i = 0; i < TENSORS; i++) {
+        clt_tensor *sum = clt_sum(s, clt_subtract(s, tensors[i], mean), CLT_ALL_AXES, false);
+        ASSERT_ELEMENTS(s, sum, int64_t, count * (i * step - (TENSORS - 1) * step / 2));
+    }
+}
+
+TEST_LOOP(twenty_tensors_of_64_mib_compute_under_a_limit_of_256, 2)
+{
+    clt_scope *s = open_for(_i, "memory_limit=256M");
+    clt_tensor *tensors[TENSORS];
+    for (int i = 0; i < TENSORS; i++)
+        tensors[i] = stored_ramp(s, 2 * i, 16 << 20);
+    assert_centred(s, tensors, 16 << 20, 2);
+    ck_assert_uint_le(clt_counter(s, CLT_DEVICE_PEAK), 256 << 20);
+    ck_assert_uint_le(clt_counter(s, CLT_DEVICE_BYTES) + clt_counter(s, CLT_POOL_BYTES), 256 << 20);
+    close_scope(s);
+}
+
+/* As the tensors of a large file are. */
+TEST_LOOP(wrapped_memory_gives_up_its_device_copy_and_keeps_its_writes, 2)
+{
+    enum {
+        COUNT = 1 << 16
+    };
+    static int32_t data[TENSORS][COUNT];
+    clt_scope *s = open_for(_i, "memory_limit=1M");
+    clt_tensor *tensors[TENSORS];
+    for (int i = 0; i < TENSORS; i++) {
+        write_ramp(data[i], COUNT, i);
+        tensors[i] = wrap(s, data[i], COUNT);
+        clt_assign(s, tensors[i], clt_add(s, tensors[i], clt_int(s, i)));
+    }
+    assert_centred(s, tensors, COUNT, 2);
+    close_scope(s);
+    for (int i = 0; i < TENSORS; i++)
+        ck_assert(is_ramp(data[i], COUNT, 2 * i, 1));
+}
+
+TEST_LOOP(what_cannot_move_fails_with_the_sizes_and_can_be_tried_again, 2)
+{
+    clt_scope *s = open_for(_i, "memory_limit=1M"), *holder = clt_nest(s);
+    clt_cl_export(holder, stored_ramp(holder, 0, 3 << 16), CLT_READ, NULL);
+    clt_tensor *x = stored_ramp(s, 0, 2 << 16);
+    ASSERT_ERROR(s, CLT_MEMORY_ERROR,
+                 "no room for 524288 bytes: 786432 are in use, and the limit is 1048576");
+    clt_close(holder);
+    clt_eval(s, x);
+    ck_assert(clt_item(s, clt_select(s, x, 0, -1)) == (2 << 16) - 1);
+    close_scope(s);
+}
