@@ -21,7 +21,7 @@ int main(void)
     cl_mem buffer = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof points, points, NULL);
 
     /* Move the centre of mass to the origin, in place. */
-    clt_scope *s = clt_cl_open(queue, NULL);
+    clt_scope *s = clt_cl_open(NULL, queue);
     clt_tensor *mass = clt_cl_wrap(s, CLT_F32, CLT_DIMS(3, 1), CLT_DIMS(3, 1), buffer, 0, CLT_READ);
     clt_tensor *place = clt_cl_wrap(s, CLT_F32, CLT_DIMS(3, 2), CLT_DIMS(3, 1), buffer, 1, CLT_READ_WRITE);
     clt_tensor *moment = clt_sum(s, clt_multiply(s, mass, place), CLT_DIMS(0), false);

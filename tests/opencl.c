@@ -63,7 +63,7 @@ TEST_SCOPE(a_scope_works_in_the_order_of_the_callers_queue)
 {
     cl_device_id device = clt_cl_device(s);
     cl_command_queue queue = new_queue(&device, 1, 0);
-    clt_scope *own = clt_cl_open(queue, (const char *[]){"device=no such thing", NULL});
+    clt_scope *own = clt_cl_open((const char *[]){"device=no such thing", NULL}, queue);
     ASSERT_OK(own);
     clReleaseCommandQueue(queue);
     ck_assert(clt_cl_queue(own) == queue && clt_cl_device(own) == device);
@@ -101,7 +101,7 @@ TEST_SCOPE(events_tie_a_scope_to_an_out_of_order_queue)
                                                   CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
     if (!queue)
         return;
-    clt_scope *own = clt_cl_open(queue, NULL);
+    clt_scope *own = clt_cl_open(NULL, queue);
     ck_assert(clt_cl_queue(own) != queue && clt_cl_context(own) == clt_cl_context(s));
     cl_mem memory = buffer_of(clt_cl_context(own), 0, COUNT);
     cl_event gate = clCreateUserEvent(clt_cl_context(own), NULL), filled;
@@ -136,7 +136,7 @@ TEST_SCOPE(the_second_device_of_a_context_computes_and_fills_the_disk_cache)
     char cache[5000];
     snprintf(cache, sizeof cache, "cache_dir=%s", scratch_path("cache").text);
     for (int run = 0; run < 2; run++) {
-        clt_scope *own = clt_cl_open(queue, (const char *[]){cache, NULL});
+        clt_scope *own = clt_cl_open((const char *[]){cache, NULL}, queue);
         assert_ramp(own, stored_ramp(own, 3, COUNT), 3, 1);
         ck_assert(clt_cl_device(own) == parts[1] && clt_device_of(own) == clt_device_of(s));
         ck_assert_uint_eq(clt_counter(own, CLT_DISK_HITS), run);
@@ -152,7 +152,7 @@ TEST_SCOPE(opening_without_a_fit_queue_is_the_scopes_error)
     char trace[5000];
     snprintf(trace, sizeof trace, "trace=%s", scratch_path("trace.json").text);
     clt_scope *failed[] = {clt_cl_open(NULL, NULL),
-                           clt_cl_open(clt_cl_queue(s), (const char *[]){trace, NULL})};
+                           clt_cl_open((const char *[]){trace, NULL}, clt_cl_queue(s))};
     ck_assert_str_eq(clt_error_message(failed[0]), "clt_cl_open: the queue is NULL");
     ck_assert_str_eq(clt_error_message(failed[1]),
                      "clt_cl_open: a trace needs a queue with CL_QUEUE_PROFILING_ENABLE");
@@ -386,4 +386,18 @@ TEST_SCOPE(what_cannot_be_exported_is_refused)
     clt_cl_wait_for(s, -1, NULL);
     ASSERT_ERROR(s, CLT_VALUE_ERROR, "the list of -1 events");
     ck_assert_int_eq(clt_cl_wait_for(s, 0, NULL), CLT_OK);
+}
+
+TEST_LOOP(a_capture_refuses_what_a_replay_could_not_repeat, 4)
+{
+    clt_scope *s = open_scope(MODE_DEFAULT, NULL);
+    clt_tensor *x = stored_ramp(s, 0, 1);
+    int32_t out;
+    clt_begin_capture(s);
+    ck_assert(_i == 0   ? !clt_read_async(s, x, &out, sizeof out)
+              : _i == 1 ? !clt_cl_export(s, x, CLT_READ, NULL)
+              : _i == 2 ? !clt_cl_event(s, x)
+                        : clt_cl_wait_for(s, 0, NULL) != CLT_OK);
+    ASSERT_ERROR(s, CLT_VALUE_ERROR, "capture");
+    clt_close(s);
 }

@@ -5,7 +5,9 @@
  * A wrapped or exported cl_mem never moves, and every write to its tensor lands in it. But operations are
  * lazy, so the library and the caller take turns: after using the tensor in a call, hand the memory back
  * before touching it, with clt_cl_export, which does not wait, or with clt_sync, which does. The library's
- * next use comes after all that is on the queue of the scope that handed it back. */
+ * next use comes after all that is on the queue of the scope that handed it back.
+ *
+ * During a capture, only clt_cl_wrap and the accessors work. */
 #ifndef CLTENSOR_OPENCL_H
 #define CLTENSOR_OPENCL_H
 
@@ -15,7 +17,7 @@
 /* Like clt_open, on the context and the device of `queue`, which it retains; the `device` setting is ignored.
  * An in-order queue becomes the scope's own, and then `trace` needs it to have profiling. Beside an
  * out-of-order queue the scope gets one in order: tie the two with clt_cl_wait_for and clt_cl_event. */
-CLT_API clt_scope *clt_cl_open(cl_command_queue queue, const char *const *settings);
+CLT_API clt_scope *clt_cl_open(const char *const *settings, cl_command_queue queue);
 
 /* The scope's in-order queue, its context and its device; NULL if it failed to open. They last as long as
  * the scope, unless the caller retains them. */

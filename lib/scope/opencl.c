@@ -6,7 +6,7 @@
 #include "scope/record.h"
 #include "scope/scope.h"
 
-clt_scope *clt_cl_open(cl_command_queue queue, const char *const *settings)
+clt_scope *clt_cl_open(const char *const *settings, cl_command_queue queue)
 {
     return queue ? clt__open_scope(__func__, settings, queue)
                  : clt__failed_scope(__func__, CLT_VALUE_ERROR, "the queue is NULL");
