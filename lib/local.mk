@@ -261,7 +261,8 @@ libinternal_la_LIBADD = $(OPENCL_LIBS) $(CLBLAST_LIBS) $(XXHASH_LIBS) $(JANSSON_
 lib_LTLIBRARIES = libcltensor.la
 libcltensor_la_SOURCES =
 libcltensor_la_LIBADD = libinternal.la
-libcltensor_la_LDFLAGS = -version-info $(VERSION_INFO) -Wl,--version-script=$(srcdir)/lib/cltensor.map
+# dlclose must not unload the code of a thread that still reads in the background.
+libcltensor_la_LDFLAGS = -Wl,-z,nodelete -version-info $(VERSION_INFO) -Wl,--version-script=$(srcdir)/lib/cltensor.map
 EXTRA_libcltensor_la_DEPENDENCIES = lib/cltensor.map
 EXTRA_DIST += build-aux/abi lib/cltensor.abi lib/cltensor.map
 

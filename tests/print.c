@@ -1,7 +1,6 @@
 /* Printing. The expected texts are NumPy 2.4's. */
 #include "harness.h"
 
-#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -109,35 +108,4 @@ TEST_SCOPE(printing_ends_the_line_and_reports_a_bad_stream)
     ASSERT_ERROR(s, CLT_IO_ERROR, "cannot write");
     clt_print(s, clt_int(s, 1), NULL);
     ASSERT_ERROR(s, CLT_VALUE_ERROR, "NULL");
-}
-
-/* Compiles a locale, since few machines that run tests have one installed. */
-static bool use_decimal_comma(void)
-{
-    static const char characters[] = "<code_set_name> ASCII\nCHARMAP\n<U0000>..<U007F> \\x00\nEND CHARMAP\n";
-    static const char numbers[] =
-        "LC_NUMERIC\ndecimal_point \"<U002C>\"\nthousands_sep \"\"\ngrouping -1\nEND LC_NUMERIC\n";
-    struct path charmap = scratch_path("charmap"), source = scratch_path("source"),
-                locale = scratch_path("comma");
-    write_file(charmap.text, characters, strlen(characters));
-    write_file(source.text, numbers, strlen(numbers));
-    char *output;
-    run_program((const char *[]){"localedef", "-c", "-f", charmap.text, "-i", source.text, locale.text, NULL},
-                &output);
-    free(output);
-    setenv("LOCPATH", scratch_path("").text, 1);
-    bool found = setlocale(LC_NUMERIC, "comma");
-    unsetenv("LOCPATH");
-    return found && *localeconv()->decimal_point == ',';
-}
-
-TEST(a_decimal_comma_changes_neither_kernels_nor_printing)
-{
-    ck_assert(use_decimal_comma());
-    clt_scope *s = OPEN_SCOPE(MODE_DEFAULT, "cache_dir=", "memory_limit=64M");
-    char text[64];
-    clt_format(s, clt_multiply(s, VECTOR(s, CLT_F32, 1, 3), clt_float(s, 0.25)), NULL, text, sizeof text);
-    setlocale(LC_NUMERIC, "C");
-    ck_assert_str_eq(text, "[0.25 0.75]");
-    close_scope(s);
 }

@@ -1,6 +1,7 @@
 /* A status with its message. */
 #include "base/error.h"
 
+#include <locale.h>
 #include <stdio.h>
 
 bool clt__verror(struct error *error, clt_status status, const char *format, va_list arguments)
@@ -11,7 +12,12 @@ bool clt__verror(struct error *error, clt_status status, const char *format, va_
     size_t used = 0;
     if (error->call)
         used = (size_t)snprintf(error->message, sizeof error->message, "%s: ", error->call);
+    /* A decimal comma would garble "[0.5, 1.5)". */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), callers = uselocale(plain);
     vsnprintf(error->message + used, sizeof error->message - used, format, arguments);
+    uselocale(callers);
+    if (plain)
+        freelocale(plain);
     return false;
 }
 

@@ -191,11 +191,26 @@ static bool write_whole(struct worker *worker, struct storage *storage, const st
     struct value *copy = clt__value_copy(&worker->context->graph, piece, &worker->error);
     if (!copy)
         return false;
-    storage->saved_bytes = 0;
-    clt__set_value(&worker->context->graph, storage, value_retain(copy));
     bool sound = clt__trim_backlog(worker, copy);
+    if (sound) {
+        storage->saved_bytes = 0;
+        clt__set_value(&worker->context->graph, storage, value_retain(copy));
+    }
     clt__value_release(&worker->context->graph, copy);
     return sound;
+}
+
+/* Launches the patch that has just become the storage's value. If that fails, the storage goes back to the
+ * patch's base: a caller who tries `x += 1` again must not add 2. */
+static bool launch_patch(struct worker *worker, struct storage *storage)
+{
+    struct graph *graph = &worker->context->graph;
+    struct value *patch = value_retain(storage->value);
+    bool launched = clt__evaluate(worker, 1, &patch);
+    if (!launched && storage->value == patch && !patch->buffer)
+        clt__set_value(graph, storage, value_retain(patch->recipe->inputs[0].value));
+    clt__value_release(graph, patch);
+    return launched;
 }
 
 bool clt__write(struct worker *worker, struct storage *storage, const struct view *region,
@@ -222,5 +237,5 @@ bool clt__write(struct worker *worker, struct storage *storage, const struct vie
         progress = advance(&write);
     clt__value_release(write.graph, write.operands[1].value);
     clt__value_release(write.graph, write.operands[2].value);
-    return progress == WRITTEN && clt__stored_buffer(worker, storage);
+    return progress == WRITTEN && launch_patch(worker, storage);
 }

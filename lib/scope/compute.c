@@ -79,11 +79,18 @@ static bool read_elements(clt_scope *s, clt_tensor *x, void *out, size_t bytes)
     return done;
 }
 
+/* A size that no memory has, such as a negative one, is the failure itself. */
+static void zero(void *out, size_t bytes)
+{
+    if (out && bytes <= PTRDIFF_MAX)
+        memset(out, 0, bytes);
+}
+
 clt_status clt_read(clt_scope *s, clt_tensor *x, void *out, size_t bytes)
 {
     clt_status status = COMMAND(s, read_elements(s, x, out, bytes), x);
-    if (status != CLT_OK && out)
-        memset(out, 0, bytes);
+    if (status != CLT_OK)
+        zero(out, bytes);
     return status;
 }
 
@@ -103,8 +110,8 @@ clt_event *clt_read_async(clt_scope *s, clt_tensor *x, void *out, size_t bytes)
 {
     clt_event *event = NULL;
     COMMAND(s, event = start_read(s, x, out, bytes), x);
-    if (!event && out)
-        memset(out, 0, bytes);
+    if (!event)
+        zero(out, bytes);
     return event;
 }
 

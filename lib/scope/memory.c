@@ -206,7 +206,7 @@ static bool unmap(struct context *context, struct storage *storage)
 {
     if (!storage->maps)
         return false;
-    /* If a write to the storage has failed, its buffer is with the base of that pending write. */
+    /* While another thread compiles a write to the storage, its buffer is with the base of that write. */
     const struct value *value = storage->value;
     while (!value->buffer)
         value = value->recipe->inputs[0].value;
