@@ -47,46 +47,49 @@ static bool walk_as_one(struct joint_axis outer, struct joint_axis inner)
 }
 
 /* Drops axes of size 1 and merges neighbours. Row-major order stays as it is. */
-static struct joint_axes collapsed(const struct joint_axes *axes)
+static void collapse(struct joint_axes *axes)
 {
-    struct joint_axes result = {0};
+    int count = 0;
     for (int i = 0; i < axes->count; i++) {
         struct joint_axis axis = axes->at[i];
         if (axis.size == 1)
             continue;
-        if (result.count && walk_as_one(result.at[result.count - 1], axis))
-            axis.size *= result.at[--result.count].size;
-        result.at[result.count++] = axis;
+        if (count && walk_as_one(axes->at[count - 1], axis))
+            axis.size *= axes->at[--count].size;
+        axes->at[count++] = axis;
     }
-    return result;
+    axes->count = count;
+}
+
+/* The lists are long and mostly unused, so they are neither zeroed nor assigned whole. */
+static void copy_axes(struct joint_axes *to, const struct joint_axes *from, int first)
+{
+    to->count = 0;
+    for (int i = first; i < from->count; i++)
+        to->at[to->count++] = from->at[i];
 }
 
 /* A sum may run in any order, and that of memory lets the most axes merge. */
-static struct joint_axes in_memory_order(struct joint_axes axes)
+static void put_in_memory_order(struct joint_axes *axes)
 {
-    for (int i = 1; i < axes.count; i++) {
-        struct joint_axis axis = axes.at[i];
+    for (int i = 1; i < axes->count; i++) {
+        struct joint_axis axis = axes->at[i];
         int place = i;
-        for (; place && magnitude(axes.at[place - 1].strides[0]) < magnitude(axis.strides[0]); place--)
-            axes.at[place] = axes.at[place - 1];
-        axes.at[place] = axis;
+        for (; place && magnitude(axes->at[place - 1].strides[0]) < magnitude(axis.strides[0]); place--)
+            axes->at[place] = axes->at[place - 1];
+        axes->at[place] = axis;
     }
-    return axes;
 }
 
 /* Moves the last axes of `kept` that only `operand` walks into a list of their own, until it has `enough`
  * elements. */
-static struct joint_axes take_side(struct joint_axes *kept, int operand, int64_t enough)
+static void take_side(struct joint_axes *side, struct joint_axes *kept, int operand, int64_t enough)
 {
     int first = kept->count;
     for (int64_t size = 1; first && !kept->at[first - 1].strides[!operand] && size < enough; first--)
         size *= kept->at[first - 1].size;
-
-    struct joint_axes side = {0};
-    for (int i = first; i < kept->count; i++)
-        side.at[side.count++] = kept->at[i];
+    copy_axes(side, kept, first);
     kept->count = first;
-    return side;
 }
 
 /* Appends axes to a view of one operand. With `compact`, an axis that only the other operand walks gets size
@@ -106,7 +109,9 @@ static clt_tensor *as_reduction(clt_scope *s, clt_tensor *const *operands, const
     clt_dtype dtype = operands[0]->dtype, computed = clt__dtypes[dtype].computed;
     clt_tensor *factors[2];
     for (int i = 0; i < 2; i++) {
-        struct view view = {.offset = operands[i]->offset};
+        struct view view;
+        view.rank = 0;
+        view.offset = operands[i]->offset;
         append_axes(&view, kept, i, true);
         append_axes(&view, summed, i, true);
         factors[i] = clt__convert(s, clt__view(s, operands[i], &view), computed);
@@ -143,7 +148,7 @@ static bool has_empty_axis(const struct joint_axes *axes)
     return false;
 }
 
-clt_tensor *clt__contract(clt_scope *s, const struct contraction *contraction)
+clt_tensor *clt__contract(clt_scope *s, struct contraction *contraction)
 {
     struct error refusal;
     refusal.status = CLT_OK;
@@ -161,20 +166,24 @@ clt_tensor *clt__contract(clt_scope *s, const struct contraction *contraction)
         clt__checked_size(s, dtype, shape_of(&contraction->summed)) < 0)
         return NULL;
 
-    struct joint_axes kept = collapsed(&contraction->kept), summed = in_memory_order(contraction->summed);
-    summed = collapsed(&summed);
-    if (kept.count + summed.count > CLT_MAX_RANK)
+    struct joint_axes *kept = &contraction->kept, *summed = &contraction->summed;
+    collapse(kept);
+    put_in_memory_order(summed);
+    collapse(summed);
+    if (kept->count + summed->count > CLT_MAX_RANK)
         return clt__fail(s, CLT_SHAPE_ERROR, "the product needs more than %d axes", CLT_MAX_RANK);
 
     /* The operand that walks the result's last axis gives the columns. */
-    int right = !kept.count || !kept.at[kept.count - 1].strides[0], left = !right;
-    struct matrices matrices = {.batch = kept, .inner = summed};
-    matrices.sides[right] = take_side(&matrices.batch, right, INT64_MAX);
-    matrices.sides[left] = take_side(&matrices.batch, left, ENOUGH_ROWS);
+    int right = !kept->count || !kept->at[kept->count - 1].strides[0], left = !right;
+    struct matrices matrices;
+    copy_axes(&matrices.batch, kept, 0);
+    copy_axes(&matrices.inner, summed, 0);
+    take_side(&matrices.sides[right], &matrices.batch, right, INT64_MAX);
+    take_side(&matrices.sides[left], &matrices.batch, left, ENOUGH_ROWS);
     struct matmul_sizes sizes = {size_of(&matrices.batch), size_of(&matrices.sides[left]),
-                                 size_of(&matrices.sides[right]), size_of(&summed)};
-    if (!summed.count || !clt__matmul_suits(clt__settings(s), dtype, sizes))
-        return clt_reshape(s, as_reduction(s, operands, &kept, &summed), shape);
+                                 size_of(&matrices.sides[right]), size_of(summed)};
+    if (!summed->count || !clt__matmul_suits(clt__settings(s), dtype, sizes))
+        return clt_reshape(s, as_reduction(s, operands, kept, summed), shape);
 
     clt_tensor *inputs[] = {as_matrices(s, operands[left], left, &matrices),
                             as_matrices(s, operands[right], right, &matrices)};

@@ -24,7 +24,7 @@ struct contraction {
 bool clt__add_joint_axis(clt_scope *s, struct joint_axes *axes, struct joint_axis axis);
 
 /* A row-major tensor with the kept axes. It is fastest with those of both operands first, then those of the
- * first alone, then those of the second alone. */
-clt_tensor *clt__contract(clt_scope *s, const struct contraction *contraction);
+ * first alone, then those of the second alone. Merges and reorders the axes in their lists. */
+clt_tensor *clt__contract(clt_scope *s, struct contraction *contraction);
 
 #endif

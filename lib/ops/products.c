@@ -9,7 +9,9 @@ static bool start(clt_scope *s, struct contraction *contraction, clt_tensor *a, 
     clt_dtype dtype = clt__common_type(s, 2, (clt_tensor *[]){a, b});
     if (dtype == CLT_AUTO)
         return false;
-    *contraction = (struct contraction){.operands = {clt__convert(s, a, dtype), clt__convert(s, b, dtype)}};
+    contraction->operands[0] = clt__convert(s, a, dtype);
+    contraction->operands[1] = clt__convert(s, b, dtype);
+    contraction->kept.count = contraction->summed.count = 0;
     return !clt_error(s);
 }
 
