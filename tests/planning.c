@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/numbers.h"
 #include "plan/plan.h"
 
 static const struct properties poor = {.compute_units = 4,
@@ -73,6 +74,39 @@ TEST(a_long_sum_is_cut_into_enough_parts_to_fill_the_device)
     ck_assert_int_ge(plan.groups, (int64_t)8 * large.compute_units);
     ck_assert_int_eq(plan.description.width, 4);
     ck_assert(!describe(&large, sum(matrix(stored(CLT_F32, size), 1 << 14, 1 << 14, 1 << 14, 1)))->split);
+}
+
+static struct value *column_sums(int64_t rows, int64_t columns)
+{
+    return sum(matrix(stored(CLT_F32, rows * columns), columns, rows, 1, columns));
+}
+
+TEST(few_columns_get_narrow_groups_if_they_are_short_and_parts_if_they_are_long)
+{
+    ck_assert(!describe(&large, column_sums(2000, 1000))->split);
+    ck_assert_int_ge(plan.groups, large.compute_units / 2);
+    ck_assert(describe(&large, column_sums(100000, 1000))->split);
+}
+
+/* Each row less its sum. */
+static struct value *centred(int64_t rows, int64_t length)
+{
+    struct value *x = stored(CLT_F32, rows * length);
+    struct value *sums = sum(matrix(value_retain(x), rows, length, length, 1));
+    return apply(OP_SUBTRACT, rows * length, 2,
+                 (struct operand[]){matrix(x, rows, length, length, 1), matrix(sums, rows, length, 1, 0)});
+}
+
+TEST_LOOP(a_small_reduction_that_grows_changes_its_description_only_past_a_power_of_two, 2)
+{
+    static struct description last;
+    for (int64_t length = 200; length <= 4096; length++) {
+        const struct description *next =
+            describe(&large, _i ? centred(16, length) : column_sums(length, 512));
+        if (length > 200 && power_of_two_up(length) == power_of_two_up(length - 1))
+            ck_assert_mem_eq(&last, next, description_bytes(next));
+        last = *next;
+    }
 }
 
 TEST(indices_have_64_bits_only_when_they_must)

@@ -6,7 +6,7 @@
 
 int clt__accumulator_width(const struct emitter *e, int n)
 {
-    return node_at(e, n)->serial ? width_of(e, n) : e->width;
+    return node_at(e, n)->serial || !e->description->lanes_on_rows ? width_of(e, n) : e->width;
 }
 
 clt_dtype clt__accumulator_dtype(const struct emitter *e, int n)

@@ -34,7 +34,7 @@ void clt__study(struct emitter *e)
         if (is_reduction((enum operation)node->op))
             facts->serial = 0;
         if (is_row_reduction(node)) {
-            facts->vector = !description->lanes_on_rows;
+            facts->vector &= !description->lanes_on_rows;
             facts->on_rows = false;
             facts->pass++;
         }

@@ -54,11 +54,11 @@ static void hoist_pass(struct emitter *e, int pass)
 }
 
 /* The row-major position in the row of each lane. */
-static struct phrase position(struct emitter *e)
+static struct phrase position(struct emitter *e, int width)
 {
     const struct description *description = e->description;
-    if (!description->lanes_on_rows || e->width == 1)
-        return clt__splat(e, index_dtype(e), e->width, "step");
+    if (!description->lanes_on_rows || width == 1)
+        return clt__splat(e, index_dtype(e), width, "step");
     if (description->flat || description->row_rank == 1)
         return clt__phrase("first + lanes");
     return clt__phrase("r%d * N(%d) + first + lanes", lane_axis(description), NUMBER_LENGTH);
@@ -68,13 +68,14 @@ static void emit_accumulation(struct emitter *e, int n, bool ordered)
 {
     const struct node *node = node_at(e, n);
     clt_dtype dtype = clt__accumulator_dtype(e, n);
-    struct phrase value = clt__operand(e, node->inputs[0], e->width);
+    int width = clt__accumulator_width(e, n);
+    struct phrase value = clt__operand(e, node->inputs[0], width);
     /* Lanes that repeat the last one change no maximum, but they would change a sum. */
     if (e->description->lanes_on_rows && is_ragged(e) && (node->op == OP_SUM || node->op == OP_PROD))
         value = clt__phrase("count == %d ? %s : %s(convert_uchar%d(lane_numbers < count) & (uchar)1, %s, %s)",
                             e->width, value.text, FUNCTION(e, "where", dtype, e->width), e->width, value.text,
                             clt__literal(e, clt__identity((enum operation)node->op, dtype), e->width).text);
-    clt__emit_join(e, n, RUNNING, value.text, position(e).text, ordered);
+    clt__emit_join(e, n, RUNNING, value.text, position(e, width).text, ordered);
 }
 
 /* A core that works along one row has too few reads under way to keep its memory busy. */
@@ -260,7 +261,7 @@ static void emit_strip_variables(struct emitter *e, enum strip_action action)
             if (!has_variable(e, n, *letter))
                 continue;
             struct name type = clt__library_type(
-                e->library, *letter == 'x' ? index_dtype(e) : clt__accumulator_dtype(e, n), e->width);
+                e->library, *letter == 'x' ? index_dtype(e) : clt__accumulator_dtype(e, n), width_of(e, n));
             if (action == STRIP_DECLARE)
                 clt__line(e, "%s strip_%c%d[%d];", type.text, *letter, n, e->description->strip);
             else if (action == STRIP_LOAD)

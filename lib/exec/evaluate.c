@@ -137,7 +137,7 @@ static struct value *clone_patch(struct worker *worker, const struct value *patc
 /* A patch writes over its base, so that must be stored and no one else's. Sets `*ready` once it is. */
 static bool prepare_base(struct worker *worker, struct value *patch, bool *ready)
 {
-    struct value **base = &patch->recipe->inputs[0].value, *own = *base;
+    struct value *base = patch->recipe->inputs[0].value, *own = base;
     *ready = !own ||
              (own->buffer && own->references == 1 && !(patch->recipe->restores && is_external(own->buffer)));
     if (*ready)
@@ -149,10 +149,8 @@ static bool prepare_base(struct worker *worker, struct value *patch, bool *ready
     } else if (own->references > 1 && own->recipe->op == OP_PATCH && own->recipe->restores) {
         own = clone_patch(worker, own);
     }
-    if (own && own != *base) {
-        clt__value_release(&worker->context->graph, *base);
-        *base = own;
-    }
+    if (own && own != base)
+        clt__value_replace_input(&worker->context->graph, patch, 0, own);
     return own && push(worker, NULL) && push(worker, own);
 }
 

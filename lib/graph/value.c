@@ -59,6 +59,13 @@ void clt__value_estimate(struct value *value)
     value->source_size = broadcasts ? source : value->size;
 }
 
+static struct value *as_input(struct value *value)
+{
+    if (value)
+        value_retain(value)->readers++;
+    return value;
+}
+
 static bool continues_previous(int count, const struct operand *operands, int axis, int previous)
 {
     for (int i = 0; i < count; i++) {
@@ -97,9 +104,7 @@ struct value *clt__value_new(struct graph *graph, enum operation op, clt_dtype d
     for (int axis = 0; axis < rank; axis++)
         *numbers++ = sizes[axis];
     for (int i = 0; i < count; i++) {
-        struct value *input = operands[i].value;
-        recipe->inputs[i] =
-            (struct input){input ? value_retain(input) : NULL, operands[i].view.offset, numbers};
+        recipe->inputs[i] = (struct input){as_input(operands[i].value), operands[i].view.offset, numbers};
         for (int axis = 0; axis < rank; axis++)
             *numbers++ = operands[i].view.axes[innermost[axis]].stride;
     }
@@ -123,7 +128,7 @@ struct value *clt__value_of_routine(struct graph *graph, const struct routine *r
     pending->recipe.call = call;
     pending->recipe.input_count = count;
     for (int i = 0; i < count; i++) {
-        pending->recipe.inputs[i] = (struct input){.value = value_retain(operands[i].value)};
+        pending->recipe.inputs[i] = (struct input){.value = as_input(operands[i].value)};
         call->inputs[i] = operands[i].view;
     }
     clt__value_estimate(&pending->value);
@@ -155,7 +160,10 @@ static void drop_recipe(struct value *value, struct value **dead)
     struct recipe *recipe = value->recipe;
     for (int i = 0; recipe && i < recipe->input_count; i++) {
         struct value *input = recipe->inputs[i].value;
-        if (input && --input->references == 0) {
+        if (!input)
+            continue;
+        input->readers--;
+        if (--input->references == 0) {
             input->link = *dead;
             *dead = input;
         }
@@ -191,6 +199,15 @@ void clt__value_redefine(struct value *value, struct value *pending)
     value->depth = 0;
     value->held_bytes = 0;
     value->source_size = value->size;
+}
+
+void clt__value_replace_input(struct graph *graph, struct value *value, int input, struct value *other)
+{
+    struct value *old = value->recipe->inputs[input].value;
+    value->recipe->inputs[input].value = other;
+    other->readers++;
+    old->readers--;
+    clt__value_release(graph, old);
 }
 
 void clt__value_release(struct graph *graph, struct value *value)

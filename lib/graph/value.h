@@ -55,6 +55,7 @@ struct value {
     int64_t held_bytes;  /* of the stored values that it keeps alive */
     int64_t source_size; /* the size of its largest operand before any broadcast */
 
+    int readers;         /* how many inputs of recipes it is */
     int computed;        /* how many kernels have computed it without storing it */
     uint64_t evaluation; /* the last in which one did */
     uint64_t assumed;    /* the dry run that takes it for stored */
@@ -111,6 +112,9 @@ void clt__value_store(struct graph *graph, struct value *value, struct buffer *b
 /* Makes a value whose buffer has been taken pending again, with the recipe of `pending`, which it consumes.
  */
 void clt__value_redefine(struct value *value, struct value *pending);
+
+/* Gives a pending value another input with the same elements, and takes over the reference to it. */
+void clt__value_replace_input(struct graph *graph, struct value *value, int input, struct value *other);
 
 /* NULL is ignored. */
 void clt__value_release(struct graph *graph, struct value *value);

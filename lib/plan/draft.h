@@ -105,6 +105,10 @@ struct value *clt__look_through_writes(const struct draft *draft, struct value *
 /* Why a pending value with the terms that start at `first` should be stored, not fused; or NULL. */
 const char *clt__reason_to_store(const struct draft *draft, const struct value *value, int first);
 
+/* Those of the reasons that hold for a root too, unless it is the newest: the value should be left to the
+ * kernel of its reduction or product. */
+const char *clt__reason_to_store_epilogue(const struct draft *draft, const struct term *term);
+
 enum placement {
     PLACE_NOWHERE,
     PLACE_NEW_ROWS,       /* it adds the row axes */

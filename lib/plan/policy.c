@@ -26,6 +26,17 @@
 /* Up to this many elements, one work-group goes over a row several times sooner than several kernels do. */
 #define SHORT_ROW 32768
 
+/* How many elementwise operations may lie between a reduction and the value that is stored in its stead. */
+#define LONGEST_EPILOGUE 8
+
+/* A write that takes at least one in this many results of a long reduction stores them all. */
+#define PART_OF_WHOLE 4
+
+/* A GPU goes over this many points per compute unit, in rows up to this long, in about the time of a launch.
+ */
+#define BRIEF_POINTS 32768
+#define BRIEF_ROW 4096
+
 /* The budget less the cost of one element of a value; negative once it is spent. A reduction counts its input
  * once unless `whole`. */
 static int spend(const struct draft *draft, const struct value *value, int budget, bool whole)
@@ -98,6 +109,39 @@ static bool comes_from_rows(const struct draft *draft, const struct value *value
     return false;
 }
 
+static bool is_brief(const struct draft *draft)
+{
+    int64_t extent = clt__role_size(draft, ROLE_ROW);
+    return draft->target->gpu_schedule && draft->has_rows && !draft->serial_count && extent <= BRIEF_ROW &&
+           clt__role_size(draft, ROLE_OUTER) <= draft->target->device.compute_units * BRIEF_POINTS / extent;
+}
+
+/* Whether a short elementwise chain leads back to a reduction of `count` of the kernel's rows. */
+static bool normalizes_rows(const struct draft *draft, const struct value *value, int64_t count, int *budget)
+{
+    if (counts_as_stored(draft, value) || --*budget < 0)
+        return false;
+    const struct recipe *recipe = value->recipe;
+    if (is_reduction(recipe->op))
+        return value->size == count && recipe->extent == clt__role_size(draft, ROLE_ROW);
+    /* What scales a row is usually the last operand. */
+    for (int i = recipe->input_count - 1; i >= 0 && is_elementwise(value); i--)
+        if (normalizes_rows(draft, recipe->inputs[i].value, count, budget))
+            return true;
+    return false;
+}
+
+/* In a brief kernel, every team can normalize the row that it shares with others, such as the vector of a
+ * matrix-vector product, sooner than a kernel of its own would start. */
+static bool is_prologue(const struct draft *draft, const struct term *term)
+{
+    if (!is_brief(draft))
+        return false;
+    int budget = SHALLOW;
+    int64_t count = clt__role_size(draft, ROLE_OUTER) / clt__repeats(draft, &term->access, ROLE_OUTER);
+    return normalizes_rows(draft, term->value, count, &budget);
+}
+
 static bool is_computed_again(const struct draft *draft, const struct value *value)
 {
     /* What was computed along with a root is no reason to cut that root's kernel. */
@@ -106,6 +150,76 @@ static bool is_computed_again(const struct draft *draft, const struct value *val
     if (value->evaluation == draft->graph->evaluation && value->computed < KERNELS_PER_EVALUATION)
         return false;
     return !costs_at_most(draft, value, is_expanded(value) ? SHALLOW : TRIVIAL, false);
+}
+
+static bool is_read_in_order(const struct recipe *recipe, int input)
+{
+    int64_t dense = 1;
+    for (int axis = recipe->rank - 1; axis >= 0; axis--) {
+        if (recipe->inputs[input].strides[axis] != dense)
+            return false;
+        dense *= recipe->shape[axis];
+    }
+    return dense == recipe->inputs[input].value->size;
+}
+
+/* The reduction or routine that the value is an epilogue of, or NULL: a short elementwise chain leads to it,
+ * whose links nothing else reads. None has fewer `bytes`, since widening usually starts the next step. */
+static struct value *epilogue_source(const struct draft *draft, struct value *value, int64_t bytes, int links)
+{
+    const struct recipe *recipe = value->recipe;
+    if (is_reduction(recipe->op) || (recipe->op == OP_ROUTINE && recipe->call->routine->takes_epilogue))
+        return value;
+    if (!links || !is_elementwise(value))
+        return NULL;
+    struct value *source = NULL;
+    for (int i = 0; i < recipe->input_count; i++) {
+        struct value *input = recipe->inputs[i].value;
+        if (counts_as_stored(draft, input) || input->readers > 1)
+            continue;
+        bool links_on = !source && !input->computed && input->size == value->size &&
+                        value_bytes(input) >= bytes && is_read_in_order(recipe, i);
+        struct value *found = links_on ? epilogue_source(draft, input, bytes, links - 1) : NULL;
+        if (found)
+            source = found;
+        else if (!costs_at_most(draft, input, SHALLOW, true))
+            return NULL;
+    }
+    return source;
+}
+
+/* Where a reduction or a product needs a kernel of its own, that kernel should finish the work on its results
+ * too, such as a bias and a residual sum. Else each later reader would do that again. */
+const char *clt__reason_to_store_epilogue(const struct draft *draft, const struct term *term)
+{
+    bool writes = draft->root_count == 0;
+    struct value *source =
+        writes || draft->has_rows || draft->product
+            ? epilogue_source(draft, term->value, value_bytes(term->value), LONGEST_EPILOGUE)
+            : NULL;
+    if (!source)
+        return NULL;
+    bool reduces = is_reduction(source->recipe->op);
+    double part = evaluations(draft, &term->access) / (double)source->size;
+    /* A write runs at once, before the readers of the other parts are recorded. */
+    if (writes && reduces && source->recipe->extent > SHORT_LOOP && part < 1 && part * PART_OF_WHOLE >= 1)
+        return "a write takes a large part of it";
+    if (source == term->value)
+        return NULL;
+    struct term reached = *term;
+    reached.value = source;
+    if (reduces ? clt__place_reduction(draft, &reached) != PLACE_NOWHERE
+                : clt__takes_epilogue(draft, &reached))
+        return NULL;
+    return "it ends the work of another kernel";
+}
+
+/* If anything is stored, it should be the narrow input. */
+static bool only_widens(const struct value *value)
+{
+    const struct value *input = value->recipe->inputs[0].value;
+    return value->recipe->op == OP_CAST && input->size == value->size &&
+           value_bytes(input) < value_bytes(value) && is_read_in_order(value->recipe, 0);
 }
 
 const char *clt__reason_to_store(const struct draft *draft, const struct value *value, int first)
@@ -122,7 +236,11 @@ const char *clt__reason_to_store(const struct draft *draft, const struct value *
         count += evaluations(draft, &draft->terms[t].access);
     double repeats = count / (double)value->size;
     bool alone = draft->terms[first].next == NO_TERM;
-    if (repeats <= 1.25 || (is_expanded(value) && repeats <= EXPANDED_REPEATS) ||
+    const char *reason = alone ? clt__reason_to_store_epilogue(draft, &draft->terms[first]) : NULL;
+    if (reason)
+        return reason;
+    if (repeats <= 1.25 || (is_expanded(value) && repeats <= EXPANDED_REPEATS) || only_widens(value) ||
+        (alone && is_prologue(draft, &draft->terms[first])) ||
         costs_at_most(draft, value, is_expanded(value) || value->size == 1 ? SHALLOW : CHEAP, true))
         return NULL;
 
@@ -171,7 +289,7 @@ enum placement clt__place_reduction(const struct draft *draft, const struct term
             return PLACE_NEW_ROWS;
         if (repeats == extent && suits_passes(draft, term->value))
             return PLACE_BROADCAST_ROWS;
-    } else if (repeats == 1 && extent == clt__role_size(draft, ROLE_ROW) &&
+    } else if ((repeats == 1 || is_brief(draft)) && extent == clt__role_size(draft, ROLE_ROW) &&
                !clt__moves_on(draft, access, ROLE_ROW)) {
         if (!term->in_row || suits_passes(draft, term->value))
             return PLACE_SAME_ROWS;

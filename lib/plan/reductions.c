@@ -39,11 +39,32 @@ static bool wants_lanes_on_rows(const struct plan *plan, const struct term *lead
     return along <= (uint64_t)magnitude(stride_on(plan, leader, outer.end - 1)) - 1;
 }
 
+static int64_t resident_threads(const struct plan *plan)
+{
+    return (int64_t)plan->draft->target->device.compute_units * gpu.threads_per_unit;
+}
+
+/* The least team with which the items keep the device busy. */
+static int64_t filling_team(const struct plan *plan)
+{
+    return power_of_two_up(divide_up(resident_threads(plan) / 2, plan->items));
+}
+
+/* The largest group up to `wanted` that the device can run, with its accumulators in local memory. */
+static int64_t fitting_group(const struct plan *plan, int64_t wanted)
+{
+    const struct description *description = &plan->description;
+    int64_t lane_bytes = clt__accumulator_bytes(plan) * (description->lanes_on_rows ? 1 : description->width);
+    int64_t group = smaller(wanted, power_of_two_down(plan->largest_group));
+    while (group > 1 && group * lane_bytes > plan->draft->target->device.local_memory)
+        group /= 2;
+    return group;
+}
+
 static void choose_team(struct plan *plan)
 {
     struct description *description = &plan->description;
-    int64_t threads = (int64_t)plan->draft->target->device.compute_units * gpu.threads_per_unit;
-    int64_t group = description->group, filling = power_of_two_up(divide_up(threads / 2, plan->items)), team;
+    int64_t threads = resident_threads(plan), group = description->group, filling = filling_team(plan), team;
     if (description->lanes_on_rows) {
         team = larger(power_of_two_up(divide_up(plan->steps, gpu.steps_per_member)), filling);
         /* A larger group is worth it if it lets the row stay in registers. */
@@ -52,13 +73,11 @@ static void choose_team(struct plan *plan)
             group = larger(group, keeping);
         /* With under two waves of long rows, the last wave would leave most of the device idle. */
         else if (team > group && plan->items * group > threads / 4 && plan->items * group < 2 * threads)
-            group = smaller(2 * group, plan->largest_group);
+            group *= 2;
     } else {
         team = smaller(filling, larger(1, group >> log2_up(smaller(gpu.columns, plan->items))));
     }
-    int64_t lane_bytes = clt__accumulator_bytes(plan) * (description->lanes_on_rows ? 1 : description->width);
-    while (group > 1 && group * lane_bytes > plan->draft->target->device.local_memory)
-        group /= 2;
+    group = fitting_group(plan, group);
     description->group = (uint16_t)group;
     description->team = (uint16_t)larger(1, smaller(smaller(team, group), power_of_two_up(plan->steps)));
 }
@@ -76,14 +95,61 @@ static void widen_over_short_axis(struct plan *plan, const struct term *leader)
     clt__count_work(plan);
 }
 
+/* The next two serve work that takes about as long as a launch. Idle members cost nothing there, so their
+ * teams do not follow the length of the rows, and a row that grows needs few programs. */
+static void fix_team(struct plan *plan, int64_t group, int64_t team)
+{
+    plan->description.group = (uint16_t)group;
+    plan->description.team = (uint16_t)team;
+    int64_t each = power_of_two_up(divide_up(plan->steps, team));
+    plan->description.step_bound = each <= gpu.narrow_steps ? (uint16_t)each : 0;
+}
+
+/* With a compute unit for each row, the largest team goes over it soonest, in single elements. */
+static bool spread_few_rows(struct plan *plan, const struct term *leader)
+{
+    const struct draft *draft = plan->draft;
+    int64_t group = fitting_group(plan, gpu.largest_team);
+    if (!draft->feeds_back || !plan->description.lanes_on_rows || draft->serial_count ||
+        clt__role_size(draft, ROLE_OUTER) > draft->target->device.compute_units ||
+        clt__role_size(draft, ROLE_ROW) > group * gpu.spread_steps)
+        return false;
+    clt__choose_lanes(plan, leader, 1);
+    fix_team(plan, group, group);
+    return true;
+}
+
+/* Few columns would have to be split, and joined by a second kernel. If they are short, it is quicker to make
+ * enough groups by giving each only the narrowest slice that memory delivers. */
+static bool narrow_few_columns(struct plan *plan, const struct term *leader)
+{
+    const struct draft *draft = plan->draft;
+    const struct description *description = &plan->description;
+    if (description->lanes_on_rows || draft->serial_count || is_shared(plan, leader))
+        return false;
+    int64_t vector_bytes = description->width * clt__dtypes[leader->value->dtype].size;
+    int64_t columns = power_of_two_up(smaller(plan->items, divide_up(gpu.narrow_bytes, vector_bytes)));
+    int64_t group = fitting_group(plan, gpu.narrow_group),
+            team = smaller(filling_team(plan), group / columns);
+    /* Several passes cannot be split at all. */
+    if (team <= group / gpu.columns || (plan->steps > team * gpu.narrow_steps && !draft->feeds_back))
+        return false;
+    fix_team(plan, group, team);
+    return true;
+}
+
 static void schedule_gpu_rows(struct plan *plan, const struct term *leader)
 {
     struct description *description = &plan->description;
+    if (spread_few_rows(plan, leader))
+        return;
     clt__choose_lanes(plan, leader, is_shared(plan, leader) ? 1 : 16);
     if (!description->lanes_on_rows && clt__accumulator_bytes(plan) * description->width > 64)
         clt__choose_lanes(plan, leader, (int)power_of_two_down(larger(1, 64 / clt__accumulator_bytes(plan))));
     else if (!description->lanes_on_rows && description->width == 1)
         widen_over_short_axis(plan, leader);
+    if (narrow_few_columns(plan, leader))
+        return;
     choose_team(plan);
 
     int64_t each = power_of_two_up(divide_up(plan->steps, description->team));
@@ -91,8 +157,7 @@ static void schedule_gpu_rows(struct plan *plan, const struct term *leader)
     if (each <= kept && !plan->draft->serial_count && (plan->draft->feeds_back || !plan->pacer)) {
         description->step_bound = (uint16_t)each;
     } else if (!plan->draft->feeds_back) {
-        int64_t wanted =
-            (int64_t)plan->draft->target->device.compute_units * gpu.threads_per_unit * gpu.waves;
+        int64_t wanted = resident_threads(plan) * gpu.waves;
         int64_t threads = larger(1, plan->items * description->team);
         if (threads <= wanted / (4 * (int64_t)gpu.waves))
             plan->parts = larger(1, smaller(wanted / threads, each / (2 * (int64_t)gpu.steps_per_member)));

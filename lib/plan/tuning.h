@@ -17,6 +17,8 @@ static const struct {
     int serial_bound;
     int short_axis;
     int paced_run; /* in vectors: the least that is worth a short head and tail */
+    int narrow_group, narrow_bytes, narrow_steps; /* an outer reduction in narrow columns; steps per member */
+    int spread_steps;                             /* per member, of a row that has a compute unit to itself */
 } gpu = {
     .group = 256,
     .largest_team = 1024,
@@ -31,6 +33,10 @@ static const struct {
     .serial_bound = 64,
     .short_axis = 4,
     .paced_run = 32,
+    .narrow_group = 512,
+    .narrow_bytes = 32,
+    .narrow_steps = 16,
+    .spread_steps = 8,
 };
 
 static const struct {
