@@ -7,7 +7,6 @@ noinst_PROGRAMS += examples/replay
 examples_replay_LDADD = libcltensor.la
 
 EXTRA_DIST += examples/README.md examples/cmake/CMakeLists.txt examples/kmeans.py
-EXTRA_DIST += examples/cmake/CMakeLists.txt examples/kmeans.py
 
 noinst_PROGRAMS += examples/overlap examples/own_queue
 examples_overlap_LDADD = libcltensor.la

@@ -22,8 +22,10 @@ int main(void)
 
     /* Move the centre of mass to the origin, in place. */
     clt_scope *s = clt_cl_open(NULL, queue);
-    clt_tensor *mass = clt_cl_wrap(s, CLT_F32, CLT_DIMS(3, 1), CLT_DIMS(3, 1), buffer, 0, CLT_READ);
-    clt_tensor *place = clt_cl_wrap(s, CLT_F32, CLT_DIMS(3, 2), CLT_DIMS(3, 1), buffer, 1, CLT_READ_WRITE);
+    clt_tensor *mass =
+        clt_cl_wrap(s, CLT_F32, CLT_DIMS(3, 1), CLT_DIMS(3, 1), buffer, 0, CLT_READ, NULL, NULL);
+    clt_tensor *place =
+        clt_cl_wrap(s, CLT_F32, CLT_DIMS(3, 2), CLT_DIMS(3, 1), buffer, 1, CLT_READ_WRITE, NULL, NULL);
     clt_tensor *moment = clt_sum(s, clt_multiply(s, mass, place), CLT_DIMS(0), false);
     clt_tensor *centre = clt_divide(s, moment, clt_sum(s, mass, CLT_ALL_AXES, false));
     clt_assign(s, place, clt_subtract(s, place, centre));

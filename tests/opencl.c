@@ -20,7 +20,7 @@ static cl_mem buffer_of(cl_context context, cl_mem_flags flags, int64_t count)
 
 static clt_tensor *wrap(clt_scope *s, cl_mem memory, int64_t count, clt_access access)
 {
-    return clt_cl_wrap(s, CLT_I32, CLT_DIMS(count), CLT_NO_DIMS, memory, 0, access);
+    return clt_cl_wrap(s, CLT_I32, CLT_DIMS(count), CLT_NO_DIMS, memory, 0, access, NULL, NULL);
 }
 
 static void fetch(cl_command_queue queue, cl_mem memory, int32_t *out, int64_t count)
@@ -168,7 +168,8 @@ TEST_SCOPE(opening_without_a_fit_queue_is_the_scopes_error)
 TEST_SCOPE(writes_land_at_the_offset_and_strides_and_nowhere_else)
 {
     cl_mem memory = buffer_of(clt_cl_context(s), 0, 10);
-    clt_tensor *x = clt_cl_wrap(s, CLT_I32, CLT_DIMS(2, 2), CLT_DIMS(-4, 2), memory, 5, CLT_READ_WRITE);
+    clt_tensor *x =
+        clt_cl_wrap(s, CLT_I32, CLT_DIMS(2, 2), CLT_DIMS(-4, 2), memory, 5, CLT_READ_WRITE, NULL, NULL);
     clt_tensor *before = clt_copy(s, x);
     ASSERT_VALUES(s, x, 5, 7, 1, 3);
     clt_assign(s, x, clt_negative(s, x));
@@ -224,7 +225,7 @@ TEST_SCHEDULES(vector_kernels_take_a_buffer_over_unaligned_host_memory)
     clt_tensor *x = wrap(s, memory, 4096, CLT_READ_WRITE);
     clt_assign(s, x, clt_add(s, x, x));
     assert_ramp(s, x, 2, 2);
-    clt_cl_wrap(s, CLT_I64, CLT_DIMS(1), CLT_NO_DIMS, memory, 0, CLT_READ);
+    clt_cl_wrap(s, CLT_I64, CLT_DIMS(1), CLT_NO_DIMS, memory, 0, CLT_READ, NULL, NULL);
     ASSERT_ERROR(s, CLT_VALUE_ERROR, "not aligned as int64 needs");
     clReleaseMemObject(memory);
 }
@@ -264,7 +265,7 @@ TEST_SCOPE(elements_outside_the_buffer_are_refused_and_nothing_is_retained)
                     {INT64_MAX, 0, CLT_SHAPE_ERROR}};
     for (int i = 0; i < COUNT_OF(mistakes); i++) {
         clt_cl_wrap(s, CLT_I32, CLT_DIMS(3), CLT_DIMS(mistakes[i].stride), memory, mistakes[i].offset,
-                    CLT_READ);
+                    CLT_READ, NULL, NULL);
         ASSERT_ERROR(s, mistakes[i].status, "clt_cl_wrap: ");
     }
     wrap(s, NULL, 3, CLT_READ);
@@ -275,6 +276,25 @@ TEST_SCOPE(elements_outside_the_buffer_are_refused_and_nothing_is_retained)
     ASSERT_CL(clGetMemObjectInfo(memory, CL_MEM_REFERENCE_COUNT, sizeof references, &references, NULL));
     ck_assert_uint_eq(references, 1);
     ck_assert_uint_eq(clt_counter(s, CLT_DEVICE_BYTES) + clt_counter(s, CLT_POOL_BYTES), 0);
+    clReleaseMemObject(memory);
+}
+
+static void count_release(void *count)
+{
+    ++*(int *)count;
+}
+
+TEST_SCOPE(a_buffer_is_given_back_once_after_its_last_use)
+{
+    int releases = 0;
+    cl_mem memory = buffer_of(clt_cl_context(s), 0, COUNT);
+    clt_tensor *x =
+        clt_cl_wrap(s, CLT_I32, CLT_DIMS(COUNT), CLT_NO_DIMS, memory, 0, CLT_READ, count_release, &releases);
+    clt_tensor *y = clt_add(s, x, x);
+    clt_clear_except(s, 1, &y);
+    ck_assert_int_eq(releases, 0);
+    assert_ramp(s, y, 0, 2);
+    ck_assert_int_eq(releases, 1);
     clReleaseMemObject(memory);
 }
 

@@ -30,9 +30,11 @@ CLT_API cl_device_id clt_cl_device(const clt_scope *s);
  * CLT_READ, writes to the tensor are refused; while two tensors share elements, write through neither.
  * Refuses elements outside the buffer, a CL_MEM_WRITE_ONLY buffer, and CLT_READ_WRITE for a CL_MEM_READ_ONLY
  * one. clt_map takes the tensor for reading only. Its storage begins where the buffer does and is sometimes
- * copied whole, so pass a sub-buffer for a small part of a large one. */
+ * copied whole, so pass a sub-buffer for a small part of a large one. `release` is as for clt_wrap_host: it
+ * tells a pool of the caller's that the buffer is free again. */
 CLT_API clt_tensor *clt_cl_wrap(clt_scope *s, clt_dtype dtype, clt_dims shape, clt_dims strides,
-                                cl_mem memory, int64_t offset, clt_access access);
+                                cl_mem memory, int64_t offset, clt_access access,
+                                clt_release_callback *release, void *user);
 
 /* Starts computing `x` and returns the buffer of its storage, ready for commands on the scope's queue; NULL
  * on failure. Element (0, ..., 0) is `*offset` elements into it, and clt_strides_of gives the layout.

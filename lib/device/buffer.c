@@ -99,6 +99,12 @@ void clt__buffer_release(struct driver *driver, struct buffer *buffer)
     } else {
         drop_host(driver, buffer);
     }
+    if (buffer->owner && buffer->owner->release) {
+        buffer->owner->usage = buffer->block->usage;
+        LL_PREPEND(driver->returning, buffer->owner);
+    } else {
+        free(buffer->owner);
+    }
     drop_block(driver, buffer);
     DL_DELETE(driver->buffers, buffer);
     free(buffer);

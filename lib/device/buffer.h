@@ -25,6 +25,7 @@ struct buffer {
     uintptr_t callers_address; /* of the caller's memory that the device copy may live in, or 0 */
 
     /* device/foreign.c */
+    struct retired *owner; /* set if the block's cl_mem is the caller's */
     bool exported;         /* the caller has the block's cl_mem */
     struct queue *lent_to; /* where the caller's commands on it may be, which `usage` does not tell */
     bool lent_for_writing;

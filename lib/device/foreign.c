@@ -94,10 +94,12 @@ struct buffer *clt__buffer_adopt(struct queue *queue, cl_mem memory, size_t byte
     if (!check_memory(driver, memory, bytes, writable, &facts, error))
         return NULL;
     struct block *block = malloc(sizeof *block);
-    struct buffer *buffer = block ? clt__buffer_new(driver, bytes, error) : NULL;
+    struct retired *owner = calloc(1, sizeof *owner);
+    struct buffer *buffer = block && owner ? clt__buffer_new(driver, bytes, error) : NULL;
     if (!buffer || !clt__check_status(clRetainMemObject(memory), "retain the buffer", error)) {
         clt__out_of_host_memory(error);
         clt__buffer_release(driver, buffer);
+        free(owner);
         free(block);
         return NULL;
     }
@@ -105,6 +107,7 @@ struct buffer *clt__buffer_adopt(struct queue *queue, cl_mem memory, size_t byte
                             .borrowed = true,
                             .hidden = facts.flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY)};
     buffer->block = block;
+    buffer->owner = owner;
     buffer->residency = CLT_ON_DEVICE;
     buffer->callers_address = (uintptr_t)facts.host;
     buffer->exported = buffer->lent_for_writing = true;

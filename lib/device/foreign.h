@@ -9,7 +9,8 @@
 const struct clt_device *clt__adopt_context(struct driver *driver, cl_command_queue queue, bool profiled,
                                             struct error *error);
 
-/* A buffer over the first `bytes` of the caller's cl_mem, if that is fit for it. It starts as lent. */
+/* A buffer over the first `bytes` of the caller's cl_mem, if that is fit for it. It starts as lent. Fill in
+ * `owner`'s callback once nothing more can fail. */
 struct buffer *clt__buffer_adopt(struct queue *queue, cl_mem memory, size_t bytes, bool writable,
                                  struct error *error);
 

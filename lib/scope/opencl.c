@@ -38,7 +38,8 @@ cl_device_id clt_cl_device(const clt_scope *s)
 }
 
 static clt_tensor *wrap(clt_scope *s, clt_dtype dtype, const clt_dims *shape, const clt_dims *strides,
-                        cl_mem memory, int64_t offset, clt_access access)
+                        cl_mem memory, int64_t offset, clt_access access, clt_release_callback *release,
+                        void *user)
 {
     struct view view;
     int64_t size = clt__check_access(s, access) ? clt__wrapped_view(s, dtype, shape, strides, &view) : -1;
@@ -70,14 +71,16 @@ static clt_tensor *wrap(clt_scope *s, clt_dtype dtype, const clt_dims *shape, co
     if (x) {
         x->storage->wrapped = x->storage->exported = x->storage->adopted = true;
         x->storage->read_only = access == CLT_READ;
+        buffer->owner->release = release;
+        buffer->owner->user = user;
     }
     return x;
 }
 
 clt_tensor *clt_cl_wrap(clt_scope *s, clt_dtype dtype, clt_dims shape, clt_dims strides, cl_mem memory,
-                        int64_t offset, clt_access access)
+                        int64_t offset, clt_access access, clt_release_callback *release, void *user)
 {
-    return CREATION(s, wrap(s, dtype, &shape, &strides, memory, offset, access));
+    return CREATION(s, wrap(s, dtype, &shape, &strides, memory, offset, access, release, user));
 }
 
 static bool check_no_capture(clt_scope *s)
