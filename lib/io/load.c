@@ -49,7 +49,8 @@ static clt_file *open_file(clt_scope *s, const char *path)
 {
     if (!path)
         return clt__fail(s, CLT_VALUE_ERROR, "the path is NULL");
-    struct error error = {0};
+    struct error error;
+    expect_report(&error);
     clt_file *file = clt__file_new(path, &error);
     if (file && list_entries(file, &error) && list_metadata(file, &error))
         return file;
@@ -131,7 +132,8 @@ static clt_tensor *read_entry(clt_scope *s, clt_file *file, const struct entry *
     clt_tensor *x = clt__host_tensor(s, entry->dtype, shape, &data);
     if (!x)
         return NULL;
-    struct error error = {0};
+    struct error error;
+    expect_report(&error);
     if (file->archive ? !clt__read_member(file, entry, data, &error)
                       : !clt__read_source(entry->source, data, entry->bytes, entry->offset, &error))
         return report(s, file->path, &error);

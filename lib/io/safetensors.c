@@ -182,6 +182,16 @@ bool clt__list_safetensors(struct clt_file *file, struct source source, struct e
 
 #define WIDEST_TYPE 8
 
+char *clt__json_text(const json_t *json, size_t flags)
+{
+    size_t size = json_dumpb(json, NULL, 0, flags);
+    char *text = size ? calloc(size + 1, 1) : NULL;
+    if (text && json_dumpb(json, text, size, flags) == size)
+        return text;
+    free(text);
+    return NULL;
+}
+
 static bool add_metadata(json_t *header, const char *const *pairs)
 {
     if (!pairs || !*pairs)
@@ -218,7 +228,7 @@ static char *header_text(const struct collection *collection)
         complete = add_tensor(header, collection->names[i], x, next[clt_dtype_size(x->dtype)]);
         next[clt_dtype_size(x->dtype)] += bytes_of(x);
     }
-    char *text = complete ? json_dumps(header, JSON_COMPACT) : NULL;
+    char *text = complete ? clt__json_text(header, JSON_COMPACT) : NULL;
     json_decref(header);
     return text;
 }

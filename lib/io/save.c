@@ -69,7 +69,8 @@ static bool write_format(struct output *output, clt_file_format format, const st
 
 static void save(const char *path, clt_file_format format, const struct collection *collection)
 {
-    struct error error = {0};
+    struct error error;
+    expect_report(&error);
     struct output output;
     if (clt__output_begin(&output, path, &error) && write_format(&output, format, collection, &error) &&
         clt__output_flush(&output, &error))
@@ -95,8 +96,11 @@ clt_status clt_save(clt_scope *s, const char *path, clt_tensor *x)
 
 static bool check_text(clt_scope *s, const char *text, const char *what, int index)
 {
+    errno = 0;
     json_t *string = text ? json_string(text) : NULL;
     json_decref(string);
+    if (!string && errno == ENOMEM)
+        return clt__fail(s, CLT_MEMORY_ERROR, "the host is out of memory");
     return string || clt__fail(s, CLT_VALUE_ERROR, "%s %d is %s", what, index, text ? "not UTF-8" : "NULL");
 }
 
@@ -164,7 +168,8 @@ clt_status clt_save_sharded(clt_scope *s, const char *path, int64_t shard_bytes,
     if (!clt__enter(s, __func__, 0, NULL))
         return clt_error(s);
     struct collection collection = {s, count, names, tensors, metadata};
-    struct error error = {0};
+    struct error error;
+    expect_report(&error);
     if (check_collection(path, &collection) && !clt__save_shards(path, shard_bytes, &collection, &error))
         report(s, path, &error);
     return clt__leave_many(s, 0, NULL);

@@ -152,7 +152,7 @@ static bool write_index(struct sharding *sharding, struct error *error)
         total += bytes_of(sharding->whole->tensors[i]);
     json_t *index = json_pack("{s:{s:I}, s:O}", "metadata", "total_size", (json_int_t)total, "weight_map",
                               sharding->weight_map);
-    char *text = json_dumps(index, JSON_INDENT(2));
+    char *text = clt__json_text(index, JSON_INDENT(2));
     json_decref(index);
     if (!text)
         return clt__out_of_host_memory(error);

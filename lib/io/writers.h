@@ -3,6 +3,8 @@
 #ifndef CLT_IO_WRITERS_H
 #define CLT_IO_WRITERS_H
 
+#include <jansson.h>
+
 #include "io/output.h"
 #include "scope/call.h"
 
@@ -23,6 +25,9 @@ static inline size_t bytes_of(const clt_tensor *x)
 /* The row-major elements, which the caller frees. */
 void *clt__fetch_elements(clt_scope *s, clt_tensor *x, struct error *error);
 bool clt__write_elements(struct output *output, clt_scope *s, clt_tensor *x, struct error *error);
+
+/* As json_dumps, which leaves out part of a key that it has no memory for. */
+char *clt__json_text(const json_t *json, size_t flags);
 
 struct npy_header {
     char bytes[1024];
