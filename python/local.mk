@@ -18,14 +18,17 @@ EXTRA_DIST += \
 	python/cltensor/_indexing.py \
 	python/cltensor/_info.py \
 	python/cltensor/_library.py \
+	python/cltensor/_log.py \
 	python/cltensor/_manipulation.py \
 	python/cltensor/_printing.py \
 	python/cltensor/_products.py \
 	python/cltensor/_reductions.py \
 	python/cltensor/_sorting.py \
 	python/cltensor/_statistics.py \
+	python/cltensor/_streams.py \
 	python/cltensor/_views.py \
 	python/cltensor/nn.py \
+	python/cltensor/opencl.py \
 	python/cltensor/py.typed \
 	python/cltensor/random.py \
 	python/pyproject.toml \
@@ -37,9 +40,11 @@ EXTRA_DIST += \
 	tests/python/test_exchange.py \
 	tests/python/test_files.py \
 	tests/python/test_functions.py \
+	tests/python/test_opencl.py \
 	tests/python/test_graphs.py \
 	tests/python/test_process.py \
 	tests/python/test_programs.py \
 	tests/python/test_prototypes.py \
 	tests/python/test_sklearn.py \
+	tests/python/test_streams.py \
 	$(END)

@@ -5,7 +5,7 @@ Operations only record their work. It runs, fused into few kernels, when a resul
 
 from math import e, inf, nan, pi
 
-from . import _array, _elementwise, _library, nn, random
+from . import _array, _elementwise, _library, nn, opencl, random
 from ._array import Array
 from ._creation import (
     arange,
@@ -133,6 +133,7 @@ from ._files import File, load, save
 from ._graph import Graph, capture
 from ._indexing import add_at, put_along_axis, scatter_add, take, take_along_axis, window
 from ._info import __array_namespace_info__
+from ._log import log_to
 from ._manipulation import concat, diff, pad, repeat, roll, stack, tile
 from ._products import einsum, matmul, tensordot, vecdot
 from ._reductions import (
@@ -186,6 +187,7 @@ from ._statistics import (
     quantile,
     vector_norm,
 )
+from ._streams import Stream, empty_pinned, read_async
 from ._views import (
     as_strided,
     broadcast_arrays,
@@ -219,6 +221,7 @@ __all__ = [
     "Device",
     "File",
     "Graph",
+    "Stream",
     "__array_namespace_info__",
     "abs",
     "acos",
@@ -282,6 +285,7 @@ __all__ = [
     "einsum",
     "empty",
     "empty_like",
+    "empty_pinned",
     "equal",
     "erf",
     "eval",
@@ -328,6 +332,7 @@ __all__ = [
     "log1p",
     "log2",
     "log10",
+    "log_to",
     "logaddexp",
     "logical_and",
     "logical_not",
@@ -362,6 +367,7 @@ __all__ = [
     "ones",
     "ones_like",
     "open_device",
+    "opencl",
     "pad",
     "permute_dims",
     "pi",
@@ -374,6 +380,7 @@ __all__ = [
     "quantile",
     "random",
     "ravel",
+    "read_async",
     "real",
     "reciprocal",
     "remainder",

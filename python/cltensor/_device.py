@@ -19,7 +19,7 @@ class CompileError(ValueError):
 
 
 # By clt_status.
-_EXCEPTIONS: dict[int, type[Exception]] = {
+EXCEPTIONS: dict[int, type[Exception]] = {
     1: ValueError,
     2: TypeError,
     3: IndexError,
@@ -73,7 +73,7 @@ class Scope(c_void_p):
         type(self)._close(self)
 
     def exception(self) -> Exception:
-        return _EXCEPTIONS[error_of(self)](os.fsdecode(_error_message(self)))
+        return EXCEPTIONS[error_of(self)](os.fsdecode(_error_message(self)))
 
 
 _open = declare("clt_open", Scope, c_void_p)
@@ -82,7 +82,7 @@ _wait = declare("clt_wait", c_int, c_void_p)
 _counter = declare("clt_counter", c_uint64, c_void_p, c_int)
 _device_count = declare("clt_device_count", c_int)
 _device_at = declare("clt_device_at", c_void_p, c_int)
-_device_of = declare("clt_device_of", c_void_p, c_void_p)
+device_of = declare("clt_device_of", c_void_p, c_void_p)
 _device_text = declare("clt_device_text", c_char_p, c_void_p, c_int)
 _device_number = declare("clt_device_number", c_uint64, c_void_p, c_int)
 _device_supports = declare("clt_device_supports", c_bool, c_void_p, c_int)
@@ -162,12 +162,17 @@ class Device:
 DeviceLike: TypeAlias = "Device | str | int | None"
 
 
-def _open_context(selector: int | str | None, settings: dict[str, object]) -> Scope:
-    given = {name: value for name, value in {**settings, "device": selector}.items() if value is not None}
+def settings_list(settings: dict[str, object]) -> Any:
+    """What clt_open takes."""
+    given = {name: value for name, value in settings.items() if value is not None}
     texts = [f"{name}={int(value) if isinstance(value, bool) else value}" for name, value in given.items()]
     if any("\0" in text for text in texts):
         raise ValueError("a setting contains a null character")
-    root: Scope = _open((c_char_p * (len(texts) + 1))(*map(os.fsencode, texts)))
+    return (c_char_p * (len(texts) + 1))(*map(os.fsencode, texts))
+
+
+def _open_context(selector: int | str | None, settings: dict[str, object]) -> Scope:
+    root: Scope = _open(settings_list({**settings, "device": selector}))
     if error_of(root):
         raise root.exception()
     return root
@@ -180,7 +185,7 @@ def open_device(device: int | str | None = None, **settings: object) -> Device:
     cache_size, memory_limit, fusion, schedule, log and trace.
     """
     root = _open_context(device, settings)
-    return Device(_device_of(root), root, settings)
+    return Device(device_of(root), root, settings)
 
 
 def as_device(device: DeviceLike) -> Device:

@@ -11,11 +11,11 @@ from ._device import Device
 from ._library import declare
 from ._printing import written_by
 
-_eval_many = command("clt_eval_many", INT, TENSORS)
+eval_many = command("clt_eval_many", INT, TENSORS)
 _explain = query("clt_explain", c_size_t, TENSOR, POINTER, SIZE)
 _sync = command("clt_sync", TENSOR)
 _to_host = command("clt_to_host", TENSOR)
-_prefetch = command("clt_prefetch", TENSOR)
+prefetch_on = command("clt_prefetch", TENSOR)
 _residency = declare("clt_residency", c_uint, c_void_p)
 
 
@@ -25,7 +25,7 @@ def eval(*arrays: Array) -> None:
     for x in arrays:
         groups.setdefault(existing(x)._device, []).append(x)
     for group in groups.values():
-        _eval_many(len(group), group)
+        eval_many(len(group), group)
 
 
 def explain(x: Array, /) -> str:
@@ -46,7 +46,7 @@ def to_host(x: Array, /) -> None:
 
 def prefetch(x: Array, /) -> None:
     """Starts computing or uploading x, so that it is on the device."""
-    _prefetch(existing(x))
+    prefetch_on(existing(x))
 
 
 def residency(x: Array, /) -> frozenset[str]:

@@ -52,7 +52,7 @@ _release_buffer = python_function("PyBuffer_Release", None, ctypes.POINTER(_Buff
 _ANY_LAYOUT = 0x1C  # PyBUF_RECORDS_RO
 
 
-def _address(view: memoryview) -> int | None:
+def address_of(view: memoryview) -> int | None:
     """Of the first element, for as long as the view lives. ctypes alone finds it only in writable memory."""
     buffer = _Buffer()
     _get_buffer(view, buffer, _ANY_LAYOUT)
@@ -101,7 +101,7 @@ def from_bytes(data: Any, dtype: DType, shape: tuple[int, ...], device: DeviceLi
         view = memoryview(view.tobytes())
     if view.nbytes != math.prod(shape) * dtype.itemsize:
         raise ValueError(f"{view.nbytes} bytes are not an array of type {dtype} and shape {shape}")
-    return _from_host(dtype, shape, _address(view), device=device)
+    return _from_host(dtype, shape, address_of(view), device=device)
 
 
 _FORMAT_KINDS = {"?": "b", "Zf": "c", "Zd": "c", "F": "c", "D": "c"} | {
@@ -117,22 +117,26 @@ def buffer_dtype(view: memoryview) -> DType:
     raise TypeError(f"the buffer's format {view.format!r} is no element type in this machine's byte order")
 
 
-_wrapped: dict[int, memoryview] = {}
-_RELEASE = ctypes.CFUNCTYPE(None, c_void_p)(_wrapped.pop)
+# What keeps wrapped memory alive, by its id, until the library calls RELEASE.
+wrapped: dict[int, object] = {}
+RELEASE = ctypes.CFUNCTYPE(None, c_void_p)(wrapped.pop)
 # An array may outlive this module while the interpreter shuts down.
-python_function("Py_IncRef", None, py_object)(_RELEASE)
-_READ, _READ_WRITE = 1, 3
+python_function("Py_IncRef", None, py_object)(RELEASE)
+READ, READ_WRITE = 1, 3
+
+
+def element_strides(strides: Sequence[int], itemsize: int) -> list[int]:
+    if any(stride % itemsize for stride in strides):
+        raise ValueError(f"strides of {strides} bytes do not fit elements of {itemsize} without a copy")
+    return [stride // itemsize for stride in strides]
 
 
 def wrap_buffer(view: memoryview, device: Device) -> Array:
     """An array over the buffer's own memory, which it keeps alive."""
-    dtype, strides = buffer_dtype(view), view.strides or ()
-    if any(stride % view.itemsize for stride in strides):
-        raise ValueError(f"strides of {strides} bytes do not fit elements of {view.itemsize} without a copy")
-    steps = [stride // view.itemsize for stride in strides]
-    access = _READ if view.readonly else _READ_WRITE
-    x = _wrap_host(dtype, view.shape, steps, _address(view), access, _RELEASE, id(view), device=device)
-    _wrapped[id(view)] = view
+    dtype, steps = buffer_dtype(view), element_strides(view.strides or (), view.itemsize)
+    access = READ if view.readonly else READ_WRITE
+    x = _wrap_host(dtype, view.shape, steps, address_of(view), access, RELEASE, id(view), device=device)
+    wrapped[id(view)] = view
     return x
 
 

@@ -32,10 +32,11 @@ SCALARS = {
     "clt_float_info": cltensor._dtypes._FloatInfo,
     "clt_integer_info": cltensor._dtypes._IntegerInfo,
 } | dict.fromkeys(ENUMS, ctypes.c_int)
+OPENCL_HANDLES = {"cl_command_queue", "cl_event", "cl_mem"}
 
 
 def agrees(c_type, declared):
-    if "*" in c_type:
+    if "*" in c_type or c_type.strip() in OPENCL_HANDLES:
         return issubclass(declared, ctypes.c_void_p | ctypes.c_char_p | ctypes._Pointer)
     return SCALARS[c_type.strip()] is (ctypes.c_int if declared is _calls.STATUS else declared)
 
@@ -59,7 +60,7 @@ def test_tables_follow_the_enums():
     assert members("clt_device_text_id", "CLT_DEVICE_") == _device._TEXTS
     assert members("clt_device_number_id", "CLT_DEVICE_") == _device._NUMBERS
     assert members("clt_file_format", "CLT_FILE_")[1:] == cltensor._files._FORMATS[1:]
-    assert len(members("clt_status", "CLT_")) == 1 + len(_device._EXCEPTIONS)
+    assert len(members("clt_status", "CLT_")) == 1 + len(_device.EXCEPTIONS)
     assert len(members("clt_dtype", "CLT_")) == len(cltensor._dtypes.DTYPES)
 
 
@@ -68,7 +69,7 @@ def test_the_package_has_the_version_of_the_library():
 
 
 def test_every_public_function_is_exported_and_documented():
-    for module in cltensor, cltensor.nn, cltensor.random:
+    for module in cltensor, cltensor.nn, cltensor.opencl, cltensor.random:
         functions = {name: each for name, each in vars(module).items() if callable(each) and name[0] != "_"}
         assert all(functions[name].__doc__ for name in functions.keys() & module.__all__)
     assert {name for name in vars(cltensor) if name[0] != "_"} <= set(cltensor.__all__)
