@@ -41,6 +41,8 @@ device_sources = \
 	lib/device/foreign.h \
 	lib/device/outcomes.c \
 	lib/device/outcomes.h \
+	lib/device/parameters.c \
+	lib/device/parameters.h \
 	lib/device/pinned.c \
 	lib/device/pinned.h \
 	lib/device/pool.c \
@@ -61,6 +63,7 @@ device_sources = \
 
 graph_sources = \
 	lib/graph/elementwise.def \
+	lib/graph/function.h \
 	lib/graph/list.h \
 	lib/graph/operation.c \
 	lib/graph/operation.h \
@@ -92,8 +95,12 @@ plan_sources = \
 codegen_sources = \
 	lib/codegen/accumulate.c \
 	lib/codegen/address.c \
+	lib/codegen/definition.c \
+	lib/codegen/definition.h \
 	lib/codegen/emitter.c \
 	lib/codegen/emitter.h \
+	lib/codegen/function.c \
+	lib/codegen/function.h \
 	lib/codegen/generate.c \
 	lib/codegen/generate.h \
 	lib/codegen/library.c \
@@ -105,6 +112,8 @@ codegen_sources = \
 	$(END)
 
 cache_sources = \
+	lib/cache/described.c \
+	lib/cache/described.h \
 	lib/cache/disk.c \
 	lib/cache/disk.h \
 	lib/cache/programs.c \
@@ -114,6 +123,8 @@ cache_sources = \
 exec_sources = \
 	lib/exec/context.c \
 	lib/exec/context.h \
+	lib/exec/custom.c \
+	lib/exec/custom.h \
 	lib/exec/evaluate.c \
 	lib/exec/evaluate.h \
 	lib/exec/event.c \
@@ -160,6 +171,8 @@ routines_sources = \
 	$(END)
 
 scope_sources = \
+	lib/scope/arguments.c \
+	lib/scope/arguments.h \
 	lib/scope/assign.c \
 	lib/scope/call.c \
 	lib/scope/call.h \
@@ -167,6 +180,7 @@ scope_sources = \
 	lib/scope/compute.c \
 	lib/scope/device.c \
 	lib/scope/events.c \
+	lib/scope/kernel.c \
 	lib/scope/memory.c \
 	lib/scope/opencl.c \
 	lib/scope/pinned.c \
@@ -176,6 +190,7 @@ scope_sources = \
 	lib/scope/scope.h \
 	lib/scope/shapes.c \
 	lib/scope/tensor.c \
+	lib/scope/work_items.c \
 	$(END)
 
 ops_sources = \
@@ -189,6 +204,7 @@ ops_sources = \
 	lib/ops/creation.c \
 	lib/ops/creation.h \
 	lib/ops/cumulative.c \
+	lib/ops/custom.c \
 	lib/ops/dtypes.c \
 	lib/ops/einsum.c \
 	lib/ops/elementwise.c \

@@ -4,6 +4,8 @@ suites = \
 	tests/bad_files \
 	tests/compiling \
 	tests/creation \
+	tests/custom_functions \
+	tests/custom_kernels \
 	tests/disk_cache \
 	tests/forms \
 	tests/fusion \

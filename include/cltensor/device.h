@@ -30,6 +30,10 @@ CLT_API int clt_device_count(void);
 /* NULL if `index` is out of range. */
 CLT_API const clt_device *clt_device_at(int index);
 
+/* The device that clt_open would choose with these settings, which it does not open; NULL if there is none.
+ */
+CLT_API const clt_device *clt_find_device(const char *const *settings);
+
 /* The scope's device; NULL if the scope failed to open. */
 CLT_API const clt_device *clt_device_of(const clt_scope *s);
 

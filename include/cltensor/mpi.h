@@ -14,8 +14,8 @@
 #include <mpi.h>
 
 /* As clt_open, with one device for each rank of a machine. The ranks of a machine take in turn the devices
- * that have the platform and the kind of the one that clt_open would choose, and share them if there are too
- * few. A `device` setting that is an index is taken as it is. Never returns NULL. */
+ * that have the platform and the name of the one that clt_open would choose, and share them if there are too
+ * few. To place ranks yourself, use clt_open. Never returns NULL. */
 CLT_API clt_scope *clt_mpi_open(const char *const *settings, MPI_Comm communicator);
 
 /* Combines the ranks' tensors, of one shape and type, element by element. `operation` is MPI_SUM, MPI_PROD,

@@ -13,7 +13,7 @@
 #define HASH_NONFATAL_OOM 1
 #include <uthash.h>
 
-#include "cache/disk.h"
+#include "cache/described.h"
 #include "device/program.h"
 
 #define MOST_PROGRAMS 1024
@@ -22,6 +22,8 @@ struct program {
     UT_hash_handle hh;
     struct program *prev, *next; /* least recently used first */
     bool building, saving, unsaved;
+    bool described;
+    struct parameters parameters;
     cl_program handle; /* NULL if it was refused */
     struct entry *entries;
     struct disk_key disk_key;
@@ -41,6 +43,7 @@ static void free_program(struct programs *programs, struct program *program)
         free(entry);
     }
     clt__program_release(program->handle);
+    free(program->parameters.at);
     free(program);
 }
 
@@ -70,8 +73,32 @@ struct build {
     struct library library;
     struct disk_key disk_key;
     cl_program handle;
+    struct parameters parameters;
     bool from_disk, saved;
 };
+
+static struct disk_key disk_key_of(const struct clt_device *device, const char *source)
+{
+    const char *parts[] = {source,
+                           clt__build_options(device),
+                           device->texts[CLT_DEVICE_PLATFORM],
+                           device->texts[CLT_DEVICE_NAME],
+                           device->texts[CLT_DEVICE_DRIVER],
+                           device->texts[CLT_DEVICE_OPENCL]};
+    return clt__disk_key(COUNT_OF(parts), parts);
+}
+
+static void build_described(const struct programs *programs, const struct program_request *request,
+                            struct build *build, struct error *error)
+{
+    struct disk_key key = disk_key_of(programs->driver->device, request->source);
+    build->handle = clt__load_described(programs->driver, programs->settings, key, &build->parameters);
+    build->from_disk = build->handle;
+    build->saved = true;
+    if (!build->handle)
+        build->handle = clt__compile_described(programs->driver, programs->settings, key, request->source,
+                                               &build->parameters, request->build_log, error);
+}
 
 static void rewrite_binary(const struct programs *programs, const struct program_request *request,
                            struct build *build, struct error *error)
@@ -102,10 +129,7 @@ static void run_build(const struct programs *programs, const struct program_requ
     if (error->status != CLT_OK)
         return;
 
-    const char *parts[] = {build->library.source.data,         clt__build_options(device),
-                           device->texts[CLT_DEVICE_PLATFORM], device->texts[CLT_DEVICE_NAME],
-                           device->texts[CLT_DEVICE_DRIVER],   device->texts[CLT_DEVICE_OPENCL]};
-    build->disk_key = clt__disk_key(COUNT_OF(parts), parts);
+    build->disk_key = disk_key_of(device, build->library.source.data);
     size_t size;
     unsigned char *binary = clt__disk_load(programs->settings->cache_dir, build->disk_key, &size);
     if (binary)
@@ -138,14 +162,17 @@ static enum lookup build_program(struct programs *programs, const struct program
     program->building = true;
     pthread_mutex_unlock(programs->lock);
     double start = milliseconds();
-    run_build(programs, request, &build, &failure);
+    (request->source ? build_described : run_build)(programs, request, &build, &failure);
     pthread_mutex_lock(programs->lock);
     program->building = false;
     pthread_cond_broadcast(&programs->built);
 
-    if (build.library.source.data)
-        clt__log(programs->log, LOG_SOURCE, "source:\n%s", build.library.source.data);
+    const char *source = request->source ? request->source : build.library.source.data;
+    if (source)
+        clt__log(programs->log, LOG_SOURCE, "source:\n%s", source);
     clt__library_free(&build.library);
+    program->described = request->source;
+    program->parameters = build.parameters;
     if (build.handle) {
         program->handle = build.handle;
         program->disk_key = build.disk_key;
@@ -185,6 +212,15 @@ enum lookup clt__find_program(struct programs *programs, const struct program_re
     return found->handle ? PROGRAM_READY : PROGRAM_REFUSED;
 }
 
+static bool describe_entry(const struct programs *programs, const struct program *program,
+                           struct entry *entry, struct error *error)
+{
+    for (size_t i = 0; i < program->parameters.count; i++)
+        if (strcmp(program->parameters.at[i].kernel, entry->name) == 0 && entry->parameters.count++ == 0)
+            entry->parameters.at = &program->parameters.at[i];
+    return clt__launch_limits(programs->driver, entry->kernel, &entry->limits, error);
+}
+
 static struct entry *find_entry(struct programs *programs, struct program *program, const char *name,
                                 struct error *error)
 {
@@ -197,11 +233,13 @@ static struct entry *find_entry(struct programs *programs, struct program *progr
         return NULL;
     }
     entry->kernel = clt__kernel_create(programs->driver, program->handle, name, &entry->largest_group, error);
-    if (!entry->kernel) {
+    snprintf(entry->name, sizeof entry->name, "%s", name);
+    if (!entry->kernel || (program->described && !describe_entry(programs, program, entry, error))) {
+        if (entry->kernel)
+            clt__kernel_release(entry->kernel);
         free(entry);
         return NULL;
     }
-    snprintf(entry->name, sizeof entry->name, "%s", name);
     LL_PREPEND(program->entries, entry);
     return entry;
 }

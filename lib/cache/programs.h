@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/settings.h"
 #include "codegen/library.h"
+#include "device/parameters.h"
 #include "device/queue.h"
 
 struct programs {
@@ -24,6 +25,10 @@ struct program_request {
     const void *data;
     unsigned char *(*rewrite)(const unsigned char *binary, size_t *size); /* as in exec/job.h, or NULL */
     bool optional; /* a compiler's refusal is logged and remembered, and is no failure */
+
+    /* Instead of `write`: a caller's source, and where the log goes if that is a CLT_COMPILE_ERROR. */
+    const char *source;
+    struct text *build_log;
 };
 
 enum lookup {
@@ -38,11 +43,15 @@ enum lookup clt__find_program(struct programs *programs, const struct program_re
                               struct program **program, struct error *error);
 
 struct entry {
-    char name[48];
+    char name[LONGEST_KERNEL_NAME + 1];
     cl_kernel kernel;
     int largest_group;
     bool launched;
     struct entry *next;
+
+    /* Only of a caller's source. */
+    struct parameters parameters;
+    struct launch_limits limits;
 };
 
 /* A kernel of the program, which the queue is about to run unless it is NULL. */

@@ -105,8 +105,7 @@ static bool check_memory(struct library *library)
     return !(library->source.failed || library->present.failed) || clt__out_of_host_memory(library->error);
 }
 
-/* Whether `name` is new to the program. From now on it is not. */
-static bool claim(struct library *library, const struct name *name)
+bool clt__library_claim(struct library *library, const struct name *name)
 {
     char entry[sizeof name->text + 2];
     (void)snprintf(entry, sizeof entry, "<%s>", name->text);
@@ -282,7 +281,7 @@ static void add_section(struct library *library, struct section section, struct 
 static struct name add_function(struct library *library, const char *function, struct instance instance)
 {
     struct name name = function_name(function, instance);
-    if (!claim(library, &name))
+    if (!clt__library_claim(library, &name))
         return name;
     struct section section = find_section(library, function, instance);
     if (section.file)
@@ -310,12 +309,12 @@ void clt__library_free(struct library *library)
 
 struct name clt__library_type(struct library *library, clt_dtype dtype, int width)
 {
-    if (needs_fp64(dtype) && claim(library, &(struct name){"fp64"}))
+    if (needs_fp64(dtype) && clt__library_claim(library, &(struct name){"fp64"}))
         clt__append(&library->source, "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n");
     struct name real = vector_name(clt__dtypes[dtype].computed_as, width), name = real;
     if (has_kind(dtype, KIND_COMPLEX)) {
         (void)snprintf(name.text, sizeof name.text, "%sx%d", clt__dtypes[dtype].tag, width);
-        if (claim(library, &name))
+        if (clt__library_claim(library, &name))
             clt__append(&library->source, "typedef struct { %s re, im; } %s;\n", real.text, name.text);
     }
     check_memory(library);

@@ -33,6 +33,9 @@ struct name {
 void clt__library_start(struct library *library, const struct properties *device, struct error *error);
 void clt__library_free(struct library *library);
 
+/* Whether `name` is new to the program. From now on it is not. */
+bool clt__library_claim(struct library *library, const struct name *name);
+
 /* Each of these adds what it names, and all that this needs, to the source. `width` is 1, 2, 4, 8 or 16.
  * A function that kernels/ lacks for the type, or a lack of memory, is recorded in the library's error. */
 

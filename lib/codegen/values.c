@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "codegen/emitter.h"
+#include "codegen/function.h"
 #include "device/buffer.h"
 
 /* Serial loops up to this bound are unrolled on a CPU; a GPU unrolls all that have one, for its registers. */
@@ -52,7 +53,9 @@ static struct phrase call(struct emitter *e, int n)
     int width = width_of(e, n);
     int dtype =
         info->rule == RULE_BOOL || info->rule == RULE_REAL ? node_at(e, node->inputs[0])->dtype : node->dtype;
-    struct phrase text = clt__phrase("%s(", FUNCTION(e, info->name, dtype, width));
+    struct phrase text =
+        clt__phrase("%s(", node->function ? clt__library_custom(e->library, node->function, width).text
+                                          : FUNCTION(e, info->name, dtype, width));
     for (int i = 0; i < node->input_count; i++)
         text = clt__phrase("%s%s%s", text.text, i ? ", " : "", clt__operand(e, node->inputs[i], width).text);
     text = node->op == OP_INDEX_OFFSET ? clt__phrase("%s, reports + %zu * report)", text.text,

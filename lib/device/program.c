@@ -1,6 +1,7 @@
 /* Building programs. */
 #include "device/program.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 const char *clt__build_options(const struct clt_device *device)
@@ -13,36 +14,53 @@ const char *clt__build_options(const struct clt_device *device)
                                              : "-w -cl-std=CL1.2";
 }
 
-static void report_log(cl_program program, cl_device_id device, struct error *error)
+static void fetch_log(cl_program program, cl_device_id device, struct text *log)
 {
     size_t size = 0;
     clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
-    char *log = calloc(size + 1, 1);
-    if (log)
-        clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
-    clt__error(error, CLT_DEVICE_ERROR, "a kernel does not compile:\n%s", log ? log : "");
-    free(log);
+    char *text = calloc(size + 1, 1);
+    if (text)
+        clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, text, NULL);
+    clt__append(log, "%s", text ? text : "");
+    free(text);
 }
 
-static cl_program build(const struct driver *driver, cl_program program, cl_int status, struct error *error)
+/* `callers_log` is NULL for the library's own source, where a refusal is the driver's fault. */
+static cl_program build(const struct driver *driver, cl_program program, cl_int status,
+                        struct text *callers_log, struct error *error)
 {
     if (!clt__check_status(status, "create a program", error))
         return NULL;
-    status =
-        clBuildProgram(program, 1, &driver->device->handle, clt__build_options(driver->device), NULL, NULL);
-    if (status != CL_SUCCESS && !is_out_of_memory(status))
-        report_log(program, driver->device->handle, error);
+    char options[256];
+    (void)snprintf(options, sizeof options, "%s%s", clt__build_options(driver->device),
+                   callers_log ? " -cl-kernel-arg-info" : "");
+    status = clBuildProgram(program, 1, &driver->device->handle, options, NULL, NULL);
+    if (status != CL_SUCCESS && !is_out_of_memory(status)) {
+        struct text own_log = {0}, *log = callers_log ? callers_log : &own_log;
+        fetch_log(program, driver->device->handle, log);
+        /* NVIDIA's driver says "invalid binary" of source that its assembler refuses. */
+        bool refused = callers_log && (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BINARY);
+        clt__error(error, refused ? CLT_COMPILE_ERROR : CLT_DEVICE_ERROR, "a kernel does not compile:\n%s",
+                   log->data ? log->data : "");
+        clt__text_free(&own_log);
+    }
     if (clt__check_status(status, "build a program", error))
         return program;
     clReleaseProgram(program);
     return NULL;
 }
 
-cl_program clt__build_source(const struct driver *driver, const char *source, struct error *error)
+cl_program clt__build_callers_source(const struct driver *driver, const char *source, struct text *log,
+                                     struct error *error)
 {
     cl_int status;
     cl_program program = clCreateProgramWithSource(driver->handle, 1, &source, NULL, &status);
-    return build(driver, program, status, error);
+    return build(driver, program, status, log, error);
+}
+
+cl_program clt__build_source(const struct driver *driver, const char *source, struct error *error)
+{
+    return clt__build_callers_source(driver, source, NULL, error);
 }
 
 cl_program clt__build_binary(const struct driver *driver, const unsigned char *binary, size_t size,
@@ -51,7 +69,7 @@ cl_program clt__build_binary(const struct driver *driver, const unsigned char *b
     cl_int status;
     cl_program program =
         clCreateProgramWithBinary(driver->handle, 1, &driver->device->handle, &size, &binary, NULL, &status);
-    return build(driver, program, status, error);
+    return build(driver, program, status, NULL, error);
 }
 
 /* A program has a place for each device of its context, and ours are built for one of them. */
@@ -79,6 +97,8 @@ cl_kernel clt__kernel_create(const struct driver *driver, cl_program program, co
 {
     cl_int status;
     cl_kernel kernel = clCreateKernel(program, name, &status);
+    if (status == CL_INVALID_KERNEL_NAME)
+        clt__error(error, CLT_VALUE_ERROR, "the source has no kernel called \"%s\"", name);
     if (!clt__check_status(status, "create a kernel", error))
         return NULL;
     cl_device_id device = driver->device->handle;

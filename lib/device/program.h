@@ -2,6 +2,7 @@
 #ifndef CLT_DEVICE_PROGRAM_H
 #define CLT_DEVICE_PROGRAM_H
 
+#include "base/text.h"
 #include "device/driver.h"
 
 const char *clt__build_options(const struct clt_device *device);
@@ -10,6 +11,11 @@ const char *clt__build_options(const struct clt_device *device);
 cl_program clt__build_source(const struct driver *driver, const char *source, struct error *error);
 cl_program clt__build_binary(const struct driver *driver, const unsigned char *binary, size_t size,
                              struct error *error);
+
+/* A program that can describe its kernels' parameters. If the compiler refuses the source, that is a
+ * CLT_COMPILE_ERROR, and `log` gets the whole build log. */
+cl_program clt__build_callers_source(const struct driver *driver, const char *source, struct text *log,
+                                     struct error *error);
 
 /* From malloc; NULL if the driver has none to give. */
 unsigned char *clt__program_binary(cl_program program, size_t *size);

@@ -16,6 +16,12 @@ static void destroy(struct context *context)
         clt__save_programs(&context->programs);
     pthread_mutex_unlock(&context->lock);
     clt__free_programs(&context->programs);
+    while (context->functions) {
+        struct function *function = context->functions;
+        context->functions = function->next;
+        free(function->text);
+        free(function);
+    }
     clt__buffer_release(&context->driver, context->reports);
     clt__driver_close(&context->driver);
     clt__settings_free(&context->settings);
@@ -97,6 +103,7 @@ void clt__worker_end(struct worker *worker)
     free(worker->plan);
     free(worker->stack.at);
     clt__text_free(&worker->key);
+    clt__text_free(&worker->long_message);
     if (!worker->context || clt__forked)
         return;
     lock_context(worker->context);

@@ -19,6 +19,7 @@ struct context {
     struct driver driver;
     struct graph graph;
     struct programs programs;
+    struct function *functions; /* exec/custom.c */
 
     struct reader *readers; /* exec/reader.c */
 
@@ -38,6 +39,7 @@ struct worker {
     struct recording *recording; /* during a capture */
     uint64_t last_read;          /* its number among those of the queue's reader */
     struct error error;
+    struct text long_message; /* the error's, if that has a build log, which may be of any length */
 };
 
 /* Returns with one reference and the lock held, or NULL. With the caller's `queue`, it is on that context. */

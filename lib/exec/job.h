@@ -27,7 +27,7 @@ struct job {
     int largest_group; /* when a kernel cannot run groups as large as it asked for, this drops for a rerun */
     const void *parameters;
     int input_count;
-    struct job_array inputs[MAX_ARITY];
+    struct job_array inputs[MAX_ROUTINE_INPUTS];
 
     /* Row-major and never empty; the routine writes all of it. If the routine takes an epilogue and there is
      * work to fuse, the buffer is NULL, and the results must go through a kernel's epilogue. */

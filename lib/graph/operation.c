@@ -16,6 +16,7 @@ const struct operation_info clt__operations[OPERATION_COUNT] = {
     [OP_GATHER] = {.name = "gather", .arity = 2, .cost = 4},
     [OP_PATCH] = {.name = "write"},
     [OP_ROUTINE] = {.name = "routine"},
+    [OP_CUSTOM] = {.name = "custom", .cost = 1},
     [OP_SUM] = REDUCTION("sum", OP_ADD, 0),
     [OP_PROD] = REDUCTION("prod", OP_MULTIPLY, 1),
     [OP_MAX] = REDUCTION("max", OP_MAXIMUM, -INFINITY),

@@ -4,7 +4,8 @@
 
 #include "base/scalar.h"
 
-#define MAX_ARITY 4
+#define MAX_ARITY 8
+#define MAX_ROUTINE_INPUTS 4
 
 enum operation {
     OP_CONSTANT,     /* every element is one scalar */
@@ -14,6 +15,7 @@ enum operation {
     OP_GATHER,       /* (source, offsets): the source's element, moved by an offset */
     OP_PATCH,        /* (base, piece[, offsets]): the base with a region replaced */
     OP_ROUTINE,      /* computed by hand-written kernels */
+    OP_CUSTOM,       /* an elementwise function of the caller's */
     OP_SUM,
     OP_PROD,
     OP_MAX,

@@ -4,7 +4,7 @@
 
 #include "base/view.h"
 #include "device/buffer.h"
-#include "graph/operation.h"
+#include "graph/function.h"
 #include "graph/routine.h"
 
 /* A value, and the view through which an operation sees it. */
@@ -22,7 +22,7 @@ struct input {
 
 struct routine_call {
     const struct routine *routine;
-    struct view output, inputs[MAX_ARITY];
+    struct view output, inputs[MAX_ROUTINE_INPUTS];
     max_align_t parameters[];
 };
 
@@ -39,8 +39,14 @@ struct recipe {
         int64_t extent;
         bool restores; /* a patch that undoes a write in place */
         struct routine_call *call;
+        const struct function *function;
     };
 };
+
+static inline int cost_of(const struct recipe *recipe)
+{
+    return recipe->op == OP_CUSTOM ? recipe->function->cost : clt__operations[recipe->op].cost;
+}
 
 struct value {
     int references;

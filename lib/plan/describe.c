@@ -145,6 +145,8 @@ static int list_term(struct listing *listing, int index)
         node.buffer = (uint8_t)buffer_index(plan, term->memory, false);
     if (term->op == OP_CONSTANT)
         add_constant(listing, term->value->recipe->constant, &node);
+    if (term->op == OP_CUSTOM)
+        node.function = term->value->recipe->function;
     plan->description.checks |= term->op == OP_INDEX_OFFSET;
     plan->description.nodes[plan->description.node_count] = node;
     listing->node_of[index] = (int16_t)plan->description.node_count;

@@ -7,7 +7,7 @@
 #ifndef CLT_PLAN_DESCRIPTION_H
 #define CLT_PLAN_DESCRIPTION_H
 
-#include "graph/operation.h"
+#include "graph/function.h"
 
 #define MAX_AXES 48
 #define MAX_SERIAL 8
@@ -31,6 +31,7 @@ enum layout {
 
 struct node {
     uint64_t moves; /* the axes whose strides its address has; a contiguous one leaves out the lanes' axes */
+    const struct function *function; /* of OP_CUSTOM */
     uint16_t inputs[MAX_ARITY];
     uint16_t place; /* of its offset and strides among the numbers, or of a constant among the words */
     uint8_t op, dtype, input_count;

@@ -143,7 +143,7 @@ static const char *fuse_term(struct draft *draft, struct term *term)
         draft->terms[input].in_row |= term->in_row || (is_reduction(recipe->op) && !term->serial);
         term->inputs[term->input_count++] = input;
     }
-    draft->cost += clt__operations[recipe->op].cost;
+    draft->cost += cost_of(recipe);
     return NULL;
 }
 

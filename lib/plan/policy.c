@@ -49,7 +49,7 @@ static int spend(const struct draft *draft, const struct value *value, int budge
     if (whole && is_reduction(recipe->op))
         return -1;
     if (recipe->input_count)
-        budget -= (int)larger(1, clt__operations[recipe->op].cost);
+        budget -= (int)larger(1, cost_of(recipe));
     for (int i = 0; i < recipe->input_count && budget >= 0; i++)
         budget = spend(draft, recipe->inputs[i].value, budget, whole);
     return budget;

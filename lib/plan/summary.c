@@ -8,8 +8,9 @@
 void clt__name_value(const struct value *value, struct text *text)
 {
     const struct recipe *recipe = value->recipe;
-    const char *name =
-        recipe->op == OP_ROUTINE ? recipe->call->routine->name : clt__operations[recipe->op].name;
+    const char *name = recipe->op == OP_ROUTINE  ? recipe->call->routine->name
+                       : recipe->op == OP_CUSTOM ? recipe->function->name
+                                                 : clt__operations[recipe->op].name;
     clt__append(text, "%s (%" PRId64 " %s)", name, value->size, clt__dtypes[value->dtype].name);
 }
 
@@ -41,7 +42,8 @@ void clt__summarise(const struct plan *plan, struct text *text)
     for (int n = 0; n < description->node_count; n++) {
         const struct node *node = &description->nodes[n];
         if (node->op < OPERATION_COUNT && node->input_count && names++ < MOST_NAMES)
-            clt__append(text, "%s%s", names > 1 ? " " : "", clt__operations[node->op].name);
+            clt__append(text, "%s%s", names > 1 ? " " : "",
+                        node->function ? node->function->name : clt__operations[node->op].name);
     }
     if (names > MOST_NAMES)
         clt__append(text, " and %d more", names - MOST_NAMES);

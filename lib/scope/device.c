@@ -30,6 +30,16 @@ const clt_device *clt_device_at(int index)
     return index >= 0 && index < count ? &devices[index] : NULL;
 }
 
+const clt_device *clt_find_device(const char *const *settings)
+{
+    struct settings parsed;
+    struct error error = {0};
+    const clt_device *device =
+        clt__settings_parse(&parsed, settings, &error) ? clt__choose_device(parsed.device, &error) : NULL;
+    clt__settings_free(&parsed);
+    return device;
+}
+
 const clt_device *clt_device_of(const clt_scope *s)
 {
     return s && context_of(s) ? clt_device_at(context_of(s)->driver.device->index) : NULL;

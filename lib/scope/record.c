@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "exec/custom.h"
 #include "exec/faults.h"
 #include "scope/scope.h"
 
@@ -127,17 +128,49 @@ static bool common_shape(clt_scope *s, int count, clt_tensor *const *operands, c
     return true;
 }
 
+static bool begin_broadcast(clt_scope *s, struct result *result, clt_dtype dtype, int count,
+                            clt_tensor *const *operands, struct operand *inputs)
+{
+    clt_dims shape;
+    if (has_failed(s) || !common_shape(s, count, operands, &shape) || !begin(s, result, dtype, &shape))
+        return false;
+    for (int i = 0; i < count; i++)
+        clt__broadcast_view(s, operands[i], result->view.rank, result->view.axes, &inputs[i].view);
+    return true;
+}
+
 static clt_tensor *elementwise(clt_scope *s, enum operation op, clt_dtype dtype, int count,
                                clt_tensor *const *operands)
 {
-    clt_dims shape;
     struct result result;
-    if (has_failed(s) || !common_shape(s, count, operands, &shape) || !begin(s, &result, dtype, &shape))
-        return NULL;
     struct operand inputs[MAX_ARITY];
-    for (int i = 0; i < count; i++)
-        clt__broadcast_view(s, operands[i], result.view.rank, result.view.axes, &inputs[i].view);
-    return record(s, &result, op, count, operands, inputs);
+    return begin_broadcast(s, &result, dtype, count, operands, inputs)
+               ? record(s, &result, op, count, operands, inputs)
+               : NULL;
+}
+
+const struct function *clt__function(clt_scope *s, const clt_function *definition, clt_dtype generic)
+{
+    if (has_failed(s))
+        return NULL;
+    lock_context(context_of(s));
+    const struct function *function = clt__function_for(worker_of(s), definition, generic);
+    unlock_context(context_of(s));
+    return function;
+}
+
+clt_tensor *clt__custom(clt_scope *s, const struct function *function, clt_tensor *const *operands)
+{
+    struct result result;
+    struct operand inputs[MAX_ARITY];
+    if (!begin_broadcast(s, &result, function->result, function->arity, operands, inputs))
+        return NULL;
+    if (result.size == 0)
+        return on_host(s, &result, NULL);
+    struct value *value = lock_and_record(s, &result, OP_CUSTOM, function->arity, operands, inputs);
+    if (value)
+        value->recipe->function = function;
+    return clt__tensor_of(s, value, &result.view);
 }
 
 clt_tensor *clt__elementwise(clt_scope *s, enum operation op, clt_dtype dtype, clt_tensor *const *operands)
@@ -308,7 +341,7 @@ clt_tensor *clt__routine(clt_scope *s, const struct routine *routine, clt_dtype 
         return NULL;
     if (result.size == 0)
         return on_host(s, &result, NULL);
-    struct operand operands[MAX_ARITY];
+    struct operand operands[MAX_ROUTINE_INPUTS];
     lock_context(context_of(s));
     for (int i = 0; i < count; i++) {
         operands[i].value = inputs[i]->storage->value;

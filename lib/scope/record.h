@@ -6,7 +6,7 @@
 #ifndef CLT_SCOPE_RECORD_H
 #define CLT_SCOPE_RECORD_H
 
-#include "graph/operation.h"
+#include "graph/function.h"
 #include "graph/routine.h"
 #include "scope/call.h"
 
@@ -40,6 +40,12 @@ clt_tensor *clt__host_tensor(clt_scope *s, clt_dtype dtype, clt_dims shape, void
  * checks nor converts their types. */
 clt_tensor *clt__elementwise(clt_scope *s, enum operation op, clt_dtype dtype, clt_tensor *const *operands);
 
+/* A caller's function, with `generic` for T, once it is known to compile. It lasts as long as the context. */
+const struct function *clt__function(clt_scope *s, const clt_function *definition, clt_dtype generic);
+
+/* As clt__elementwise, for such a function. */
+clt_tensor *clt__custom(clt_scope *s, const struct function *function, clt_tensor *const *operands);
+
 /* `x` in a type: itself if it has that type and is not weak. A weak scalar is converted from its exact
  * value, and fails if it is an integer that an integer type cannot hold. */
 clt_tensor *clt__convert(clt_scope *s, clt_tensor *x, clt_dtype dtype);
@@ -67,7 +73,7 @@ bool clt__scatter(clt_scope *s, clt_tensor *x, const struct view *view, clt_tens
 clt_tensor *clt__assemble(clt_scope *s, clt_dtype dtype, clt_dims shape, int count,
                           const struct view *regions, clt_tensor *const *pieces);
 
-/* The result of a routine on at most MAX_ARITY inputs, none of them empty. Copies the parameters. */
+/* The result of a routine on at most MAX_ROUTINE_INPUTS inputs, none of them empty. Copies the parameters. */
 clt_tensor *clt__routine(clt_scope *s, const struct routine *routine, clt_dtype dtype, clt_dims shape,
                          int count, clt_tensor *const *inputs, const void *parameters,
                          size_t parameter_bytes);

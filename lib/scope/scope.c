@@ -175,7 +175,10 @@ clt_status clt_error(const clt_scope *s)
 
 const char *clt_error_message(const clt_scope *s)
 {
-    return s ? worker_of(s)->error.message : "the scope is NULL";
+    if (!s)
+        return "the scope is NULL";
+    const struct text *whole = &worker_of(s)->long_message;
+    return whole->data ? whole->data : worker_of(s)->error.message;
 }
 
 void clt_clear_error(clt_scope *s)
@@ -184,6 +187,7 @@ void clt_clear_error(clt_scope *s)
         return;
     worker_of(s)->error.status = CLT_OK;
     worker_of(s)->error.message[0] = '\0';
+    clt__text_free(&worker_of(s)->long_message);
 }
 
 void clt_fail(clt_scope *s, clt_status status, const char *message)
