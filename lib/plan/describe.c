@@ -132,23 +132,25 @@ static int list_term(struct listing *listing, int index)
         return listing->node_of[index];
     struct plan *plan = listing->plan;
     const struct term *term = &plan->draft->terms[index];
-    struct node node = {.op = (uint8_t)term->op,
-                        .dtype = (uint8_t)term->value->dtype,
-                        .input_count = (uint8_t)term->input_count,
-                        .serial = (uint8_t)term->serial};
     for (int i = 0; i < term->input_count; i++)
-        node.inputs[i] = (uint16_t)list_term(listing, term->inputs[i]);
+        list_term(listing, term->inputs[i]);
 
+    struct node *node = &plan->description.nodes[plan->description.node_count];
+    *node = (struct node){.op = (uint8_t)term->op,
+                          .dtype = (uint8_t)term->value->dtype,
+                          .input_count = (uint8_t)term->input_count,
+                          .serial = (uint8_t)term->serial};
+    for (int i = 0; i < term->input_count; i++)
+        node->inputs[i] = (uint16_t)listing->node_of[term->inputs[i]];
     if (has_address(term))
-        add_address(plan, term, &node);
+        add_address(plan, term, node);
     if (term->memory && term->op != NODE_STORE)
-        node.buffer = (uint8_t)buffer_index(plan, term->memory, false);
+        node->buffer = (uint8_t)buffer_index(plan, term->memory, false);
     if (term->op == OP_CONSTANT)
-        add_constant(listing, term->value->recipe->constant, &node);
+        add_constant(listing, term->value->recipe->constant, node);
     if (term->op == OP_CUSTOM)
-        node.function = term->value->recipe->function;
+        node->function = term->value->recipe->function;
     plan->description.checks |= term->op == OP_INDEX_OFFSET;
-    plan->description.nodes[plan->description.node_count] = node;
     listing->node_of[index] = (int16_t)plan->description.node_count;
     return plan->description.node_count++;
 }

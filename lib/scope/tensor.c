@@ -7,18 +7,23 @@
 #include "scope/record.h"
 #include "scope/scope.h"
 
-static void release_storage(struct context *context, struct storage *storage)
+/* Whether that was the last reference. A sole owner needs no atomic write, which is slow on some processors.
+ */
+static bool drop_reference(atomic_int *references)
 {
-    if (--storage->references || clt__forked)
-        return;
-    lock_context(context);
-    free_storage(context, storage);
-    clt__context_leave(context);
+    return atomic_load_explicit(references, memory_order_acquire) == 1 || --*references == 0;
 }
 
-static clt_tensor *allocate_tensor(const struct view *view)
+static size_t tensor_bytes(const struct view *view)
 {
-    return malloc(sizeof(clt_tensor) + (size_t)view->rank * sizeof(struct axis));
+    return sizeof(clt_tensor) + (size_t)view->rank * sizeof(struct axis);
+}
+
+/* A storage's first tensor lies in the storage's own allocation, and is freed with it. */
+static clt_tensor *first_tensor(struct storage *storage)
+{
+    _Static_assert(sizeof *storage % _Alignof(clt_tensor) == 0, "a tensor can follow a storage");
+    return (clt_tensor *)(storage + 1);
 }
 
 /* Fills in `x`, which takes over a reference to the storage. */
@@ -40,7 +45,7 @@ static clt_tensor *set_up(clt_scope *s, clt_tensor *x, struct storage *storage, 
 
 clt_tensor *clt__tensor_on(clt_scope *s, struct storage *storage, clt_dtype dtype, const struct view *view)
 {
-    clt_tensor *x = allocate_tensor(view);
+    clt_tensor *x = malloc(tensor_bytes(view));
     if (!x) {
         clt__out_of_host_memory(&worker_of(s)->error);
         return NULL;
@@ -54,10 +59,8 @@ clt_tensor *clt__tensor_of(clt_scope *s, struct value *value, const struct view 
     struct context *context = context_of(s);
     bool sound = value && (value->buffer || !may_need_cut(value, context->driver.memory_limit) ||
                            clt__trim_backlog(worker_of(s), value));
-    struct storage *storage = sound ? malloc(sizeof *storage) : NULL;
-    clt_tensor *x = storage ? allocate_tensor(view) : NULL;
-    if (!x) {
-        free(storage);
+    struct storage *storage = sound ? malloc(sizeof *storage + tensor_bytes(view)) : NULL;
+    if (!storage) {
         clt__out_of_host_memory(&worker_of(s)->error);
         clt__value_release(&context->graph, value);
         unlock_context(context);
@@ -68,7 +71,7 @@ clt_tensor *clt__tensor_of(clt_scope *s, struct value *value, const struct view 
     clt_dtype dtype = value->dtype;
     context->references++;
     unlock_context(context);
-    return set_up(s, x, storage, dtype, view);
+    return set_up(s, first_tensor(storage), storage, dtype, view);
 }
 
 clt_tensor *clt_retain(clt_tensor *x)
@@ -80,10 +83,17 @@ clt_tensor *clt_retain(clt_tensor *x)
 
 void clt_release(clt_tensor *x)
 {
-    if (!x || --x->references)
+    if (!x || !drop_reference(&x->references))
         return;
-    release_storage(x->context, x->storage);
-    free(x);
+    struct context *context = x->context;
+    struct storage *storage = x->storage;
+    if (x != first_tensor(storage))
+        free(x);
+    if (!drop_reference(&storage->references) || clt__forked)
+        return;
+    lock_context(context);
+    free_storage(context, storage);
+    clt__context_leave(context);
 }
 
 void clt__view_of(const clt_tensor *x, struct view *view)
