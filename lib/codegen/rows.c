@@ -1,9 +1,11 @@
 /* Kernels with reductions: passes along each item's row, shared by a team and perhaps cut into parts. */
 #include "codegen/emitter.h"
 
-/* The steps between two carries of a sum. In a strip they are also the rows that are read side by side. */
+/* The steps between two carries of a sum. In a strip they are also an item's turn: of columns, the rows that
+ * are read side by side. */
 #define BLOCK 16
-#define STRIP_BLOCK 8
+#define COLUMN_TURN 8
+#define ROW_TURN 4
 
 #define READ_AHEAD_BYTES 1536
 
@@ -95,7 +97,7 @@ static void emit_step(struct emitter *e, int pass, bool ordered)
     const struct description *description = e->description;
     int first = description->outer_rank;
     clt__emit_coordinates(e, first, first + description->row_rank, "step", description->lanes_on_rows);
-    if (pass == 0 && !description->gpu && description->lanes_on_rows)
+    if (pass == 0 && !description->gpu && description->lanes_on_rows && !description->strip)
         emit_read_ahead(e);
     if (pass == e->pass_count)
         clt__emit_stores(e, true);
@@ -260,49 +262,58 @@ static void emit_strip_variables(struct emitter *e, enum strip_action action)
         for (const char *letter = "atx"; *letter; letter++) {
             if (!has_variable(e, n, *letter))
                 continue;
-            struct name type = clt__library_type(
-                e->library, *letter == 'x' ? index_dtype(e) : clt__accumulator_dtype(e, n), width_of(e, n));
+            struct name type =
+                clt__library_type(e->library, *letter == 'x' ? index_dtype(e) : clt__accumulator_dtype(e, n),
+                                  clt__accumulator_width(e, n));
             if (action == STRIP_DECLARE)
                 clt__line(e, "%s strip_%c%d[%d];", type.text, *letter, n, e->description->strip);
             else if (action == STRIP_LOAD)
-                clt__line(e, "%s %c%d = strip_%c%d[column];", type.text, *letter, n, *letter, n);
+                clt__line(e, "%s %c%d = strip_%c%d[place];", type.text, *letter, n, *letter, n);
             else
-                clt__line(e, "strip_%c%d[column] = %c%d;", *letter, n, *letter, n);
+                clt__line(e, "strip_%c%d[place] = %c%d;", *letter, n, *letter, n);
         }
     }
 }
 
-static void open_columns(struct emitter *e)
+static void open_places(struct emitter *e)
 {
-    clt__open(e, "for (int column = 0; column < columns; column++)");
-    clt__line(e, "const INDEX item = piece * %d + column;", e->description->strip);
+    clt__open(e, "for (int place = 0; place < places; place++)");
+    if (e->description->lanes_on_rows)
+        clt__line(e, "const INDEX item = piece + place * N(%d);", NUMBER_UNITS);
+    else
+        clt__line(e, "const INDEX item = piece * %d + place;", e->description->strip);
     emit_item_coordinates(e);
 }
 
-/* A CPU takes many neighbouring items down their rows together, a block at a time, so that it reads long
- * runs. */
+/* A CPU takes several items along their rows in turns, so that it reads a few long runs side by side. Columns
+ * are neighbours. Rows lie as far apart as they can, so that each place's run goes on in the next strip. */
 static void emit_strip(struct emitter *e)
 {
-    int strip = e->description->strip;
-    clt__line(e, "const int member = 0, live = 1, columns = (int)min((INDEX)%d, N(%d) - piece * %d);", strip,
-              NUMBER_ITEMS, strip);
+    int strip = e->description->strip, turn = e->description->lanes_on_rows ? ROW_TURN : COLUMN_TURN;
+    clt__line(e, "const int member = 0, live = 1;");
+    if (e->description->lanes_on_rows)
+        clt__line(e, "const int places = (int)((N(%d) - 1 - piece) / N(%d)) + 1;", NUMBER_ITEMS,
+                  NUMBER_UNITS);
+    else
+        clt__line(e, "const int places = (int)min((INDEX)%d, N(%d) - piece * %d);", strip, NUMBER_ITEMS,
+                  strip);
     emit_strip_variables(e, STRIP_DECLARE);
-    open_columns(e);
+    open_places(e);
     FOR_REDUCTIONS(e, n, 0)
         clt__emit_accumulator(e, n);
     emit_strip_variables(e, STRIP_SAVE);
     clt__close(e);
 
-    clt__open(e, "for (INDEX block = begin; block < end; block += %d)", STRIP_BLOCK);
-    open_columns(e);
+    clt__open(e, "for (INDEX block = begin; block < end; block += %d)", turn);
+    open_places(e);
     hoist_pass(e, 0);
     emit_strip_variables(e, STRIP_LOAD);
-    emit_block(e, 0, STRIP_BLOCK, "end");
+    emit_block(e, 0, turn, "end");
     emit_strip_variables(e, STRIP_SAVE);
     clt__close(e);
     clt__close(e);
 
-    open_columns(e);
+    open_places(e);
     emit_strip_variables(e, STRIP_LOAD);
     end_pass(e, 0, e->description->split);
     if (!e->description->split)

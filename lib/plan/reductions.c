@@ -177,8 +177,13 @@ static void schedule_cpu_rows(struct plan *plan, const struct term *leader, int6
     if (!description->lanes_on_rows && !is_shared(plan, leader) && plan->items > 1 && plan->steps > 16 &&
         !plan->draft->serial_count)
         description->strip = (uint8_t)private_length(plan, cpu.strip);
-    int64_t units = divide_up(plan->items, larger(1, description->strip));
     int64_t wanted = cpu_work_items(plan, INT64_MAX, points);
+    /* A core that reads one run from memory gets two thirds of the speed of one that reads four. */
+    if (description->lanes_on_rows && plan->items >= cpu.streams * wanted &&
+        plan->steps >= cpu.streamed_steps && !plan->draft->serial_count &&
+        elements_reached(plan->draft, leader) >= cpu.streamed_bytes / clt__dtypes[leader->value->dtype].size)
+        description->strip = (uint8_t)cpu.streams;
+    int64_t units = divide_up(plan->items, larger(1, description->strip));
     if (units < wanted / 4)
         plan->parts = larger(1, smaller(wanted / units, plan->steps / 64));
 }

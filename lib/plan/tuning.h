@@ -45,7 +45,8 @@ static const struct {
     int least_work;     /* elements that are worth a work-item */
     int kept_steps;
     int strip;
-    int shortest_run; /* in vectors; below it, a ragged run is mostly its tail */
+    int streams, streamed_bytes, streamed_steps; /* rows side by side; the least operand and row for that */
+    int shortest_run;                            /* in vectors; below it, a ragged run is mostly its tail */
     int tile, tile_bytes;
     int serial_bound;
 } cpu = {
@@ -54,6 +55,9 @@ static const struct {
     .least_work = 16384,
     .kept_steps = 1024,
     .strip = 64,
+    .streams = 4,
+    .streamed_bytes = 4 << 20,
+    .streamed_steps = 8,
     .shortest_run = 4,
     .tile = 64,
     .tile_bytes = 128 << 10,
