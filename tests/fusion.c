@@ -156,3 +156,106 @@ TEST_SCOPE(a_sum_of_500_stored_tensors_is_cut_before_the_argument_limit)
         total = clt_add(s, total, VECTOR(s, CLT_I32, i, 1));
     ASSERT_VALUES(s, total, 125250, 500);
 }
+
+/* x + (layer_norm(x) @ w + b) for each row, in doubles. */
+static void residual_block(double *x, int rows, int width, const double *w, const double *b)
+{
+    double normal[64];
+    for (; rows--; x += width) {
+        double mean = 0, variance = 0;
+        for (int i = 0; i < width; i++)
+            mean += x[i] / width;
+        for (int i = 0; i < width; i++)
+            variance += (x[i] - mean) * (x[i] - mean) / width;
+        for (int i = 0; i < width; i++)
+            normal[i] = (x[i] - mean) / sqrt(variance);
+        for (int j = 0; j < width; j++) {
+            x[j] += b[j];
+            for (int i = 0; i < width; i++)
+                x[j] += normal[i] * w[i * width + j];
+        }
+    }
+}
+
+static clt_tensor *on_host(clt_scope *s, clt_dims shape, int count, double *values, uint64_t seed)
+{
+    for (int i = 0; i < count; i++)
+        values[i] = (double)random_between(&seed, -64, 64) / 256;
+    return tensor_of(s, CLT_F32, shape, (size_t)count, values);
+}
+
+TEST_SCHEDULES(a_product_finishes_its_bias_and_residual_sum_and_on_a_gpu_normalizes_its_vector)
+{
+    enum {
+        WIDTH = 48,
+        BLOCKS = 4
+    };
+    for (int rows = 1; rows <= 5; rows += 4) {
+        double x_values[5 * WIDTH], w_values[WIDTH * WIDTH], b_values[WIDTH];
+        clt_tensor *x = on_host(s, CLT_DIMS(rows, WIDTH), rows * WIDTH, x_values, 1);
+        clt_tensor *w = on_host(s, CLT_DIMS(WIDTH, WIDTH), WIDTH * WIDTH, w_values, 2);
+        clt_tensor *b = on_host(s, CLT_DIMS(WIDTH), WIDTH, b_values, 3);
+        uint64_t before = clt_counter(s, CLT_LAUNCHES);
+        for (int block = 0; block < BLOCKS; block++) {
+            clt_tensor *normal = clt_layer_norm(s, x, CLT_DIMS(-1), NULL, NULL, 0);
+            x = clt_add(s, x, clt_add(s, clt_matmul(s, normal, w), b));
+            residual_block(x_values, rows, WIDTH, w_values, b_values);
+        }
+        ASSERT_ARRAY(s, x, 1e-5, (size_t)rows * WIDTH, x_values);
+        ck_assert_uint_eq(clt_counter(s, CLT_LAUNCHES) - before,
+                          mode == MODE_GPU && rows == 1 ? BLOCKS : 2 * BLOCKS);
+    }
+}
+
+TEST_SCHEDULES(writing_a_large_part_of_a_reduction_computes_it_once)
+{
+    clt_tensor *target = counting(s, CLT_I64, CLT_DIMS(2, 2), 0);
+    clt_tensor *sums = clt_sum(s, counting(s, CLT_I64, CLT_DIMS(3, 20), 0), CLT_DIMS(1), false);
+    clt_assign(s, clt_select(s, target, 0, 1), clt_slice(s, sums, 0, 1, 3, 1));
+    uint64_t launches = clt_counter(s, CLT_LAUNCHES);
+    ASSERT_VALUES(s, sums, 190, 590, 990);
+    ASSERT_VALUES(s, target, 0, 1, 590, 990);
+    ck_assert_uint_eq(clt_counter(s, CLT_LAUNCHES), launches);
+}
+
+TEST_SCHEDULES(columns_that_all_show_one_vector_reduce_alike)
+{
+    double values[40], expected[20];
+    for (int i = 0; i < 40; i++)
+        values[i] = i == 27 ? 100 : i;
+    for (int i = 0; i < 20; i++)
+        expected[i] = 27 + (780 - 27 + 100) + (20 * 780 + 40 * i);
+    clt_tensor *same =
+        clt_broadcast_to(s, tensor_of(s, CLT_I64, CLT_DIMS(40, 1), 40, values), CLT_DIMS(40, 20));
+    clt_tensor *own = clt_sum(s, counting(s, CLT_I64, CLT_DIMS(40, 20), 0), CLT_DIMS(0), false);
+    clt_tensor *shared =
+        clt_add(s, clt_argmax(s, same, CLT_DIMS(0), false), clt_sum(s, same, CLT_DIMS(0), false));
+    ASSERT_ARRAY(s, clt_add(s, shared, own), 0, 20, expected);
+    ck_assert_uint_eq(clt_counter(s, CLT_LAUNCHES), 1);
+}
+
+/* Large enough for a CPU to take rows side by side, with a short last strip and a short last vector. */
+TEST_SCOPE(long_rows_keep_their_own_sums_and_first_maxima)
+{
+    enum {
+        ROWS = 1031,
+        LENGTH = 1029
+    };
+    float *values = malloc(sizeof(float) * ROWS * LENGTH);
+    double expected[ROWS];
+    uint64_t seed = 1;
+    for (int row = 0; row < ROWS; row++) {
+        float *line = values + row * LENGTH;
+        int best = 0, sum = 0;
+        for (int i = 0; i < LENGTH; i++) {
+            line[i] = (float)random_between(&seed, 0, 500);
+            sum += (int)line[i];
+            best = line[i] > line[best] ? i : best;
+        }
+        expected[row] = sum - best;
+    }
+    clt_tensor *x = clt_from_host(s, CLT_F32, CLT_DIMS(ROWS, LENGTH), values);
+    ASSERT_ARRAY(s, clt_subtract(s, clt_sum(s, x, CLT_DIMS(1), false), clt_argmax(s, x, CLT_DIMS(1), false)),
+                 0, ROWS, expected);
+    free(values);
+}

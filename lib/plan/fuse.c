@@ -201,7 +201,8 @@ static const char *fuse_value(struct draft *draft, struct value *value)
     if (value->recipe->op == OP_ROUTINE)
         return fuse_routine(draft, value);
     bool own_root = is_root(draft, value) && draft->terms[value->note].next == NO_TERM;
-    const char *reason = own_root ? NULL : clt__reason_to_store(draft, value, value->note);
+    const char *reason = own_root ? clt__reason_to_store_epilogue(draft, &draft->terms[value->note])
+                                  : clt__reason_to_store(draft, value, value->note);
     if (!reason && !own_root && !is_expanded(value) && !has_memory(draft, value))
         reason = "the kernel's buffers would pass the memory limit";
     for (int t = value->note; t != NO_TERM && !reason; t = draft->terms[t].next)
