@@ -21,4 +21,5 @@ include examples/local.mk
 include bench/local.mk
 include python/local.mk
 include tests/local.mk
+include mpi/local.mk
 include docs/local.mk

@@ -23,6 +23,8 @@ CLT_REQUIRE([JANSSON], [jansson >= 2.11], [libjansson-dev], [jansson-devel])
 CLT_REQUIRE([ZIP], [libzip >= 1.5], [libzip-dev], [libzip-devel])
 AC_CHECK_HEADER([uthash.h], [], [CLT_MISSING([uthash], [uthash-dev], [uthash-devel])])
 
+CLT_MPI
+
 AC_ARG_ENABLE([tests], [AS_HELP_STRING([--disable-tests], [do without the tests, and so without Check])])
 AS_IF([test "$enable_tests" != no], [CLT_REQUIRE([CHECK], [check >= 0.13], [check], [check-devel])])
 AM_CONDITIONAL([TESTS_ENABLED], [test "$enable_tests" != no])
@@ -31,5 +33,6 @@ AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warni
 AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
 AC_SUBST([WERROR])
 
-AC_CONFIG_FILES([Makefile cltensor.pc])
+AC_CONFIG_FILES([Makefile cltensor.pc mpi/cltensor-mpi.pc])
+AC_CONFIG_FILES([tests/mpi/launch], [chmod +x tests/mpi/launch])
 AC_OUTPUT

@@ -1,7 +1,11 @@
 # The examples, which use the shared library as any program would.
 
 noinst_PROGRAMS += examples/kmeans
+examples_kmeans_SOURCES = examples/kmeans.c examples/kmeans.h
 examples_kmeans_LDADD = libcltensor.la
+
+noinst_PROGRAMS += examples/custom
+examples_custom_LDADD = libcltensor.la
 
 noinst_PROGRAMS += examples/replay
 examples_replay_LDADD = libcltensor.la

@@ -7,6 +7,7 @@ EXTRA_DIST += \
 	python/cltensor/_array.py \
 	python/cltensor/_calls.py \
 	python/cltensor/_creation.py \
+	python/cltensor/_custom.py \
 	python/cltensor/_device.py \
 	python/cltensor/_dlpack.py \
 	python/cltensor/_dtypes.py \
@@ -35,6 +36,7 @@ EXTRA_DIST += \
 	tests/python/conftest.py \
 	tests/python/oracle.py \
 	tests/python/programs.py \
+	tests/python/test_custom.py \
 	tests/python/test_devices.py \
 	tests/python/test_docs.py \
 	tests/python/test_exchange.py \

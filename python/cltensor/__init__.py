@@ -29,7 +29,17 @@ from ._creation import (
     zeros,
     zeros_like,
 )
-from ._device import Device, counters, default_device, devices, open_device, set_default_device, wait
+from ._custom import Function, Kernel, arg_inout, arg_local, arg_out, define_function, define_kernel
+from ._device import (
+    CompileError,
+    Device,
+    counters,
+    default_device,
+    devices,
+    open_device,
+    set_default_device,
+    wait,
+)
 from ._dlpack import from_dlpack
 from ._dtypes import (
     DType,
@@ -217,10 +227,13 @@ newaxis = None
 # fmt: off
 __all__ = [
     "Array",
+    "CompileError",
     "DType",
     "Device",
     "File",
+    "Function",
     "Graph",
+    "Kernel",
     "Stream",
     "__array_namespace_info__",
     "abs",
@@ -232,6 +245,9 @@ __all__ = [
     "allclose",
     "any",
     "arange",
+    "arg_inout",
+    "arg_local",
+    "arg_out",
     "argmax",
     "argmin",
     "argsort",
@@ -276,6 +292,8 @@ __all__ = [
     "cumulative_prod",
     "cumulative_sum",
     "default_device",
+    "define_function",
+    "define_kernel",
     "devices",
     "diag",
     "diagonal",

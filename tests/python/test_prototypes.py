@@ -29,6 +29,7 @@ SCALARS = {
     "size_t": ctypes.c_size_t,
     "double": ctypes.c_double,
     "clt_dims": _library.Dims,
+    "clt_argument": cltensor._custom._Argument,
     "clt_float_info": cltensor._dtypes._FloatInfo,
     "clt_integer_info": cltensor._dtypes._IntegerInfo,
 } | dict.fromkeys(ENUMS, ctypes.c_int)

@@ -1,0 +1,178 @@
+"""Your own OpenCL C: elementwise functions that fuse, and whole kernels."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Sequence
+from ctypes import c_char_p, c_double, c_int, c_int64, c_size_t, c_uint64, c_void_p
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any, ClassVar, final
+
+from ._arguments import DIMS, INT, INT64, POINTER, SIZE, TENSORS, TEXT, UINT64, Parameter, existing
+from ._array import Array, Operand
+from ._calls import command, device_among, operation, query
+from ._device import Device, DeviceLike, Scope
+from ._library import declare
+
+
+class _Argument(ctypes.Structure):
+    """clt_argument, whose members are private."""
+
+    _fields_ = (("kind", c_int), ("content", c_uint64), ("bytes", c_size_t))
+
+
+_in, _out, _inout = (declare(f"clt_arg_{name}", _Argument, c_void_p) for name in ("in", "out", "inout"))
+_int = declare("clt_arg_int", _Argument, c_int64)
+_uint = declare("clt_arg_uint", _Argument, c_uint64)
+_float = declare("clt_arg_float", _Argument, c_double)
+_bytes = declare("clt_arg_bytes", _Argument, c_char_p, c_size_t)
+_local = declare("clt_arg_local", _Argument, c_size_t)
+
+
+@dataclass(frozen=True, slots=True)
+class _Written:
+    array: Array
+    also_read: bool
+
+
+@dataclass(frozen=True, slots=True)
+class _Local:
+    size: int
+
+
+def arg_out(x: Array, /) -> object:
+    """Marks a kernel's argument as an array that it writes all of, and does not read."""
+    return _Written(existing(x), also_read=False)
+
+
+def arg_inout(x: Array, /) -> object:
+    """Marks a kernel's argument as an array that it may read and write."""
+    return _Written(existing(x), also_read=True)
+
+
+def arg_local(nbytes: int, /) -> object:
+    """Memory of each work-group, for a kernel's local pointer."""
+    return _Local(nbytes)
+
+
+def _plain(value: Any) -> object:
+    """NumPy's scalars as numbers, and anything else with a buffer as bytes, which the launch then holds."""
+    if isinstance(value, Array | _Written | _Local):
+        return value
+    if isinstance(value, Real):
+        return int(value) if isinstance(value, Integral) else float(value)
+    try:
+        return memoryview(value).tobytes()
+    except TypeError:
+        raise TypeError(
+            f"a kernel takes arrays, real numbers and bytes, not {type(value).__name__}"
+        ) from None
+
+
+def _argument(value: Any, scope: Scope, device: Device) -> Any:
+    if isinstance(value, Array):
+        return _in(value._handle)
+    if isinstance(value, _Written):
+        return (_inout if value.also_read else _out)(value.array._handle)
+    if isinstance(value, _Local):
+        return _local(SIZE.convert(value.size, scope, device))
+    if isinstance(value, int):
+        return (
+            _int(INT64.convert(value, scope, device))
+            if value < 0
+            else _uint(UINT64.convert(value, scope, device))
+        )
+    return _float(value) if isinstance(value, float) else _bytes(value, len(value))
+
+
+def _arguments(values: list[object], scope: Scope, device: Device) -> Any:
+    return (_Argument * len(values))(*[_argument(value, scope, device) for value in values])
+
+
+_define_function = query("clt_define_function", c_void_p, TEXT, TEXT)
+_define_kernel = query("clt_define_kernel", c_void_p, TEXT, TEXT)
+_apply = operation("clt_apply", POINTER, INT, TENSORS)
+_launch = command("clt_launch", POINTER, DIMS, DIMS, INT, Parameter(c_void_p, _arguments))
+
+
+@final
+class Function:
+    """What `define_function` returns. Call it with arrays and numbers, which broadcast."""
+
+    __slots__ = ("_handle", "_texts")
+
+    _release: ClassVar[Any] = declare("clt_function_release", None, c_void_p)
+
+    def __init__(self, handle: int, texts: tuple[str, str]) -> None:
+        self._handle = handle
+        self._texts = texts
+
+    def __del__(self) -> None:
+        type(self)._release(self._handle)
+
+    def __call__(self, *operands: Operand) -> Array:
+        return _apply(self._handle, len(operands), list(operands))
+
+    def __repr__(self) -> str:
+        return f"<cltensor.Function {self._texts[0]}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return define_function, self._texts
+
+
+@final
+class Kernel:
+    """What `define_kernel` returns."""
+
+    __slots__ = ("_handle", "_texts")
+
+    _release: ClassVar[Any] = declare("clt_kernel_release", None, c_void_p)
+
+    def __init__(self, handle: int, texts: tuple[str, str]) -> None:
+        self._handle = handle
+        self._texts = texts
+
+    def __del__(self) -> None:
+        type(self)._release(self._handle)
+
+    def __call__(
+        self,
+        *arguments: object,
+        global_size: int | Sequence[int],
+        local_size: int | Sequence[int] | None = None,
+    ) -> None:
+        """Starts the kernel on the device of its arrays, and does not wait.
+
+        An argument is an array that it only reads, a number, the bytes of a vector or a struct, or comes from
+        `arg_out`, `arg_inout` or `arg_local`. Its writes act as `x[...] = value` does.
+        """
+        values = [_plain(argument) for argument in arguments]
+        device = device_among(value.array if isinstance(value, _Written) else value for value in values)
+        groups = () if local_size is None else local_size
+        _launch(self._handle, global_size, groups, len(values), values, device=device)
+
+    def __repr__(self) -> str:
+        return f"<cltensor.Kernel {self._texts[1]}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return define_kernel, self._texts
+
+
+def define_function(signature: str, code: str, /, *, device: DeviceLike = None) -> Function:
+    """An elementwise function that fuses as a built-in one does.
+
+    `signature` is like "T hypot3(T x, T y, T z)", with OpenCL's scalar types, or T for the type that those
+    operands promote to. `code` is OpenCL C for one element: an expression, or statements in braces. It is
+    compiled on `device` now, or with T at the first call for each type, and serves all devices. Raises
+    CompileError.
+    """
+    return Function(_define_function(signature, code, device=device), (signature, code))
+
+
+def define_kernel(source: str, name: str, /, *, device: DeviceLike = None) -> Kernel:
+    """The kernel `name` of an OpenCL C source. It is compiled on `device` now, and serves all devices.
+
+    Raises CompileError.
+    """
+    return Kernel(_define_kernel(source, name, device=device), (source, name))
