@@ -19,10 +19,11 @@ INLINE T FN(quotient)(T n, E multiplier, E shift)
 }
 
 /// index_offset: i64
-/* The first bad index claims `report`, a struct bad_index. Its offset is NOWHERE of scope/record.h. */
+/* The first bad index claims `report`, a struct bad_index. Its offset is NOWHERE of scope/record.h.
+ * The length is negated for an unsigned index. */
 INLINE T FN(index_offset)(T index, T length, T stride, global long *report)
 {
-    I bad = (index < -length) | (index >= length);
+    I bad = (index < min(-length, (T)0)) | (index >= max(length, -length));
     if (FN(any_lane)(bad) && atomic_cmpxchg((volatile global int *)report, 0, 1) == 0) {
         BY_LANE(long) indices = {index}, lengths = {length}, flags = {bad};
 #pragma unroll

@@ -206,3 +206,13 @@ TEST_SCOPE(isin_serves_sets_of_any_size)
                            tensor_of(s, CLT_C64, CLT_ALL_AXES, 80, parts), false),
                   1, 0, 1, 0);
 }
+
+TEST_SCOPE(a_u64_index_never_counts_from_the_end_and_is_reported_as_it_is)
+{
+    clt_tensor *x = VECTOR(s, CLT_F32, 10, 20, 30);
+    ASSERT_VALUES(s, clt_take(s, x, VECTOR(s, CLT_U64, 2, 0), 0), 30, 10);
+    clt_to_host(s, clt_take(s, x, clt_from_host(s, CLT_U64, CLT_DIMS(2), (uint64_t[]){1, UINT64_MAX}), 0));
+    ASSERT_ERROR(s, CLT_INDEX_ERROR, "index 18446744073709551615 is out of range for an axis of size 3");
+    clt_to_host(s, clt_take(s, x, VECTOR(s, CLT_U64, 3, 0), 0));
+    ASSERT_ERROR(s, CLT_INDEX_ERROR, "index 3 is out of range for an axis of size 3");
+}

@@ -334,11 +334,9 @@ TEST_LOOP(tf32_is_as_close_as_its_ten_bits_allow, 2)
 
 TEST(an_unknown_back_end_is_refused)
 {
-    clt_scope *s = OPEN_SCOPE(MODE_DEFAULT, "matmul=cublas");
-    clt_tensor *x = VECTOR(s, CLT_F32, 1, 2);
-    ck_assert_ptr_null(clt_matmul(s, x, x));
+    clt_scope *s = clt_open((const char *[]){"matmul=cublas", NULL});
     ASSERT_ERROR(s, CLT_VALUE_ERROR, "not \"cublas\"");
-    close_scope(s);
+    clt_close(s);
 }
 
 TEST(ptx_is_retargeted_and_its_marked_lines_come_to_life)

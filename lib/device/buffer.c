@@ -154,10 +154,13 @@ static bool allocate_block(struct queue *queue, struct buffer *buffer, struct er
         return false;
     }
     void *home = clt__lives_on_host(driver, buffer->bytes) ? buffer->host : NULL;
+    cl_int status;
     do
-        buffer->block = clt__block_acquire(driver, buffer->bytes, home, home && buffer->lender);
+        buffer->block = clt__block_acquire(driver, buffer->bytes, home, home && buffer->lender, &status);
     while (!buffer->block && buffer->bytes <= driver->memory_limit && clt__evict_one(queue));
-    if (!buffer->block)
+    if (!buffer->block && (driver->lost || (status != CL_SUCCESS && !is_out_of_memory(status))))
+        clt__report_refusal(driver, status, "create a buffer", buffer->bytes, error);
+    else if (!buffer->block)
         clt__error(error, CLT_MEMORY_ERROR,
                    "the device has no room for %zu bytes: %" PRIu64 " are in use, and the limit is %" PRIu64,
                    buffer->bytes, driver->counters[CLT_DEVICE_BYTES], driver->memory_limit);

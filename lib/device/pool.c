@@ -87,8 +87,9 @@ void clt__empty_pool(struct driver *driver)
     clt__free_retired(driver);
 }
 
-static struct block *create(struct driver *driver, size_t bytes, void *host, bool borrowed)
+static struct block *create(struct driver *driver, size_t bytes, void *host, bool borrowed, cl_int *status)
 {
+    *status = CL_OUT_OF_HOST_MEMORY;
     struct block *block = malloc(sizeof *block);
     if (!block)
         return NULL;
@@ -98,7 +99,7 @@ static struct block *create(struct driver *driver, size_t bytes, void *host, boo
     if (block->host || !allocates)
         block->handle =
             clCreateBuffer(driver->handle, CL_MEM_READ_WRITE | (block->host ? CL_MEM_USE_HOST_PTR : 0), bytes,
-                           block->host, NULL);
+                           block->host, status);
     if (block->handle)
         return block;
     if (allocates)
@@ -107,8 +108,10 @@ static struct block *create(struct driver *driver, size_t bytes, void *host, boo
     return NULL;
 }
 
-struct block *clt__block_acquire(struct driver *driver, size_t bytes, void *host, bool borrowed)
+struct block *clt__block_acquire(struct driver *driver, size_t bytes, void *host, bool borrowed,
+                                 cl_int *status)
 {
+    *status = CL_SUCCESS;
     uint64_t *counters = driver->counters;
     if (!borrowed)
         bytes = class_bytes(driver, bytes);
@@ -120,10 +123,10 @@ struct block *clt__block_acquire(struct driver *driver, size_t bytes, void *host
         uint64_t ceiling =
             (uint64_t)larger(POOL_FLOOR, 2 * larger((int64_t)counters[CLT_DEVICE_PEAK], (int64_t)in_use));
         clt__trim_pool(driver, (ceiling < driver->memory_limit ? ceiling : driver->memory_limit) - in_use);
-        block = create(driver, bytes, host, borrowed);
+        block = create(driver, bytes, host, borrowed, status);
         if (!block) {
             clt__empty_pool(driver);
-            block = create(driver, bytes, host, borrowed);
+            block = create(driver, bytes, host, borrowed, status);
         }
     }
     if (block) {

@@ -21,8 +21,10 @@ void *clt__host_allocate(const struct driver *driver, size_t bytes);
 bool clt__lives_on_host(const struct driver *driver, size_t bytes);
 
 /* A block of at least `bytes`, or NULL if the limit or the driver forbids it even with an empty pool.
- * With `host`, it lives there, and owns that memory unless it is `borrowed`. */
-struct block *clt__block_acquire(struct driver *driver, size_t bytes, void *host, bool borrowed);
+ * `*status` is success unless it was the driver or the host. With `host`, it lives there, and owns that
+ * memory unless it is `borrowed`. */
+struct block *clt__block_acquire(struct driver *driver, size_t bytes, void *host, bool borrowed,
+                                 cl_int *status);
 void clt__block_release(struct driver *driver, struct block *block);
 
 /* Gives idle blocks back to the driver, oldest first, until at most `bytes` are left. */

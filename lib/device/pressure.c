@@ -15,7 +15,9 @@ bool clt__evict_one(struct queue *queue)
 
 bool clt__make_room(struct queue *queue, cl_int status, int refusals)
 {
-    if (!is_out_of_memory(status) || (refusals && !clt__evict_one(queue)))
+    /* CL_OUT_OF_RESOURCES may mean memory, but also a kernel that can never run, which is worth no eviction.
+     */
+    if (!is_shortage(status) || (refusals && !(is_out_of_memory(status) && clt__evict_one(queue))))
         return false;
     clt__empty_pool(queue->driver);
     return !queue->driver->lost;
@@ -24,9 +26,11 @@ bool clt__make_room(struct queue *queue, cl_int status, int refusals)
 bool clt__report_refusal(const struct driver *driver, cl_int status, const char *what, size_t bytes,
                          struct error *error)
 {
+    if (driver->lost)
+        return clt__check_status(driver->lost, "finish earlier work, and the context is lost", error);
     char sized[160];
     snprintf(sized, sizeof sized,
              "%s, which needs %zu bytes, with %" PRIu64 " in use and a limit of %" PRIu64, what, bytes,
              driver->counters[CLT_DEVICE_BYTES], driver->memory_limit);
-    return clt__check_status(status, is_out_of_memory(status) ? sized : what, error);
+    return clt__check_status(status, is_shortage(status) ? sized : what, error);
 }

@@ -35,7 +35,7 @@ static cl_program build(const struct driver *driver, cl_program program, cl_int 
     (void)snprintf(options, sizeof options, "%s%s", clt__build_options(driver->device),
                    callers_log ? " -cl-kernel-arg-info" : "");
     status = clBuildProgram(program, 1, &driver->device->handle, options, NULL, NULL);
-    if (status != CL_SUCCESS && !is_out_of_memory(status)) {
+    if (status != CL_SUCCESS && !is_shortage(status)) {
         struct text own_log = {0}, *log = callers_log ? callers_log : &own_log;
         fetch_log(program, driver->device->handle, log);
         /* NVIDIA's driver says "invalid binary" of source that its assembler refuses. */

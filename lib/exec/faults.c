@@ -91,6 +91,10 @@ void clt__mark_half_written(struct driver *driver, struct buffer *buffer)
 
 bool clt__report_bad_index(struct error *error, int64_t index, int64_t length)
 {
+    if (length < 0)
+        return clt__error(error, CLT_INDEX_ERROR,
+                          "index %" PRIu64 " is out of range for an axis of size %" PRId64, (uint64_t)index,
+                          -length);
     return clt__error(error, CLT_INDEX_ERROR,
                       "index %" PRId64 " is out of range for an axis of size %" PRId64, index, length);
 }

@@ -30,6 +30,7 @@ bool clt__finish_check(struct worker *worker, struct deferred_check *check);
 /* Fails a buffer that only some of the commands of a replay have written. */
 void clt__mark_half_written(struct driver *driver, struct buffer *buffer);
 
+/* A negative `length` stands for its opposite, with an unsigned index. */
 bool clt__report_bad_index(struct error *error, int64_t index, int64_t length);
 
 #endif

@@ -28,9 +28,12 @@ static bool has_wgmma(const struct properties *device)
     return device->nvidia == 90;
 }
 
+/* CLBlast's parameters for a device that it does not know take this much for granted. With less, it would
+ * compile for seconds, and then print an error. */
 static bool is_untuned_gpu(const struct properties *device)
 {
-    return !device->cpu && !has_mma(device);
+    return !device->cpu && !has_mma(device) && device->largest_group >= 256 &&
+           device->local_memory >= 32 << 10;
 }
 
 /* In order of preference. The last serves every product. */
@@ -56,18 +59,19 @@ static const struct backend *forced_backend(const struct settings *settings)
     return NULL;
 }
 
+bool clt__check_matmul_name(const struct settings *settings, struct error *error)
+{
+    return !settings->matmul || strcmp(settings->matmul, REDUCTION) == 0 || forced_backend(settings) ||
+           clt__error(error, CLT_VALUE_ERROR,
+                      "the setting matmul takes reduction, cpu, gpu, clblast, mma or wgmma, not \"%.100s\"",
+                      settings->matmul);
+}
+
 bool clt__check_matmul_setting(const struct settings *settings, const struct properties *device,
                                struct error *error)
 {
-    if (!settings->matmul || strcmp(settings->matmul, REDUCTION) == 0)
-        return true;
     const struct backend *backend = forced_backend(settings);
-    if (!backend)
-        return clt__error(
-            error, CLT_VALUE_ERROR,
-            "the setting matmul takes reduction, cpu, gpu, clblast, mma or wgmma, not \"%.100s\"",
-            settings->matmul);
-    return backend->exists(device) ||
+    return !backend || backend->exists(device) ||
            clt__error(error, CLT_UNSUPPORTED_ERROR, "matmul=%s needs tensor cores that the device lacks",
                       backend->name);
 }

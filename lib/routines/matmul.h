@@ -13,7 +13,8 @@ struct matmul_sizes {
     int64_t batches, m, n, k;
 };
 
-/* Refuses a `matmul` setting that names no back end, or one that the device lacks. */
+/* The first refuses a `matmul` setting that names no back end, the second one that the device lacks. */
+bool clt__check_matmul_name(const struct settings *settings, struct error *error);
 bool clt__check_matmul_setting(const struct settings *settings, const struct properties *device,
                                struct error *error);
 

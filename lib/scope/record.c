@@ -282,14 +282,11 @@ clt_tensor *clt__index_offsets(clt_scope *s, clt_tensor *indices, struct axis ax
     if (indices->dtype == CLT_I64 && indices->size <= MOST_HOST_INDICES &&
         !check_host_indices(s, indices, axis.size))
         return NULL;
-    /* Otherwise the largest u64 would count from the end. */
-    if (indices->dtype == CLT_U64) {
-        clt_tensor *most = clt__constant(s, (struct scalar){.dtype = CLT_U64, .u64 = INT64_MAX}, CLT_NO_DIMS);
-        indices = most ? elementwise(s, OP_MINIMUM, CLT_U64, 2, (clt_tensor *[]){indices, most}) : NULL;
-    }
+    /* A negative length says that the index is a u64, of which none counts from the end. */
+    int64_t length = indices->dtype == CLT_U64 ? -axis.size : axis.size;
     clt_tensor *operands[] = {
-        indices ? clt__convert(s, indices, CLT_I64) : NULL,
-        clt__constant(s, (struct scalar){.dtype = CLT_I64, .i64 = axis.size}, CLT_NO_DIMS),
+        clt__convert(s, indices, CLT_I64),
+        clt__constant(s, (struct scalar){.dtype = CLT_I64, .i64 = length}, CLT_NO_DIMS),
         clt__constant(s, (struct scalar){.dtype = CLT_I64, .i64 = axis.stride}, CLT_NO_DIMS)};
     if (!operands[0] || !operands[1] || !operands[2])
         return NULL;

@@ -1,6 +1,8 @@
 /* Opening and closing scopes, what they hold, and their error. */
 #include "scope/scope.h"
 
+#include "routines/matmul.h"
+
 /* Stands in for a scope that there was no memory for. Nothing ever writes to it. */
 static struct family no_family = {
     .worker.error = {CLT_MEMORY_ERROR, NULL, "the host is out of memory for a new scope"}};
@@ -38,7 +40,8 @@ clt_scope *clt__open_scope(const char *call, const char *const *settings, cl_com
     struct context *context = clt__context_open(settings, queue, &worker->error);
     if (context) {
         /* The only queue that a new context can have is the caller's. */
-        clt__worker_start(worker, context, context->driver.queues);
+        if (clt__check_matmul_name(&context->settings, &worker->error))
+            clt__worker_start(worker, context, context->driver.queues);
         clt__context_leave(context);
     }
     worker->error.call = NULL;
