@@ -126,4 +126,6 @@ TEST(show_lists_a_file_without_control_codes_and_prints_a_tensor)
     ASSERT_SAYS("[7 8]\n");
     ASSERT_EXITS(RUN(TOOL, "show", path.text, "v"), 1);
     ASSERT_SAYS("there is no tensor \"v\"");
+    ASSERT_EXITS(RUN(TOOL, "show", craft_safetensors("bad", "{\"\\u001b[2J\":0}", "", 0).text), 1);
+    ASSERT_SAYS("tensor \"\\x1b[2J\": its dtype");
 }

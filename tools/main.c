@@ -16,15 +16,33 @@ static const struct command {
     {"show", "FILE [NAME]", "List the tensors of a file, or print one", 1, 2, run_show},
 };
 
+int print_escaped(FILE *stream, const char *text)
+{
+    int columns = 0;
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        if (*at < ' ' || *at == 0x7f) {
+            columns += fprintf(stream, "\\x%02x", *at);
+        } else {
+            fputc(*at, stream);
+            columns += (*at & 0xc0) != 0x80;
+        }
+    }
+    return columns;
+}
+
 int complain(int status, const char *format, ...)
 {
-    fflush(stdout);
+    char message[8192];
     va_list arguments;
     va_start(arguments, format);
-    fputs("cltensor: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
+    vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    fflush(stdout);
+    fputs("cltensor: ", stderr);
+    for (char *rest = message; rest;) {
+        print_escaped(stderr, strsep(&rest, "\n"));
+        fputc('\n', stderr);
+    }
     return status;
 }
 

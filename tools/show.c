@@ -4,24 +4,9 @@
 
 #include "tool.h"
 
-/* A file's text must not reach the terminal as control codes. Returns the columns used. */
-static int print_escaped(const char *text)
-{
-    int columns = 0;
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-        if (*at < ' ' || *at == 0x7f) {
-            columns += printf("\\x%02x", *at);
-        } else {
-            putchar(*at);
-            columns += (*at & 0xc0) != 0x80;
-        }
-    }
-    return columns;
-}
-
 static void print_cell(const char *text, int width)
 {
-    int columns = print_escaped(text);
+    int columns = print_escaped(stdout, text);
     printf("%*s ", columns < width ? width - columns : 0, "");
 }
 
@@ -42,9 +27,9 @@ static void list(const clt_file *file)
 {
     for (const char *const *pair = clt_file_metadata(file); *pair; pair += 2) {
         fputs("# ", stdout);
-        print_escaped(pair[0]);
+        print_escaped(stdout, pair[0]);
         fputs(": ", stdout);
-        print_escaped(pair[1]);
+        print_escaped(stdout, pair[1]);
         putchar('\n');
     }
     for (int i = 0; i < clt_file_count(file); i++)

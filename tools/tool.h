@@ -4,6 +4,7 @@
 #define CLT_TOOLS_TOOL_H
 
 #include <cltensor.h>
+#include <stdio.h>
 
 #include "base/error.h"
 
@@ -14,7 +15,10 @@ int run_cache(int count, char **arguments);
 int run_devices(int count, char **arguments);
 int run_show(int count, char **arguments);
 
-/* Prints a message to stderr, and returns `status`. */
+/* A file's text must not reach the terminal as control codes. Returns the columns used. */
+int print_escaped(FILE *stream, const char *text);
+
+/* Prints a message to stderr, with each line escaped, and returns `status`. */
 int complain(int status, const char *format, ...) PRINTF_LIKE(2);
 
 /* Reports the scope's error if it has one, closes it, and returns the exit status. */
