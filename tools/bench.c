@@ -1,11 +1,11 @@
 /* cltensor bench: the bandwidth of a few expressions, beside the driver's own copy. */
+#include <cltensor/opencl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
-#include "drivers.h"
 #include "tool.h"
 
 #define SAMPLES 7
@@ -17,8 +17,7 @@ struct bench {
     clt_tensor *a, *b;
     size_t bytes; /* of each */
 
-    /* For the copy, which goes around the library. */
-    cl_context context;
+    /* For the copy, which goes straight to the scope's queue. */
     cl_command_queue queue;
     cl_mem from, to;
     cl_int status;
@@ -54,15 +53,12 @@ static double seconds(void)
 
 static void start_copying(struct bench *bench)
 {
-    cl_device_id device = find_opencl_device(clt_device_of(bench->s));
+    cl_context context = clt_cl_context(bench->s);
     cl_int *status = &bench->status;
-    bench->context = clCreateContext(NULL, 1, &device, NULL, NULL, status);
+    bench->queue = clt_cl_queue(bench->s);
+    bench->from = clCreateBuffer(context, CL_MEM_READ_WRITE, bench->bytes, NULL, status);
     if (*status == CL_SUCCESS)
-        bench->queue = clCreateCommandQueue(bench->context, device, 0, status);
-    if (*status == CL_SUCCESS)
-        bench->from = clCreateBuffer(bench->context, CL_MEM_READ_WRITE, bench->bytes, NULL, status);
-    if (*status == CL_SUCCESS)
-        bench->to = clCreateBuffer(bench->context, CL_MEM_READ_WRITE, bench->bytes, NULL, status);
+        bench->to = clCreateBuffer(context, CL_MEM_READ_WRITE, bench->bytes, NULL, status);
     if (*status == CL_SUCCESS)
         *status = clEnqueueFillBuffer(bench->queue, bench->from, &(float){1}, sizeof(float), 0, bench->bytes,
                                       0, NULL, NULL);
@@ -74,10 +70,6 @@ static void stop_copying(struct bench *bench)
         clReleaseMemObject(bench->to);
     if (bench->from)
         clReleaseMemObject(bench->from);
-    if (bench->queue)
-        clReleaseCommandQueue(bench->queue);
-    if (bench->context)
-        clReleaseContext(bench->context);
 }
 
 static void run_copies(struct bench *bench)

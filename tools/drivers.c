@@ -1,6 +1,7 @@
 /* The ICD loader skips a broken driver in silence. This retraces its steps, and says where each one stops. */
 #include "drivers.h"
 
+#include <CL/cl.h>
 #include <dlfcn.h>
 #include <glob.h>
 #include <limits.h>
@@ -13,13 +14,11 @@
 #include "base/error.h"
 
 #define MOST_PLATFORMS 64
-#define MOST_DEVICES 256
 
 struct platform {
     char name[256];
     cl_int status;
     cl_uint count;
-    cl_device_id devices[MOST_DEVICES];
 };
 
 /* False past the last platform. */
@@ -32,24 +31,8 @@ static bool platform_at(cl_uint index, struct platform *platform)
         return false;
     *platform = (struct platform){0};
     clGetPlatformInfo(ids[index], CL_PLATFORM_NAME, sizeof platform->name - 1, platform->name, NULL);
-    platform->status =
-        clGetDeviceIDs(ids[index], CL_DEVICE_TYPE_ALL, MOST_DEVICES, platform->devices, &platform->count);
+    platform->status = clGetDeviceIDs(ids[index], CL_DEVICE_TYPE_ALL, 0, NULL, &platform->count);
     return true;
-}
-
-cl_device_id find_opencl_device(const clt_device *device)
-{
-    struct platform platform;
-    for (cl_uint i = 0; platform_at(i, &platform); i++) {
-        for (cl_uint j = 0; j < platform.count && j < MOST_DEVICES; j++) {
-            char name[256] = "";
-            clGetDeviceInfo(platform.devices[j], CL_DEVICE_NAME, sizeof name - 1, name, NULL);
-            if (strstr(name, clt_device_text(device, CLT_DEVICE_NAME)) &&
-                strstr(platform.name, clt_device_text(device, CLT_DEVICE_PLATFORM)))
-                return platform.devices[j];
-        }
-    }
-    return NULL;
 }
 
 /* An .icd file's first line names the driver's library. */
