@@ -92,11 +92,16 @@ def _optional(parameter: Parameter, absent: object) -> Parameter:
     )
 
 
+def is_many(values: object) -> bool:
+    """An array of rank 0 is one number, though its type has a length."""
+    return hasattr(values, "__len__") and getattr(values, "ndim", None) != 0
+
+
 def integers(values: Any) -> tuple[int, ...]:
     """One integer, or a sequence of them, as a tuple."""
     if type(values) is int:
         return (values,)
-    if type(values) is tuple or (hasattr(values, "__len__") and getattr(values, "ndim", None) != 0):
+    if type(values) is tuple or is_many(values):
         return tuple(map(index, values))
     return (index(values),)
 

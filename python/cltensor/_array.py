@@ -52,6 +52,8 @@ def _operators(name: str) -> tuple[Callable[[Array, Operand], Array], ...]:
         result = getattr(cltensor, name)(self, other)
         if _KIND_LEVELS[result.dtype.kind] > _KIND_LEVELS[self.dtype.kind]:
             raise TypeError(f"{name} gives {result.dtype}, which cannot be written in place to {self.dtype}")
+        if result.shape != self.shape:
+            raise ValueError(f"{name} gives shape {result.shape}, which cannot replace shape {self.shape}")
         cltensor._indexing.assign(self, result)
         return self
 

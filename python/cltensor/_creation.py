@@ -119,7 +119,10 @@ def full(
     shape: Shape, fill_value: Operand, *, dtype: DTypeLike | None = None, device: DeviceLike = None
 ) -> Array:
     """An array of one value, by default in that value's type."""
-    return _full(None if dtype is None else as_dtype(dtype), shape, fill_value, device=device)
+    dtype = None if dtype is None else as_dtype(dtype)
+    if isinstance(fill_value, list | tuple):
+        fill_value = asarray(fill_value, dtype=dtype, device=device)
+    return _full(dtype, shape, fill_value, device=device)
 
 
 def _like(x: Array, dtype: DTypeLike | None, device: DeviceLike) -> tuple[Shape, dict[str, Any]]:

@@ -146,6 +146,8 @@ def save(
     names, values = list(arrays), list(arrays.values())
     pairs = None if metadata is None else itertools.chain.from_iterable(metadata.items())
     if shard_bytes is None:
+        if format in ("npy", "sharded"):
+            raise ValueError('"npy" holds one array, not a mapping, and "sharded" needs shard_bytes')
         _save_many(file, format, len(names), names, values, pairs)
     elif format in (None, "safetensors", "sharded"):
         _save_sharded(file, shard_bytes, len(names), names, values, pairs)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from ._arguments import AXES, BOOL, DOUBLE, OPTIONAL_TENSOR, TENSOR
+from ._arguments import AXES, BOOL, DOUBLE, OPTIONAL_TENSOR, TENSOR, integers
 from ._array import Array, Axes, Operand
 from ._calls import operation, unary
 from ._creation import asarray
 from ._reductions import mean
+from ._views import moveaxis
 
 _nansum = operation("clt_nansum", TENSOR, AXES, BOOL)
 _nanmean = operation("clt_nanmean", TENSOR, AXES, BOOL)
@@ -65,13 +66,14 @@ def nanstd(x: Array, /, axis: Axes = None, *, correction: float = 0.0, keepdims:
 
 
 def average(x: Array, /, axis: Axes = None, weights: Array | None = None, *, keepdims: bool = False) -> Array:
-    """sum(x * weights) / sum(weights). A vector of weights runs along a single `axis`; others broadcast."""
+    """sum(x * weights) / sum(weights). Weights with as many axes as `axis` run along it; others broadcast."""
     if weights is None:
         return mean(x, axis, keepdims=keepdims)
     x = asarray(x)
     weights = asarray(weights, device=x.device)
-    if weights.ndim == 1 and isinstance(axis, int) and x.ndim > 1:
-        weights = weights.reshape(-1, *[1] * (~axis % x.ndim))
+    if axis is not None and weights.ndim == len(integers(axis)) < x.ndim:
+        padded = weights.reshape(weights.shape + (1,) * (x.ndim - weights.ndim))
+        weights = moveaxis(padded, range(weights.ndim), axis)
     return _average(x, weights, axis, keepdims)
 
 

@@ -6,7 +6,20 @@ import ctypes
 from collections.abc import Sequence
 from itertools import pairwise
 
-from ._arguments import AXES, DIMS, INT, INT64, POINTER, RESULTS, TENSOR, TENSORS, choice, dims, integers
+from ._arguments import (
+    AXES,
+    DIMS,
+    INT,
+    INT64,
+    POINTER,
+    RESULTS,
+    TENSOR,
+    TENSORS,
+    choice,
+    dims,
+    integers,
+    is_many,
+)
 from ._array import Array, Axes, Shape
 from ._calls import STATUS, command, operation, several, unary
 from ._creation import asarray
@@ -108,7 +121,7 @@ def unstack(x: Array, /, *, axis: int = 0) -> tuple[Array, ...]:
 def split(x: Array, indices_or_sections: int | Sequence[int], /, axis: int = 0) -> tuple[Array, ...]:
     """Cuts an axis into a number of equal parts, or before each of some positions."""
     x = asarray(x)
-    if hasattr(indices_or_sections, "__len__"):
+    if is_many(indices_or_sections):
         cuts = (0, *integers(indices_or_sections), _length(x, axis))
         return tuple(_slice(x, axis, start, stop, 1) for start, stop in pairwise(cuts))
     (count,) = integers(indices_or_sections)

@@ -107,7 +107,21 @@ def test_in_place_operators_keep_the_kind_and_the_shape():
         x /= 2
     with pytest.raises(ValueError, match="shape"):
         x += xp.ones((3, 2), dtype=xp.int64)
+    with pytest.raises(ValueError, match=r"shape \(1, 2\)"):
+        x += xp.ones((1, 2), dtype=xp.int64)
     assert x.tolist() == [1, 2]
+    matrix = xp.ones((2, 2))
+    with pytest.raises(ValueError, match=r"shape \(2,\)"):
+        matrix @= xp.ones(2)
+
+
+def test_a_list_goes_straight_to_the_type_that_is_asked_for():
+    dtype = xp.float64 if xp.default_device().supports(xp.float64) else xp.float32
+    assert_same(xp.full(2, [0.1, 0.2], dtype=dtype), np.array([0.1, 0.2], dtype.name))
+
+
+def test_a_count_of_parts_may_be_an_array_of_rank_0():
+    assert [part.shape for part in xp.split(xp.zeros(6), np.array(3))] == [(2,)] * 3
 
 
 def test_numpy_operands_join_in_from_either_side():
@@ -179,6 +193,8 @@ def test_activations_and_normalizations_take_their_parameters():
         "xp.nanmean(xp.where(f > 0, f, xp.nan), axis=1, keepdims=True)",
         "xp.nanvar(xp.where(f > 0, f, xp.nan), axis=1, correction=1)",
         "xp.average(f, axis=0, weights=f[:, 0])",
+        "xp.average(f[:, :2], axis=(0,), weights=f[:, 0])",
+        "xp.average(f.reshape(2, 2, 2), axis=(1, 0), weights=f[:, 2:])",
         "xp.quantile(f, 0.25, axis=1)",
         "xp.cov(f)",
         "xp.interp(f, f[0, 1:], f[1, 1:])",
