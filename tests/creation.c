@@ -19,7 +19,7 @@ TEST_SCHEDULES(constants_have_their_type_shape_and_value)
 TEST_SCOPE(bad_constants_are_refused)
 {
     clt_zeros(s, (clt_dtype)99, CLT_DIMS(2));
-    ASSERT_ERROR(s, CLT_TYPE_ERROR, "clt_zeros: 99 is no element type");
+    ASSERT_ERROR(s, CLT_TYPE_ERROR, "clt_zeros: 99 is not an element type");
     clt_ones(s, CLT_F32, CLT_DIMS(2, -1));
     ASSERT_ERROR(s, CLT_SHAPE_ERROR, "(2, -1)");
     clt_full(s, CLT_U8, CLT_DIMS(2), clt_int(s, 256));

@@ -249,6 +249,8 @@ TEST_SCOPE(what_a_replay_could_not_repeat_is_refused)
     ASSERT_ERROR(s, CLT_VALUE_ERROR, "during a capture");
     clt_flatnonzero(s, x);
     ASSERT_ERROR(s, CLT_VALUE_ERROR, "clt_flatnonzero: the host cannot read");
+    ck_assert_ptr_null(clt_to_dlpack(s, x, false));
+    ASSERT_ERROR(s, CLT_VALUE_ERROR, "clt_to_dlpack: the host cannot read");
     clt_replay(s, graph);
     ASSERT_ERROR(s, CLT_VALUE_ERROR, "a replay cannot be captured");
     clt_begin_capture(s);

@@ -50,7 +50,7 @@ TEST_SCOPE(pieces_that_do_not_fit_are_refused)
     clt_concat(s, 0, NULL, 0);
     ASSERT_ERROR(s, CLT_VALUE_ERROR, "no tensors");
     clt_stack(s, -1, &x, 0);
-    ASSERT_ERROR(s, CLT_VALUE_ERROR, "the count of `tensors` is -1");
+    ASSERT_ERROR(s, CLT_VALUE_ERROR, "the list of -1 tensors is impossible");
     clt_stack(s, LIST(x, NULL), 0);
     ASSERT_ERROR(s, CLT_VALUE_ERROR, "NULL");
 }

@@ -266,7 +266,7 @@ static struct variable *combined(struct program *p, struct variable *a, struct v
 
 static clt_tensor *sum(clt_scope *s, clt_tensor *x, clt_dims axes, bool keepdims)
 {
-    return clt_sum_as(s, x, axes, keepdims, clt_dtype_of(x));
+    return clt_sum_as(s, x, axes, clt_dtype_of(x), keepdims);
 }
 
 /* Often feeds the result back into its operand, as softmax does. */

@@ -55,7 +55,7 @@ TEST_SCHEDULES(reductions_span_separate_axes_of_a_view)
     /* Column j holds 12 i + 4 (2 - j) + k. */
     clt_tensor *x = clt_flip(s, counting(s, CLT_I8, CLT_DIMS(2, 3, 4), 0), CLT_DIMS(1));
     clt_dims axes = CLT_DIMS(0, 2);
-    clt_tensor *results[] = {clt_sum(s, x, axes, false),  clt_sum_as(s, x, axes, false, CLT_U8),
+    clt_tensor *results[] = {clt_sum(s, x, axes, false),  clt_sum_as(s, x, axes, CLT_U8, false),
                              clt_mean(s, x, axes, false), clt_max(s, x, axes, false),
                              clt_min(s, x, axes, false),  clt_argmax(s, x, axes, false),
                              clt_all(s, x, axes, false),  clt_count_nonzero(s, x, axes, false),
@@ -119,7 +119,7 @@ TEST_SCHEDULES(complex_numbers_have_a_real_deviation_and_no_order)
     ASSERT_VALUES(s, clt_prod(s, x, CLT_ALL_AXES, false), 7, -22);
     clt_max(s, x, CLT_ALL_AXES, false);
     ASSERT_ERROR(s, CLT_TYPE_ERROR, "complex64");
-    clt_sum_as(s, x, CLT_ALL_AXES, false, CLT_F32);
+    clt_sum_as(s, x, CLT_ALL_AXES, CLT_F32, false);
     ASSERT_ERROR(s, CLT_TYPE_ERROR, "imaginary part");
 }
 

@@ -135,7 +135,7 @@ TEST_SCOPE(bad_arguments_write_nothing)
     clt_save_many(s, npz.text, CLT_FILE_AUTO, 2, NAMES("a", "\xff"), two, NULL);
     ASSERT_ERROR(s, CLT_VALUE_ERROR, "name 1 is not UTF-8");
     clt_save_many(s, npz.text, CLT_FILE_AUTO, 1, NULL, &x, NULL);
-    ASSERT_ERROR(s, CLT_VALUE_ERROR, "names is NULL");
+    ASSERT_ERROR(s, CLT_VALUE_ERROR, "`names` is NULL");
     clt_save_many(s, npz.text, CLT_FILE_AUTO, 1, NAMES("a"), &x, NAMES("k", "v", NULL));
     ASSERT_ERROR(s, CLT_VALUE_ERROR, "no metadata");
     clt_save_many(s, safetensors.text, CLT_FILE_AUTO, 1, NAMES("a"), &x, NAMES("k", NULL));
@@ -203,4 +203,13 @@ TEST_SCOPE(replacing_keeps_links_and_permissions_and_spares_what_is_no_file)
     }
     clt_save(s, pipe.text, clt_int(s, 1));
     ASSERT_ERROR(s, CLT_IO_ERROR, "not a regular file");
+}
+
+TEST_SCOPE(links_to_a_file_that_is_not_there_yet_are_followed)
+{
+    struct path first = scratch_path("first"), second = scratch_path("second");
+    ck_assert(symlink(second.text, first.text) == 0 && symlink("real", second.text) == 0);
+    clt_save(s, first.text, VECTOR(s, CLT_I8, 1, 2));
+    ASSERT_VALUES(s, clt_load(s, scratch_path("real").text), 1, 2);
+    ck_assert_int_eq(files_in_scratch(), 3);
 }

@@ -179,7 +179,7 @@ TEST_SCOPE(broadcasting_repeats_without_copying)
     clt_broadcast_to(s, pair[0], CLT_DIMS(2));
     ASSERT_ERROR(s, CLT_SHAPE_ERROR, "(2, 1)");
     clt_broadcast_arrays(s, 2, NULL, results);
-    ASSERT_ERROR(s, CLT_VALUE_ERROR, "`tensors` is NULL");
+    ASSERT_ERROR(s, CLT_VALUE_ERROR, "the list of 2 tensors is NULL");
     ck_assert(!results[0] && !results[1]);
     clt_broadcast_arrays(s, 2, pair, NULL);
     ASSERT_ERROR(s, CLT_VALUE_ERROR, "`results` is NULL");

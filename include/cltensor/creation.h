@@ -25,8 +25,8 @@ CLT_API clt_tensor *clt_full_like(clt_scope *s, clt_tensor *x, clt_tensor *value
  * that a double cannot hold. */
 CLT_API clt_status clt_fill(clt_scope *s, clt_tensor *x, double value);
 
-/* start, start + step, ... short of `stop`: ceil((stop - start) / step) elements. An integer type needs a
- * whole `start` and `step`, and must hold every element. */
+/* start, start + step, ... short of `stop`: ceil((stop - start) / step) elements. All three are finite,
+ * and `step` is not 0. An integer type needs a whole `start` and `step`, and must hold every element. */
 CLT_API clt_tensor *clt_arange(clt_scope *s, clt_dtype dtype, double start, double stop, double step);
 
 /* The same, exact over the whole range of int64_t. CLT_AUTO gives i64. */
@@ -60,7 +60,7 @@ typedef enum clt_indexing {
     CLT_INDEXING_IJ = 1  /* vector i runs along axis i */
 } clt_indexing;
 
-/* Sets `count` entries of `grids` to coordinate tensors, one for each of the `vectors`. */
+/* Sets `count` entries of `grids` to coordinate tensors, one for each vector; to NULL on failure. */
 CLT_API clt_status clt_meshgrid(clt_scope *s, int count, clt_tensor *const *vectors, clt_indexing indexing,
                                 clt_tensor **grids);
 

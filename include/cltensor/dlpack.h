@@ -10,9 +10,9 @@
 struct DLManagedTensorVersioned;
 struct DLManagedTensor;
 
-/* Maps `x`, or with `copy` a copy of it, as a DLPack 1.0 tensor on the CPU; NULL on failure. It is marked
- * read-only if `x` cannot be written. The receiver calls its deleter, once, on any thread; until then it
- * holds the tensor and its context. */
+/* Computes `x`, waits, and maps it, or with `copy` a copy of it, as a DLPack 1.0 tensor on the CPU; NULL on
+ * failure. It is marked read-only if `x` cannot be written. The receiver calls its deleter, once, on any
+ * thread; until then it holds the tensor and its context. */
 CLT_API struct DLManagedTensorVersioned *clt_to_dlpack(clt_scope *s, clt_tensor *x, bool copy);
 
 /* A tensor over the memory of a DLPack 1.x tensor, as from clt_wrap_host. On success the library owns

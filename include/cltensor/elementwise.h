@@ -46,8 +46,8 @@ CLT_API clt_tensor *clt_maximum(clt_scope *s, clt_tensor *a, clt_tensor *b);
 CLT_API clt_tensor *clt_minimum(clt_scope *s, clt_tensor *a, clt_tensor *b);
 
 /* Real `x` limited to [min, max], in the type of `x`; NaN if any of them is. Either bound may be NULL.
- * A bound may not be a float if `x` is not. An integer bound beyond the range of `x` acts as that range's
- * end. */
+ * `x` may not be a bool, nor a bound a float if `x` is not. An integer bound beyond the range of `x` acts as
+ * that range's end. */
 CLT_API clt_tensor *clt_clip(clt_scope *s, clt_tensor *x, clt_tensor *min, clt_tensor *max);
 
 /* `a` where `condition` is not zero, else `b`. Only `a` and `b` promote. */

@@ -1,6 +1,7 @@
 /* Files of named tensors: NumPy's .npz, safetensors, and an index of safetensors shards.
  *
- * Saving is atomic: whatever goes wrong, the path holds the whole old file or the whole new one. */
+ * Saving computes the tensors and waits. It is atomic: whatever goes wrong, the path holds the whole old file
+ * or the whole new one. */
 #ifndef CLTENSOR_FILES_H
 #define CLTENSOR_FILES_H
 

@@ -4,8 +4,9 @@
  *     x[:, rows] = y    clt_index_put(s, x, CLT_SUBSCRIPTS(CLT_ALL, CLT_BY(rows)), y)
  *
  * An index tensor has any integer type, and is checked on the device: an index out of range touches no
- * memory, and reading a result that depends on it gives an error that names it. Where a write names an
- * element several times, the last in row-major order wins. */
+ * memory, and reading a result that depends on it gives an error that names it. A write waits for that check,
+ * so it fails at the call and changes nothing. Where a write names an element several times, the last in
+ * row-major order wins. Writes refuse the targets and values that clt_assign refuses. */
 #ifndef CLTENSOR_INDEXING_H
 #define CLTENSOR_INDEXING_H
 

@@ -1,6 +1,7 @@
 /* Printing a tensor, and loading and saving one. <cltensor/files.h> has files of many tensors.
  *
- * Saving is atomic: whatever goes wrong, the path holds the whole old file or the whole new one. */
+ * Printing and saving compute their tensor and wait. Saving is atomic: whatever goes wrong, the path holds
+ * the whole old file or the whole new one. */
 #ifndef CLTENSOR_IO_H
 #define CLTENSOR_IO_H
 
@@ -15,7 +16,7 @@ CLT_API clt_tensor *clt_load(clt_scope *s, const char *path);
 CLT_API clt_status clt_save(clt_scope *s, const char *path, clt_tensor *x);
 
 /* Writes `x` and a newline as NumPy's print would, in any locale. Of more than 1,000 elements, only three at
- * each end of each axis are read and shown. */
+ * each end of each axis are read and shown; refuses a shape for which those are more than 2^20. */
 CLT_API clt_status clt_print(clt_scope *s, clt_tensor *x, FILE *stream);
 
 /* The same layout, with no final newline. With a `name`, NumPy's repr instead: "name([1, 2], dtype=int32)".

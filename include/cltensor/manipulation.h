@@ -35,7 +35,7 @@ typedef enum clt_pad_mode {
 } clt_pad_mode;
 
 /* Adds elements `before` and `after` each axis. Both have one entry for each axis, or one for all. `value` is
- * the rank-0 v of CLT_PAD_CONSTANT, or NULL for 0; other modes take NULL. */
+ * the rank-0 v of CLT_PAD_CONSTANT, or NULL for 0; other modes take NULL, and cannot pad an empty axis. */
 CLT_API clt_tensor *clt_pad(clt_scope *s, clt_tensor *x, clt_dims before, clt_dims after, clt_pad_mode mode,
                             clt_tensor *value);
 

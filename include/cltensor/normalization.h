@@ -15,7 +15,8 @@ CLT_API clt_tensor *clt_softmax(clt_scope *s, clt_tensor *x, int axis);
 CLT_API clt_tensor *clt_log_softmax(clt_scope *s, clt_tensor *x, int axis);
 
 /* (x - mean(x)) / sqrt(var(x) + epsilon) * weight + bias, with the mean and the population variance taken
- * over `axes`. `weight` and `bias` are NULL, or broadcast to the shape of `x` and take part in promotion. */
+ * over `axes`. `weight` and `bias` are NULL, or broadcast to the shape of `x` and take part in promotion.
+ * `epsilon` is 0 or more. */
 CLT_API clt_tensor *clt_layer_norm(clt_scope *s, clt_tensor *x, clt_dims axes, clt_tensor *weight,
                                    clt_tensor *bias, double epsilon);
 

@@ -12,9 +12,10 @@
 CLT_API clt_tensor *clt_sum(clt_scope *s, clt_tensor *x, clt_dims axes, bool keepdims);
 CLT_API clt_tensor *clt_prod(clt_scope *s, clt_tensor *x, clt_dims axes, bool keepdims);
 
-/* The same after converting `x` to `dtype`, which is also the result's. CLT_AUTO chooses as above. */
-CLT_API clt_tensor *clt_sum_as(clt_scope *s, clt_tensor *x, clt_dims axes, bool keepdims, clt_dtype dtype);
-CLT_API clt_tensor *clt_prod_as(clt_scope *s, clt_tensor *x, clt_dims axes, bool keepdims, clt_dtype dtype);
+/* The same after converting `x` to `dtype`, which is also the result's. CLT_AUTO chooses as above.
+ * Refuses a real `dtype` for a complex `x`. */
+CLT_API clt_tensor *clt_sum_as(clt_scope *s, clt_tensor *x, clt_dims axes, clt_dtype dtype, bool keepdims);
+CLT_API clt_tensor *clt_prod_as(clt_scope *s, clt_tensor *x, clt_dims axes, clt_dtype dtype, bool keepdims);
 
 /* Bools and integers give f32. No elements give NaN. */
 CLT_API clt_tensor *clt_mean(clt_scope *s, clt_tensor *x, clt_dims axes, bool keepdims);

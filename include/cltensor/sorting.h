@@ -13,7 +13,8 @@ CLT_API clt_tensor *clt_sort(clt_scope *s, clt_tensor *x, int axis, bool descend
 CLT_API clt_tensor *clt_argsort(clt_scope *s, clt_tensor *x, int axis, bool descending);
 
 /* The first `k` elements of clt_sort, descending if `largest`, found without sorting a long axis whole. `k`
- * is at most the length of the axis. `*indices`, unless `indices` is NULL, receives where they are in `x`. */
+ * is at most the length of the axis. `*indices`, unless `indices` is NULL, receives where they are in `x`,
+ * or NULL on failure. */
 CLT_API clt_tensor *clt_top_k(clt_scope *s, clt_tensor *x, int64_t k, int axis, bool largest,
                               clt_tensor **indices);
 

@@ -24,7 +24,8 @@ CLT_API clt_tensor *clt_average(clt_scope *s, clt_tensor *x, clt_tensor *weights
                                 bool keepdims);
 
 /* The value a fraction `q`, 0 to 1, of the way through the sorted real elements, interpolated linearly
- * between two of them. NaN if any element is, or if there are none. The median has q = 0.5. */
+ * between two of them. NaN if any element is, or if there are none. The median has q = 0.5. `axes` cover
+ * fewer than 2^31 elements, as a sort's axis does. */
 CLT_API clt_tensor *clt_quantile(clt_scope *s, clt_tensor *x, double q, clt_dims axes, bool keepdims);
 CLT_API clt_tensor *clt_median(clt_scope *s, clt_tensor *x, clt_dims axes, bool keepdims);
 

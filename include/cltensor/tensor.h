@@ -30,8 +30,8 @@ CLT_API double clt_item(clt_scope *s, clt_tensor *x);
 
 /* Writes `value`, broadcast and converted, to the elements of `target`. The write shows through every view
  * of the storage; operations called earlier still see the old elements, and so does `value` itself.
- * Refuses a target that repeats elements, a complex value for a real target, and a weak integer that does
- * not fit. */
+ * A write to part of a storage starts at the call. Refuses a target that is read-only or repeats elements, a
+ * complex value for a real target, and a weak integer that does not fit. */
 CLT_API clt_status clt_assign(clt_scope *s, clt_tensor *target, clt_tensor *value);
 
 /* The reverse of clt_read: writes row-major `data`, whose exact size is `bytes`, to `x` as clt_assign would.

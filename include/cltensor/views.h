@@ -32,7 +32,7 @@ CLT_API clt_tensor *clt_swapaxes(clt_scope *s, clt_tensor *x, int first, int sec
 /* Moves each `source` axis to its `destination`. The other axes keep their order. */
 CLT_API clt_tensor *clt_moveaxis(clt_scope *s, clt_tensor *x, clt_dims source, clt_dims destination);
 
-/* Python's start:stop:step on one axis. CLT_NONE omits any of the three. */
+/* Python's start:stop:step on one axis. CLT_NONE omits any of the three. Refuses a step of 0. */
 CLT_API clt_tensor *clt_slice(clt_scope *s, clt_tensor *x, int axis, int64_t start, int64_t stop,
                               int64_t step);
 
@@ -78,8 +78,8 @@ CLT_API clt_tensor *clt_as_strided(clt_scope *s, clt_tensor *x, clt_dims shape, 
  * one. */
 CLT_API clt_tensor *clt_diagonal(clt_scope *s, clt_tensor *x, int64_t k, int first, int second);
 
-/* Every window of the sizes `window` along `axes`. Those axes then count the windows, and one new last axis
- * for each of them runs within a window. */
+/* Every window along `axes`, which may be CLT_ALL_AXES. `window` has one size for each axis, or one for all.
+ * Those axes then count the windows, and one new last axis for each of them runs within a window. */
 CLT_API clt_tensor *clt_sliding_window_view(clt_scope *s, clt_tensor *x, clt_dims window, clt_dims axes);
 
 #endif

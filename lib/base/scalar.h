@@ -29,4 +29,10 @@ static inline struct scalar scalar_of(clt_dtype dtype, double value)
     return clt__scalar_convert((struct scalar){.dtype = CLT_F64, .c128 = {value, 0}}, dtype);
 }
 
+/* The same, as a double again. */
+static inline double nearest_in(clt_dtype dtype, double value)
+{
+    return clt__scalar_convert(scalar_of(dtype, value), CLT_F64).f64;
+}
+
 #endif

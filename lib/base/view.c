@@ -36,15 +36,18 @@ clt_dims clt__view_shape(const struct view *view)
     return shape;
 }
 
-struct span clt__view_span(const struct view *view)
+bool clt__view_span(const struct view *view, struct span *span)
 {
-    struct span span = {view->offset, view->offset};
-    for (int i = 0; i < view->rank; i++) {
-        int64_t reach = (view->axes[i].size - 1) * view->axes[i].stride;
-        span.first += smaller(reach, 0);
-        span.last += larger(reach, 0);
+    *span = (struct span){view->offset, view->offset};
+    for (int axis = 0; axis < view->rank; axis++) {
+        int64_t reach;
+        if (__builtin_mul_overflow(view->axes[axis].size - 1, view->axes[axis].stride, &reach))
+            return false;
+        int64_t *end = reach < 0 ? &span->first : &span->last;
+        if (__builtin_add_overflow(*end, reach, end))
+            return false;
     }
-    return span;
+    return true;
 }
 
 bool clt__is_contiguous(const struct view *view)

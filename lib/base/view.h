@@ -23,8 +23,8 @@ void clt__row_major(struct view *view, int rank, const int64_t *shape);
 int64_t clt__view_size(const struct view *view);
 clt_dims clt__view_shape(const struct view *view);
 
-/* The view is not empty. */
-struct span clt__view_span(const struct view *view);
+/* The view is not empty. False if the span overflows, which a tensor's cannot. */
+bool clt__view_span(const struct view *view, struct span *span);
 
 /* Whether row-major order walks the storage one element at a time. */
 bool clt__is_contiguous(const struct view *view);

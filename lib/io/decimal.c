@@ -40,16 +40,11 @@ static struct decimal decimal_of(struct scaled number)
     return decimal;
 }
 
-double clt__round_to(double value, clt_dtype dtype)
-{
-    return clt__scalar_convert(scalar_of(dtype, value), CLT_F64).f64;
-}
-
 static bool reads_back(struct scaled number, double value, clt_dtype dtype)
 {
     char text[64];
     snprintf(text, sizeof text, "%" PRId64 "e%d", number.whole, number.power);
-    return clt__round_to(strtod(text, NULL), dtype) == fabs(value);
+    return nearest_in(dtype, strtod(text, NULL)) == fabs(value);
 }
 
 struct decimal clt__shortest_decimal(double value, clt_dtype dtype)

@@ -16,9 +16,6 @@ struct decimal clt__shortest_decimal(double value, clt_dtype dtype);
 /* `value` rounded to `count` significant digits, from 1 to 17. */
 struct decimal clt__rounded_decimal(double value, int count);
 
-/* The value of `dtype` nearest to `value`. */
-double clt__round_to(double value, clt_dtype dtype);
-
 /* The digit that counts 10^power. */
 static inline char digit_at(const struct decimal *decimal, int power)
 {

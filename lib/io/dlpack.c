@@ -46,7 +46,7 @@ static bool repeats_elements(const clt_tensor *x)
 {
     struct view view;
     clt__view_of(x, &view);
-    return x->size && clt__may_repeat(&view);
+    return clt__may_repeat(&view);
 }
 
 /* Maps for writing if the tensor allows it. */
@@ -66,9 +66,11 @@ static void *map(clt_scope *s, clt_tensor *x, uint64_t *flags)
 
 static struct loan *lend(clt_scope *s, clt_tensor *x, bool copy, bool can_say_read_only)
 {
+    if (!clt__check_may_read(s))
+        return NULL;
     struct loan *loan = calloc(1, sizeof *loan);
     if (!loan)
-        return clt__fail(s, CLT_MEMORY_ERROR, "the host is out of memory");
+        return clt__fail_to_allocate(s);
     uint64_t flags = copy ? DLPACK_IS_COPIED : 0;
     loan->scope = clt_branch(s);
     loan->x = copy ? clt_copy(loan->scope, x) : clt_keep(loan->scope, x);

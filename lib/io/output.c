@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +13,9 @@
 
 #include "base/descriptor.h"
 
+/* As in Linux. */
+#define MOST_LINKS 40
+
 static bool cannot_write(struct error *error)
 {
     return clt__error(error, CLT_IO_ERROR, "cannot write: %m");
@@ -19,10 +23,9 @@ static bool cannot_write(struct error *error)
 
 static bool create_temporary(struct output *output, mode_t mode, struct error *error)
 {
-    const char *slash = strrchr(output->path, '/');
     char *name;
-    if (asprintf(&name, "%.*s.cltensor-%016" PRIx64 ".part", slash ? (int)(slash + 1 - output->path) : 0,
-                 output->path, clt__unique_number()) < 0)
+    if (asprintf(&name, "%.*s.cltensor-%016" PRIx64 ".part", folder_length(output->path), output->path,
+                 clt__unique_number()) < 0)
         return clt__out_of_host_memory(error);
     output->descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (output->descriptor >= 0) {
@@ -32,6 +35,24 @@ static bool create_temporary(struct output *output, mode_t mode, struct error *e
     cannot_write(error);
     free(name);
     return false;
+}
+
+/* Unlike realpath, also finds a file that is not there yet. NULL if memory runs out. */
+static char *follow_links(const char *path)
+{
+    char *current = strdup(path), target[PATH_MAX];
+    for (int links = 0; current && links < MOST_LINKS; links++) {
+        int length = (int)readlink(current, target, sizeof target);
+        if (length <= 0)
+            break;
+        char *next;
+        if (asprintf(&next, "%.*s%.*s", *target == '/' ? 0 : folder_length(current), current, length,
+                     target) < 0)
+            next = NULL;
+        free(current);
+        current = next;
+    }
+    return current;
 }
 
 bool clt__output_begin(struct output *output, const char *path, struct error *error)
@@ -45,9 +66,9 @@ bool clt__output_begin(struct output *output, const char *path, struct error *er
         return clt__error(error, CLT_IO_ERROR, "exists and is not a regular file");
     if (replacing ? eaccess(path, W_OK) != 0 : errno != ENOENT)
         return cannot_write(error);
-    output->path = replacing ? realpath(path, NULL) : strdup(path);
+    output->path = follow_links(path);
     if (!output->path)
-        return cannot_write(error);
+        return clt__out_of_host_memory(error);
 
     if (!create_temporary(output, replacing ? 0600 : 0666, error))
         return false;

@@ -2,10 +2,19 @@
 #ifndef CLT_IO_OUTPUT_H
 #define CLT_IO_OUTPUT_H
 
+#include <string.h>
+
 #include "base/error.h"
 
+/* How much of a path precedes the name of its file. */
+static inline int folder_length(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? (int)(slash + 1 - path) : 0;
+}
+
 struct output {
-    char *path;      /* with links resolved */
+    char *path;      /* past any links */
     char *temporary; /* NULL unless that file exists */
     int descriptor;  /* of the temporary file, until it is flushed */
 };

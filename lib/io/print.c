@@ -155,7 +155,7 @@ static bool format(clt_scope *s, clt_tensor *x, const char *name, struct text *t
     if (shown && clt_read(s, part, shown, bytes) == CLT_OK)
         lay_out(text, x, name, shown, part->size);
     if (!shown || text->failed)
-        clt__fail(s, CLT_MEMORY_ERROR, "the host is out of memory");
+        clt__fail_to_allocate(s);
     free(shown);
     return clt_error(s) == CLT_OK;
 }

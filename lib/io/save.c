@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "io/report.h"
 #include "io/writers.h"
+#include "ops/axes.h"
 
 void *clt__fetch_elements(clt_scope *s, clt_tensor *x, struct error *error)
 {
@@ -100,7 +101,7 @@ static bool check_text(clt_scope *s, const char *text, const char *what, int ind
     json_t *string = text ? json_string(text) : NULL;
     json_decref(string);
     if (!string && errno == ENOMEM)
-        return clt__fail(s, CLT_MEMORY_ERROR, "the host is out of memory");
+        return clt__fail_to_allocate(s);
     return string || clt__fail(s, CLT_VALUE_ERROR, "%s %d is %s", what, index, text ? "not UTF-8" : "NULL");
 }
 
@@ -114,7 +115,7 @@ static bool check_names(clt_scope *s, int count, const char *const *names)
         else if (json_object_get(seen, names[i]))
             valid = clt__fail(s, CLT_VALUE_ERROR, "two tensors are named \"%.200s\"", names[i]);
         else if (json_object_set_new(seen, names[i], json_null()) != 0)
-            valid = clt__fail(s, CLT_MEMORY_ERROR, "the host is out of memory");
+            valid = clt__fail_to_allocate(s);
     }
     json_decref(seen);
     return valid;
@@ -123,16 +124,12 @@ static bool check_names(clt_scope *s, int count, const char *const *names)
 static bool check_collection(const char *path, const struct collection *collection)
 {
     clt_scope *s = collection->s;
-    if (collection->count < 0)
-        return clt__fail(s, CLT_VALUE_ERROR, "the count is %d", collection->count);
-    if (collection->count > 0 && (!collection->names || !collection->tensors))
-        return clt__fail(s, CLT_VALUE_ERROR, "the list of %s is NULL",
-                         collection->names ? "tensors" : "names");
     const char *const *pair = collection->metadata;
     for (int i = 0; pair && *pair; i++, pair += 2)
         if (!check_text(s, pair[0], "metadata key", i) || !check_text(s, pair[1], "metadata value", i))
             return false;
     return check_path(s, path) && clt__check_operands(s, collection->count, collection->tensors) &&
+           clt__check_list(s, collection->count, collection->names, "names") &&
            check_names(s, collection->count, collection->names);
 }
 

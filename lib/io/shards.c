@@ -9,12 +9,6 @@
 
 #define INDEX_SUFFIX ".safetensors.index.json"
 
-static int folder_length(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? (int)(slash + 1 - path) : 0;
-}
-
 /* ---- Reading */
 
 /* Links are still followed: Hugging Face's cache is made of them, and an index cannot create one. */

@@ -117,8 +117,8 @@ static bool needs_exponents(const struct words *words, int64_t count, int part)
             greatest = fmax(greatest, value);
         }
     }
-    return greatest >= positional_limit(real, 1e8) || least < clt__round_to(SMALLEST_POSITIONAL, real) ||
-           clt__round_to(greatest / least, real) > WIDEST_POSITIONAL_RATIO;
+    return greatest >= positional_limit(real, 1e8) || least < nearest_in(real, SMALLEST_POSITIONAL) ||
+           nearest_in(real, greatest / least) > WIDEST_POSITIONAL_RATIO;
 }
 
 static struct notation choose_notation(const struct words *words, int64_t count, int part)

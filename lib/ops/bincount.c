@@ -33,7 +33,7 @@ static clt_tensor *count(clt_scope *s, clt_tensor *x, int64_t bins)
         return clt_zeros(s, CLT_I64, CLT_DIMS(bins));
     clt_dims shape = CLT_DIMS(clt__histogram_parts(clt__target(s), x->size, bins), bins);
     clt_tensor *parts = clt__routine(s, &clt__histogram_routine, CLT_U32, shape, 1, &x, NULL, 0);
-    return clt_sum_as(s, parts, CLT_DIMS(0), false, CLT_I64);
+    return clt_sum_as(s, parts, CLT_DIMS(0), CLT_I64, false);
 }
 
 static clt_tensor *weigh(clt_scope *s, clt_tensor *x, clt_tensor *weights, int64_t bins)
@@ -48,8 +48,7 @@ static clt_tensor *weigh(clt_scope *s, clt_tensor *x, clt_tensor *weights, int64
 
 static clt_tensor *bincount(clt_scope *s, clt_tensor *x, clt_tensor *weights, int64_t minlength)
 {
-    if ((weights && !clt__check_operands(s, 1, &weights)) ||
-        !clt__require_kind(s, x->dtype, KIND_BOOL | KIND_INTEGER))
+    if ((weights && !clt__check_operands(s, 1, &weights)) || !clt__require_kind(s, x->dtype, KIND_BITS))
         return NULL;
     if (x->rank != 1)
         return clt__fail(s, CLT_SHAPE_ERROR, "shape %s is not a vector's", SHAPE_TEXT(x));

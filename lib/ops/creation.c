@@ -3,15 +3,13 @@
 
 #include "base/numbers.h"
 #include "ops/lists.h"
+#include "ops/promote.h"
 
 clt_dtype clt__chosen_type(clt_scope *s, clt_dtype dtype, clt_dtype otherwise)
 {
     if (dtype == CLT_AUTO)
         return otherwise;
-    if (is_dtype(dtype))
-        return dtype;
-    clt__fail(s, CLT_TYPE_ERROR, "%d is no element type", (int)dtype);
-    return CLT_AUTO;
+    return clt__require_kind(s, dtype, KIND_ANY) ? dtype : CLT_AUTO;
 }
 
 clt_tensor *clt__number(clt_scope *s, clt_dtype dtype, double value)

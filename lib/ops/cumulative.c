@@ -1,14 +1,7 @@
 /* Running sums and products. */
 #include "ops/axes.h"
+#include "ops/reductions.h"
 #include "routines/scan.h"
-#include "scope/record.h"
-
-static clt_dtype running_type(clt_dtype dtype)
-{
-    if (has_kind(dtype, KIND_INEXACT))
-        return dtype;
-    return has_kind(dtype, KIND_UNSIGNED) ? CLT_U64 : CLT_I64;
-}
 
 static clt_tensor *accumulate(clt_scope *s, clt_tensor *x, int named_axis, bool product, bool initial)
 {
@@ -19,7 +12,7 @@ static clt_tensor *accumulate(clt_scope *s, clt_tensor *x, int named_axis, bool 
     if (shape.at[axis] == INT64_MAX)
         return clt__fail(s, CLT_SHAPE_ERROR, "shape %s is too large", SHAPE_TEXT(x));
 
-    clt_dtype dtype = running_type(x->dtype);
+    clt_dtype dtype = total_type(x->dtype);
     struct scan scan = {1, shape.at[axis], 1, product, initial};
     shape.at[axis] += initial;
     if (x->size == 0)

@@ -53,12 +53,10 @@ clt_tensor *clt_copy(clt_scope *s, clt_tensor *x)
 
 clt_dtype clt_result_type(clt_scope *s, int count, clt_tensor *const *tensors)
 {
-    if (!clt__enter(s, __func__, 0, NULL))
+    if (!clt__enter(s, __func__, count, tensors))
         return CLT_AUTO;
-    if (count < 1 || !tensors)
+    if (count == 0)
         clt__fail(s, CLT_VALUE_ERROR, "needs at least one tensor");
-    else
-        clt__check_operands(s, count, tensors);
     clt_dtype dtype = clt__common_type(s, count, tensors);
     clt__leave_many(s, 0, NULL);
     return dtype;

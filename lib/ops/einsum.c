@@ -171,8 +171,8 @@ static clt_tensor *in_result_order(clt_scope *s, const struct einsum *einsum)
 
 static clt_tensor *einsum(clt_scope *s, const char *text, int count, clt_tensor *const *operands)
 {
-    if (!text || !operands)
-        return clt__fail(s, CLT_VALUE_ERROR, "the %s are NULL", text ? "operands" : "subscripts");
+    if (!text)
+        return clt__fail(s, CLT_VALUE_ERROR, "the subscripts are NULL");
     if (count < 1 || count > MAX_TERMS)
         return clt__fail(s, CLT_VALUE_ERROR, "takes 1 to %d operands, not %d", MAX_TERMS, count);
     struct einsum einsum = {.count = count};

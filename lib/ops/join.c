@@ -1,8 +1,8 @@
 /* Joining tensors, and differences along an axis. */
 #include <stdlib.h>
 
+#include "ops/axes.h"
 #include "ops/creation.h"
-#include "ops/lists.h"
 #include "ops/promote.h"
 
 enum joint {
@@ -68,7 +68,7 @@ static clt_tensor *join(clt_scope *s, int count, clt_tensor *const *tensors, enu
 
     struct view whole, *regions = malloc((size_t)count * (sizeof *regions + sizeof(clt_tensor *)));
     if (!regions)
-        return clt__fail(s, CLT_MEMORY_ERROR, "the host is out of memory");
+        return clt__fail_to_allocate(s);
     clt_tensor **pieces = (clt_tensor **)(regions + count);
     clt__row_major(&whole, shape.count, shape.at);
     int64_t start = 0;
@@ -84,7 +84,7 @@ static clt_tensor *join(clt_scope *s, int count, clt_tensor *const *tensors, enu
 
 clt_tensor *clt_concat(clt_scope *s, int count, clt_tensor *const *tensors, int64_t axis)
 {
-    if (!enter_list(s, __func__, count, tensors))
+    if (!clt__enter(s, __func__, count, tensors))
         return NULL;
     bool flatten = axis == CLT_NONE;
     return clt__leave(s, join(s, count, tensors, flatten ? END_TO_END : ALONG_AXIS, flatten ? 0 : axis));
@@ -92,7 +92,7 @@ clt_tensor *clt_concat(clt_scope *s, int count, clt_tensor *const *tensors, int6
 
 clt_tensor *clt_stack(clt_scope *s, int count, clt_tensor *const *tensors, int axis)
 {
-    if (!enter_list(s, __func__, count, tensors))
+    if (!clt__enter(s, __func__, count, tensors))
         return NULL;
     return clt__leave(s, join(s, count, tensors, ALONG_NEW_AXIS, axis));
 }

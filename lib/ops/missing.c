@@ -83,7 +83,7 @@ clt_tensor *clt_nanmin(clt_scope *s, clt_tensor *x, clt_dims axes, bool keepdims
 
 static clt_tensor *nan_to_num(clt_scope *s, clt_tensor *x)
 {
-    if (!clt__require_kind(s, x->dtype, KIND_BOOL | KIND_REAL) || !has_kind(x->dtype, KIND_FLOAT))
+    if (!clt__require_kind(s, x->dtype, KIND_ORDERED) || !has_kind(x->dtype, KIND_FLOAT))
         return clt_copy(s, x);
     clt_float_info range = clt_finfo(x->dtype);
     return clt_clip(s, replace(s, clt_isnan(s, x), x, 0), clt_float(s, range.min), clt_float(s, range.max));

@@ -6,7 +6,7 @@
 
 static bool check_rows(clt_scope *s, clt_tensor *x, clt_dims *axes, uint32_t *mask)
 {
-    return clt__require_kind(s, x->dtype, KIND_BOOL | KIND_REAL) && clt__resolve_axes(s, axes, x->rank, mask);
+    return clt__require_kind(s, x->dtype, KIND_ORDERED) && clt__resolve_axes(s, axes, x->rank, mask);
 }
 
 static clt_tensor *logsumexp(clt_scope *s, clt_tensor *x, clt_dims *axes, bool keepdims)
@@ -69,7 +69,7 @@ static clt_tensor *normalize(clt_scope *s, clt_tensor *x, clt_dims *axes, bool c
     if (!clt__check_operands(s, 3, operands) || !check_rows(s, x, axes, &mask))
         return NULL;
     clt_dtype dtype = clt__common_type(s, 3, operands);
-    if (dtype == CLT_AUTO || !clt__require_kind(s, dtype, KIND_BOOL | KIND_REAL))
+    if (dtype == CLT_AUTO || !clt__require_kind(s, dtype, KIND_ORDERED))
         return NULL;
     if (!(epsilon >= 0))
         return clt__fail(s, CLT_VALUE_ERROR, "epsilon is %g, not 0 or more", epsilon);

@@ -40,7 +40,9 @@ static clt_tensor *roll(clt_scope *s, clt_tensor *x, clt_dims *shifts, const clt
         if (axis < 0)
             return NULL;
         int64_t size = larger(x->axes[axis].size, 1);
-        totals[axis] = (totals[axis] + shifts->at[i] % size + size) % size;
+        /* Unlike a sum of two positions, this cannot overflow. */
+        int64_t shift = shifts->at[i] % size, total = totals[axis] + (shift > 0 ? shift - size : shift);
+        totals[axis] = total < 0 ? total + size : total;
     }
     return roll_axes(s, x, totals);
 }

@@ -120,9 +120,7 @@ static clt_tensor *vecdot(clt_scope *s, clt_tensor *a, clt_tensor *b, int axis)
     struct view others[2];
     for (int i = 0; i < 2; i++) {
         clt__view_of(contraction.operands[i], &others[i]);
-        others[i].rank--;
-        for (int j = along[i]; j < others[i].rank; j++)
-            others[i].axes[j] = others[i].axes[j + 1];
+        clt__drop_axes(&others[i], axis_bit(along[i]));
     }
     if (!sum_axes(s, &contraction, along[0], along[1]) || !keep_broadcast(s, &contraction, others))
         return NULL;

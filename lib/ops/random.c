@@ -31,11 +31,6 @@ clt_tensor *clt_random_bits(clt_scope *s, uint64_t seed, uint64_t draw, clt_dtyp
     return CREATION(s, bits(s, (struct stream){seed, draw}, dtype, shape));
 }
 
-static double rounded(clt_dtype dtype, double value)
-{
-    return clt__scalar_convert(scalar_of(dtype, value), CLT_F64).f64;
-}
-
 /* The float below one that is finite. Floats of one sign are ordered as their bits are. */
 static struct scalar float_below(clt_dtype dtype, double value)
 {
@@ -56,7 +51,7 @@ static clt_tensor *uniform(clt_scope *s, struct stream stream, clt_dtype dtype, 
 {
     if (!clt__require_kind(s, dtype, KIND_FLOAT))
         return NULL;
-    double first = rounded(dtype, low), end = rounded(dtype, high);
+    double first = nearest_in(dtype, low), end = nearest_in(dtype, high);
     if (!isfinite(first) || !isfinite(end) || low > high)
         return clt__fail(s, CLT_VALUE_ERROR, "[%g, %g) is not a finite range of %s", low, high,
                          clt_dtype_name(dtype));
@@ -65,7 +60,7 @@ static clt_tensor *uniform(clt_scope *s, struct stream stream, clt_dtype dtype, 
     clt_tensor *x = generate(s, OP_RANDOM_UNIFORM, stream, computed, shape);
     if (dtype == computed && first == 0 && end == 1)
         return x;
-    if (isfinite(rounded(computed, end - first)))
+    if (isfinite(nearest_in(computed, end - first)))
         x = affine(s, x, end - first, first);
     else
         x = clt_multiply(s, affine(s, x, end / 2 - first / 2, first / 2), clt_int(s, 2));

@@ -115,11 +115,10 @@ static clt_tensor *linspace(clt_scope *s, clt_dtype dtype, clt_tensor *start, cl
 {
     if (dtype == CLT_AUTO) {
         dtype = clt__common_type(s, 2, (clt_tensor *[]){start, stop});
-        if (dtype != CLT_AUTO && !has_kind(dtype, KIND_INEXACT))
-            dtype = CLT_F32;
+        if (dtype != CLT_AUTO)
+            dtype = inexact_type(dtype);
     }
-    dtype = clt__chosen_type(s, dtype, CLT_AUTO);
-    if (!start || !stop || dtype == CLT_AUTO || !clt__require_kind(s, dtype, KIND_INEXACT) ||
+    if (!start || !stop || !clt__require_kind(s, dtype, KIND_INEXACT) ||
         !clt__check_rank(s, larger(start->rank, stop->rank) + 1))
         return NULL;
     if (count < 0)

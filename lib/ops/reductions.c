@@ -15,15 +15,8 @@ int64_t clt__reduced_count(const clt_tensor *x, uint32_t axes)
     return count;
 }
 
-static clt_dtype total_type(clt_dtype dtype)
-{
-    if (has_kind(dtype, KIND_INEXACT))
-        return dtype;
-    return has_kind(dtype, KIND_UNSIGNED) ? CLT_U64 : CLT_I64;
-}
-
-static clt_tensor *accumulate(clt_scope *s, enum operation op, clt_tensor *x, clt_dims *axes, bool keepdims,
-                              clt_dtype dtype)
+static clt_tensor *accumulate(clt_scope *s, enum operation op, clt_tensor *x, clt_dims *axes, clt_dtype dtype,
+                              bool keepdims)
 {
     uint32_t mask;
     dtype = clt__chosen_type(s, dtype, total_type(x->dtype));
@@ -37,32 +30,32 @@ static clt_tensor *accumulate(clt_scope *s, enum operation op, clt_tensor *x, cl
 
 clt_tensor *clt_sum(clt_scope *s, clt_tensor *x, clt_dims axes, bool keepdims)
 {
-    return OPERATION(s, accumulate(s, OP_SUM, x, &axes, keepdims, CLT_AUTO), x);
+    return OPERATION(s, accumulate(s, OP_SUM, x, &axes, CLT_AUTO, keepdims), x);
 }
 
 clt_tensor *clt_prod(clt_scope *s, clt_tensor *x, clt_dims axes, bool keepdims)
 {
-    return OPERATION(s, accumulate(s, OP_PROD, x, &axes, keepdims, CLT_AUTO), x);
+    return OPERATION(s, accumulate(s, OP_PROD, x, &axes, CLT_AUTO, keepdims), x);
 }
 
-clt_tensor *clt_sum_as(clt_scope *s, clt_tensor *x, clt_dims axes, bool keepdims, clt_dtype dtype)
+clt_tensor *clt_sum_as(clt_scope *s, clt_tensor *x, clt_dims axes, clt_dtype dtype, bool keepdims)
 {
-    return OPERATION(s, accumulate(s, OP_SUM, x, &axes, keepdims, dtype), x);
+    return OPERATION(s, accumulate(s, OP_SUM, x, &axes, dtype, keepdims), x);
 }
 
-clt_tensor *clt_prod_as(clt_scope *s, clt_tensor *x, clt_dims axes, bool keepdims, clt_dtype dtype)
+clt_tensor *clt_prod_as(clt_scope *s, clt_tensor *x, clt_dims axes, clt_dtype dtype, bool keepdims)
 {
-    return OPERATION(s, accumulate(s, OP_PROD, x, &axes, keepdims, dtype), x);
+    return OPERATION(s, accumulate(s, OP_PROD, x, &axes, dtype, keepdims), x);
 }
 
 clt_tensor *clt_any(clt_scope *s, clt_tensor *x, clt_dims axes, bool keepdims)
 {
-    return OPERATION(s, clt_sum_as(s, clt__convert(s, x, CLT_BOOL), axes, keepdims, CLT_BOOL), x);
+    return OPERATION(s, clt_sum_as(s, clt__convert(s, x, CLT_BOOL), axes, CLT_BOOL, keepdims), x);
 }
 
 clt_tensor *clt_all(clt_scope *s, clt_tensor *x, clt_dims axes, bool keepdims)
 {
-    return OPERATION(s, clt_prod_as(s, clt__convert(s, x, CLT_BOOL), axes, keepdims, CLT_BOOL), x);
+    return OPERATION(s, clt_prod_as(s, clt__convert(s, x, CLT_BOOL), axes, CLT_BOOL, keepdims), x);
 }
 
 clt_tensor *clt_count_nonzero(clt_scope *s, clt_tensor *x, clt_dims axes, bool keepdims)
@@ -73,7 +66,7 @@ clt_tensor *clt_count_nonzero(clt_scope *s, clt_tensor *x, clt_dims axes, bool k
 static clt_tensor *extreme(clt_scope *s, enum operation op, clt_tensor *x, clt_dims *axes, bool keepdims)
 {
     uint32_t mask;
-    if (!clt__require_kind(s, x->dtype, KIND_BOOL | KIND_REAL) || !clt__resolve_axes(s, axes, x->rank, &mask))
+    if (!clt__require_kind(s, x->dtype, KIND_ORDERED) || !clt__resolve_axes(s, axes, x->rank, &mask))
         return NULL;
     if (clt__reduced_count(x, mask) == 0)
         return clt__fail(s, CLT_SHAPE_ERROR,

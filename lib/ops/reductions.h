@@ -1,5 +1,4 @@
-/* What the statistics and the normalizations share with the reductions. They pass an earlier failure along.
- */
+/* What other operations share with the reductions. They pass an earlier failure along. */
 #ifndef CLT_OPS_REDUCTIONS_H
 #define CLT_OPS_REDUCTIONS_H
 
@@ -7,6 +6,14 @@
 
 /* How many elements of `x` each result of reducing `axes` covers. */
 int64_t clt__reduced_count(const clt_tensor *x, uint32_t axes);
+
+/* The type of a sum or a product of `dtype`. */
+static inline clt_dtype total_type(clt_dtype dtype)
+{
+    if (has_kind(dtype, KIND_INEXACT))
+        return dtype;
+    return has_kind(dtype, KIND_UNSIGNED) ? CLT_U64 : CLT_I64;
+}
 
 /* The type of a variance or a norm of `dtype`. */
 static inline clt_dtype magnitude_type(clt_dtype dtype)

@@ -5,6 +5,7 @@
 #include "ops/scatter.h"
 
 #include "base/numbers.h"
+#include "ops/creation.h"
 #include "ops/sorting.h"
 #include "routines/scan.h"
 
@@ -17,7 +18,7 @@ struct slices {
     int64_t span;     /* keys are below this */
 };
 
-/* Axes of size 1 count as outer ones. With `spread` the offsets in the shape of `view`. */
+/* `spread` is the offsets in the shape of `view`. Axes of size 1 count as outer ones. */
 static bool is_within_slice(const struct view *view, const clt_tensor *spread, int axis)
 {
     return view->axes[axis].size > 1 && view->axes[axis].stride != 0 && spread->axes[axis].stride == 0;
@@ -57,10 +58,8 @@ static clt_tensor *keys_of(clt_scope *s, const struct slices *slices, const stru
         struct axis axis = view->axes[slices->axes.at[i]];
         if (axis.size == 1 || axis.stride == 0)
             continue;
-        clt_dims along = {.count = outer.rank - i};
-        for (int j = 0; j < along.count; j++)
-            along.at[j] = j == 0 ? axis.size : 1;
-        keys = clt_add(s, keys, clt_multiply(s, clt__iota(s, along), clt_int(s, axis.stride)));
+        clt_tensor *positions = clt__positions(s, axis.size, outer.rank - 1 - i);
+        keys = clt_add(s, keys, clt_multiply(s, positions, clt_int(s, axis.stride)));
     }
     return clt_ravel(s, clt_where(s, clt_less(s, keys, clt_int(s, 0)), clt_int(s, slices->span), keys));
 }
@@ -123,7 +122,8 @@ static bool find_runs(clt_scope *s, struct runs *runs, clt_tensor *x, const stru
 
     struct view whole;
     clt__view_of(x, &whole);
-    struct span span = clt__view_span(&whole);
+    struct span span;
+    clt__view_span(&whole, &span);
     slices.view.offset = span.first;
     slices.span = span.last - span.first + 1;
     sort_slices(s, runs, &slices, keys_of(s, &slices, view, spread), values);

@@ -11,7 +11,7 @@ static clt_tensor *searchsorted(clt_scope *s, clt_tensor *sorted, clt_tensor *va
 {
     clt_tensor *operands[] = {sorted, values};
     clt_dtype dtype = clt__common_type(s, 2, operands);
-    if (dtype == CLT_AUTO || !clt__require_kind(s, dtype, KIND_BOOL | KIND_REAL))
+    if (dtype == CLT_AUTO || !clt__require_kind(s, dtype, KIND_ORDERED))
         return NULL;
     if (side != CLT_SIDE_LEFT && side != CLT_SIDE_RIGHT)
         return clt__fail(s, CLT_VALUE_ERROR, "%d is no side", (int)side);

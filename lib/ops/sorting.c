@@ -2,7 +2,6 @@
 #include "ops/sorting.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #include "base/numbers.h"
 #include "ops/axes.h"
@@ -40,7 +39,7 @@ static clt_tensor *sort_rows(clt_scope *s, clt_tensor *rows, bool descending, bo
 /* A view of `x` with `axis` last, once both have been checked. */
 static clt_tensor *as_rows(clt_scope *s, clt_tensor *x, int axis)
 {
-    if (!clt__require_kind(s, x->dtype, KIND_BOOL | KIND_REAL) ||
+    if (!clt__require_kind(s, x->dtype, KIND_ORDERED) ||
         clt__checked_axis(s, axis, x->rank > 0 ? x->rank : 1) < 0)
         return NULL;
     x = clt__convert(s, x, x->dtype);
@@ -70,17 +69,6 @@ clt_tensor *clt_argsort(clt_scope *s, clt_tensor *x, int axis, bool descending)
     return OPERATION(s, sort(s, x, axis, descending, true), x);
 }
 
-/* The element of each block, along the last axis, that a sort would put first: NaN only if all are. */
-static clt_tensor *best_of_blocks(clt_scope *s, clt_tensor *blocks, bool largest)
-{
-    clt_tensor *(*best)(clt_scope *, clt_tensor *, clt_dims, bool) = largest ? clt_max : clt_min;
-    if (!blocks || !has_kind(blocks->dtype, KIND_FLOAT))
-        return best(s, blocks, CLT_DIMS(-1), false);
-    clt_tensor *missing = clt_isnan(s, blocks), *worst = clt_float(s, largest ? -INFINITY : INFINITY);
-    return clt_where(s, clt_all(s, missing, CLT_DIMS(-1), false), clt_float(s, NAN),
-                     best(s, clt_where(s, missing, worst, blocks), CLT_DIMS(-1), false));
-}
-
 static clt_tensor *first_indices(clt_scope *s, clt_tensor *rows, int64_t k, bool largest)
 {
     return clt_slice(s, sort_rows(s, rows, largest, true), -1, 0, k, 1);
@@ -95,7 +83,9 @@ static clt_tensor *candidates(clt_scope *s, clt_tensor *matrix, int64_t k, int64
     int64_t rows = clt_length_of(matrix, 0), length = clt_length_of(matrix, 1), count = length / block;
     clt_tensor *blocks =
         clt_reshape(s, clt_slice(s, matrix, 1, 0, count * block, 1), CLT_DIMS(rows, count, block));
-    clt_tensor *chosen = first_indices(s, best_of_blocks(s, blocks, largest), k, largest);
+    /* A sort puts NaN last, so it comes first in a block only if all are NaN. */
+    clt_tensor *firsts = (largest ? clt_nanmax : clt_nanmin)(s, blocks, CLT_DIMS(-1), false);
+    clt_tensor *chosen = first_indices(s, firsts, k, largest);
     chosen = clt__sort_rows(s, chosen, (struct sort){.bits = log2_up(count)});
 
     clt_tensor *starts = clt_multiply(s, clt_expand_dims(s, chosen, CLT_DIMS(2)), clt_int(s, block));

@@ -35,7 +35,7 @@ static clt_tensor *as_rows(clt_scope *s, clt_tensor *x, const clt_dims *axes, in
 static clt_tensor *quantile(clt_scope *s, clt_tensor *x, double q, clt_dims *axes, bool keepdims)
 {
     uint32_t mask;
-    if (!clt__require_kind(s, x->dtype, KIND_BOOL | KIND_REAL) || !clt__resolve_axes(s, axes, x->rank, &mask))
+    if (!clt__require_kind(s, x->dtype, KIND_ORDERED) || !clt__resolve_axes(s, axes, x->rank, &mask))
         return NULL;
     if (!(q >= 0 && q <= 1))
         return clt__fail(s, CLT_VALUE_ERROR, "the fraction %g is not 0 to 1", q);

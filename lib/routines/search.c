@@ -3,17 +3,11 @@
 
 #include <cltensor/searching.h>
 
-#include "base/numbers.h"
-#include "exec/job.h"
-
-static struct job_array contiguous(struct job *job, const struct job_array *array)
-{
-    return clt__is_contiguous(&array->view) ? *array : clt__job_copy(job, array, array->dtype);
-}
+#include "routines/shapes.h"
 
 static void run_search(struct job *job)
 {
-    struct job_array sorted = contiguous(job, &job->inputs[0]), values = contiguous(job, &job->inputs[1]);
+    struct job_array sorted = contiguous_input(job, 0), values = contiguous_input(job, 1);
     bool gpu = job->target->gpu_schedule;
     struct job_kernel kernel = {.file = "search.cl",
                                 .entry = "search",

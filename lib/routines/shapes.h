@@ -1,4 +1,4 @@
-/* What the scan, sort and counting routines ask before they choose a kernel's shape. */
+/* What the scan, sort, search and counting routines ask before they choose a kernel's shape. */
 #ifndef CLT_ROUTINES_SHAPES_H
 #define CLT_ROUTINES_SHAPES_H
 

@@ -49,7 +49,7 @@ static bool assign(clt_scope *s, clt_tensor *target, clt_tensor *value)
 {
     struct view view;
     clt__view_of(target, &view);
-    if (target->size && clt__may_repeat(&view))
+    if (clt__may_repeat(&view))
         return clt__fail(s, CLT_VALUE_ERROR,
                          "the target, of shape %s, is a broadcast or overlapping view: it repeats elements",
                          SHAPE_TEXT(target));

@@ -10,6 +10,17 @@ void *clt__fail(clt_scope *s, clt_status status, const char *format, ...)
     return NULL;
 }
 
+void *clt__fail_to_allocate(clt_scope *s)
+{
+    clt__out_of_host_memory(&worker_of(s)->error);
+    return NULL;
+}
+
+bool clt__check_may_read(clt_scope *s)
+{
+    return clt__may_read(worker_of(s));
+}
+
 bool clt__check_operands(clt_scope *s, int count, clt_tensor *const *operands)
 {
     if (count < 0 || (count && !operands))

@@ -55,6 +55,12 @@ bool clt__check_operands(clt_scope *s, int count, clt_tensor *const *operands);
 /* Records the scope's error, after the name of the call. Returns NULL. */
 void *clt__fail(clt_scope *s, clt_status status, const char *format, ...) PRINTF_LIKE(3);
 
+/* The same for an allocation that failed. */
+void *clt__fail_to_allocate(clt_scope *s);
+
+/* Fails during a capture, for a call that reads elements through another scope. */
+bool clt__check_may_read(clt_scope *s);
+
 const struct target *clt__target(const clt_scope *s);
 const struct settings *clt__settings(const clt_scope *s);
 

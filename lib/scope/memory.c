@@ -104,7 +104,7 @@ int64_t clt__wrapped_view(clt_scope *s, clt_dtype dtype, const clt_dims *shape, 
         view->axes[axis].stride = strides->at[axis];
     struct span span;
     int64_t limit = INT64_MAX / 4 / clt__dtypes[dtype].size;
-    if (!clt__checked_span(view, &span) || span.first < -limit || span.last > limit) {
+    if (!clt__view_span(view, &span) || span.first < -limit || span.last > limit) {
         clt__fail(s, CLT_SHAPE_ERROR, "the strides reach further than memory does");
         return -1;
     }

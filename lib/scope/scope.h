@@ -71,9 +71,6 @@ int64_t clt__wrapped_view(clt_scope *s, clt_dtype dtype, const clt_dims *shape, 
 
 /* scope/shapes.c */
 
-/* The span of a view that is not empty; false if it overflows. */
-bool clt__checked_span(const struct view *view, struct span *span);
-
 /* Whether `bytes` is the size of the elements of `x`; else a failure. */
 bool clt__check_bytes(clt_scope *s, const clt_tensor *x, size_t bytes);
 

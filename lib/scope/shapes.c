@@ -33,27 +33,13 @@ int64_t clt__checked_size(clt_scope *s, clt_dtype dtype, clt_dims shape)
     return size;
 }
 
-bool clt__checked_span(const struct view *view, struct span *span)
-{
-    *span = (struct span){view->offset, view->offset};
-    for (int axis = 0; axis < view->rank; axis++) {
-        int64_t reach;
-        if (__builtin_mul_overflow(view->axes[axis].size - 1, view->axes[axis].stride, &reach))
-            return false;
-        int64_t *end = reach < 0 ? &span->first : &span->last;
-        if (__builtin_add_overflow(*end, reach, end))
-            return false;
-    }
-    return true;
-}
-
 clt_tensor *clt__view(clt_scope *s, clt_tensor *x, const struct view *view)
 {
     int64_t size = has_failed(s) ? -1 : clt__checked_size(s, x->dtype, clt__view_shape(view));
     if (size < 0)
         return NULL;
     struct span span;
-    if (size && !(clt__checked_span(view, &span) && span.first >= 0 && span.last < x->storage->size))
+    if (size && !(clt__view_span(view, &span) && span.first >= 0 && span.last < x->storage->size))
         return clt__fail(s, CLT_INDEX_ERROR,
                          "a view of shape %s at offset %" PRId64 " reaches outside its storage of %" PRId64
                          " elements",

@@ -10,8 +10,8 @@ from ._calls import operation
 from ._creation import asarray, astype
 from ._dtypes import DTypeLike
 
-_sum = operation("clt_sum_as", TENSOR, AXES, BOOL, DTYPE)
-_prod = operation("clt_prod_as", TENSOR, AXES, BOOL, DTYPE)
+_sum = operation("clt_sum_as", TENSOR, AXES, DTYPE, BOOL)
+_prod = operation("clt_prod_as", TENSOR, AXES, DTYPE, BOOL)
 _var = operation("clt_var", TENSOR, AXES, DOUBLE, BOOL)
 _std = operation("clt_std", TENSOR, AXES, DOUBLE, BOOL)
 _mean = operation("clt_mean", TENSOR, AXES, BOOL)
@@ -29,12 +29,12 @@ _cumulative_prod = operation("clt_cumulative_prod", TENSOR, INT, BOOL)
 
 def sum(x: Array, /, axis: Axes = None, *, dtype: DTypeLike | None = None, keepdims: bool = False) -> Array:
     """The sum. Without a `dtype`, bools and integers give 64-bit integers."""
-    return _sum(x, axis, keepdims, dtype)
+    return _sum(x, axis, dtype, keepdims)
 
 
 def prod(x: Array, /, axis: Axes = None, *, dtype: DTypeLike | None = None, keepdims: bool = False) -> Array:
     """The product. Without a `dtype`, bools and integers give 64-bit integers."""
-    return _prod(x, axis, keepdims, dtype)
+    return _prod(x, axis, dtype, keepdims)
 
 
 def var(x: Array, /, axis: Axes = None, *, correction: float = 0.0, keepdims: bool = False) -> Array:
