@@ -22,7 +22,7 @@ static clt_tensor *wrap(clt_scope *s, int32_t *data, int64_t count)
 TEST_LOOP(transfers_of_any_length_arrive_whole, 2)
 {
     clt_scope *s = open_for(_i, NULL);
-    const int64_t counts[] = {20001, (1 << 18) - 1, 1 << 18, (1 << 18) + 1, (1 << 20) + 3, (9 << 20) + 5};
+    const int64_t counts[] = {20001, 1 << 18, (1 << 18) + 1, 2 << 20, (2 << 20) + 3, (17 << 20) + 5};
     for (int i = 0; i < COUNT_OF(counts); i++) {
         int64_t count = counts[i];
         int32_t *data = malloc((size_t)(count + 1) * sizeof *data);

@@ -24,7 +24,7 @@ struct driver {
     /* device/transfer.c */
     struct pinned *pinned; /* the caller's */
     struct staging *stages;
-    int stages_tried;
+    int stages_tried[2][2]; /* by direction and size */
     struct crew *crew;
 
     /* device/blas.c: a bit for each kind of CLBlast's kernels */

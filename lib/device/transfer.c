@@ -14,21 +14,25 @@
 #include "device/pressure.h"
 
 #define SLOTS 8
-#define SLOT_BYTES (4 << 20)
 
-/* The driver does as well with less. */
-#define SMALLEST_STAGED_UPLOAD (1 << 20)
-#define SMALLEST_STAGED_DOWNLOAD (1 << 20)
+/* Long chunks are faster, but a program that only reads a number should not pin much memory for it. */
+#define SHORT_SLOT_BYTES (1 << 20)
+#define LONG_SLOT_BYTES (8 << 20)
 
-/* One for each transfer that is under way. Further ones are left to the driver. */
+/* The driver does as well with less. Downloads are always staged: with NVIDIA's driver, one into pageable
+ * memory takes 35 microseconds longer. */
+#define SMALLEST_STAGED_UPLOAD (32 << 10)
+
+/* Of each kind, one for each transfer that is under way. Further ones are left to the driver. */
 #define MOST_STAGES 4
 
-/* A stage. */
+/* A stage. It serves one direction, or a read could wait for an upload that is queued behind later kernels.
+ */
 struct staging {
     struct pinned memory;
     struct moment uses[SLOTS]; /* the last command on each slot */
     size_t turn;               /* counts the chunks that it has carried */
-    bool busy;
+    bool uploads, busy;
     struct staging *next;
 };
 
@@ -49,22 +53,31 @@ struct crew *clt__crew_for(struct driver *driver, size_t bytes)
     return driver->crew;
 }
 
+static bool is_long(const struct transfer *transfer)
+{
+    return transfer->bytes > (size_t)SLOTS * SHORT_SLOT_BYTES;
+}
+
 /* NULL if the transfer needs none, or none is to be had. */
 static struct staging *take_stage(const struct transfer *transfer)
 {
     struct driver *driver = transfer->queue->driver;
-    if (transfer->bytes < (size_t)(transfer->uploads ? SMALLEST_STAGED_UPLOAD : SMALLEST_STAGED_DOWNLOAD) ||
+    if ((transfer->uploads && transfer->bytes < SMALLEST_STAGED_UPLOAD) ||
         driver->device->properties.shares_memory || clt__is_pinned(driver, transfer->host, transfer->bytes))
         return NULL;
-    struct staging *stage;
-    LL_SEARCH_SCALAR(driver->stages, stage, busy, false);
-    if (!stage && driver->stages_tried < MOST_STAGES) {
-        driver->stages_tried++;
+    size_t bytes = (size_t)SLOTS * (is_long(transfer) ? LONG_SLOT_BYTES : SHORT_SLOT_BYTES);
+    struct staging *stage = driver->stages;
+    while (stage && (stage->busy || stage->uploads != transfer->uploads || stage->memory.bytes != bytes))
+        stage = stage->next;
+    int *tried = &driver->stages_tried[transfer->uploads][is_long(transfer)];
+    if (!stage && *tried < MOST_STAGES) {
+        ++*tried;
         stage = calloc(1, sizeof *stage);
-        if (!stage || clt__pin(driver, &stage->memory, (size_t)SLOTS * SLOT_BYTES) != CL_SUCCESS) {
+        if (!stage || clt__pin(driver, &stage->memory, bytes) != CL_SUCCESS) {
             free(stage);
             return NULL;
         }
+        stage->uploads = transfer->uploads;
         LL_APPEND(driver->stages, stage);
     }
     if (stage)
@@ -114,11 +127,12 @@ struct chunk {
     struct moment *use;
 };
 
-/* A short transfer is cut finer, so that it has chunks to overlap too. */
+/* A long transfer has at least three, so that they overlap. */
 static size_t chunk_bytes(const struct transfer *transfer)
 {
-    return (size_t)smaller(SLOT_BYTES,
-                           larger(SMALLEST_CREW_COPY, power_of_two_up((int64_t)transfer->bytes) / 4));
+    if (!is_long(transfer))
+        return SHORT_SLOT_BYTES;
+    return (size_t)smaller(LONG_SLOT_BYTES, power_of_two_up((int64_t)transfer->bytes) / 4);
 }
 
 static size_t chunk_count(const struct transfer *transfer)
@@ -130,7 +144,8 @@ static struct chunk chunk_at(const struct transfer *transfer, struct staging *st
 {
     size_t start = index * chunk_bytes(transfer), slot = (stage->turn + index) % SLOTS;
     int64_t bytes = smaller((int64_t)chunk_bytes(transfer), (int64_t)(transfer->bytes - start));
-    return (struct chunk){start, (size_t)bytes, stage->memory.host + slot * SLOT_BYTES, &stage->uses[slot]};
+    return (struct chunk){start, (size_t)bytes, stage->memory.host + stage->memory.bytes / SLOTS * slot,
+                          &stage->uses[slot]};
 }
 
 static bool send_chunk(const struct transfer *transfer, struct chunk chunk)
