@@ -129,3 +129,19 @@ TEST(show_lists_a_file_without_control_codes_and_prints_a_tensor)
     ASSERT_EXITS(RUN(TOOL, "show", craft_safetensors("bad", "{\"\\u001b[2J\":0}", "", 0).text), 1);
     ASSERT_SAYS("tensor \"\\x1b[2J\": its dtype");
 }
+
+TEST(show_lists_a_file_or_says_what_is_wrong_with_it_when_there_is_no_driver)
+{
+    struct path vendors = variable("OCL_ICD_VENDORS", "");
+    struct path path =
+        craft_safetensors("x", "{\"w\":{\"dtype\":\"U8\",\"shape\":[2],\"data_offsets\":[0,2]}}", "\7\10", 2);
+    ASSERT_EXITS(RUN("-u", "OCL_ICD_FILENAMES", vendors.text, TOOL, "show", path.text), 0);
+    ASSERT_SAYS("uint8      (2,)\n");
+    ASSERT_EXITS(RUN("-u", "OCL_ICD_FILENAMES", vendors.text, TOOL, "show", scratch_path("absent").text), 1);
+    ASSERT_SAYS("absent: No such file");
+
+    char message[8];
+    ck_assert_ptr_null(clt_file_inspect(NULL, message, sizeof message));
+    ck_assert_str_eq(message, "the pat");
+    ck_assert_ptr_null(clt_file_inspect("", NULL, 0));
+}

@@ -1,6 +1,7 @@
 /* cltensor show: lists a file's tensors, or prints one. */
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "tool.h"
 
@@ -36,19 +37,27 @@ static void list(const clt_file *file)
         describe(file, i);
 }
 
+/* The description comes first, since it needs no device. */
+static int print_tensor(clt_file *file, const char *name)
+{
+    if (clt_file_find(file, name) >= 0)
+        describe(file, clt_file_find(file, name));
+    clt_scope *s = clt_open(NULL);
+    clt_print(s, clt_file_load(s, file, name), stdout);
+    return finish(s);
+}
+
 int run_show(int count, char **arguments)
 {
-    clt_scope *s = clt_open(NULL);
-    clt_file *file = clt_file_open(s, arguments[0]);
-    if (count == 1 && clt_file_format_of(file) != CLT_FILE_NPY) {
+    char message[4096];
+    clt_file *file = clt_file_inspect(arguments[0], message, sizeof message);
+    if (!file)
+        return complain(EXIT_FAILURE, "%s", message);
+    int status = EXIT_SUCCESS;
+    if (count == 1 && clt_file_format_of(file) != CLT_FILE_NPY)
         list(file);
-    } else {
-        const char *name = count == 2 ? arguments[1] : "";
-        clt_tensor *x = clt_file_load(s, file, name);
-        if (x)
-            describe(file, clt_file_find(file, name));
-        clt_print(s, x, stdout);
-    }
+    else
+        status = print_tensor(file, count == 2 ? arguments[1] : "");
     clt_file_close(file);
-    return finish(s);
+    return status;
 }

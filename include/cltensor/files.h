@@ -23,6 +23,10 @@ typedef enum clt_file_format {
  * `s` only receives the error. The caller closes the file. */
 CLT_API clt_file *clt_file_open(clt_scope *s, const char *path);
 
+/* The same with no scope, and so with no OpenCL driver. Unless `message` is NULL, it receives at most
+ * `capacity` bytes, as from snprintf: the path and the cause of a failure, or else "". */
+CLT_API clt_file *clt_file_inspect(const char *path, char *message, size_t capacity);
+
 /* Tensors that were loaded stay valid; the file's strings do not. NULL is ignored. */
 CLT_API void clt_file_close(clt_file *file);
 

@@ -1,4 +1,5 @@
 /* Opens files, and turns their entries into tensors: by reading, or for large ones by mapping. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -45,17 +46,23 @@ static bool list_metadata(struct clt_file *file, struct error *error)
     return true;
 }
 
+static clt_file *list_file(const char *path, struct error *error)
+{
+    clt_file *file = clt__file_new(path, error);
+    if (file && list_entries(file, error) && list_metadata(file, error))
+        return file;
+    clt_file_close(file);
+    return NULL;
+}
+
 static clt_file *open_file(clt_scope *s, const char *path)
 {
     if (!path)
         return clt__fail(s, CLT_VALUE_ERROR, "the path is NULL");
     struct error error;
     expect_report(&error);
-    clt_file *file = clt__file_new(path, &error);
-    if (file && list_entries(file, &error) && list_metadata(file, &error))
-        return file;
-    clt_file_close(file);
-    return report(s, path, &error);
+    clt_file *file = list_file(path, &error);
+    return file ? file : report(s, path, &error);
 }
 
 clt_file *clt_file_open(clt_scope *s, const char *path)
@@ -64,6 +71,19 @@ clt_file *clt_file_open(clt_scope *s, const char *path)
         return NULL;
     clt_file *file = open_file(s, path);
     clt__leave_many(s, 0, NULL);
+    return file;
+}
+
+clt_file *clt_file_inspect(const char *path, char *message, size_t capacity)
+{
+    struct error error;
+    expect_report(&error);
+    clt_file *file = path ? list_file(path, &error) : NULL;
+    if (message && path && !file)
+        snprintf(message, capacity, PATH_FORMAT ": %s", path,
+                 errno == ENOMEM ? "the host is out of memory" : error.message);
+    else if (message)
+        snprintf(message, capacity, "%s", file ? "" : "the path is NULL");
     return file;
 }
 
