@@ -25,6 +25,10 @@ AC_CHECK_HEADER([uthash.h], [], [CLT_MISSING([uthash], [uthash-dev], [uthash-dev
 
 CLT_MPI
 
+PKG_CHECK_MODULES([PCRE2], [libpcre2-8], [have_pcre2=yes],
+    [AC_MSG_NOTICE([the GPT-2 example will not be built: it needs PCRE2 (libpcre2-dev or pcre2-devel)])])
+AM_CONDITIONAL([HAVE_PCRE2], [test "$have_pcre2" = yes])
+
 AC_ARG_ENABLE([tests], [AS_HELP_STRING([--disable-tests], [do without the tests, and so without Check])])
 AS_IF([test "$enable_tests" != no], [CLT_REQUIRE([CHECK], [check >= 0.13], [check], [check-devel])])
 AM_CONDITIONAL([TESTS_ENABLED], [test "$enable_tests" != no])

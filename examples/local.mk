@@ -15,3 +15,22 @@ EXTRA_DIST += examples/README.md examples/cmake/CMakeLists.txt examples/kmeans.p
 noinst_PROGRAMS += examples/overlap examples/own_queue
 examples_overlap_LDADD = libcltensor.la
 examples_own_queue_LDADD = libcltensor.la $(OPENCL_LIBS)
+
+noinst_PROGRAMS += examples/mandelbrot
+examples_mandelbrot_LDADD = libcltensor.la
+
+if HAVE_PCRE2
+noinst_PROGRAMS += examples/gpt2/gpt2
+endif
+examples_gpt2_gpt2_SOURCES = \
+	examples/gpt2/folder.c \
+	examples/gpt2/folder.h \
+	examples/gpt2/main.c \
+	examples/gpt2/model.c \
+	examples/gpt2/model.h \
+	examples/gpt2/tokenizer.c \
+	examples/gpt2/tokenizer.h \
+	$(END)
+examples_gpt2_gpt2_CPPFLAGS = $(AM_CPPFLAGS) $(PCRE2_CFLAGS)
+examples_gpt2_gpt2_LDADD = libcltensor.la $(JANSSON_LIBS) $(PCRE2_LIBS) -lm
+EXTRA_DIST += examples/gpt2/README.md examples/gpt2/check.py tests/python/test_examples.py
