@@ -32,7 +32,7 @@ static const char source[] =
     "out); }\n"
 
     "kernel void widen(global float *out, global const half *x) { *out = vload_half(0, x); }\n"
-    "kernel void nothing(void) {}\n";
+    "kernel void nothing(void) {}";
 
 #define ARGUMENTS(...) COUNT_OF(((clt_argument[]){__VA_ARGS__})), ((clt_argument[]){__VA_ARGS__})
 
@@ -201,6 +201,23 @@ TEST_SCOPE(a_replay_runs_a_kernel_on_its_inputs_as_they_are)
     clt_graph_release(graph);
 }
 
+TEST_SCOPE(a_replay_keeps_local_memory_and_copies_of_views_and_fused_functions)
+{
+    clt_function *twice = clt_define_function(s, "int twice(int n)", "2 * n");
+    clt_tensor *x = counting(s, CLT_I32, CLT_DIMS(2, 6), 0), *table = VECTOR(s, CLT_I32, 0, 0, 0, 0);
+    clt_begin_capture(s);
+    launch(s, "group_sums", CLT_DIMS(6, 2), CLT_DIMS(3, 2),
+           ARGUMENTS(clt_arg_out(clt_slice(s, table, 0, 1, 4, 2)), clt_arg_in(clt_apply(s, twice, 1, &x)),
+                     clt_arg_local(6 * sizeof(int))));
+    clt_graph *graph = clt_end_capture(s, 0, NULL);
+    clt_function_release(twice);
+    ASSERT_VALUES(s, table, 0, 48, 0, 84);
+    clt_assign(s, x, counting(s, CLT_I32, CLT_DIMS(2, 6), 1));
+    clt_replay(s, graph);
+    ASSERT_VALUES(s, table, 0, 60, 0, 96);
+    clt_graph_release(graph);
+}
+
 TEST_SCOPE(a_bad_argument_is_refused_with_its_parameter_and_cause)
 {
     clt_scope *other = open_scope(MODE_DEFAULT, NULL);
@@ -230,8 +247,8 @@ TEST_SCOPE(a_bad_argument_is_refused_with_its_parameter_and_cause)
         {4, CLT_TYPE_ERROR, clt_arg_int(1), "pass its bytes"},
         {4, CLT_VALUE_ERROR, clt_arg_bytes(three, 12), "(int3 d) takes 16 bytes, not 12"},
         {5, CLT_VALUE_ERROR, clt_arg_bytes(NULL, 8), "is NULL"},
-        {5, CLT_VALUE_ERROR, clt_arg_bytes(&pair, 0), "does not take 0 bytes"},
-        {5, CLT_UNSUPPORTED_ERROR, clt_arg_bytes(&pair, SIZE_MAX), "the device passes at most"},
+        {5, CLT_VALUE_ERROR, clt_arg_bytes(&pair, 4), "(Pair e) takes 8 bytes, not 4"},
+        {5, CLT_VALUE_ERROR, clt_arg_bytes(&pair, SIZE_MAX), "takes 8 bytes"},
         {6, CLT_VALUE_ERROR, clt_arg_inout(longs), "its pointer is const"},
     };
     for (int i = 0; i < COUNT_OF(cases); i++) {

@@ -2,9 +2,11 @@
  * the parameters, and then the binary. */
 #include "cache/described.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "codegen/definition.h"
 #include "device/program.h"
 
 cl_program clt__load_described(const struct driver *driver, const struct settings *settings,
@@ -47,6 +49,46 @@ static void save(const struct settings *settings, struct disk_key key, cl_progra
     free(binary);
 }
 
+static bool has_own_type(const struct parameter *parameter)
+{
+    return parameter->space == SPACE_VALUE &&
+           !clt__number_type(parameter->type, strlen(parameter->type)).lanes;
+}
+
+static uint32_t measured_size(const struct driver *driver, cl_program probe, size_t index)
+{
+    char name[48];
+    (void)snprintf(name, sizeof name, "clt_size_%zu", index);
+    int largest_group;
+    struct launch_limits limits;
+    cl_kernel kernel = clt__kernel_create(driver, probe, name, &largest_group, IGNORED_ERROR);
+    if (!kernel)
+        return 0;
+    bool known = clt__launch_limits(driver, kernel, &limits, IGNORED_ERROR);
+    clt__kernel_release(kernel);
+    return known ? (uint32_t)limits.required[0] : 0;
+}
+
+/* OpenCL does not tell the size of a struct, and some drivers take any number of bytes for one. But a kernel
+ * can require that size of its work-groups, which they do tell. After a failure the sizes stay unknown. */
+static void measure_own_types(const struct driver *driver, const char *source, struct parameters *parameters)
+{
+    struct text text = {0};
+    for (size_t i = 0; i < parameters->count; i++)
+        if (has_own_type(&parameters->at[i]))
+            clt__append(&text,
+                        "%s\nkernel __attribute__((reqd_work_group_size(sizeof(%s), 1, 1))) void "
+                        "clt_size_%zu(void) {}",
+                        text.length ? "" : source, parameters->at[i].type, i);
+    cl_program probe =
+        text.length && !text.failed ? clt__build_source(driver, text.data, IGNORED_ERROR) : NULL;
+    for (size_t i = 0; probe && i < parameters->count; i++)
+        if (has_own_type(&parameters->at[i]))
+            parameters->at[i].bytes = measured_size(driver, probe, i);
+    clt__program_release(probe);
+    clt__text_free(&text);
+}
+
 cl_program clt__compile_described(const struct driver *driver, const struct settings *settings,
                                   struct disk_key key, const char *source, struct parameters *parameters,
                                   struct text *log, struct error *error)
@@ -56,6 +98,8 @@ cl_program clt__compile_described(const struct driver *driver, const struct sett
         clt__program_release(program);
         return NULL;
     }
+    if (program)
+        measure_own_types(driver, source, parameters);
     if (program && settings->cache_dir)
         save(settings, key, program, parameters);
     return program;

@@ -18,7 +18,9 @@ enum space {
  * names are cut short, which leaves a kernel's too long to ask for. */
 struct parameter {
     char kernel[LONGEST_KERNEL_NAME + 2];
-    char name[48], type[46]; /* "float4*" */
+    char name[44];
+    uint32_t bytes; /* of a value of the caller's own type, if that is known; else 0 */
+    char type[46];  /* "float4*" */
     uint8_t space;
     bool read_only;
 };

@@ -149,20 +149,16 @@ static bool check_number(const struct check *check)
 
 static bool check_bytes(const struct check *check)
 {
-    size_t bytes = check->argument->bytes, needed = (size_t)bytes_of(type_of(check->parameter));
-    int most = clt__target(check->s)->device.argument_bytes;
+    const struct parameter *parameter = check->parameter;
+    size_t bytes = check->argument->bytes,
+           needed = parameter->bytes ? parameter->bytes : (size_t)bytes_of(type_of(parameter));
+    size_t most = (size_t)clt__target(check->s)->device.argument_bytes;
     if (!check->argument->as.data)
         return refuse(check, CLT_VALUE_ERROR, "is NULL");
     if (needed && bytes != needed)
         return refuse(check, CLT_VALUE_ERROR, "takes %zu bytes, not %zu", needed, bytes);
-    if (bytes > (size_t)most)
-        return refuse(check, CLT_UNSUPPORTED_ERROR, "has %zu bytes, and the device passes at most %d", bytes,
-                      most);
-    /* Only the driver knows the size of the caller's own types. */
-    struct argument trial = {.data = check->argument->as.data, .size = bytes};
-    return needed ||
-           (bytes && clt__set_argument(check->entry->kernel, check->index, &trial) != CL_INVALID_ARG_SIZE) ||
-           refuse(check, CLT_VALUE_ERROR, "does not take %zu bytes", bytes);
+    return (bytes && bytes <= most) ||
+           refuse(check, CLT_VALUE_ERROR, "has %zu bytes, and the device passes from 1 to %zu", bytes, most);
 }
 
 static bool check_argument(const struct check *check)
