@@ -68,14 +68,20 @@ def check_prompt(command: list[str], tokenizer: Any, model: Any, prompt: str) ->
         return_dict_in_generate=True,
         pad_token_id=tokenizer.eos_token_id,
     )
-    same_prompt = tokens[: -len(logits)] == encoded.input_ids[0].tolist()
-    same_text = tokens == expected.sequences[0].tolist()
-    error = np.abs(logits - torch.cat(expected.logits).numpy()).max() if same_text else np.inf
+    if tokens != expected.sequences[0].tolist():
+        print(f"DIFFERENT tokens for {prompt!r}: {tokens}, not {expected.sequences[0].tolist()}")
+        return False
+
+    # At a rare later step f32 is too coarse for the tolerance: transformers then differs from itself by more,
+    # with and without its cache.
+    cached = torch.cat(expected.logits).numpy()
+    uncached = model(expected.sequences[:, :-1]).logits[0, -len(logits) :].detach().numpy()
+    errors, own_errors = np.abs(logits - cached).max(1), np.abs(uncached - cached).max(1)
     print(
-        f"{prompt[:24]!r:32} prompt {'same' if same_prompt else 'DIFFERENT'},"
-        f" {len(logits)} tokens {'same' if same_text else 'DIFFERENT'}, logits within {error:.1e}"
+        f"{prompt[:16]!r:20} the same {len(tokens) - len(logits)} + {len(logits)} tokens; logits within"
+        f" {errors[0]:.1e}, later {errors.max():.1e} (transformers from itself: {own_errors.max():.1e})"
     )
-    return bool(same_prompt and same_text and error <= TOLERANCE)
+    return bool(errors[0] <= TOLERANCE and (errors <= np.maximum(TOLERANCE, own_errors)).all())
 
 
 def check_tokenizer(command: list[str], tokenizer: Any) -> bool:

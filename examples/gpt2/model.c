@@ -120,28 +120,44 @@ static void load_weights(struct loader *loader, struct model *model)
     }
 }
 
+static bool has_text(const json_t *config, const char *key, const char *text)
+{
+    const char *found = json_string_value(json_object_get(config, key));
+    return found && strcmp(found, text) == 0;
+}
+
+/* The setting in which a model departs from what model_predict computes, or NULL. */
+static const char *foreign_setting(const json_t *config)
+{
+    if (!has_text(config, "model_type", "gpt2"))
+        return "model_type";
+    if (!has_text(config, "activation_function", "gelu_new"))
+        return "activation_function";
+    if (!json_is_number(json_object_get(config, "layer_norm_epsilon")))
+        return "layer_norm_epsilon";
+    if (json_is_false(json_object_get(config, "scale_attn_weights")))
+        return "scale_attn_weights";
+    if (json_is_true(json_object_get(config, "scale_attn_by_inverse_layer_idx")))
+        return "scale_attn_by_inverse_layer_idx";
+    return json_is_false(json_object_get(config, "tie_word_embeddings")) ? "tie_word_embeddings" : NULL;
+}
+
 static bool read_configuration(clt_scope *s, struct model *model, const char *folder)
 {
-    json_t *config = read_json(s, folder, "config.json"), *end = NULL;
-    json_error_t error;
-    const char *type, *activation;
-    int heads, scaled = true, scaled_by_depth = false, tied = true;
-    if (json_unpack_ex(config, &error, 0, "{s:s, s:s, s:i, s:i, s:F, s?o, s?b, s?b, s?b}", "model_type",
-                       &type, "activation_function", &activation, "n_layer", &model->block_count, "n_head",
-                       &heads, "layer_norm_epsilon", &model->epsilon, "eos_token_id", &end,
-                       "scale_attn_weights", &scaled, "scale_attn_by_inverse_layer_idx", &scaled_by_depth,
-                       "tie_word_embeddings", &tied) != 0)
-        fail(s, CLT_VALUE_ERROR, "%s/config.json does not describe GPT-2: %s", folder, error.text);
-    else if (strcmp(type, "gpt2") != 0 || strcmp(activation, "gelu_new") != 0 || !scaled || scaled_by_depth ||
-             !tied)
-        fail(s, CLT_UNSUPPORTED_ERROR,
-             "%s/config.json differs from GPT-2 in its type, activation, scaling or tied embeddings", folder);
-    else if (heads < 1 || model->block_count < 1 || model->block_count > MOST_BLOCKS)
-        fail(s, CLT_VALUE_ERROR, "%s/config.json has %d layers of %d heads", folder, model->block_count,
-             heads);
-    else
-        model->heads = heads;
+    json_t *config = read_json(s, folder, "config.json"), *end = json_object_get(config, "eos_token_id");
+    json_int_t blocks = json_integer_value(json_object_get(config, "n_layer"));
+    model->heads = json_integer_value(json_object_get(config, "n_head"));
+    model->epsilon = json_number_value(json_object_get(config, "layer_norm_epsilon"));
     model->end_token = json_is_integer(end) ? json_integer_value(end) : -1;
+    if (foreign_setting(config))
+        fail(s, CLT_UNSUPPORTED_ERROR, "%s/config.json differs from GPT-2 in %s", folder,
+             foreign_setting(config));
+    else if (blocks < 1 || blocks > MOST_BLOCKS || model->heads < 1)
+        fail(s, CLT_VALUE_ERROR,
+             "%s/config.json needs positive integers n_head and n_layer, with at most %d layers", folder,
+             MOST_BLOCKS);
+    else
+        model->block_count = (int)blocks;
     json_decref(config);
     return clt_error(s) == CLT_OK;
 }

@@ -165,8 +165,8 @@ def test_gpt2_explains_a_prompt_an_option_or_a_model_that_it_cannot_take(model):
     for changes, message in [
         ({"n_layer": 3}, 'no tensor "h.2.'),
         ({"n_layer": LAYERS, "n_head": 7}, "7 heads do not divide"),
-        ({"n_head": 0}, "2 layers of 0 heads"),
-        ({"n_head": HEADS, "activation_function": "relu"}, "differs from GPT-2"),
+        ({"n_head": 0}, "positive integers n_head"),
+        ({"n_head": HEADS, "activation_function": "relu"}, "GPT-2 in activation_function"),
     ]:
         change_config(model, **changes)
         assert message in gpt2(model, "x", status=1)[1]
