@@ -199,15 +199,19 @@ ops_sources = \
 	lib/ops/axes.h \
 	lib/ops/bincount.c \
 	lib/ops/closeness.c \
+	lib/ops/compose.c \
+	lib/ops/compose.h \
 	lib/ops/contraction.c \
 	lib/ops/contraction.h \
 	lib/ops/creation.c \
-	lib/ops/creation.h \
 	lib/ops/cumulative.c \
 	lib/ops/custom.c \
+	lib/ops/diagonals.c \
+	lib/ops/diff.c \
 	lib/ops/dtypes.c \
 	lib/ops/einsum.c \
 	lib/ops/elementwise.c \
+	lib/ops/grids.c \
 	lib/ops/indexing.c \
 	lib/ops/intervals.c \
 	lib/ops/join.c \
@@ -226,6 +230,7 @@ ops_sources = \
 	lib/ops/reductions.h \
 	lib/ops/repeat.c \
 	lib/ops/reshape.c \
+	lib/ops/roll.c \
 	lib/ops/scatter.c \
 	lib/ops/scatter.h \
 	lib/ops/searching.c \
@@ -236,6 +241,7 @@ ops_sources = \
 	lib/ops/statistics.c \
 	lib/ops/subscripts.c \
 	lib/ops/subscripts.h \
+	lib/ops/take.c \
 	lib/ops/transpose.c \
 	lib/ops/unique.c \
 	$(END)

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "ops/axes.h"
-#include "ops/creation.h"
+#include "ops/compose.h"
 #include "ops/places.h"
 
 struct tensor_subscript {

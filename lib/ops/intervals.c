@@ -1,6 +1,6 @@
 /* Operations on the intervals between ascending points: histograms and interpolation. */
 #include "ops/axes.h"
-#include "ops/creation.h"
+#include "ops/compose.h"
 #include "ops/reductions.h"
 
 static clt_tensor *histogram(clt_scope *s, clt_tensor *x, clt_tensor *edges, clt_tensor *weights)

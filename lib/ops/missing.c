@@ -1,7 +1,7 @@
 /* Reductions that skip NaN, and replacing it. */
 #include <math.h>
 
-#include "ops/creation.h"
+#include "ops/compose.h"
 #include "ops/promote.h"
 #include "ops/reductions.h"
 

@@ -1,6 +1,6 @@
 /* Softmax and the normalizations, recorded as the plain chains that the planner turns into row kernels. */
 #include "ops/axes.h"
-#include "ops/creation.h"
+#include "ops/compose.h"
 #include "ops/promote.h"
 #include "ops/reductions.h"
 

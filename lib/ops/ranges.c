@@ -4,7 +4,7 @@
 
 #include "base/numbers.h"
 #include "ops/axes.h"
-#include "ops/creation.h"
+#include "ops/compose.h"
 #include "ops/promote.h"
 
 /* Beyond any tensor's size, and exact both as a double and as an int64_t. */

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "ops/axes.h"
-#include "ops/creation.h"
+#include "ops/compose.h"
 #include "ops/promote.h"
 
 int64_t clt__reduced_count(const clt_tensor *x, uint32_t axes)

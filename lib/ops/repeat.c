@@ -3,7 +3,7 @@
 
 #include "base/numbers.h"
 #include "ops/axes.h"
-#include "ops/creation.h"
+#include "ops/compose.h"
 #include "ops/promote.h"
 
 /* Splits each axis in two, one of which has stride 0, and copies that view. The `counts` belong to the last

@@ -5,7 +5,7 @@
 #include "ops/scatter.h"
 
 #include "base/numbers.h"
-#include "ops/creation.h"
+#include "ops/compose.h"
 #include "ops/sorting.h"
 #include "routines/scan.h"
 

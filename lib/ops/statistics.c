@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "ops/axes.h"
-#include "ops/creation.h"
+#include "ops/compose.h"
 #include "ops/promote.h"
 #include "ops/reductions.h"
 

@@ -27,8 +27,15 @@ bool clt__scatter(clt_scope *s, clt_tensor *x, const struct view *view, clt_tens
     return written;
 }
 
-/* As in NumPy, a value may have more axes than its target, if they are leading ones of size 1. */
-static clt_tensor *without_extra_axes(clt_scope *s, clt_tensor *value, int rank)
+clt_tensor *clt__assignable(clt_scope *s, clt_tensor *value, clt_dtype dtype)
+{
+    if (value && has_kind(value->dtype, KIND_COMPLEX) && !has_kind(dtype, KIND_COMPLEX))
+        return clt__fail(s, CLT_TYPE_ERROR, "a %s value would lose its imaginary part as %s",
+                         clt_dtype_name(value->dtype), clt_dtype_name(dtype));
+    return clt__convert(s, value, dtype);
+}
+
+clt_tensor *clt__without_extra_axes(clt_scope *s, clt_tensor *value, int rank)
 {
     struct view view = {.offset = value->offset};
     for (int axis = 0; axis < value->rank; axis++)
@@ -53,14 +60,11 @@ static bool assign(clt_scope *s, clt_tensor *target, clt_tensor *value)
         return clt__fail(s, CLT_VALUE_ERROR,
                          "the target, of shape %s, is a broadcast or overlapping view: it repeats elements",
                          SHAPE_TEXT(target));
-    if (has_kind(value->dtype, KIND_COMPLEX) && !has_kind(target->dtype, KIND_COMPLEX))
-        return clt__fail(s, CLT_TYPE_ERROR, "a complex value cannot be written to a target of type %s",
-                         clt__dtypes[target->dtype].name);
     /* Python's `x[i] += y` ends with such a write. */
     if (is_same_view(target, value) && !target->storage->read_only)
         return true;
     return clt__scatter(s, target, &view, NULL,
-                        clt__convert(s, without_extra_axes(s, value, target->rank), target->dtype));
+                        clt__assignable(s, clt__without_extra_axes(s, value, target->rank), target->dtype));
 }
 
 clt_status clt_assign(clt_scope *s, clt_tensor *target, clt_tensor *value)

@@ -62,6 +62,12 @@ clt_tensor *clt__index_offsets(clt_scope *s, clt_tensor *indices, struct axis ax
  * plus its entry of the i64 `offsets`, which broadcast to that shape. The caller keeps the sums in range. */
 clt_tensor *clt__gather(clt_scope *s, clt_tensor *x, const struct view *view, clt_tensor *offsets);
 
+/* `value` in the type of a tensor that it will be written to. Refuses what clt_assign refuses. */
+clt_tensor *clt__assignable(clt_scope *s, clt_tensor *value, clt_dtype dtype);
+
+/* As in NumPy, such a value may exceed its target's `rank` by leading axes of size 1. Drops those. */
+clt_tensor *clt__without_extra_axes(clt_scope *s, clt_tensor *value, int rank);
+
 /* Writes `value`, which has the type of `x` and broadcasts to `view`, where clt__gather would read;
  * `offsets` may be NULL. An element may be named twice only with one value. A bad index leaves `x` as it
  * was. */

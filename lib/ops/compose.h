@@ -1,6 +1,6 @@
-/* The small tensors and conversions that compositions are built from. They pass an earlier failure along. */
-#ifndef CLT_OPS_CREATION_H
-#define CLT_OPS_CREATION_H
+/* The small tensors and choices that compositions are built from. They pass an earlier failure along. */
+#ifndef CLT_OPS_COMPOSE_H
+#define CLT_OPS_COMPOSE_H
 
 #include "scope/record.h"
 
@@ -20,8 +20,5 @@ static inline clt_tensor *add_offsets(clt_scope *s, clt_tensor *total, clt_tenso
 {
     return total ? clt_add(s, total, offsets) : offsets;
 }
-
-/* `value` in the type of a tensor that it will be written to. Refuses what clt_assign refuses. */
-clt_tensor *clt__assignable(clt_scope *s, clt_tensor *value, clt_dtype dtype);
 
 #endif
