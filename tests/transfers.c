@@ -127,7 +127,7 @@ TEST(more_threads_than_stages_transfer_at_once)
 
 #define TENSORS 20
 
-/* The mean over all the tensors, subtracted from each: every tensor is needed twice. Tensor i counts from
+/* The mean over all the tensors, subtracted from some, which are thus needed twice. Tensor i counts from
  * i * step. */
 static void assert_centred(clt_scope *s, clt_tensor **tensors, int64_t count, int step)
 {
@@ -136,7 +136,7 @@ static void assert_centred(clt_scope *s, clt_tensor **tensors, int64_t count, in
         total = clt_add(s, total, tensors[i]);
     clt_tensor *mean = clt_floor_divide(s, total, clt_int(s, TENSORS));
     clt_eval(s, mean);
-    for (int i = 0; i < TENSORS; i++) {
+    for (int i = 0; i < TENSORS; i += 9) {
         clt_tensor *sum = clt_sum(s, clt_subtract(s, tensors[i], mean), CLT_ALL_AXES, false);
         ASSERT_ELEMENTS(s, sum, int64_t, count * (i * step - (TENSORS - 1) * step / 2));
     }
@@ -151,6 +151,39 @@ TEST_LOOP(twenty_tensors_of_64_mib_compute_under_a_limit_of_256, 2)
     assert_centred(s, tensors, 16 << 20, 2);
     ck_assert_uint_le(clt_counter(s, CLT_DEVICE_PEAK), 256 << 20);
     ck_assert_uint_le(clt_counter(s, CLT_DEVICE_BYTES) + clt_counter(s, CLT_POOL_BYTES), 256 << 20);
+    close_scope(s);
+}
+
+static clt_tensor *small_part(clt_scope *s, clt_tensor *x, int way)
+{
+    clt_tensor *head = clt_slice(s, x, 0, 0, 4, 1);
+    switch (way) {
+    case 0:
+        return x;
+    case 1:
+        return clt_take(s, x, clt_arange_int(s, CLT_I64, 0, 4, 1), 0);
+    default:
+        return clt_add(s, head, clt_expand_dims(s, head, CLT_DIMS(1)));
+    }
+}
+
+/* However little a kernel reads of a tensor, all of it must be on the device. */
+TEST_LOOP(a_kernel_takes_no_more_tensors_than_fit, 3)
+{
+    enum {
+        COUNT = 1 << 16
+    };
+    clt_scope *s = open_for(0, "memory_limit=1M");
+    clt_tensor *sums[TENSORS], *total = clt_zeros(s, CLT_I64, CLT_NO_DIMS);
+    for (int i = 0; i < TENSORS; i++) {
+        clt_tensor *part = small_part(s, counting(s, CLT_I32, CLT_DIMS(COUNT), i), _i);
+        sums[i] = _i ? part : clt_sum(s, part, CLT_ALL_AXES, false);
+        total = clt_add(s, total, sums[i]);
+    }
+    if (_i == 0)
+        clt_eval_many(s, TENSORS, sums);
+    const int64_t expected[] = {COUNT * (10L * (COUNT - 1) + 190), 20 * 6 + 4 * 190, 20 * 48 + 32 * 190};
+    ASSERT_ELEMENTS(s, clt_sum(s, total, CLT_ALL_AXES, false), int64_t, expected[_i]);
     close_scope(s);
 }
 

@@ -136,6 +136,7 @@ static const char *fuse_term(struct draft *draft, struct term *term)
         term->memory = recipe->inputs[0].value;
         term->access = inputs[0];
         draft->buffer_count++;
+        draft->bytes += footprint(term->memory);
         need(draft, term->memory, "it is indexed by a tensor");
     }
     for (int i = gathers; i < recipe->input_count; i++) {
@@ -167,6 +168,15 @@ static bool has_room(const struct draft *draft, const struct value *value)
            draft->cost <= MAX_COST;
 }
 
+static bool is_newest_root(const struct draft *draft, const struct value *value)
+{
+    for (int i = 0; i < draft->root_count; i++)
+        if (draft->roots[i]->serial > value->serial)
+            return false;
+    return is_root(draft, value);
+}
+
+/* Whether the value's inputs fit beside the kernel's other buffers, or storing it would not help. */
 static bool has_memory(const struct draft *draft, const struct value *value)
 {
     double more = -footprint(value);
@@ -174,7 +184,9 @@ static bool has_memory(const struct draft *draft, const struct value *value)
         if (value->recipe->inputs[i].value->visit != draft->visit)
             more += footprint(value->recipe->inputs[i].value);
     /* The pool rounds sizes up by as much as an eighth. */
-    return more <= 0 || (draft->bytes + more) * 1.125 <= (double)draft->target->memory_limit;
+    return more <= 0 || (is_expanded(value) && more <= (double)value_bytes(value)) ||
+           is_newest_root(draft, value) ||
+           (draft->bytes + more) * 1.125 <= (double)draft->target->memory_limit;
 }
 
 static const char *fuse_routine(struct draft *draft, struct value *value)
@@ -187,8 +199,10 @@ static const char *fuse_routine(struct draft *draft, struct value *value)
     draft->buffer_count += recipe->input_count;
     term->op = OP_ROUTINE;
     term->memory = NULL;
-    for (int i = 0; i < recipe->input_count; i++)
+    for (int i = 0; i < recipe->input_count; i++) {
+        draft->bytes += footprint(recipe->inputs[i].value);
         need(draft, recipe->inputs[i].value, "hand-written kernels read it");
+    }
     return NULL;
 }
 
@@ -198,13 +212,13 @@ static const char *fuse_value(struct draft *draft, struct value *value)
         return "it is written in parts";
     if (!has_room(draft, value))
         return "the kernel is full";
+    if (!has_memory(draft, value))
+        return "the kernel's buffers would pass the memory limit";
     if (value->recipe->op == OP_ROUTINE)
         return fuse_routine(draft, value);
     bool own_root = is_root(draft, value) && draft->terms[value->note].next == NO_TERM;
     const char *reason = own_root ? clt__reason_to_store_epilogue(draft, &draft->terms[value->note])
                                   : clt__reason_to_store(draft, value, value->note);
-    if (!reason && !own_root && !is_expanded(value) && !has_memory(draft, value))
-        reason = "the kernel's buffers would pass the memory limit";
     for (int t = value->note; t != NO_TERM && !reason; t = draft->terms[t].next)
         reason = fuse_term(draft, &draft->terms[t]);
     draft->buffer_count -= !reason;
