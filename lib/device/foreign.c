@@ -3,10 +3,18 @@
 
 #include <stdlib.h>
 
+/* A driver that is short of something may fail a question about an object that is sound. */
+static bool is_known(cl_int status, const char *what, struct error *error)
+{
+    if (status == CL_SUCCESS || is_shortage(status))
+        return clt__check_status(status, "describe an object of the caller's", error);
+    return clt__error(error, CLT_VALUE_ERROR, "the driver does not know the %s", what);
+}
+
 #define QUEUE_INFO(queue, name, type, out) \
-    (clGetCommandQueueInfo(queue, name, sizeof(type), out, NULL) == CL_SUCCESS)
+    is_known(clGetCommandQueueInfo(queue, name, sizeof(type), out, NULL), "queue", error)
 #define MEMORY_INFO(memory, name, type, out) \
-    (clGetMemObjectInfo(memory, name, sizeof(type), out, NULL) == CL_SUCCESS)
+    is_known(clGetMemObjectInfo(memory, name, sizeof(type), out, NULL), "cl_mem", error)
 
 /* A sub-device has properties of its own, and the index of the device that it is part of. */
 static bool describe(cl_device_id handle, struct clt_device *device, struct error *error)
@@ -37,10 +45,8 @@ const struct clt_device *clt__adopt_context(struct driver *driver, cl_command_qu
     cl_command_queue_properties properties;
     if (!QUEUE_INFO(queue, CL_QUEUE_CONTEXT, cl_context, &context) ||
         !QUEUE_INFO(queue, CL_QUEUE_DEVICE, cl_device_id, &device) ||
-        !QUEUE_INFO(queue, CL_QUEUE_PROPERTIES, cl_command_queue_properties, &properties)) {
-        clt__error(error, CLT_VALUE_ERROR, "the driver does not know the queue");
+        !QUEUE_INFO(queue, CL_QUEUE_PROPERTIES, cl_command_queue_properties, &properties))
         return NULL;
-    }
     bool in_order = !(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     if (in_order && profiled && !(properties & CL_QUEUE_PROFILING_ENABLE)) {
         clt__error(error, CLT_VALUE_ERROR, "a trace needs a queue with CL_QUEUE_PROFILING_ENABLE");
@@ -70,7 +76,7 @@ static bool check_memory(const struct driver *driver, cl_mem memory, size_t byte
         !MEMORY_INFO(memory, CL_MEM_FLAGS, cl_mem_flags, &facts->flags) ||
         !MEMORY_INFO(memory, CL_MEM_SIZE, size_t, &facts->bytes) ||
         !MEMORY_INFO(memory, CL_MEM_HOST_PTR, void *, &facts->host))
-        return clt__error(error, CLT_VALUE_ERROR, "the driver does not know the cl_mem");
+        return false;
     if (facts->type != CL_MEM_OBJECT_BUFFER)
         return clt__error(error, CLT_VALUE_ERROR, "the cl_mem is not a buffer");
     if (facts->context != driver->handle)
@@ -152,10 +158,10 @@ bool clt__wait_for_events(struct queue *queue, int count, const cl_event *events
 {
     for (int i = 0; i < count; i++) {
         cl_context context;
-        if (!events[i] ||
-            clGetEventInfo(events[i], CL_EVENT_CONTEXT, sizeof(cl_context), &context, NULL) != CL_SUCCESS)
-            return clt__error(error, CLT_VALUE_ERROR, "event %d is %s", i + 1,
-                              events[i] ? "not valid" : "NULL");
+        if (!events[i])
+            return clt__error(error, CLT_VALUE_ERROR, "event %d is NULL", i + 1);
+        if (!is_known(clGetEventInfo(events[i], CL_EVENT_CONTEXT, sizeof(cl_context), &context, NULL), "event", error))
+            return false;
         if (context != queue->driver->handle)
             return clt__error(error, CLT_VALUE_ERROR, "event %d belongs to another cl_context", i + 1);
     }

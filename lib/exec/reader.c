@@ -111,7 +111,7 @@ static struct reader *start_reader(struct worker *worker)
         LL_PREPEND(context->readers, reader);
         return reader;
     }
-    clt__error(&worker->error, CLT_MEMORY_ERROR, "the host cannot start a thread");
+    clt__error(&worker->error, CLT_MEMORY_ERROR, "the host has no room for another thread");
     unlock_context(context);
     free_reader(reader);
     lock_context(context);
