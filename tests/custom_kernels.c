@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "codegen/definition.h"
+
 /* One program for most tests. */
 static const char source[] =
     "kernel void scale(global float *out, global const float *x, float factor)\n"
@@ -32,7 +34,8 @@ static const char source[] =
     "out); }\n"
 
     "kernel void widen(global float *out, global const half *x) { *out = vload_half(0, x); }\n"
-    "kernel void nothing(void) {}";
+    "kernel void nothing(void) {}\n"
+    "int one(void) { return 1; } __kernel void idle( ) { one(); }";
 
 #define ARGUMENTS(...) COUNT_OF(((clt_argument[]){__VA_ARGS__})), ((clt_argument[]){__VA_ARGS__})
 
@@ -167,6 +170,7 @@ TEST_SCOPE(numbers_take_their_parameters_types_and_an_empty_tensor_is_null)
     launch(s, "scale", CLT_DIMS(1), CLT_DIMS(1), ARGUMENTS(clt_arg_out(y), clt_arg_in(y), clt_arg_int(3)));
     launch(s, "scale", CLT_DIMS(0), CLT_DIMS(1), ARGUMENTS(clt_arg_out(y), clt_arg_in(y), clt_arg_int(0)));
     launch(s, "nothing", CLT_DIMS(1), CLT_NO_DIMS, 0, NULL);
+    launch(s, "idle", CLT_DIMS(1), CLT_NO_DIMS, 0, NULL);
     ASSERT_VALUES(s, y, 4.5);
 }
 
@@ -350,6 +354,16 @@ TEST_SCOPE(a_compile_error_has_the_whole_log_with_the_callers_lines)
     clt_fail(s, CLT_IO_ERROR, "next");
     ck_assert_str_eq(clt_error_message(s), "next");
     clt_clear_error(s);
+}
+
+TEST(the_places_in_nvidias_logs_are_made_to_follow_line_directives)
+{
+    struct text text = {0};
+    clt__append_build_log(
+        &text, "<kernel>:4:3: error: a\ncl_kernel.h:7152:22: note: b\n<kernel>:6:1: c <kernel>:8:2: d",
+        "#pragma x\n#line 1 \"f\"\n\nx\n # line 40\n\"y\"\n#line 7 \"g.cl\"\nz");
+    ck_assert_str_eq(text.data, "f:2:3: error: a\ncl_kernel.h:7152:22: note: b\nf:40:1: c g.cl:7:2: d");
+    clt__text_free(&text);
 }
 
 TEST(a_second_context_loads_a_kernel_and_its_parameters_from_the_disk)

@@ -217,6 +217,27 @@ struct clt_function *clt__read_function(const char *signature, const char *code,
     return NULL;
 }
 
+static void append_with_stand_ins(struct text *text, const char *source)
+{
+    const char *cursor = source;
+    bool in_head = false;
+    for (struct token token; (token = next_token(&cursor)).length;) {
+        in_head = is_token(token, "kernel") || is_token(token, "__kernel") ||
+                  (in_head && !strchr("{;", *token.start));
+        if (!in_head || !is_token(token, "("))
+            continue;
+        const char *ahead = cursor;
+        struct token first = next_token(&ahead);
+        bool says_void = is_token(first, "void");
+        if (is_token(says_void ? next_token(&ahead) : first, ")")) {
+            clt__append(text, "%.*sglobal void *" STAND_IN_PARAMETER, (int)(first.start - source), source);
+            source = first.start + (says_void ? first.length : 0);
+            in_head = false;
+        }
+    }
+    clt__append(text, "%s", source);
+}
+
 struct clt_kernel *clt__read_kernel(const char *source, const char *name, struct error *error)
 {
     /* Drivers would name a temporary file. The mark that some editors start a file with cannot follow this.
@@ -226,14 +247,48 @@ struct clt_kernel *clt__read_kernel(const char *source, const char *name, struct
         source += strlen(byte_order_mark);
     if (!check_text(source, false, error))
         return NULL;
-    size_t source_bytes = sizeof first_line + strlen(source), name_bytes = strlen(name) + 1;
-    struct clt_kernel *kernel = malloc(sizeof *kernel + source_bytes + name_bytes);
-    if (!kernel) {
+    struct text text = {0};
+    clt__append(&text, "%s", first_line);
+    append_with_stand_ins(&text, source);
+    size_t name_bytes = strlen(name) + 1;
+    struct clt_kernel *kernel = text.failed ? NULL : malloc(sizeof *kernel + text.length + 1 + name_bytes);
+    if (kernel) {
+        memcpy(kernel->source, text.data, text.length + 1);
+        kernel->name = memcpy(kernel->source + text.length + 1, name, name_bytes);
+        hash_text(kernel->hash, source, 0);
+    } else {
         clt__out_of_host_memory(error);
-        return NULL;
     }
-    (void)snprintf(kernel->source, source_bytes, "%s%s", first_line, source);
-    kernel->name = memcpy(kernel->source + source_bytes, name, name_bytes);
-    hash_text(kernel->hash, source, 0);
+    clt__text_free(&text);
     return kernel;
+}
+
+/* Appends "name:line" for what is line `wanted` of the source as it stands. */
+static void append_place(struct text *text, const char *source, long wanted)
+{
+    struct token name = {"\"\"", 2};
+    unsigned long line = 1;
+    for (const char *end; wanted > 1 && (end = strchr(source, '\n')); wanted--, source = end + 1) {
+        line++;
+        source += strspn(source, " \t");
+        if (*source++ != '#' || !is_token(next_token(&source), "line"))
+            continue;
+        line = strtoul(next_token(&source).start, NULL, 10);
+        struct token quoted = next_token(&source);
+        name = quoted.start < end && *quoted.start == '"' && quoted.length >= 2 ? quoted : name;
+    }
+    clt__append(text, "%.*s:%lu", (int)name.length - 2, name.start + 1, line);
+}
+
+void clt__append_build_log(struct text *text, const char *log, const char *source)
+{
+    static const char mark[] = "<kernel>:";
+    for (const char *found; (found = strstr(log, mark));) {
+        char *end;
+        long line = strtol(found + strlen(mark), &end, 10);
+        clt__append_bytes(text, log, (size_t)(found - log));
+        append_place(text, source, line);
+        log = end;
+    }
+    clt__append(text, "%s", log);
 }

@@ -3,7 +3,7 @@
 #ifndef CLT_CODEGEN_DEFINITION_H
 #define CLT_CODEGEN_DEFINITION_H
 
-#include "base/error.h"
+#include "base/text.h"
 #include "graph/function.h"
 
 /* A parameter or, for the result, the function itself. */
@@ -24,6 +24,10 @@ struct clt_function {
 /* From malloc; NULL on failure. */
 struct clt_function *clt__read_function(const char *signature, const char *code, struct error *error);
 
+/* NVIDIA's driver cannot build a kernel that has no parameters together with their description. So such a
+ * kernel is given a pointer of this name, which a launch leaves NULL. */
+#define STAND_IN_PARAMETER "clt_none"
+
 struct clt_kernel {
     uint64_t hash[2]; /* of the source */
     const char *name; /* in the same allocation */
@@ -32,6 +36,9 @@ struct clt_kernel {
 
 /* Likewise. */
 struct clt_kernel *clt__read_kernel(const char *source, const char *name, struct error *error);
+
+/* Appends the log of building `source`. NVIDIA's compiler ignores #line, so here its places follow those. */
+void clt__append_build_log(struct text *text, const char *log, const char *source);
 
 /* How a function's code spells a type: "bool", "float" for the half types, "float2" for c64. */
 const char *clt__spell_type(clt_dtype dtype);

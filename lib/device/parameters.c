@@ -54,6 +54,10 @@ static cl_int describe(cl_kernel kernel, int index, struct parameter *parameter)
     if (status == CL_SUCCESS)
         status = clGetKernelArgInfo(kernel, (cl_uint)index, CL_KERNEL_ARG_TYPE_QUALIFIER, sizeof qualifiers,
                                     &qualifiers, NULL);
+    /* OpenCL asks for "uint", which not every driver heeds. */
+    size_t word = strlen("unsigned ");
+    if (strncmp(parameter->type, "unsigned ", word) == 0)
+        memmove(parameter->type + 1, parameter->type + word, sizeof parameter->type - word);
     parameter->space = (uint8_t)space_of(address, parameter->type);
     parameter->read_only = (qualifiers & CL_KERNEL_ARG_TYPE_CONST) || parameter->space == SPACE_CONSTANT;
     return status;

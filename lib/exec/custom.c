@@ -7,12 +7,14 @@
 
 #include "codegen/function.h"
 
-static void report_refusal(struct worker *worker, const char *subject, const struct text *log)
+static void report_refusal(struct worker *worker, const char *subject, const char *source,
+                           const struct text *log)
 {
     struct error *error = &worker->error;
     clt__error(error, CLT_COMPILE_ERROR, "%s does not compile:\n", subject);
     clt__text_free(&worker->long_message);
-    clt__append(&worker->long_message, "%s%s", error->message, log->data ? log->data : "");
+    clt__append(&worker->long_message, "%s", error->message);
+    clt__append_build_log(&worker->long_message, log->data ? log->data : "", source);
 }
 
 /* `subject` names the source in a message. */
@@ -33,7 +35,7 @@ static struct program *find_program(struct worker *worker, const uint64_t *hash,
            PROGRAM_AGAIN)
         *waited = true;
     if (failure.status == CLT_COMPILE_ERROR)
-        report_refusal(worker, subject, &log);
+        report_refusal(worker, subject, source, &log);
     else if (lookup != PROGRAM_READY)
         clt__error(&worker->error, failure.status, "%s", failure.message);
     clt__text_free(&log);
@@ -84,7 +86,9 @@ const struct function *clt__function_for(struct worker *worker, const struct clt
     clt__write_function(&text, &wanted, definition, generic, context->target.device.fp64);
     wanted.text = text.data;
     struct function *added = text.failed ? NULL : malloc(sizeof *added);
-    if (added ? compiles(worker, &wanted, definition, generic) : clt__out_of_host_memory(&worker->error)) {
+    if (!added) {
+        clt__out_of_host_memory(&worker->error);
+    } else if (compiles(worker, &wanted, definition, generic)) {
         /* Another thread may have come first, while this one compiled. */
         function = find_function(context, wanted.symbol);
         if (!function) {

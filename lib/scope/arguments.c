@@ -202,9 +202,12 @@ static bool check_local_memory(clt_scope *s, const struct entry *entry, int coun
 
 bool clt__check_arguments(clt_scope *s, const struct entry *entry, int count, const clt_argument *arguments)
 {
-    if ((size_t)count != entry->parameters.count)
-        return clt__fail(s, CLT_VALUE_ERROR, "%s takes %zu argument%s, not %d", entry->name,
-                         entry->parameters.count, entry->parameters.count == 1 ? "" : "s", count);
+    size_t needed = entry->parameters.count;
+    if (needed == 1 && strcmp(entry->parameters.at->name, STAND_IN_PARAMETER) == 0)
+        needed = 0;
+    if ((size_t)count != needed)
+        return clt__fail(s, CLT_VALUE_ERROR, "%s takes %zu argument%s, not %d", entry->name, needed,
+                         needed == 1 ? "" : "s", count);
     if (count && !arguments)
         return clt__fail(s, CLT_VALUE_ERROR, "the list of %d arguments is NULL", count);
     for (int i = 0; i < count; i++)

@@ -172,7 +172,7 @@ static bool submit(struct launch *launch, const struct entry *entry, const struc
     }
     clt__log(&worker->context->log, LOG_DECISIONS, "launch %s", entry->name);
     struct command command = {.name = entry->name,
-                              .count = launch->count,
+                              .count = (int)entry->parameters.count,
                               .arguments = launch->arguments,
                               .kernel = entry->kernel,
                               .range = *range};
@@ -225,7 +225,7 @@ static void run(clt_scope *s, const clt_kernel *kernel, const clt_dims *global, 
         !clt__check_range(s, entry, global, local, &range) || !range.dimensions)
         return;
 
-    size_t room = (size_t)count + 1;
+    size_t room = (size_t)count + 1; /* with a null pointer for a STAND_IN_PARAMETER */
     struct launch launch = {worker,
                             &worker->context->graph,
                             count,
