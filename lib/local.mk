@@ -295,10 +295,10 @@ abi = COMPILE='$(CC) $(AM_CPPFLAGS) $(CPPFLAGS) $(MPI_CFLAGS)' $(SHELL) $(srcdir
 abi_headers = $$(ls $(srcdir)/include/cltensor/*.h | grep -v '/mpi\.h$$')
 .PHONY: check-abi update-abi
 
-check-abi: libcltensor.la
+check-abi: libcltensor.la $(check_mpi_abi)
 	$(abi) check $(srcdir)/lib/cltensor .libs/libcltensor.so $(abi_headers)
 
-update-abi:
+update-abi: $(update_mpi_abi)
 	$(abi) list $(srcdir)/lib/cltensor $(VERSION) $(abi_headers)
 	$(MAKE) $(AM_MAKEFLAGS) libcltensor.la
 	$(abi) record $(srcdir)/lib/cltensor .libs/libcltensor.so $(abi_headers)

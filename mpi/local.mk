@@ -26,10 +26,24 @@ libcltensor_mpi_la_CPPFLAGS = $(mpi_cppflags)
 libcltensor_mpi_la_LIBADD = libcltensor.la $(MPI_LIBS)
 libcltensor_mpi_la_LDFLAGS = -version-info $(VERSION_INFO) -Wl,--version-script=$(srcdir)/mpi/cltensor-mpi.map
 EXTRA_libcltensor_mpi_la_DEPENDENCIES = mpi/cltensor-mpi.map
-EXTRA_DIST += mpi/cltensor-mpi.map
+EXTRA_DIST += mpi/cltensor-mpi.abi mpi/cltensor-mpi.map
 
 examples_kmeans_mpi_CPPFLAGS = $(mpi_cppflags)
 examples_kmeans_mpi_LDADD = $(mpi_ldadd)
 
 tests_mpi_rank_CPPFLAGS = $(mpi_cppflags)
 tests_mpi_rank_LDADD = $(mpi_ldadd) -lm
+
+.PHONY: check-mpi-abi update-mpi-abi
+if WITH_MPI
+check_mpi_abi = check-mpi-abi
+update_mpi_abi = update-mpi-abi
+endif
+
+check-mpi-abi: libcltensor-mpi.la
+	$(abi) check $(srcdir)/mpi/cltensor-mpi .libs/libcltensor-mpi.so $(srcdir)/include/cltensor/mpi.h
+
+update-mpi-abi:
+	$(abi) list $(srcdir)/mpi/cltensor-mpi $(VERSION) $(srcdir)/include/cltensor/mpi.h
+	$(MAKE) $(AM_MAKEFLAGS) libcltensor-mpi.la
+	$(abi) record $(srcdir)/mpi/cltensor-mpi .libs/libcltensor-mpi.so $(srcdir)/include/cltensor/mpi.h
