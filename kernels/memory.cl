@@ -16,15 +16,27 @@ INLINE VECTOR(S) FN(encode)(T value) { return FN(pack)(value); }
 /// encode: any
 INLINE VECTOR(S) FN(encode)(T value) { return value; }
 
+/// deal: any
+/* The even or the odd lanes of two vectors. Oclgrind's check of uninitialised values crashes on a join. */
+INLINE VECTOR(S) FN(deal)(VECTOR(S) low, VECTOR(S) high, bool odd)
+{
+#if WIDTH == 1
+    return odd ? high : low;
+#elif defined OCLGRIND
+    union { VECTOR(S) all[2]; S lane[2 * WIDTH]; } both = {{low, high}};
+    for (int i = 0; i < WIDTH; i++)
+        both.lane[i] = both.lane[2 * i + odd];
+    return both.all[0];
+#else
+    return odd ? (VECTOR(S))(low.odd, high.odd) : (VECTOR(S))(low.even, high.even);
+#endif
+}
+
 /// interleaved: complex
 /* From the first and the second half of WIDTH complex numbers as memory holds them. */
 INLINE T FN(interleaved)(R low, R high)
 {
-#if WIDTH == 1
-    return (T){low, high};
-#else
-    return (T){(R)(low.even, high.even), (R)(low.odd, high.odd)};
-#endif
+    return (T){REAL(deal)(low, high, false), REAL(deal)(low, high, true)};
 }
 
 /// interleave: complex
@@ -206,8 +218,8 @@ INLINE void FN(stage_square)(TILE_SPACE S *tile, int to, int pitch, global const
     for (int turn = 1; turn < WIDTH; turn *= 2) {
 #pragma unroll
         for (int i = 0; i < WIDTH / 2; i++) {
-            dealt[i] = (VECTOR(S))(lines[2 * i].even, lines[2 * i + 1].even);
-            dealt[i + WIDTH / 2] = (VECTOR(S))(lines[2 * i].odd, lines[2 * i + 1].odd);
+            dealt[i] = FN(deal)(lines[2 * i], lines[2 * i + 1], false);
+            dealt[i + WIDTH / 2] = FN(deal)(lines[2 * i], lines[2 * i + 1], true);
         }
 #pragma unroll
         for (int i = 0; i < WIDTH; i++)

@@ -29,6 +29,20 @@ INLINE void FN(challenge)(T *best, VECTOR(INDEX) *at, T value, VECTOR(INDEX) ind
     *at = wins ? index : *at;
 }
 
+/// partners: complex
+INLINE T FN(partners)(T x, int gap) { return (T){REAL(partners)(x.re, gap), REAL(partners)(x.im, gap)}; }
+
+/// partners: any
+/* Each lane swapped for the one whose number differs by `gap`. Only for Oclgrind, which takes lane 11 of any
+ * swizzle for uninitialised. */
+INLINE T FN(partners)(T x, int gap)
+{
+    BY_LANE(E) in = {x}, out;
+    for (int i = 0; i < WIDTH; i++)
+        out.lane[i] = in.lane[i ^ gap];
+    return out.all;
+}
+
 /// exchange: any
 /* The value of the work-item whose lane in the warp differs by `gap`: NVIDIA only. */
 INLINE T FN(exchange)(T value, int gap)

@@ -16,6 +16,16 @@ INLINE E element_at(global const S *from, long at)
 
 INLINE void transpose(T *v)
 {
+#ifdef OCLGRIND
+    /* Its check of uninitialised values crashes on the joins below. */
+    for (int i = 0; i < 8; i++) {
+        for (int j = 0; j < i; j++) {
+            E *upper = (E *)&v[j] + i, *lower = (E *)&v[i] + j, held = *upper;
+            *upper = *lower;
+            *lower = held;
+        }
+    }
+#else
     T pairs[8], quads[8];
     UNROLL for (int i = 0; i < 8; i += 2) {
         pairs[i] = (T)(v[i].s0, v[i + 1].s0, v[i].s1, v[i + 1].s1, v[i].s4, v[i + 1].s4, v[i].s5, v[i + 1].s5);
@@ -30,6 +40,7 @@ INLINE void transpose(T *v)
         v[i] = (T)(quads[i].lo, quads[i + 4].lo);
         v[i + 4] = (T)(quads[i].hi, quads[i + 4].hi);
     }
+#endif
 }
 
 /* Copies `lines` of `length` elements, which lie `line_stride` and `stride` apart, to lines `pitch` apart. */

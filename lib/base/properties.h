@@ -11,6 +11,7 @@ struct properties {
     bool subnormals;         /* keeps f32 subnormals */
     bool fused_multiply_add; /* in hardware, for f32 */
     bool shares_memory;      /* with the host */
+    bool oclgrind;           /* the simulator, whose checks need a way around some constructs */
     int compute_units;
     int largest_group;
     int argument_bytes;

@@ -61,6 +61,8 @@ void clt__emit_carry(struct emitter *e, int n)
  */
 static struct phrase swizzled(struct emitter *e, char letter, int n, clt_dtype dtype, int gap)
 {
+    if (gap && e->library->device.oclgrind)
+        return clt__phrase("%s(%c%d, %d)", FUNCTION(e, "partners", dtype, e->width), letter, n, gap);
     char lanes[17] = "0";
     for (int lane = 0; gap && lane < e->width; lane++)
         lanes[lane] = "0123456789abcdef"[lane ^ gap];

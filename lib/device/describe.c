@@ -110,6 +110,9 @@ static const char *what_it_lacks(struct inquiry *inquiry)
         return "it is older than OpenCL 1.2";
     if (!QUERY(cl_bool, CL_DEVICE_ENDIAN_LITTLE))
         return "it is big-endian";
+    if (strstr(inquiry->device->texts[CLT_DEVICE_NAME], "llvmpipe") &&
+        strtol(inquiry->device->texts[CLT_DEVICE_DRIVER], NULL, 10) < 25)
+        return "before Mesa 25 it may end a long loop early, without a word";
     if (mentions(inquiry, CL_DEVICE_PROFILE, "EMBEDDED") &&
         !mentions(inquiry, CL_DEVICE_EXTENSIONS, "cles_khr_int64"))
         return "it has no 64-bit integers";
@@ -129,7 +132,8 @@ cl_int clt__describe_device(struct clt_device *device)
     device->unfit = what_it_lacks(inquiry);
     device->gpu = type & CL_DEVICE_TYPE_GPU;
     device->pocl = strcmp(device->texts[CLT_DEVICE_PLATFORM], "Portable Computing Language") == 0;
-    device->oclgrind = strcmp(device->texts[CLT_DEVICE_PLATFORM], "Oclgrind") == 0;
+    device->properties.oclgrind = strcmp(device->texts[CLT_DEVICE_PLATFORM], "Oclgrind") == 0;
+    device->rusticl = strcmp(device->texts[CLT_DEVICE_PLATFORM], "rusticl") == 0;
     const char *kind = device->properties.cpu ? "cpu" : "other";
     snprintf(device->texts[CLT_DEVICE_KIND], sizeof device->texts[0], "%s", device->gpu ? "gpu" : kind);
     return inquiry->status;

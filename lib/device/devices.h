@@ -17,7 +17,7 @@ struct clt_device {
     int index;
     const char *unfit; /* why the library cannot use it, or NULL */
     bool gpu;
-    bool pocl, oclgrind; /* whose faults need a way around */
+    bool pocl, rusticl; /* whose faults need a way around */
     struct properties properties;
     char texts[DEVICE_TEXT_COUNT][256];
 };

@@ -4,14 +4,21 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#define PLAIN "-w -cl-std=CL1.2"
+#define EXACT " -cl-fp32-correctly-rounded-divide-sqrt"
+#define UNFORCED " -Dalways_inline="
+
 const char *clt__build_options(const struct clt_device *device)
 {
+    bool exact = device->properties.exact_division;
     /* Oclgrind 21.10 keeps a true lane of a comparison as 255, which the optimiser's code takes for 1, and
      * lacks an intrinsic that inlining leaves behind. */
-    if (device->oclgrind)
-        return "-w -cl-std=CL1.2 -cl-opt-disable -Dalways_inline=";
-    return device->properties.exact_division ? "-w -cl-std=CL1.2 -cl-fp32-correctly-rounded-divide-sqrt"
-                                             : "-w -cl-std=CL1.2";
+    if (device->properties.oclgrind)
+        return PLAIN UNFORCED " -cl-opt-disable -DOCLGRIND";
+    /* Mesa 25.0 can lose the structs that Clang's inlining passes on. It inlines everything itself later. */
+    if (device->rusticl)
+        return exact ? PLAIN UNFORCED EXACT : PLAIN UNFORCED;
+    return exact ? PLAIN EXACT : PLAIN;
 }
 
 static void fetch_log(cl_program program, cl_device_id device, struct text *log)
