@@ -2,6 +2,7 @@
 
 suites = \
 	tests/bad_files \
+	tests/cache_processes \
 	tests/compiling \
 	tests/creation \
 	tests/custom_functions \
@@ -76,6 +77,10 @@ tests_libharness_a_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests \
 	-DSOURCE_DIR='"$(abs_srcdir)"' -DBUILD_DIR='"$(abs_builddir)"'
 
 include tests/shim/local.mk
+
+# It takes the shim's OpenCL functions, though only the library calls them.
+tests_cache_processes_LDADD = $(with_shim)
+tests_cache_processes_LDFLAGS = -Wl,--wrap=clt__write_all,-u,clBuildProgram,-u,clCreateBuffer,-u,clFinish
 
 EXTRA_DIST += tests/installations.sh tests/installed.sh
 

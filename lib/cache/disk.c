@@ -2,7 +2,8 @@
  *
  * An entry's modification time is its last use. To bound the total without listing the directory at every
  * store, a ledger file is one byte long for each KiB stored: appending is atomic, so writers need no lock.
- * The directory is swept only when the ledger passes the limit, and now and then to correct it. */
+ * The directory is swept only when the ledger passes the limit, after a pause, and now and then to correct
+ * it. */
 #include "cache/disk.h"
 
 #include <dirent.h>
@@ -211,6 +212,14 @@ static int64_t ledger_units(int ledger)
     return lseek(ledger, 0, SEEK_END);
 }
 
+/* After a pause, every temporary file is abandoned. */
+static bool is_new_or_idle(int ledger)
+{
+    struct stat status;
+    return fstat(ledger, &status) != 0 || status.st_size == 0 ||
+           status.st_mtime < time(NULL) - ABANDONED_SECONDS;
+}
+
 static bool add_to_ledger(int ledger, int64_t units)
 {
     static const char marks[4096];
@@ -261,12 +270,12 @@ void clt__disk_store(const char *directory, uint64_t limit, struct disk_key key,
 
     /* Entered first, so that the file of a writer that is killed counts too. */
     int ledger = openat(folder, LEDGER, O_WRONLY | O_APPEND | O_CREAT | SAFELY, 0600);
-    bool fresh = ledger >= 0 && ledger_units(ledger) == 0;
+    bool due = ledger >= 0 && (is_new_or_idle(ledger) || key.low % STORES_PER_SWEEP == 0);
     bool entered = ledger >= 0 && add_to_ledger(ledger, units);
     write_entry(folder, key, binary, size);
     if (!entered)
         sweep(folder, limit_units);
-    else if (fresh || ledger_units(ledger) > limit_units || key.low % STORES_PER_SWEEP == 0)
+    else if (due || ledger_units(ledger) > limit_units)
         sweep_and_settle(folder, ledger, limit_units);
     if (ledger >= 0)
         close(ledger);
