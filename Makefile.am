@@ -11,6 +11,7 @@ AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fvisibility=hidden -Wall -Wextr
 EXTRA_DIST = CONTRIBUTING.md LICENSE README.md mypy.ini quickstart ruff.toml
 EXTRA_DIST += build-aux/check-layers build-aux/find-races build-aux/install-packages
 CLEANFILES =
+EXTRA_PROGRAMS =
 noinst_PROGRAMS =
 
 include include/local.mk
@@ -22,4 +23,6 @@ include bench/local.mk
 include python/local.mk
 include tests/local.mk
 include mpi/local.mk
+include tests/fuzz/local.mk
+include tests/simulator/local.mk
 include docs/local.mk

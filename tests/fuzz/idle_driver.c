@@ -1,0 +1,293 @@
+/* OpenCL's functions for three devices that run no kernel: a CPU, a poor GPU and one of NVIDIA's. Linked into
+ * a program, they take the loader's place. Buffers are on the heap, where AddressSanitizer guards them. */
+#include <CL/cl_ext.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "fuzz.h"
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+static struct description {
+    const char *platform;
+    cl_device_type type;
+    bool fp64;
+    cl_uint compute_units;
+    size_t largest_group, argument_bytes;
+    cl_ulong local_memory;
+} descriptions[DEVICE_COUNT] = {
+    {"Idle CPU", CL_DEVICE_TYPE_CPU, true, 4, 4096, 1024, 512 << 10},
+    {"Idle GPU", CL_DEVICE_TYPE_GPU, false, 3, 64, 1024, 16 << 10},
+    {"NVIDIA CUDA", CL_DEVICE_TYPE_GPU, true, 108, 1024, 4352, 48 << 10},
+};
+
+#define MEMORY (4 << 20)
+
+struct object {
+    atomic_int references;
+    unsigned char *data; /* a buffer's */
+    size_t size;
+    unsigned char own[];
+};
+
+static atomic_int live;
+
+int live_opencl_objects(void)
+{
+    return live;
+}
+
+static void *create(size_t size, void *host, cl_int *status)
+{
+    struct object *object = calloc(1, sizeof *object + (host ? 0 : size));
+    REQUIRE(object);
+    object->references = 1;
+    object->data = host ? host : object->own;
+    object->size = size;
+    live++;
+    if (status)
+        *status = CL_SUCCESS;
+    return object;
+}
+
+static cl_int count_reference(void *handle, int change)
+{
+    struct object *object = handle;
+    if (atomic_fetch_add(&object->references, change) + change == 0) {
+        free(object);
+        live--;
+    }
+    return CL_SUCCESS;
+}
+
+#define COUNTED(Name, type)                 \
+    cl_int clRetain##Name(type handle)      \
+    {                                       \
+        return count_reference(handle, 1);  \
+    }                                       \
+    cl_int clRelease##Name(type handle)     \
+    {                                       \
+        return count_reference(handle, -1); \
+    }
+
+COUNTED(Context, cl_context)
+COUNTED(CommandQueue, cl_command_queue)
+COUNTED(MemObject, cl_mem)
+COUNTED(Program, cl_program)
+COUNTED(Kernel, cl_kernel)
+COUNTED(Event, cl_event)
+
+/* The parameters keep short names, since most are unused. */
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+
+static cl_int answer(const void *value, size_t bytes, size_t room, void *out, size_t *size)
+{
+    if (size)
+        *size = bytes;
+    if (out && room < bytes)
+        return CL_INVALID_VALUE;
+    if (out)
+        memcpy(out, value, bytes);
+    return CL_SUCCESS;
+}
+
+#define ANSWER(type, value) answer(&(type){value}, sizeof(type), room, out, size)
+
+cl_int clGetPlatformIDs(cl_uint room, cl_platform_id *platforms, cl_uint *count)
+{
+    for (cl_uint i = 0; i < room && i < DEVICE_COUNT; i++)
+        platforms[i] = (cl_platform_id)&descriptions[i];
+    *count = DEVICE_COUNT;
+    return CL_SUCCESS;
+}
+
+cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t room, void *out, size_t *size)
+{
+    const char *text = ((struct description *)platform)->platform;
+    return answer(text, strlen(text) + 1, room, out, size);
+}
+
+cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint room, cl_device_id *devices,
+                      cl_uint *count)
+{
+    if (room)
+        *devices = (cl_device_id)platform;
+    *count = 1;
+    return CL_SUCCESS;
+}
+
+cl_int clGetDeviceInfo(cl_device_id handle, cl_device_info name, size_t room, void *out, size_t *size)
+{
+    const struct description *device = (struct description *)handle;
+    switch (name) {
+    case CL_DEVICE_TYPE:
+        return ANSWER(cl_device_type, device->type);
+    case CL_DEVICE_AVAILABLE:
+    case CL_DEVICE_COMPILER_AVAILABLE:
+    case CL_DEVICE_ENDIAN_LITTLE:
+        return ANSWER(cl_bool, CL_TRUE);
+    case CL_DEVICE_HOST_UNIFIED_MEMORY:
+        return ANSWER(cl_bool, device->type == CL_DEVICE_TYPE_CPU);
+    case CL_DEVICE_DOUBLE_FP_CONFIG:
+        return ANSWER(cl_device_fp_config, device->fp64);
+    case CL_DEVICE_MAX_COMPUTE_UNITS:
+        return ANSWER(cl_uint, device->compute_units);
+    case CL_DEVICE_MAX_WORK_GROUP_SIZE:
+        return ANSWER(size_t, device->largest_group);
+    case CL_DEVICE_MAX_PARAMETER_SIZE:
+        return ANSWER(size_t, device->argument_bytes);
+    case CL_DEVICE_LOCAL_MEM_SIZE:
+        return ANSWER(cl_ulong, device->local_memory);
+    case CL_DEVICE_MAX_MEM_ALLOC_SIZE:
+        return ANSWER(cl_ulong, MEMORY / 4);
+    case CL_DEVICE_GLOBAL_MEM_SIZE:
+        return ANSWER(cl_ulong, MEMORY);
+    case CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV:
+        return ANSWER(cl_uint, 8);
+    default:
+        return CL_INVALID_VALUE;
+    }
+}
+
+cl_context clCreateContext(const cl_context_properties *properties, cl_uint count,
+                           const cl_device_id *devices,
+                           void (*notify)(const char *, const void *, size_t, void *), void *user,
+                           cl_int *status)
+{
+    return create(0, NULL, status);
+}
+
+cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
+                                      cl_command_queue_properties properties, cl_int *status)
+{
+    return create(0, NULL, status);
+}
+
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_int *status)
+{
+    REQUIRE(size > 0 && size <= MEMORY / 4);
+    return create(size, host, status);
+}
+
+cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **texts,
+                                     const size_t *lengths, cl_int *status)
+{
+    return create(0, NULL, status);
+}
+
+cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
+                      void (*notify)(cl_program, void *), void *user)
+{
+    return CL_SUCCESS;
+}
+
+cl_kernel clCreateKernel(cl_program program, const char *name, cl_int *status)
+{
+    return create(0, NULL, status);
+}
+
+cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info name,
+                                size_t room, void *out, size_t *size)
+{
+    if (name == CL_KERNEL_WORK_GROUP_SIZE)
+        return ANSWER(size_t, ((struct description *)device)->largest_group);
+    memset(out, 0, room);
+    return CL_SUCCESS;
+}
+
+/* Reads the value, so that a size past its end shows. */
+cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *value)
+{
+    static _Thread_local unsigned char copy[4352];
+    REQUIRE(size <= sizeof copy);
+    if (value)
+        memcpy(copy, value, size);
+    return CL_SUCCESS;
+}
+
+static cl_int complete(cl_event *event)
+{
+    if (event)
+        *event = create(0, NULL, NULL);
+    return CL_SUCCESS;
+}
+
+#define EVENTS cl_uint count, const cl_event *awaited, cl_event *event
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint rank, const size_t *offset,
+                              const size_t *global, const size_t *local, EVENTS)
+{
+    for (cl_uint axis = 0; axis < rank; axis++)
+        REQUIRE(global[axis] > 0 && local[axis] > 0 && global[axis] % local[axis] == 0);
+    return complete(event);
+}
+
+static unsigned char *part_of(cl_mem buffer, size_t offset, size_t size)
+{
+    const struct object *object = (struct object *)buffer;
+    REQUIRE(size > 0 && offset <= object->size && size <= object->size - offset);
+    return object->data + offset;
+}
+
+cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset, size_t size,
+                           void *out, EVENTS)
+{
+    memmove(out, part_of(buffer, offset, size), size);
+    return complete(event);
+}
+
+cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset, size_t size,
+                            const void *data, EVENTS)
+{
+    memmove(part_of(buffer, offset, size), data, size);
+    return complete(event);
+}
+
+void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, cl_map_flags flags,
+                         size_t offset, size_t size, EVENTS, cl_int *status)
+{
+    cl_int outcome = complete(event);
+    if (status)
+        *status = outcome;
+    return part_of(buffer, offset, size);
+}
+
+cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem buffer, void *mapped, EVENTS)
+{
+    return complete(event);
+}
+
+cl_int clEnqueueMarkerWithWaitList(cl_command_queue queue, EVENTS)
+{
+    return complete(event);
+}
+
+cl_int clWaitForEvents(cl_uint count, const cl_event *events)
+{
+    for (cl_uint i = 0; i < count; i++)
+        REQUIRE(((struct object *)events[i])->references > 0);
+    return CL_SUCCESS;
+}
+
+cl_int clEnqueueBarrierWithWaitList(cl_command_queue queue, EVENTS)
+{
+    clWaitForEvents(count, awaited);
+    return complete(event);
+}
+
+cl_int clGetEventInfo(cl_event event, cl_event_info name, size_t room, void *out, size_t *size)
+{
+    return ANSWER(cl_int, CL_COMPLETE);
+}
+
+cl_int clFlush(cl_command_queue queue)
+{
+    return CL_SUCCESS;
+}
+
+cl_int clFinish(cl_command_queue queue)
+{
+    return CL_SUCCESS;
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -1,0 +1,153 @@
+/* The hand-written kernels of scans, sorts, searches and counts, at the edges of their tiles and chunks. */
+#include "watch.h"
+
+#include <stdlib.h>
+
+#include "routines/count.h"
+
+static void check_scan(clt_scope *s, clt_dtype dtype, int64_t rows, int64_t columns, int axis, bool initial)
+{
+    int64_t lines = axis ? rows : columns, length = axis ? columns : rows;
+    double *expected = room_for(lines * (length + initial));
+    for (int64_t line = 0; line < lines; line++) {
+        double sum = 0;
+        for (int64_t i = 0; i < length; i++) {
+            sum += element(axis ? line * length + i : i * lines + line);
+            expected[axis ? line * (length + initial) + i + initial : (i + initial) * lines + line] = sum;
+        }
+    }
+    ASSERT_RESULT(s, clt_cumulative_sum(s, matrix_of(s, dtype, DENSE(rows, columns)), axis, initial),
+                  expected);
+}
+
+TEST_TUNED(scans_along_rows)
+{
+    int64_t tile = pose.group == 64 ? 64 * 31 : 256 * 15;
+    FOR_SIZES_AROUND(rows, pose.gpu ? tile / 37 : 16)
+    {
+        check_scan(s, CLT_F32, rows, 37, 1, false);
+        check_scan(s, CLT_I16, rows, 37, 1, true);
+    }
+    ASSERT_LAUNCHED(pose.gpu ? "scan_short_rows" : "scan_lines");
+    FOR_SIZES_AROUND(length, pose.gpu ? tile : 16384)
+    check_scan(s, CLT_F32, 1, length, 1, true);
+    ASSERT_LAUNCHED(pose.gpu ? "scan_tiles" : "total_lines");
+}
+
+TEST_TUNED(scans_down_columns)
+{
+    FOR_SIZES_AROUND(columns, pose.gpu ? pose.group : 256)
+    {
+        check_scan(s, CLT_F32, 8, columns, 0, true);
+        ASSERT_LAUNCHED(pose.gpu ? "scan_short_lines" : "scan_lines");
+        check_scan(s, CLT_C64, 9, columns, 0, false);
+    }
+    FOR_SIZES_AROUND(rows, pose.gpu ? 64 : 512)
+    check_scan(s, CLT_F32, rows, 3, 0, true);
+    ASSERT_LAUNCHED(pose.gpu ? "total_lines" : "scan_lines");
+}
+
+TEST_TUNED(sums_of_runs_of_equal_indices)
+{
+    FOR_SIZES_AROUND(count, 64)
+    {
+        double *expected = room_for(8 * 3);
+        for (int64_t i = 0; i < 8 * 3; i++)
+            expected[i] = element(i);
+        for (int64_t i = 0; i < count * 3; i++)
+            expected[(int64_t)element(i / 3) * 3 + i % 3] += element(i);
+        clt_tensor *x = matrix_of(s, CLT_F32, DENSE(8, 3));
+        clt_tensor *indices = clt_ravel(s, matrix_of(s, CLT_I32, DENSE(1, count)));
+        clt_add_at(s, x, CLT_SUBSCRIPTS(CLT_BY(indices)), matrix_of(s, CLT_F32, DENSE(count, 3)));
+        ASSERT_RESULT(s, x, expected);
+    }
+    ASSERT_LAUNCHED("carry_in");
+}
+
+static void check_sort(clt_scope *s, clt_dtype dtype, int64_t rows, int64_t length, bool indexed)
+{
+    double *expected = room_for(rows * length), *next = expected;
+    for (int64_t row = 0; row < rows; row++)
+        for (int value = 0; value < 8; value++)
+            for (int64_t i = 0; i < length; i++)
+                if (element(row * length + i) == value)
+                    *next++ = indexed ? (double)i : value;
+    clt_tensor *x = matrix_of(s, dtype, DENSE(rows, length));
+    ASSERT_RESULT(s, (indexed ? clt_argsort : clt_sort)(s, x, 1, false), expected);
+}
+
+TEST_TUNED(sorts_of_tiny_and_short_rows)
+{
+    FOR_SIZES_AROUND(length, pose.gpu ? 31 : 16)
+    {
+        check_sort(s, CLT_F32, 3, length, true);
+        check_sort(s, CLT_I64, 3, length, false);
+    }
+    ASSERT_LAUNCHED("sort_tiny_rows");
+    FOR_SIZES_AROUND(length, pose.gpu ? 32 : 128)
+    {
+        check_sort(s, CLT_I16, 3, length, true);
+        check_sort(s, CLT_U8, pose.gpu ? 20 * pose.group / 33 + 1 : 3, length, false);
+    }
+    ASSERT_LAUNCHED("launch sort_rows");
+}
+
+TEST_TUNED(sorts_in_passes)
+{
+    FOR_SIZES_AROUND(length, pose.gpu ? 20 * pose.group : 65536)
+    {
+        check_sort(s, CLT_U8, 1, length, !pose.gpu);
+        if (test_scale() > 1)
+            check_sort(s, CLT_I16, 1, length, pose.gpu);
+    }
+    ASSERT_LAUNCHED("move_chunks");
+}
+
+TEST_TUNED(searches)
+{
+    FOR_SIZES_AROUND(count, pose.gpu ? 4 * (pose.group > 128 ? 128 : pose.group) : 32)
+    {
+        double *expected = room_for(count);
+        for (int64_t i = 0; i < count; i++)
+            expected[i] = fmin(element(i), 5);
+        clt_tensor *values = matrix_of(s, CLT_F32, DENSE(1, count));
+        ASSERT_RESULT(s, clt_searchsorted(s, VECTOR(s, CLT_F32, 1, 2, 3, 4, 5), values, CLT_SIDE_RIGHT, NULL),
+                      expected);
+    }
+    ASSERT_LAUNCHED("search.cl");
+}
+
+TEST_TUNED(the_positions_of_true_elements)
+{
+    FOR_SIZES_AROUND(size, MASK_CHUNK)
+    {
+        double *mask = room_for(size), *expected = room_for(size), *next = expected;
+        for (int64_t i = 0; i < size; i++)
+            if ((mask[i] = element(i) == 0 || i == size - 1))
+                *next++ = (double)i;
+        clt_tensor *positions = clt_flatnonzero(s, tensor_of(s, CLT_BOOL, CLT_ALL_AXES, (size_t)size, mask));
+        ASSERT_SHAPE(positions, CLT_DIMS(next - expected));
+        ASSERT_RESULT(s, positions, expected);
+        free(mask);
+    }
+    ASSERT_LAUNCHED("list_true");
+}
+
+static void check_histogram(clt_scope *s, int64_t size, int64_t bins)
+{
+    double *expected = room_for(bins);
+    for (int64_t i = 0; i < size; i++)
+        expected[(int64_t)element(i)]++;
+    ASSERT_RESULT(s, clt_bincount(s, clt_ravel(s, matrix_of(s, CLT_U8, DENSE(1, size))), NULL, bins),
+                  expected);
+}
+
+TEST_TUNED(histograms)
+{
+    FOR_SIZES_AROUND(size, 8192)
+    check_histogram(s, size, 8);
+    ASSERT_LAUNCHED(pose.gpu ? "count_in_group" : "count_alone");
+    FOR_SIZES_AROUND(bins, 4000)
+    check_histogram(s, pose.group + 1, bins);
+    ASSERT_LAUNCHED(pose.gpu ? "count_everywhere" : "count_alone");
+}
