@@ -24,9 +24,15 @@ tests_fuzz_libfuzz_a_SOURCES = \
 
 fuzz_libraries = tests/fuzz/libfuzz.a libinternal.la
 tests_fuzz_cache_entry_LDADD = $(fuzz_libraries)
+tests_fuzz_cache_entry_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_calls_LDADD = $(fuzz_libraries)
+tests_fuzz_calls_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_einsum_LDADD = $(fuzz_libraries)
+tests_fuzz_einsum_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_npy_LDADD = $(fuzz_libraries)
+tests_fuzz_npy_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_safetensors_LDADD = $(fuzz_libraries)
+tests_fuzz_safetensors_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_settings_LDADD = $(fuzz_libraries)
+tests_fuzz_settings_LDFLAGS = -fsanitize=fuzzer
 EXTRA_DIST += tests/driver-leaks.txt

@@ -4,8 +4,9 @@
 #include "routines/matmul/product.h"
 #include "scope/record.h"
 
-/* Of the tiles for a type, the one that the next product must take. */
+/* What a GPU's next product must do: take this one of its type's tiles, or split its inner axis. */
 static int forced_tile = -1;
+static bool forced_split;
 static struct tiles offered;
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
@@ -17,7 +18,10 @@ const struct tile *__wrap_clt__choose_tile(const struct product *product, struct
     offered = tiles;
     if (forced_tile >= 0)
         tiles = (struct tiles){1, &tiles.at[forced_tile]};
-    return __real_clt__choose_tile(product, tiles, local_memory, cut);
+    const struct tile *tile = __real_clt__choose_tile(product, tiles, local_memory, cut);
+    if (forced_split)
+        cut->depth = tile->k;
+    return tile;
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
@@ -92,8 +96,10 @@ TEST_TUNED(products_that_split_their_inner_axis)
 {
     if (!pose.gpu && test_scale() == 1) /* a CPU splits only what takes the simulator long */
         return;
-    FOR_SIZES_AROUND(k, pose.gpu ? 64 : 8192)
+    forced_split = true;
+    FOR_SIZES_AROUND(k, pose.gpu ? 32 : 8192)
     check_product(s, CLT_F32, 2, 3, k + 1, 4);
+    forced_split = false;
     ASSERT_LAUNCHED("finish");
 }
 
