@@ -53,11 +53,16 @@ bool clt__enter(clt_scope *s, const char *name, int count, clt_tensor *const *op
     return false;
 }
 
+static void forget_if_failed(const clt_scope *s, int count, clt_tensor **results)
+{
+    for (int i = 0; i < count && has_failed(s); i++)
+        results[i] = NULL;
+}
+
 clt_status clt__leave_many(clt_scope *s, int count, clt_tensor **results)
 {
     struct family *family = s->family;
-    for (int i = 0; i < count && has_failed(s); i++)
-        results[i] = NULL;
+    forget_if_failed(s, count, results);
     if (--family->frames)
         return family->worker.error.status;
 
@@ -68,6 +73,8 @@ clt_status clt__leave_many(clt_scope *s, int count, clt_tensor **results)
         clt__release_from(s, family->frame_start);
         for (int i = 0; i < count; i++)
             results[i] = results[i] ? clt__hold(s, results[i]) : NULL;
+        /* Results that are the call's own operands may need more room than the frame had. */
+        forget_if_failed(s, count, results);
     }
     family->worker.error.call = NULL;
     return family->worker.error.status;
