@@ -95,6 +95,8 @@ plan_sources = \
 codegen_sources = \
 	lib/codegen/accumulate.c \
 	lib/codegen/address.c \
+	lib/codegen/build_log.c \
+	lib/codegen/build_log.h \
 	lib/codegen/definition.c \
 	lib/codegen/definition.h \
 	lib/codegen/emitter.c \

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "codegen/definition.h"
+#include "codegen/build_log.h"
 
 /* One program for most tests. */
 static const char source[] =
@@ -356,13 +356,15 @@ TEST_SCOPE(a_compile_error_has_the_whole_log_with_the_callers_lines)
     clt_clear_error(s);
 }
 
-TEST(the_places_in_nvidias_logs_are_made_to_follow_line_directives)
+TEST(a_log_that_ignores_line_directives_is_made_to_follow_them)
 {
     struct text text = {0};
     clt__append_build_log(
-        &text, "<kernel>:4:3: error: a\ncl_kernel.h:7152:22: note: b\n<kernel>:6:1: c <kernel>:8:2: d",
+        &text,
+        "<kernel>:4:3: error: a\ncl_kernel.h:7152:22: note: b\n<kernel>:6:1: c\ninput.cl:8:2: d\nf:1:1: e",
         "#pragma x\n#line 1 \"f\"\n\nx\n # line 40\n\"y\"\n#line 7 \"g.cl\"\nz");
-    ck_assert_str_eq(text.data, "f:2:3: error: a\ncl_kernel.h:7152:22: note: b\nf:40:1: c g.cl:7:2: d");
+    ck_assert_str_eq(text.data,
+                     "f:2:3: error: a\ncl_kernel.h:7152:22: note: b\nf:40:1: c\ng.cl:7:2: d\nf:1:1: e");
     clt__text_free(&text);
 }
 

@@ -7,6 +7,7 @@
 #include <xxhash.h>
 
 #include "base/numbers.h"
+#include "base/text.h"
 
 #define DIGITS "0123456789"
 #define WORD_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_" DIGITS
@@ -261,34 +262,4 @@ struct clt_kernel *clt__read_kernel(const char *source, const char *name, struct
     }
     clt__text_free(&text);
     return kernel;
-}
-
-/* Appends "name:line" for what is line `wanted` of the source as it stands. */
-static void append_place(struct text *text, const char *source, long wanted)
-{
-    struct token name = {"\"\"", 2};
-    unsigned long line = 1;
-    for (const char *end; wanted > 1 && (end = strchr(source, '\n')); wanted--, source = end + 1) {
-        line++;
-        source += strspn(source, " \t");
-        if (*source++ != '#' || !is_token(next_token(&source), "line"))
-            continue;
-        line = strtoul(next_token(&source).start, NULL, 10);
-        struct token quoted = next_token(&source);
-        name = quoted.start < end && *quoted.start == '"' && quoted.length >= 2 ? quoted : name;
-    }
-    clt__append(text, "%.*s:%lu", (int)name.length - 2, name.start + 1, line);
-}
-
-void clt__append_build_log(struct text *text, const char *log, const char *source)
-{
-    static const char mark[] = "<kernel>:";
-    for (const char *found; (found = strstr(log, mark));) {
-        char *end;
-        long line = strtol(found + strlen(mark), &end, 10);
-        clt__append_bytes(text, log, (size_t)(found - log));
-        append_place(text, source, line);
-        log = end;
-    }
-    clt__append(text, "%s", log);
 }

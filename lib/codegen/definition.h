@@ -3,7 +3,7 @@
 #ifndef CLT_CODEGEN_DEFINITION_H
 #define CLT_CODEGEN_DEFINITION_H
 
-#include "base/text.h"
+#include "base/error.h"
 #include "graph/function.h"
 
 /* A parameter or, for the result, the function itself. */
@@ -36,9 +36,6 @@ struct clt_kernel {
 
 /* Likewise. */
 struct clt_kernel *clt__read_kernel(const char *source, const char *name, struct error *error);
-
-/* Appends the log of building `source`. NVIDIA's compiler ignores #line, so here its places follow those. */
-void clt__append_build_log(struct text *text, const char *log, const char *source);
 
 /* How a function's code spells a type: "bool", "float" for the half types, "float2" for c64. */
 const char *clt__spell_type(clt_dtype dtype);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <utlist.h>
 
+#include "codegen/build_log.h"
 #include "codegen/function.h"
 
 static void report_refusal(struct worker *worker, const char *subject, const char *source,
