@@ -286,7 +286,8 @@ lib_LTLIBRARIES = libcltensor.la
 libcltensor_la_SOURCES =
 libcltensor_la_LIBADD = libinternal.la
 # dlclose must not unload the code of a thread that still reads in the background.
-libcltensor_la_LDFLAGS = -Wl,-z,nodelete -version-info $(VERSION_INFO) -Wl,--version-script=$(srcdir)/lib/cltensor.map
+# Operations are composed of public calls, which go faster when they are bound within the library.
+libcltensor_la_LDFLAGS = -Wl,-Bsymbolic-functions -Wl,-z,nodelete -version-info $(VERSION_INFO) -Wl,--version-script=$(srcdir)/lib/cltensor.map
 EXTRA_libcltensor_la_DEPENDENCIES = lib/cltensor.map
 EXTRA_DIST += build-aux/abi lib/cltensor.abi lib/cltensor.map
 

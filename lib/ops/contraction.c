@@ -26,7 +26,8 @@ bool clt__add_joint_axis(clt_scope *s, struct joint_axes *axes, struct joint_axi
 
 static clt_dims shape_of(const struct joint_axes *axes)
 {
-    clt_dims shape = {.count = axes->count};
+    clt_dims shape;
+    shape.count = axes->count;
     for (int i = 0; i < axes->count; i++)
         shape.at[i] = axes->at[i].size;
     return shape;
@@ -162,8 +163,8 @@ clt_tensor *clt__contract(clt_scope *s, struct contraction *contraction)
     clt_dims shape = shape_of(&contraction->kept);
     if (has_empty_axis(&contraction->kept) || has_empty_axis(&contraction->summed))
         return clt__constant(s, scalar_of(dtype, 0), shape);
-    if (clt__checked_size(s, dtype, shape) < 0 ||
-        clt__checked_size(s, dtype, shape_of(&contraction->summed)) < 0)
+    clt_dims inner = shape_of(&contraction->summed);
+    if (clt__checked_size_at(s, dtype, &shape) < 0 || clt__checked_size_at(s, dtype, &inner) < 0)
         return NULL;
 
     struct joint_axes *kept = &contraction->kept, *summed = &contraction->summed;
@@ -182,8 +183,11 @@ clt_tensor *clt__contract(clt_scope *s, struct contraction *contraction)
     take_side(&matrices.sides[left], &matrices.batch, left, ENOUGH_ROWS);
     struct matmul_sizes sizes = {size_of(&matrices.batch), size_of(&matrices.sides[left]),
                                  size_of(&matrices.sides[right]), size_of(summed)};
-    if (!summed->count || !clt__matmul_suits(clt__settings(s), dtype, sizes))
-        return clt_reshape(s, as_reduction(s, operands, kept, summed), shape);
+    if (!summed->count || !clt__matmul_suits(clt__settings(s), dtype, sizes)) {
+        struct view result;
+        clt__row_major(&result, shape.count, shape.at);
+        return clt__view(s, as_reduction(s, operands, kept, summed), &result);
+    }
 
     clt_tensor *inputs[] = {as_matrices(s, operands[left], left, &matrices),
                             as_matrices(s, operands[right], right, &matrices)};

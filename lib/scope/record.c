@@ -22,7 +22,7 @@ struct result {
 static bool begin(clt_scope *s, struct result *result, clt_dtype dtype, const clt_dims *shape)
 {
     result->dtype = dtype;
-    result->size = clt__checked_size(s, dtype, *shape);
+    result->size = clt__checked_size_at(s, dtype, shape);
     if (result->size >= 0)
         clt__row_major(&result->view, shape->count, shape->at);
     return result->size >= 0;

@@ -19,6 +19,9 @@ void clt__view_of(const clt_tensor *x, struct view *view);
 /* The number of elements, or -1 after failing the scope. */
 int64_t clt__checked_size(clt_scope *s, clt_dtype dtype, clt_dims shape);
 
+/* The same where copying the shape's 32 sizes would show: in every operation and view. */
+int64_t clt__checked_size_at(clt_scope *s, clt_dtype dtype, const clt_dims *shape);
+
 /* Another view of the storage of `x`. Fails if it leaves the storage. */
 clt_tensor *clt__view(clt_scope *s, clt_tensor *x, const struct view *view);
 

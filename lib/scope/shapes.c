@@ -4,38 +4,47 @@
 #include "scope/record.h"
 #include "scope/scope.h"
 
-int64_t clt__checked_size(clt_scope *s, clt_dtype dtype, clt_dims shape)
+int64_t clt__checked_size_at(clt_scope *s, clt_dtype dtype, const clt_dims *shape)
 {
     if (!is_dtype(dtype))
         clt__fail(s, CLT_TYPE_ERROR, "%d is not an element type", (int)dtype);
     else if (needs_fp64(dtype) && context_of(s) && !context_of(s)->target.device.fp64)
         clt__fail(s, CLT_UNSUPPORTED_ERROR, "the device has no fp64, which %s needs",
                   clt__dtypes[dtype].name);
-    else if (shape.count < 0 || shape.count > CLT_MAX_RANK)
-        clt__fail(s, CLT_SHAPE_ERROR, "a shape has 0 to %d axes, not %d", CLT_MAX_RANK, shape.count);
+    else if (shape->count < 0 || shape->count > CLT_MAX_RANK)
+        clt__fail(s, CLT_SHAPE_ERROR, "a shape has 0 to %d axes, not %d", CLT_MAX_RANK, shape->count);
     if (has_failed(s))
         return -1;
 
     /* The axes that are not empty must be countable too, since they make the strides. */
     int64_t bytes = clt__dtypes[dtype].size, size = 1;
-    for (int axis = 0; axis < shape.count; axis++) {
-        if (shape.at[axis] < 0) {
-            clt__fail(s, CLT_SHAPE_ERROR, "shape %s has a negative size", clt__shape_text(shape).text);
+    for (int axis = 0; axis < shape->count; axis++) {
+        if (shape->at[axis] < 0) {
+            clt__fail(s, CLT_SHAPE_ERROR, "shape %s has a negative size", clt__shape_text(*shape).text);
             return -1;
         }
-        if (shape.at[axis] && __builtin_mul_overflow(bytes, shape.at[axis], &bytes)) {
+        if (shape->at[axis] && __builtin_mul_overflow(bytes, shape->at[axis], &bytes)) {
             clt__fail(s, CLT_SHAPE_ERROR, "shape %s of %s is too large: its byte count overflows",
-                      clt__shape_text(shape).text, clt__dtypes[dtype].name);
+                      clt__shape_text(*shape).text, clt__dtypes[dtype].name);
             return -1;
         }
-        size *= shape.at[axis];
+        size *= shape->at[axis];
     }
     return size;
 }
 
+int64_t clt__checked_size(clt_scope *s, clt_dtype dtype, clt_dims shape)
+{
+    return clt__checked_size_at(s, dtype, &shape);
+}
+
 clt_tensor *clt__view(clt_scope *s, clt_tensor *x, const struct view *view)
 {
-    int64_t size = has_failed(s) ? -1 : clt__checked_size(s, x->dtype, clt__view_shape(view));
+    clt_dims shape;
+    shape.count = view->rank;
+    for (int axis = 0; axis < view->rank; axis++)
+        shape.at[axis] = view->axes[axis].size;
+    int64_t size = has_failed(s) ? -1 : clt__checked_size_at(s, x->dtype, &shape);
     if (size < 0)
         return NULL;
     struct span span;
@@ -65,7 +74,7 @@ bool clt__broadcast_view(clt_scope *s, const clt_tensor *x, int rank, const stru
 
 clt_tensor *clt__broadcast(clt_scope *s, clt_tensor *x, clt_dims shape)
 {
-    if (has_failed(s) || clt__checked_size(s, x->dtype, shape) < 0)
+    if (has_failed(s) || clt__checked_size_at(s, x->dtype, &shape) < 0)
         return NULL;
     struct view wanted, view;
     clt__row_major(&wanted, shape.count, shape.at);
