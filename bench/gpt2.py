@@ -2,7 +2,7 @@
 """Times greedy generation by examples/gpt2 and by transformers, in turns, on the GPU if PyTorch has one.
 
 A round writes the same number of tokens on each side, one at a time, with a key-value cache and batch 1. The
-prompt's own pass is timed apart. transformers runs in a bare loop, which is faster than its generate().
+prompt's own pass is timed apart. transformers runs twice: through generate(), and in a bare loop.
 """
 
 import argparse
@@ -59,7 +59,7 @@ def time_example(command: list[str], count: int) -> tuple[Round, float]:
     return seconds, int(generation[2]) / written
 
 
-def time_transformers(model: Any, prompt: list[int], count: int) -> Round:
+def time_loop(model: Any, prompt: list[int], count: int) -> Round:
     tokens, cache, moments = torch.tensor([prompt], device=DEVICE), None, [time.perf_counter()]
     for _ in range(count + 1):
         output = model(tokens, past_key_values=cache, use_cache=True, logits_to_keep=1)
@@ -67,6 +67,15 @@ def time_transformers(model: Any, prompt: list[int], count: int) -> Round:
         tokens.item()
         moments.append(time.perf_counter())
     return Round(moments[1] - moments[0], (moments[-1] - moments[1]) / count)
+
+
+def time_generate(model: Any, prompt: list[int], count: int) -> Round:
+    tokens, seconds = torch.tensor([prompt], device=DEVICE), []
+    for new in 1, count + 1:
+        start = time.perf_counter()
+        model.generate(tokens, max_new_tokens=new, do_sample=False, eos_token_id=None)[0, -1].item()
+        seconds.append(time.perf_counter() - start)
+    return Round(seconds[0], (seconds[1] - seconds[0]) / count)
 
 
 def check_logits(command: list[str], model: Any, count: int, tolerance: float) -> list[int]:
@@ -89,26 +98,27 @@ def compare(arguments: argparse.Namespace, folder: Path, name: str) -> None:
     model = transformers.GPT2LMHeadModel.from_pretrained(folder, dtype=dtype).to(DEVICE).eval()
     command = [arguments.program, str(folder), *["--f16"] * (name == "f16")]
     prompt = check_logits(command, model, arguments.tokens, TOLERANCES[name])
-    time_transformers(model, prompt, 8)
-    ours, theirs = [], []
+    peers = {"generate()": time_generate, "bare loop": time_loop}
+    for time_peer in peers.values():
+        time_peer(model, prompt, 4)
+    sides: dict[str, list[Round]] = {side: [] for side in ("cltensor", *peers)}
     for _ in range(arguments.rounds):
         seconds, launches = time_example(command, arguments.tokens)
-        ours.append(seconds)
-        theirs.append(time_transformers(model, prompt, arguments.tokens))
+        sides["cltensor"].append(seconds)
+        for side, time_peer in peers.items():
+            sides[side].append(time_peer(model, prompt, arguments.tokens))
 
-    print(
-        f"{name}: a prompt of {len(prompt)} tokens, then {arguments.tokens}; {launches:.0f} launches a token"
-    )
-    medians = []
-    for side, rounds in ("cltensor", ours), ("transformers", theirs):
-        each = [1e3 * one.token_seconds for one in rounds]
-        medians.append(statistics.median(each))
-        first = 1e3 * statistics.median(one.prompt_seconds for one in rounds)
+    print(f"{name}: a prompt of {len(prompt)} tokens, then {arguments.tokens}; {launches:.0f} launches each")
+    ours = statistics.median(one.token_seconds for one in sides["cltensor"])
+    for side, rounds in sides.items():
+        each = [one.token_seconds for one in rounds]
+        median, first = statistics.median(each), statistics.median(one.prompt_seconds for one in rounds)
         print(
-            f"  {side:13}{1e3 / medians[-1]:7.1f} tokens/s{medians[-1]:7.2f} ms a token"
-            f" ({min(each):.2f} to {max(each):.2f}); the prompt {first:.1f} ms"
+            f"  {side:11}{1 / median:7.1f} tokens/s{1e3 * median:7.2f} ms a token"
+            f" ({1e3 * min(each):.2f} to {1e3 * max(each):.2f}){median / ours:6.2f} x cltensor's;"
+            f" the prompt {1e3 * first:.1f} ms",
+            flush=True,
         )
-    print(f"  ratio        {medians[1] / medians[0]:7.2f}")
 
 
 def main() -> None:
@@ -120,6 +130,7 @@ def main() -> None:
     parser.add_argument("--types", nargs="+", choices=TOLERANCES, default=list(TOLERANCES))
     arguments = parser.parse_args()
     transformers.logging.disable_progress_bar()
+    transformers.logging.set_verbosity_error()
     device = torch.cuda.get_device_name() if DEVICE == "cuda" else f"{torch.get_num_threads()} CPU threads"
     print(f"{device}, PyTorch {torch.__version__}, transformers {transformers.__version__}")
     with tempfile.TemporaryDirectory() as scratch:

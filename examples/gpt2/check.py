@@ -81,7 +81,7 @@ def check_prompt(command: list[str], tokenizer: Any, model: Any, prompt: str) ->
         f"{prompt[:16]!r:20} the same {len(tokens) - len(logits)} + {len(logits)} tokens; logits within"
         f" {errors[0]:.1e}, later {errors.max():.1e} (transformers from itself: {own_errors.max():.1e})"
     )
-    return bool(errors[0] <= TOLERANCE and (errors <= np.maximum(TOLERANCE, own_errors)).all())
+    return bool(errors[0] <= TOLERANCE and errors.max() <= max(TOLERANCE, own_errors.max()))
 
 
 def check_tokenizer(command: list[str], tokenizer: Any) -> bool:

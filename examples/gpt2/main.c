@@ -12,6 +12,9 @@
 
 #define EXIT_USAGE 2
 
+/* A read waits for the device. Between reads the tokens stay there, and the host works ahead. */
+#define TOKENS_PER_READ 8
+
 static const char usage[] =
     "usage: gpt2 [OPTION...] FOLDER PROMPT\n"
     "Continues PROMPT with the model whose config.json, model.safetensors and tokenizer.json are in FOLDER.\n"
@@ -38,6 +41,7 @@ struct generator {
     struct options options;
     struct model model;
     struct tokenizer *tokenizer;
+    clt_tensor *prompt;
     uint64_t draws;
 };
 
@@ -58,22 +62,24 @@ static clt_tensor *choose(clt_scope *s, struct generator *generator, clt_tensor 
     return clt_take(s, tokens, clt_argmax(s, scores, CLT_ALL_AXES, true), 0);
 }
 
-/* Returns the last of the tokens. */
-static int64_t print_tokens(clt_scope *s, const struct generator *generator, clt_tensor *tokens)
+/* Prints text[*printed] up to text[end]. Returns whether it stopped at an end token after the prompt. */
+static bool print_text(clt_scope *s, const struct generator *generator, clt_tensor *text, int64_t *printed,
+                       int64_t end)
 {
-    int64_t count = clt_size_of(tokens), *numbers = allocate(s, (size_t)count, sizeof *numbers), last = -1;
-    clt_read(s, tokens, numbers, (size_t)count * sizeof *numbers);
-    for (int64_t i = 0; i < count && clt_error(s) == CLT_OK; i++) {
-        last = numbers[i];
+    int64_t count = end - *printed, *tokens = allocate(s, (size_t)count, sizeof *tokens);
+    clt_read(s, clt_slice(s, text, 0, *printed, end, 1), tokens, (size_t)count * sizeof *tokens);
+    bool ended = false;
+    for (int64_t i = 0; i < count && !ended && clt_error(s) == CLT_OK; i++, ++*printed) {
         if (generator->options.ids)
-            printf("%" PRId64 " ", last);
-        else if (last != generator->model.end_token)
-            tokenizer_write(generator->tokenizer, last, stdout);
+            printf("%" PRId64 " ", tokens[i]);
+        else if (tokens[i] != generator->model.end_token)
+            tokenizer_write(generator->tokenizer, tokens[i], stdout);
+        ended = tokens[i] == generator->model.end_token && *printed >= clt_size_of(generator->prompt);
     }
-    free(numbers);
+    free(tokens);
     if (fflush(stdout) != 0)
         fail(s, CLT_IO_ERROR, "cannot write the text");
-    return last;
+    return ended;
 }
 
 struct reading {
@@ -100,29 +106,31 @@ static void report(const char *phase, int64_t tokens, struct reading start, stru
                 end.programs - start.programs);
 }
 
-static void generate(clt_scope *parent, struct generator *generator, clt_tensor *prompt)
+static void generate(clt_scope *parent, struct generator *generator)
 {
     const struct options *options = &generator->options;
     const struct model *model = &generator->model;
-    int64_t room = model->context + 1 - clt_size_of(prompt);
-    int64_t most = options->tokens < room ? options->tokens : room, written = 0, past = 0;
+    int64_t given = clt_size_of(generator->prompt), room = model->context + 1 - given;
+    int64_t most = options->tokens < room ? options->tokens : room, made = 0, printed = 0;
     clt_scope *s = clt_nest(parent);
+    clt_tensor *text = clt_empty(s, CLT_I64, CLT_DIMS(given + most));
     clt_tensor *history =
         options->logits_path ? clt_empty(s, CLT_F32, CLT_DIMS(most, model->vocabulary)) : NULL;
-    print_tokens(s, generator, prompt);
+    clt_assign(s, clt_slice(s, text, 0, 0, given, 1), generator->prompt);
+    bool ended = print_text(s, generator, text, &printed, given);
 
     struct reading start = take_reading(s), prompted = start;
-    bool ended = false;
-    for (clt_tensor *tokens = prompt; written < most && !ended && clt_error(s) == CLT_OK; written++) {
-        clt_tensor *logits = model_predict(s, model, tokens, past);
-        past += clt_size_of(tokens);
+    for (int64_t past = 0; made < most && !ended && clt_error(s) == CLT_OK;) {
+        clt_tensor *logits = model_predict(s, model, clt_slice(s, text, 0, past, given + made, 1), past);
+        past = given + made;
         if (history)
-            clt_assign(s, clt_select(s, history, 0, written), logits);
-        tokens = choose(s, generator, logits);
-        clt_eval(s, tokens); /* so that the device works while the host clears */
-        clt_clear_except(s, 2, (clt_tensor *[]){tokens, history});
-        ended = print_tokens(s, generator, tokens) == model->end_token;
-        if (!written)
+            clt_assign(s, clt_select(s, history, 0, made), logits);
+        clt_tensor *next = choose(s, generator, logits);
+        clt_clear_except(s, 3, (clt_tensor *[]){text, history, next});
+        clt_assign(s, clt_select(s, text, 0, past), next);
+        if (made++ % TOKENS_PER_READ == 0 || made == most)
+            ended = print_text(s, generator, text, &printed, given + made);
+        if (made == 1)
             prompted = take_reading(s);
     }
     struct reading end = take_reading(s);
@@ -130,11 +138,11 @@ static void generate(clt_scope *parent, struct generator *generator, clt_tensor 
     fflush(stdout);
 
     if (history)
-        clt_save(s, options->logits_path, clt_slice(s, history, 0, 0, written, 1));
-    if (written && clt_error(s) == CLT_OK) {
-        report("prompt", clt_size_of(prompt), start, prompted);
-        report("generation", written - 1, prompted, end);
-        if (!ended && written < options->tokens)
+        clt_save(s, options->logits_path, clt_slice(s, history, 0, 0, printed - given, 1));
+    if (made && clt_error(s) == CLT_OK) {
+        report("prompt", given, start, prompted);
+        report("generation", made - 1, prompted, end);
+        if (!ended && made < options->tokens)
             fprintf(stderr, "stopped: the context of %" PRId64 " tokens is full\n", model->context);
     }
     clt_close(s);
@@ -236,9 +244,9 @@ int main(int argc, char **argv)
     clt_scope *s = clt_open(NULL);
     model_load(s, &generator.model, options->folder, options->dtype);
     generator.tokenizer = tokenizer_load(s, options->folder);
-    clt_tensor *prompt = generator.tokenizer ? encode_prompt(s, &generator) : NULL;
+    generator.prompt = generator.tokenizer ? encode_prompt(s, &generator) : NULL;
     for (int64_t i = 0; i < options->samples && clt_error(s) == CLT_OK; i++)
-        generate(s, &generator, prompt);
+        generate(s, &generator);
 
     clt_status status = clt_error(s);
     if (status != CLT_OK)
