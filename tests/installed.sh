@@ -1,7 +1,7 @@
 #!/bin/sh
 # Checks an installed cltensor as its users meet it. PKG_CONFIG_PATH and LD_LIBRARY_PATH lead to it.
 #   installed.sh SOURCE_DIR [WAY...]
-# Each way builds k-means outside the tree, and runs it: shared (the default), static, cmake or wheel.
+# Each way builds k-means outside the tree, and runs it: shared (the default), static, mpi, cmake or wheel.
 set -eu
 source=$(cd "$1" && pwd)
 shift
@@ -50,6 +50,13 @@ shared() {
     # shellcheck disable=SC2046 # likewise
     $cc "$source/examples/kmeans.c" -o shared $(pkg-config --cflags --libs cltensor)
     run_kmeans ./shared
+}
+
+# One rank needs no launcher.
+mpi() {
+    # shellcheck disable=SC2046 # likewise
+    $cc "$source/examples/kmeans_mpi.c" -o mpi $(pkg-config --cflags --libs cltensor-mpi)
+    run_kmeans env OMPI_MCA_ess_singleton_isolated=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self HWLOC_COMPONENTS=-gl,-opencl ./mpi
 }
 
 static() {

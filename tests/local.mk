@@ -71,6 +71,7 @@ tests_libharness_a_SOURCES = \
 	tests/harness/numbers.h \
 	tests/harness/scopes.c \
 	tests/model.h \
+	tests/programs.h \
 	tests/queues.h \
 	$(END)
 tests_libharness_a_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests \

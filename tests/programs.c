@@ -1,25 +1,9 @@
 /* The k-means example and the cltensor tool, run as a user runs them. */
+#include "programs.h"
 #include "crafted.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-static char *output;
-
-/* Through env(1), so that a command may start with variables. */
-#define RUN(...) (free(output), run_program((const char *[]){"env", __VA_ARGS__, NULL}, &output))
 #define TOOL (program_path("tools/cltensor").text)
 #define KMEANS (program_path("examples/kmeans").text)
-
-#define ASSERT_SAYS(part) ck_assert_msg(strstr(output, part), "no \"%s\" in: %.2000s", part, output)
-#define ASSERT_EXITS(command, status) \
-    ck_assert_msg((command) == (status), "wrong status after: %.2000s", output)
-
-static double figure_after(const char *label)
-{
-    ASSERT_SAYS(label);
-    return strtod(strstr(output, label) + strlen(label), NULL);
-}
 
 /* NAME=the path of a scratch file. */
 static struct path variable(const char *name, const char *file)
@@ -62,6 +46,13 @@ TEST_SCOPE(kmeans_explains_bad_input)
     ASSERT_SAYS("at least k");
     ASSERT_EXITS(RUN(KMEANS, scratch_path("absent.npy").text), 1);
     ASSERT_SAYS("absent.npy: No such file");
+}
+
+/* The real axis is in the set from -2 to 0.25, and the picture has a point every 3/64 from -2.25. */
+TEST(the_custom_example_draws_the_mandelbrot_set)
+{
+    ASSERT_EXITS(RUN(program_path("examples/custom").text), 0);
+    ASSERT_SAYS("\n      ################################################....       48\n");
 }
 
 TEST(the_tool_has_help_a_version_and_usage_errors)

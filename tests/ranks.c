@@ -1,26 +1,9 @@
 /* libcltensor-mpi and its example, on four ranks. What the ranks check is in tests/mpi/rank.c. */
-#include "harness.h"
+#include "programs.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-static char *output;
-
-/* Through env(1), so that a command may start with variables. */
-#define RUN(...) (free(output), run_program((const char *[]){"env", __VA_ARGS__, NULL}, &output))
 #define LAUNCH (program_path("tests/mpi/launch").text)
 #define RANK (program_path("tests/mpi/rank").text)
 #define KMEANS (program_path("examples/kmeans_mpi").text)
-
-#define ASSERT_SAYS(part) ck_assert_msg(strstr(output, part), "no \"%s\" in: %.2000s", part, output)
-#define ASSERT_EXITS(command, status) \
-    ck_assert_msg((command) == (status), "wrong status after: %.2000s", output)
-
-static double figure_after(const char *label)
-{
-    ASSERT_SAYS(label);
-    return strtod(strstr(output, label) + strlen(label), NULL);
-}
 
 TEST(collectives_take_every_type_and_an_error_on_one_rank_fails_all)
 {
