@@ -99,7 +99,7 @@ void clt__buffer_release(struct driver *driver, struct buffer *buffer)
     } else {
         drop_host(driver, buffer);
     }
-    if (buffer->owner && buffer->owner->release) {
+    if (buffer->block && buffer->owner && buffer->owner->release) {
         buffer->owner->usage = buffer->block->usage;
         LL_PREPEND(driver->returning, buffer->owner);
     } else {
