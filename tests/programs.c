@@ -136,3 +136,15 @@ TEST(show_lists_a_file_or_says_what_is_wrong_with_it_when_there_is_no_driver)
     ck_assert_str_eq(message, "the pat");
     ck_assert_ptr_null(clt_file_inspect("", NULL, 0));
 }
+
+TEST(the_pipeline_reports_each_batch_in_order)
+{
+    ASSERT_EXITS(RUN(program_path("examples/overlap").text), 0);
+    ASSERT_SAYS("0\n4194304\n16777216\n37748736\n67108864\n104857600\n");
+}
+
+TEST(the_example_on_its_own_queue_centres_its_points)
+{
+    ASSERT_EXITS(RUN(program_path("examples/own_queue").text), 0);
+    ASSERT_SAYS("-2 -3\n2 -3\n0 3\n");
+}
