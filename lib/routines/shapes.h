@@ -9,10 +9,11 @@
 #define DEFINE_AS(name, macro) "#define " #name " " SPELLING(macro) "\n"
 #define SPELLING(number) #number
 
-/* The size of a group in a GPU's shape: 64, 128 or 256. Or 1, for a CPU's shape. */
+/* The size of a group in a GPU's shape: 64, 128 or 256. Or 1, for a CPU's shape, which also serves a device
+ * with less local memory than the tables of a sort or a histogram take. */
 static inline int group_size(const struct job *job)
 {
-    if (!job->target->gpu_schedule || job->largest_group < 64)
+    if (!job->target->gpu_schedule || job->largest_group < 64 || job->target->device.local_memory < 16 << 10)
         return 1;
     return (int)power_of_two_down(smaller(job->largest_group, 256));
 }
