@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "parts.h"
@@ -27,6 +28,8 @@ UNDERLYING(void *, realloc, (void *memory, size_t bytes));
 UNDERLYING(void *, memalign, (size_t alignment, size_t bytes));
 UNDERLYING(void, free, (void *memory));
 
+void __lsan_ignore_object(const void *memory) __attribute__((weak));
+
 #define NEXT(name) (__interceptor_##name ? __interceptor_##name : __libc_##name)
 /* NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses) */
 
@@ -40,33 +43,38 @@ static struct block {
 static atomic_int block_count;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* C++ allocates from here. That is CLBlast, whose caches last as long as the process. */
-static uintptr_t cpp_start, cpp_end;
+/* A library's code. */
+struct span {
+    const char *name;
+    uintptr_t start, length;
+};
 
-static int find_cpp(struct dl_phdr_info *library, size_t size, void *unused)
+/* What C++ allocates is CLBlast's, whose caches last as long as the process. */
+static struct span cpp = {.name = "libstdc++"}, libzip = {.name = "libzip"};
+
+static int find_span(struct dl_phdr_info *library, size_t size, void *data)
 {
-    (void)size, (void)unused;
-    for (int i = 0; strstr(library->dlpi_name, "libstdc++") && i < library->dlpi_phnum; i++) {
+    (void)size;
+    struct span *span = data;
+    for (int i = 0; strstr(library->dlpi_name, span->name) && i < library->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &library->dlpi_phdr[i];
-        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X)) {
-            cpp_start = library->dlpi_addr + segment->p_vaddr;
-            cpp_end = cpp_start + segment->p_memsz;
-        }
+        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X))
+            *span = (struct span){span->name, library->dlpi_addr + segment->p_vaddr, segment->p_memsz};
     }
     return 0;
 }
 
-__attribute__((constructor)) static void start(void)
+__attribute__((constructor)) static void set_up(void)
 {
-    dl_iterate_phdr(find_cpp, NULL);
+    /* Or the C library would keep a new copy of the zone's name at each of libzip's time stamps. */
+    setenv("TZ", "UTC0", 1);
+    dl_iterate_phdr(find_span, &cpp);
+    dl_iterate_phdr(find_span, &libzip);
 }
 
-#define IS_COUNTED is_counted((uintptr_t)__builtin_return_address(0))
-
-UNCHECKED static bool is_counted(uintptr_t caller)
-{
-    return shim_thread.counting && !shim_thread.depth && (caller < cpp_start || caller >= cpp_end);
-}
+#define CALLED_FROM(span) ((uintptr_t)__builtin_return_address(0) - (span).start < (span).length)
+#define IS_COUNTED (shim_thread.counting && !shim_thread.depth && !CALLED_FROM(cpp))
+#define IS_REFUSED(bytes) is_refused(CALLED_FROM(libzip) ? libzip.name : __func__, bytes)
 
 static bool is_refused(const char *name, size_t bytes)
 {
@@ -131,6 +139,8 @@ size_t shim_close_books(void)
     for (size_t slot = 0; block_count && slot < SLOTS; slot++) {
         block_count -= blocks[slot].memory != NULL;
         bytes += blocks[slot].bytes;
+        if (blocks[slot].memory && __lsan_ignore_object)
+            __lsan_ignore_object(blocks[slot].memory);
         blocks[slot] = (struct block){0};
     }
     pthread_mutex_unlock(&lock);
@@ -141,20 +151,20 @@ UNCHECKED EXPORTED void *malloc(size_t bytes)
 {
     if (!IS_COUNTED)
         return NEXT(malloc)(bytes);
-    return is_refused(__func__, bytes) ? NULL : enter(filled(NEXT(malloc)(bytes), bytes), bytes);
+    return IS_REFUSED(bytes) ? NULL : enter(filled(NEXT(malloc)(bytes), bytes), bytes);
 }
 
 UNCHECKED EXPORTED void *calloc(size_t count, size_t bytes)
 {
     if (!IS_COUNTED)
         return NEXT(calloc)(count, bytes);
-    return is_refused(__func__, count * bytes) ? NULL : enter(NEXT(calloc)(count, bytes), count * bytes);
+    return IS_REFUSED(count * bytes) ? NULL : enter(NEXT(calloc)(count, bytes), count * bytes);
 }
 
 UNCHECKED EXPORTED int posix_memalign(void **out, size_t alignment, size_t bytes)
 {
     bool counted = IS_COUNTED;
-    void *memory = counted && is_refused(__func__, bytes) ? NULL : NEXT(memalign)(alignment, bytes);
+    void *memory = counted && IS_REFUSED(bytes) ? NULL : NEXT(memalign)(alignment, bytes);
     if (!memory)
         return ENOMEM;
     *out = counted ? enter(filled(memory, bytes), bytes) : memory;
@@ -164,7 +174,7 @@ UNCHECKED EXPORTED int posix_memalign(void **out, size_t alignment, size_t bytes
 UNCHECKED EXPORTED void *realloc(void *memory, size_t bytes)
 {
     bool counted = IS_COUNTED;
-    if (counted && is_refused(__func__, bytes))
+    if (counted && IS_REFUSED(bytes))
         return NULL;
     if (memory && block_count)
         strike_off(memory);

@@ -1,33 +1,45 @@
 /* Deciding which call fails. */
+#include <stdatomic.h>
+
 #include "parts.h"
 
 _Thread_local struct thread shim_thread;
 
+static _Atomic(enum failure) chosen;
+static atomic_long to_spare;
+static const char *_Atomic victim;
+
 void shim_fail(enum failure failure, long spared)
 {
-    shim_thread = (struct thread){.counting = true, .failure = failure, .spared = spared};
+    shim_thread.counting = true;
+    victim = NULL;
+    to_spare = spared;
+    chosen = failure;
 }
 
 const char *shim_victim(void)
 {
-    return shim_thread.victim;
+    return victim;
+}
+
+void shim_spare(bool on)
+{
+    shim_thread.depth = on;
 }
 
 void shim_relent(void)
 {
-    shim_thread.failure = FAIL_NOTHING;
+    chosen = FAIL_NOTHING;
 }
 
 bool shim_strikes(enum failure failure, const char *name)
 {
-    struct thread *thread = &shim_thread;
-    if (thread->failure != failure || thread->spared-- > 0)
+    if (!shim_thread.counting || shim_thread.depth > 1 || chosen != failure)
         return false;
-    if (!thread->victim)
-        thread->victim = name;
-    if (failure != FAIL_ALLOCATIONS && failure != FAIL_ROOM)
-        shim_relent();
-    return true;
+    long left = to_spare--;
+    if (left == 0)
+        victim = name;
+    return left == 0 || (left < 0 && (failure == FAIL_ALLOCATIONS || failure == FAIL_ROOM));
 }
 
 cl_int shim_enter(const char *name, void *subject)

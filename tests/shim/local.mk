@@ -13,10 +13,12 @@ shim_sources = \
 
 if TESTS_ENABLED
 check_LIBRARIES += tests/shim/libshim.a
+check_PROGRAMS += tests/guest
 check_LTLIBRARIES = tests/shim/preload.la
 endif
 
-tests_shim_libshim_a_SOURCES = $(shim_sources) tests/shim/allocator.c tests/shim/trial.c tests/trial.h
+tests_shim_libshim_a_SOURCES = $(shim_sources) tests/shim/allocator.c tests/shim/threads.c \
+	tests/shim/trial.c tests/trial.h
 tests_shim_libshim_a_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests
 
 tests_shim_preload_la_SOURCES = $(shim_sources) tests/shim/preload.c
@@ -24,5 +26,44 @@ tests_shim_preload_la_LIBTOOLFLAGS = --tag=disable-static
 tests_shim_preload_la_LDFLAGS = -module -avoid-version -rpath /nowhere -Wl,--no-as-needed
 tests_shim_preload_la_LIBADD = $(OPENCL_LIBS) -ldl
 
-# The library comes first, so that the linker finds its calls in the shim before it looks at the loader.
-with_shim = libinternal.la tests/shim/libshim.a $(LDADD) -ldl
+# Its objects, not the archive, from which the linker would take nothing that the loader has too.
+with_shim = $(tests_shim_libshim_a_OBJECTS) $(LDADD) -ldl
+shim_flags = -Wl,--wrap=pthread_create
+tests_failures_LDADD = $(with_shim)
+tests_failures_LDFLAGS = $(shim_flags)
+tests_failures_files_LDADD = $(with_shim)
+tests_failures_files_LDFLAGS = $(shim_flags)
+tests_failures_memory_LDADD = $(with_shim)
+tests_failures_memory_LDFLAGS = $(shim_flags)
+tests_failures_runtime_LDADD = $(with_shim)
+tests_failures_runtime_LDFLAGS = $(shim_flags)
+tests_host_program_LDADD = $(with_shim)
+tests_host_program_LDFLAGS = $(shim_flags)
+tests_poor_device_LDADD = $(with_shim)
+tests_poor_device_LDFLAGS = $(shim_flags)
+
+tests_guest_LDADD = -ldl
+EXTRA_tests_host_program_DEPENDENCIES = tests/guest libcltensor.la
+
+tests_every_call_SOURCES = tests/every_call.c tests/calls/calls.h tests/calls/supplies.c
+nodist_tests_every_call_SOURCES = tests/public_calls.c
+tests_every_call_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests
+tests_every_call_CFLAGS = $(AM_CFLAGS) -fno-strict-aliasing
+tests_every_call_LDADD = $(with_shim)
+tests_every_call_LDFLAGS = $(shim_flags)
+
+tests/public_calls.c: tests/calls/list-calls $(pkginclude_HEADERS) Makefile
+	$(AM_V_GEN)$(MKDIR_P) tests && (cd $(srcdir) && $(SHELL) tests/calls/list-calls $(pkginclude_HEADERS)) >$@.tmp && mv $@.tmp $@
+
+EXTRA_DIST += tests/calls/list-calls
+CLEANFILES += tests/public_calls.c
+
+suites += \
+	tests/every_call \
+	tests/failures \
+	tests/failures_files \
+	tests/failures_memory \
+	tests/failures_runtime \
+	tests/host_program \
+	tests/poor_device \
+	$(END)

@@ -108,7 +108,7 @@ EXPORTED cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t by
     if (!status && shim_pose.largest_buffer && bytes > shim_pose.largest_buffer)
         status = shim_complain(CL_INVALID_BUFFER_SIZE, __func__, "too large a size");
     cl_mem buffer = NULL;
-    if (!status && !host && (shim_thread.counting || shim_pose.idle))
+    if (!status && !host && !(flags & CL_MEM_ALLOC_HOST_PTR) && (shim_thread.counting || shim_pose.idle))
         buffer = filled_buffer(context, flags, bytes, &status);
     else if (!status)
         buffer = REAL(clCreateBuffer)(context, flags, bytes, host, &status);

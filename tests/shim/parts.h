@@ -22,16 +22,13 @@
 /* ---- failures.c */
 
 struct thread {
-    bool counting;
-    int depth; /* of calls into the shim: what happens in there is the driver's business */
-    enum failure failure;
-    long spared;
-    const char *victim;
+    bool counting; /* and so exposed to failures */
+    int depth;     /* of calls into the shim: what happens in there is the driver's business */
 };
 
 extern _Thread_local struct thread shim_thread;
 
-/* Whether the thread's failure is this one, and strikes now. */
+/* Whether the chosen failure is this one, and strikes now. */
 bool shim_strikes(enum failure failure, const char *name);
 
 /* Bracket each call. The first gives the status that the call must fail with, if any. `subject` is the object

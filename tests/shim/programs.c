@@ -57,8 +57,9 @@ static char *join_source(cl_uint count, const char **parts, const size_t *length
 {
     char *source;
     FILE *stream = open_memstream(&source, length);
-    fputs(shim_pose.idle ? IDLE_SOURCE : shim_pose.no_fp64 ? WITHOUT_FP64 : "", stream);
-    for (cl_uint i = 0; i < count && !shim_pose.idle; i++)
+    bool idle = shim_pose.idle && !strstr(parts[count - 1], SHIM_COMPILED);
+    fputs(idle ? IDLE_SOURCE : shim_pose.no_fp64 ? WITHOUT_FP64 : "", stream);
+    for (cl_uint i = 0; i < count && !idle; i++)
         fwrite(parts[i], 1, lengths && lengths[i] ? lengths[i] : strlen(parts[i]), stream);
     fclose(stream);
     return source;
@@ -125,18 +126,36 @@ EXPORTED cl_int clGetProgramInfo(cl_program program, cl_program_info what, size_
 {
     cl_int status = shim_enter(__func__, program);
     bool withheld = shim_pose.no_binaries && value;
-    if (!status && withheld && what == CL_PROGRAM_BINARY_SIZES)
+    if (!status && withheld && what == CL_PROGRAM_BINARY_SIZES) {
         memset(value, 0, size);
-    else if (!status && !(withheld && what == CL_PROGRAM_BINARIES))
+        if (size_out)
+            *size_out = sizeof(size_t);
+    } else if (!status && !(withheld && what == CL_PROGRAM_BINARIES)) {
         status = REAL(clGetProgramInfo)(program, what, size, value, size_out);
+    }
     return shim_leave(status);
 }
 
 EXPORTED cl_kernel clCreateKernel(cl_program program, const char *name, cl_int *out)
 {
     cl_int status = shim_enter(__func__, program);
-    cl_kernel kernel = status ? NULL : REAL(clCreateKernel)(program, shim_pose.idle ? "idle" : name, &status);
+    cl_kernel kernel = status ? NULL : REAL(clCreateKernel)(program, name, &status);
+    if (status == CL_INVALID_KERNEL_NAME && shim_pose.idle)
+        kernel = REAL(clCreateKernel)(program, "idle", &status);
     return shim_made(kernel, program, status, out);
+}
+
+EXPORTED cl_int clCreateKernelsInProgram(cl_program program, cl_uint most, cl_kernel *kernels, cl_uint *count)
+{
+    cl_uint made = 0;
+    cl_int status = shim_enter(__func__, program);
+    if (!status)
+        status = REAL(clCreateKernelsInProgram)(program, most, kernels, &made);
+    for (cl_uint i = 0; !status && kernels && i < made; i++)
+        shim_add_object(kernels[i], program);
+    if (!status && count)
+        *count = made;
+    return shim_leave(status);
 }
 
 EXPORTED cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *value)

@@ -2,7 +2,8 @@
  * keeps count of what is not yet released.
  *
  * It defines the OpenCL functions itself, so a program that links it, or has it preloaded, sends it the calls
- * of CLBlast too. Failures strike only the thread that asked for them. */
+ * of CLBlast too. Failures strike the thread that asked for them, and the threads that the library starts for
+ * it. */
 #ifndef CLT_TESTS_SHIM_H
 #define CLT_TESTS_SHIM_H
 
@@ -25,6 +26,9 @@ struct pose {
     /* No kernel is compiled or run, and new buffers hold zeros: for work of any size at no cost. */
     bool idle;
 };
+
+/* A source with this in it is compiled even in the idle pose, for its kernels' parameters. */
+#define SHIM_COMPILED "/* compiled */"
 
 /* The library reads a device's properties once, so set this before its first call. */
 extern struct pose shim_pose;
@@ -54,6 +58,9 @@ void shim_fail(enum failure failure, long spared);
 
 /* The function that the failure has struck, or NULL if none so far. */
 const char *shim_victim(void);
+
+/* While this is on, the thread's calls are neither failed nor counted. */
+void shim_spare(bool on);
 
 /* Nothing more fails, but a lost context stays lost. */
 void shim_relent(void);

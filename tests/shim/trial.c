@@ -11,6 +11,9 @@
 /* A GPU takes long over each queue and buffer, so there a quick run tries only every so many calls. */
 #define GPU_STRIDE 7
 
+/* libzip 1.7 loses a source's state when it has no memory for the source itself. */
+#define LIBZIP_LEAK 256
+
 static const char *const failure_names[FAILURE_COUNT] = {
     [FAIL_NOTHING] = "nothing",
     [FAIL_ALLOCATION] = "allocation",
@@ -182,7 +185,8 @@ static bool try_once(void (*workload)(clt_scope *s), const char *const *settings
     if (shim_references() != references)
         give_up(HERE, "%ld references to OpenCL objects are left", shim_references() - references);
     /* In the first run, the C library and the driver make what they keep for good. */
-    if (!first && bytes)
+    bool in_libzip = shim_victim() && strcmp(shim_victim(), "libzip") == 0;
+    if (!first && bytes > (in_libzip ? LIBZIP_LEAK : 0))
         give_up(HERE, "%zu bytes are left", bytes);
     if (!first && lowest_free_descriptor() != descriptor)
         give_up(HERE, "a descriptor is left open");

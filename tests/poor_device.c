@@ -1,0 +1,219 @@
+/* Each form of kernel and each routine on a poor device, with the widest types that it has, which press
+ * hardest on its limits. The shim enforces those. docs/reliability.md tells how to run the other suites
+ * there. */
+#include "trial.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "cache/disk.h"
+
+#define ASSERT_EACH(s, tensor, tolerance, formula)          \
+    do {                                                    \
+        clt_tensor *x_ = tensor;                            \
+        ASSERT_OK(s);                                       \
+        size_t count_ = (size_t)clt_size_of(x_);            \
+        double *expected_ = calloc(count_, sizeof(double)); \
+        for (int64_t i = 0; i < (int64_t)count_; i++)       \
+            expected_[i] = (double)(formula);               \
+        ASSERT_ARRAY(s, x_, tolerance, count_, expected_);  \
+        free(expected_);                                    \
+    } while (0)
+
+/* A test on both schedules, with what the log must show on each. */
+#define POOR_TEST(name, on_cpu, on_gpu) POOR_TEST_IN(name, true, on_cpu, on_gpu)
+
+/* A routine's shape for a CPU has no groups and no local memory to be short of, so it waits for TEST_SCALE.
+ */
+#define POOR_ROUTINE_TEST(name, on_cpu, on_gpu) POOR_TEST_IN(name, test_scale() > 1, on_cpu, on_gpu)
+
+#define POOR_TEST_IN(name, both, on_cpu, on_gpu)               \
+    static void name##_work(clt_scope *s);                     \
+    TEST_LOOP(name, (both) ? 2 : 1)                            \
+    {                                                          \
+        clt_scope *s = open_poor(_i ? MODE_CPU : MODE_GPU, 0); \
+        name##_work(s);                                        \
+        close_poor(s, _i ? (on_cpu) : (on_gpu));               \
+    }                                                          \
+    static void name##_work(clt_scope *s)
+
+static struct text log_text;
+
+static void keep_line(void *user UNUSED, const char *line)
+{
+    clt__append(&log_text, "%s\n", line);
+}
+
+static clt_scope *open_poor(enum mode mode, size_t largest_kernel_group)
+{
+    struct pose pose = shim_poor_device;
+    pose.largest_kernel_group = largest_kernel_group;
+    pose.remembers = true;
+    take_pose(pose);
+    clt_scope *s = OPEN_SCOPE(mode, "log=1", "cache_dir=");
+    clt__text_free(&log_text);
+    clt_log_to(s, keep_line, NULL);
+    return s;
+}
+
+/* `wanted` has parts of the log, with semicolons between. */
+static void close_poor(clt_scope *s, const char *wanted)
+{
+    close_scope(s);
+    const char *complaint = shim_complaint();
+    ck_assert_msg(!complaint, "%s", complaint);
+    for (size_t length; (length = strcspn(wanted, ";")); wanted += length + (wanted[length] == ';'))
+        ck_assert_msg(memmem(log_text.data, log_text.length, wanted, length), "no \"%.*s\" in:\n%.2000s",
+                      (int)length, wanted, log_text.data);
+    clt__text_free(&log_text);
+}
+
+static clt_tensor *ramp_of(clt_scope *s, clt_dtype dtype, clt_dims shape)
+{
+    size_t count = (size_t)clt_size_of(clt_zeros(s, dtype, shape)) * (dtype == CLT_C64 ? 2 : 1);
+    double *values = calloc(count, sizeof *values);
+    for (size_t i = 0; i < count; i++)
+        values[i] = ramp((int64_t)i);
+    clt_tensor *x = tensor_of(s, dtype, shape, count, values);
+    free(values);
+    return x;
+}
+
+/* The ramp repeats after 17 elements, which add up to 136. */
+static double sum_of_ramp(int64_t first, int64_t count, int64_t step)
+{
+    int64_t periods = count / 17;
+    double sum = 136 * (double)periods;
+    for (int64_t i = 0; i < count % 17; i++)
+        sum += ramp(first + i * step);
+    return sum;
+}
+
+POOR_TEST(functions_need_no_double_and_no_exact_division, "launch map", "launch map")
+{
+    clt_tensor *x = clt_linspace(s, CLT_F32, 1, 2, 101, true);
+    clt_tensor *y = clt_divide(s, clt_add(s, clt_exp(s, x), clt_log(s, x)), clt_sqrt(s, x));
+    y = clt_add(s, y, clt_multiply(s, clt_sin(s, x), clt_tanh(s, x)));
+    double at;
+    ASSERT_EACH(s, y, 2e-6, (at = 1 + (double)i / 100, (exp(at) + log(at)) / sqrt(at) + sin(at) * tanh(at)));
+}
+
+POOR_TEST(tiles_fit_local_memory, "launch tiled map", "launch tiled map")
+{
+    clt_tensor *a = ramp_of(s, CLT_I64, CLT_DIMS(70, 67)), *b = ramp_of(s, CLT_I64, CLT_DIMS(70, 67));
+    ASSERT_EACH(s, clt_add(s, clt_matrix_transpose(s, a), clt_matrix_transpose(s, b)), 0,
+                2 * ramp(i % 70 * 67 + i / 70));
+}
+
+POOR_TEST(reductions_fit_small_groups, "inner reduce;split outer reduce;launch row",
+          "inner reduce;split outer reduce;launch row")
+{
+    clt_tensor *wide = ramp_of(s, CLT_I64, CLT_DIMS(5, 3003)),
+               *tall = ramp_of(s, CLT_I64, CLT_DIMS(20011, 35));
+    /* 16 is element 10 of the ramp. */
+    ASSERT_EACH(s, clt_argmax(s, wide, CLT_DIMS(1), false), 0, ((10 - i * 3003) % 17 + 17) % 17);
+    ASSERT_EACH(s, clt_sum(s, tall, CLT_DIMS(0), false), 0, sum_of_ramp(i, 20011, 35));
+    ASSERT_EACH(s, clt_subtract(s, wide, clt_sum(s, wide, CLT_DIMS(1), true)), 0,
+                ramp(i) - sum_of_ramp(i / 3003 * 3003, 3003, 1));
+}
+
+POOR_ROUTINE_TEST(scans_fit_local_memory, "total_lines;scan_lines",
+                  "scan_short_rows;total_tiles;scan_tiles;scan_short_lines;total_lines;scan_lines")
+{
+    clt_tensor *x = ramp_of(s, CLT_I64, CLT_DIMS(60000));
+    ASSERT_EACH(s, clt_cumulative_sum(s, x, 0, false), 0, sum_of_ramp(0, i + 1, 1));
+    for (int64_t width = 3; width < 60000; width *= 5000)
+        ASSERT_EACH(s, clt_cumulative_sum(s, clt_reshape(s, x, CLT_DIMS(-1, width)), 0, false), 0,
+                    sum_of_ramp(i % width, i / width + 1, width));
+}
+
+POOR_ROUTINE_TEST(sorts_fit_local_memory, "sort_tiny_rows;sort_rows;move_chunks",
+                  "sort_tiny_rows;sort_rows;move_chunks")
+{
+    /* Value v is at 7 v in each 17 elements. */
+    for (int64_t periods = 1; periods <= 4096; periods *= 16)
+        ASSERT_EACH(s, clt_argsort(s, ramp_of(s, CLT_I64, CLT_DIMS(17 * periods)), 0, false), 0,
+                    i / periods * 7 % 17 + i % periods * 17); /* NOLINT(bugprone-integer-division) */
+}
+
+POOR_ROUTINE_TEST(counting_and_searching_fit_local_memory,
+                  "count_true;list_true;count_alone;launch search;sum_chunks",
+                  "count_true;list_true;count_in_group;count_everywhere;launch search;sum_chunks")
+{
+    clt_tensor *x = ramp_of(s, CLT_I64, CLT_DIMS(1700));
+    ASSERT_EACH(s, clt_nonzero(s, x), 0, i + 1 + i / 16); /* NOLINT(bugprone-integer-division) */
+    ASSERT_EACH(s, clt_bincount(s, x, NULL, 0), 0, 100);
+    ASSERT_EACH(s, clt_bincount(s, x, NULL, 5000), 0, i < 17 ? 100 : 0);
+    ASSERT_EACH(s, clt_searchsorted(s, counting(s, CLT_I64, CLT_DIMS(20), 0), x, CLT_SIDE_RIGHT, NULL), 0,
+                ramp(i) + 1);
+    ASSERT_EACH(s, clt_bincount(s, x, ramp_of(s, CLT_F32, CLT_DIMS(1700)), 0), 0, 100 * i);
+}
+
+static void check_product(clt_scope *s, int64_t m, int64_t k, int64_t n)
+{
+    clt_tensor *product =
+        clt_matmul(s, ramp_of(s, CLT_F32, CLT_DIMS(m, k)), ramp_of(s, CLT_F32, CLT_DIMS(k, n)));
+    double *expected = calloc((size_t)(m * n), sizeof *expected);
+    for (int64_t i = 0; i < m * n; i++)
+        for (int64_t j = 0; j < k; j++)
+            expected[i] += ramp(i / n * k + j) * ramp(j * n + i % n);
+    ASSERT_ARRAY(s, product, 0, (size_t)(m * n), expected);
+    free(expected);
+}
+
+POOR_TEST(products_choose_tiles_that_fit, "matmul/cpu.cl;matmul/finish.cl", "matmul/gpu.cl;matmul/finish.cl")
+{
+    check_product(s, 130, 33, 257);
+    check_product(s, 9, 9001, 9);
+}
+
+TEST(more_operands_than_the_arguments_hold_take_a_buffer_and_further_kernels)
+{
+    clt_scope *s = open_poor(MODE_DEFAULT, 0);
+    clt_tensor *sum = clt_zeros(s, CLT_I32, CLT_DIMS(5));
+    for (int i = 0; i < 120; i++)
+        sum = clt_add(s, sum, counting(s, CLT_I32, CLT_DIMS(5), i));
+    ASSERT_EACH(s, sum, 0, 119 * 60 + 120 * i);
+    ck_assert_uint_gt(clt_counter(s, CLT_UPLOADS), 120);
+    close_poor(s, "general layout");
+}
+
+TEST(a_kernel_that_cannot_run_the_devices_largest_group_gets_smaller_ones)
+{
+    clt_scope *s = open_poor(MODE_GPU, 32);
+    clt_tensor *x = ramp_of(s, CLT_I64, CLT_DIMS(5, 3003));
+    ASSERT_EACH(s, clt_argmax(s, x, CLT_DIMS(1), false), 0, ((10 - i * 3003) % 17 + 17) % 17);
+    ASSERT_EACH(s, clt_cumulative_sum(s, x, 1, false), 0, sum_of_ramp(i / 3003 * 3003, i % 3003 + 1, 1));
+    close_poor(s, "teams of 32;scan_lines");
+}
+
+TEST(what_the_device_lacks_is_a_clear_error)
+{
+    clt_scope *s = open_poor(MODE_DEFAULT, 0);
+    clt_astype(s, clt_float(s, 1), CLT_F64);
+    ASSERT_ERROR(s, CLT_UNSUPPORTED_ERROR, "the device has no fp64");
+    clt_tensor *large = clt_arange_int(s, CLT_I64, 0, 17 << 20, 1);
+    clt_eval(s, large);
+    ASSERT_ERROR(s, CLT_MEMORY_ERROR, "does not fit the device's largest buffer, 134217728 bytes");
+    /* It need not be stored to be used. */
+    ASSERT_VALUES(s, clt_max(s, large, CLT_ALL_AXES, false), (17 << 20) - 1);
+    close_poor(s, "");
+}
+
+TEST(with_no_binaries_each_context_compiles_and_the_cache_stays_empty)
+{
+    close_poor(open_poor(MODE_DEFAULT, 0), "");
+    struct path cache = scratch_path("cache");
+    char setting[sizeof cache.text + 16];
+    snprintf(setting, sizeof setting, "cache_dir=%s", cache.text);
+    for (int turn = 0; turn < 2; turn++) {
+        clt_scope *s = OPEN_SCOPE(MODE_DEFAULT, setting);
+        ASSERT_VALUES(s, clt_negative(s, VECTOR(s, CLT_I32, 1, 2)), -1, -2);
+        ck_assert_uint_eq(clt_counter(s, CLT_COMPILES), 1);
+        close_scope(s);
+    }
+    size_t count;
+    free(clt__disk_list(cache.text, &count));
+    ck_assert_uint_eq(count, 0);
+}
