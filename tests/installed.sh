@@ -35,8 +35,8 @@ each_header_stands_alone_in_c99() {
         *) flags=$cflags ;;
         esac
         # shellcheck disable=SC2086 # the flags are split on purpose
-        $cc -std=c99 -pedantic -Wall -Wextra -Werror -fsyntax-only -DCL_TARGET_OPENCL_VERSION=120 $flags \
-            -x c "$header"
+        echo "#include <${header#"$headers"/}>" |
+            $cc -std=c99 -pedantic -Wall -Wextra -Werror -fsyntax-only -DCL_TARGET_OPENCL_VERSION=120 $flags -x c -
     done
 }
 
