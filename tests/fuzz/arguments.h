@@ -13,6 +13,7 @@ struct sequence {
     clt_scope *scopes[3], *s; /* the first, one nested in it and a stream; the one in use */
     clt_tensor *slots[SLOTS]; /* retained, or NULL */
     clt_tensor *foreign;
+    clt_graph *graph; /* the last that was captured */
     clt_tensor *listed[MOST_LISTED];
     clt_subscript subscripts[MOST_LISTED];
 };

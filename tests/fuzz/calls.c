@@ -79,15 +79,28 @@ static struct outcome ended(clt_status status)
     return (struct outcome){status == CLT_OK, NULL};
 }
 
-static struct outcome read_some(struct sequence *sequence)
+static struct outcome read_or_write(struct sequence *sequence)
 {
+    clt_scope *s = sequence->s;
     clt_tensor *x = X;
     size_t bytes = (size_t)clt_size_of(x) * clt_dtype_size(clt_dtype_of(x));
     bytes = bytes <= MOST_HOST_BYTES ? bytes : 1;
-    void *out = malloc(bytes + !bytes);
-    clt_status status = clt_read(sequence->s, x, out, bytes);
-    free(out);
+    void *data = calloc(bytes + !bytes, 1);
+    int way = take_choice(sequence->input, 3);
+    clt_event *event = way == 0 ? clt_read_async(s, x, data, bytes) : NULL;
+    clt_status status = way == 0   ? clt_event_wait(s, event)
+                        : way == 1 ? clt_read(s, x, data, bytes)
+                                   : clt_write(s, x, data, bytes);
+    clt_event_release(event);
+    free(data);
     return ended(status);
+}
+
+static struct outcome end_capture(struct sequence *sequence)
+{
+    clt_graph_release(sequence->graph);
+    sequence->graph = clt_end_capture(sequence->s, TENSORS);
+    return (struct outcome){sequence->graph, NULL};
 }
 
 static struct outcome map_and_use(struct sequence *sequence)
@@ -173,7 +186,10 @@ static struct outcome describe(struct sequence *sequence)
     ENDS(clt_unstack, X, AXIS, take_choice(sequence->input, MOST_LISTED + 1), sequence->listed) \
     ENDS(clt_split, X, AXIS, 2, (int64_t[]){INTEGER, INTEGER}, sequence->listed)                \
     OTHER(gave(from_host(sequence)))                                                            \
-    OTHER(read_some(sequence))                                                                  \
+    OTHER(read_or_write(sequence))                                                              \
+    OTHER(ended(clt_begin_capture(sequence->s)))                                                \
+    OTHER(end_capture(sequence))                                                                \
+    ENDS(clt_replay, sequence->graph)                                                           \
     OTHER(map_and_use(sequence))                                                                \
     OTHER(exchange(sequence))                                                                   \
     OTHER(describe(sequence))                                                                   \
@@ -252,5 +268,6 @@ void try_input(struct input *input)
         clt_close(sequence.scopes[i]);
     for (int i = 0; i < SLOTS; i++)
         clt_release(sequence.slots[i]);
+    clt_graph_release(sequence.graph);
     close_idle_scope(other);
 }

@@ -187,6 +187,14 @@ cl_kernel clCreateKernel(cl_program program, const char *name, cl_int *status)
     return create(0, NULL, status);
 }
 
+/* Any handle serves as the program of a new kernel. */
+cl_int clGetKernelInfo(cl_kernel kernel, cl_kernel_info name, size_t room, void *out, size_t *size)
+{
+    if (name == CL_KERNEL_FUNCTION_NAME)
+        return answer("idle", sizeof "idle", room, out, size);
+    return name == CL_KERNEL_PROGRAM ? ANSWER(void *, kernel) : CL_INVALID_VALUE;
+}
+
 cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info name,
                                 size_t room, void *out, size_t *size)
 {
@@ -241,6 +249,13 @@ cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool block
                             const void *data, EVENTS)
 {
     memmove(part_of(buffer, offset, size), data, size);
+    return complete(event);
+}
+
+cl_int clEnqueueCopyBuffer(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset,
+                           size_t to_offset, size_t size, EVENTS)
+{
+    memcpy(part_of(to, to_offset, size), part_of(from, from_offset, size), size);
     return complete(event);
 }
 
