@@ -2,6 +2,8 @@
  * a full device. */
 #include "trial.h"
 
+#include <cltensor/opencl.h>
+
 #define NO_CACHE "cache_dir="
 
 static void count_call(void *user)
@@ -100,5 +102,31 @@ TEST_LOOP(a_device_that_refuses_memory_as_late_as_the_enqueue_is_relieved_by_evi
     clt_eval(s, clt_negative(s, counting(s, CLT_F32, CLT_DIMS(65536), 0)));
     ASSERT_ERROR(s, CLT_MEMORY_ERROR, "");
     ASSERT_VALUES(s, clt_select(s, clt_negative(s, tensors[3]), 0, 0), -3);
+    close_scope(s);
+}
+
+static char *home_of(clt_scope *s, clt_tensor *x)
+{
+    void *home = NULL;
+    clGetMemObjectInfo(clt_cl_export(s, x, CLT_READ, NULL), CL_MEM_HOST_PTR, sizeof home, &home, NULL);
+    return home;
+}
+
+TEST(two_tensors_over_the_same_memory_never_give_the_driver_two_buffers_in_it)
+{
+    enum {
+        SIZE = 16384
+    };
+    static float memory[SIZE + 1];
+    for (int i = 0; i <= SIZE; i++)
+        memory[i] = (float)(3 * i);
+    take_pose((struct pose){.remembers = true});
+    clt_scope *s = clt_open(NULL);
+    clt_tensor *x[2];
+    for (int i = 0; i < 2; i++)
+        x[i] = clt_wrap_host(s, CLT_F32, CLT_DIMS(SIZE), CLT_NO_DIMS, memory + i, CLT_READ, NULL, NULL);
+    ASSERT_VALUES(s, clt_slice(s, clt_subtract(s, x[1], x[0]), 0, -2, CLT_NONE, 1), 3, 3);
+    int tenants = (home_of(s, x[0]) == (char *)memory) + (home_of(s, x[1]) == (char *)(memory + 1));
+    ck_assert_int_eq(tenants, clt_device_number(clt_device_of(s), CLT_DEVICE_SHARES_MEMORY));
     close_scope(s);
 }

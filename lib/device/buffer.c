@@ -143,6 +143,19 @@ bool clt__buffer_evict(struct queue *queue, struct buffer *buffer)
     return true;
 }
 
+/* OpenCL leaves all commands on two buffers undefined if they live in the same host memory, even reads. Only
+ * memory that the caller can reach may have a second tensor over it. */
+static bool has_tenant(const struct driver *driver, const struct buffer *buffer)
+{
+    uintptr_t start = (uintptr_t)buffer->host;
+    for (const struct buffer *other = driver->buffers; other && is_external(buffer); other = other->next) {
+        uintptr_t theirs = other->block ? (uintptr_t)other->block->host : 0;
+        if (theirs && theirs < start + buffer->bytes && start < theirs + other->block->bytes)
+            return true;
+    }
+    return false;
+}
+
 static bool allocate_block(struct queue *queue, struct buffer *buffer, struct error *error)
 {
     struct driver *driver = queue->driver;
@@ -153,7 +166,8 @@ static bool allocate_block(struct queue *queue, struct buffer *buffer, struct er
                    buffer->bytes, largest);
         return false;
     }
-    void *home = clt__lives_on_host(driver, buffer->bytes) ? buffer->host : NULL;
+    void *home =
+        clt__lives_on_host(driver, buffer->bytes) && !has_tenant(driver, buffer) ? buffer->host : NULL;
     cl_int status;
     do
         buffer->block = clt__block_acquire(driver, buffer->bytes, home, home && buffer->lender, &status);
