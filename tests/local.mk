@@ -1,6 +1,17 @@
 # The C tests: tests/NAME is built from tests/NAME.c.
 
+# The longest come first, so that a parallel run does not end on one of them.
 suites = \
+	tests/random_programs \
+	tests/float_functions \
+	tests/matmul \
+	tests/forms \
+	tests/loops \
+	tests/complex_functions \
+	tests/integer_functions \
+	tests/reductions \
+	tests/programs \
+	tests/fusion \
 	tests/bad_files \
 	tests/cache_processes \
 	tests/compiling \
@@ -8,8 +19,6 @@ suites = \
 	tests/custom_functions \
 	tests/custom_kernels \
 	tests/disk_cache \
-	tests/forms \
-	tests/fusion \
 	tests/planning \
 	tests/runtime \
 	tests/graphs \
@@ -18,25 +27,17 @@ suites = \
 	tests/huge_routines \
 	tests/layouts \
 	tests/loading \
-	tests/loops \
 	tests/manipulation \
-	tests/matmul \
 	tests/memory \
 	tests/print \
 	tests/products \
 	tests/program_order \
-	tests/programs \
-	tests/random_programs \
-	tests/reductions \
 	tests/saving \
 	tests/scatter \
 	tests/scopes \
 	tests/dlpack \
-	tests/complex_functions \
 	tests/dtypes \
 	tests/elementwise \
-	tests/float_functions \
-	tests/integer_functions \
 	tests/kernel_library \
 	tests/random \
 	tests/settings \
