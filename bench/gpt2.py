@@ -2,7 +2,8 @@
 """Times greedy generation by examples/gpt2 and by transformers, in turns, on the GPU if PyTorch has one.
 
 A round writes the same number of tokens on each side, one at a time, with a key-value cache and batch 1. The
-prompt's own pass is timed apart. transformers runs twice: through generate(), and in a bare loop.
+prompt's own pass is timed apart. The example runs with and without --eager, and transformers through
+generate() and in a bare loop.
 """
 
 import argparse
@@ -101,14 +102,17 @@ def compare(arguments: argparse.Namespace, folder: Path, name: str) -> None:
     peers = {"generate()": time_generate, "bare loop": time_loop}
     for time_peer in peers.values():
         time_peer(model, prompt, 4)
-    sides: dict[str, list[Round]] = {side: [] for side in ("cltensor", *peers)}
+    examples = {"cltensor": command, "--eager": [*command, "--eager"]}
+    sides: dict[str, list[Round]] = {side: [] for side in (*examples, *peers)}
+    launches = {}
     for _ in range(arguments.rounds):
-        seconds, launches = time_example(command, arguments.tokens)
-        sides["cltensor"].append(seconds)
+        for side, example in examples.items():
+            seconds, launches[side] = time_example(example, arguments.tokens)
+            sides[side].append(seconds)
         for side, time_peer in peers.items():
             sides[side].append(time_peer(model, prompt, arguments.tokens))
 
-    print(f"{name}: a prompt of {len(prompt)} tokens, then {arguments.tokens}; {launches:.0f} launches each")
+    print(f"{name}: a prompt of {len(prompt)} tokens, then {arguments.tokens}")
     ours = statistics.median(one.token_seconds for one in sides["cltensor"])
     for side, rounds in sides.items():
         each = [one.token_seconds for one in rounds]
@@ -117,6 +121,7 @@ def compare(arguments: argparse.Namespace, folder: Path, name: str) -> None:
             f"  {side:11}{1 / median:7.1f} tokens/s{1e3 * median:7.2f} ms a token"
             f" ({1e3 * min(each):.2f} to {1e3 * max(each):.2f}){median / ours:6.2f} x cltensor's;"
             f" the prompt {1e3 * first:.1f} ms",
+            f"{launches[side]:.0f} launches a token" if side in launches else "",
             flush=True,
         )
 

@@ -25,6 +25,8 @@ endif
 examples_gpt2_gpt2_SOURCES = \
 	examples/gpt2/folder.c \
 	examples/gpt2/folder.h \
+	examples/gpt2/generate.c \
+	examples/gpt2/generate.h \
 	examples/gpt2/main.c \
 	examples/gpt2/model.c \
 	examples/gpt2/model.h \

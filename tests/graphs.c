@@ -2,6 +2,7 @@
 #include "harness.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define WRITE(s, x, type, ...) clt_write(s, x, (type[]){__VA_ARGS__}, sizeof((type[]){__VA_ARGS__}))
 
@@ -295,6 +296,15 @@ TEST_SCOPE(a_window_is_a_slice_whose_start_is_a_tensor)
     ASSERT_ERROR(s, CLT_SHAPE_ERROR, "an integer of rank 0");
     clt_index(s, x, CLT_SUBSCRIPTS(CLT_WINDOW(clt_bool(s, true), 1)));
     ASSERT_ERROR(s, CLT_TYPE_ERROR, "not at bool");
+}
+
+TEST_SCOPE(a_window_that_is_broadcast_is_read_where_it_lies)
+{
+    clt_tensor *x = counting(s, CLT_F32, CLT_DIMS(ROWS, COLUMNS), 0),
+               *start = TENSOR(s, CLT_I32, CLT_NO_DIMS, 1);
+    char plan[1000];
+    clt_explain(s, clt_add(s, x, clt_index(s, x, CLT_SUBSCRIPTS(CLT_WINDOW(start, 1)))), plan, sizeof plan);
+    ck_assert_msg(strstr(plan, "kernel 1") && !strstr(plan, "kernel 2"), "%s", plan);
 }
 
 TEST_SCOPE(writing_from_the_host_acts_as_an_assignment)

@@ -54,7 +54,7 @@ def run_example(command: list[str], prompt: str, *options: object) -> list[int]:
     return [int(word) for word in result.stdout.split()]
 
 
-def check_prompt(command: list[str], tokenizer: Any, model: Any, prompt: str) -> bool:
+def check_prompt(command: list[str], tokenizer: Any, model: Any, exact: Any, prompt: str) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "logits.npy"
         tokens = run_example(command, prompt, "--tokens", GREEDY_TOKENS, "--logits", path)
@@ -72,16 +72,18 @@ def check_prompt(command: list[str], tokenizer: Any, model: Any, prompt: str) ->
         print(f"DIFFERENT tokens for {prompt!r}: {tokens}, not {expected.sequences[0].tolist()}")
         return False
 
-    # At a rare later step f32 is too coarse for the tolerance: transformers then differs from itself by more,
-    # with and without its cache.
-    cached = torch.cat(expected.logits).numpy()
-    uncached = model(expected.sequences[:, :-1]).logits[0, -len(logits) :].detach().numpy()
-    errors, own_errors = np.abs(logits - cached).max(1), np.abs(uncached - cached).max(1)
+    single = torch.cat(expected.logits).numpy()
+    double = exact(expected.sequences[:, :-1]).logits[0, -len(logits) :].detach().numpy()
+    errors, own_errors = np.abs(logits - single).max(1), np.abs(single - double).max(1)
+    # A step at which transformers in f32 is itself further than the tolerance from f64 cannot judge ours.
+    judged = own_errors <= TOLERANCE
     print(
-        f"{prompt[:16]!r:20} the same {len(tokens) - len(logits)} + {len(logits)} tokens; logits within"
-        f" {errors[0]:.1e}, later {errors.max():.1e} (transformers from itself: {own_errors.max():.1e})"
+        f"{prompt[:16]!r:20} the same {len(tokens) - len(logits)} + {len(logits)} tokens;"
+        f" logits within {errors[0]:.1e} after the prompt, and {errors[judged].max():.1e} later"
     )
-    return bool(errors[0] <= TOLERANCE and errors.max() <= max(TOLERANCE, own_errors.max()))
+    for step in np.flatnonzero(~judged):
+        print(f"  but at step {step}, {errors[step]:.1e}; transformers is {own_errors[step]:.1e} from f64")
+    return bool(judged[0] and errors[judged].max() <= TOLERANCE)
 
 
 def check_tokenizer(command: list[str], tokenizer: Any) -> bool:
@@ -104,7 +106,8 @@ def main() -> None:
     transformers.logging.disable_progress_bar()
     tokenizer = transformers.AutoTokenizer.from_pretrained(arguments.folder)
     model = transformers.GPT2LMHeadModel.from_pretrained(arguments.folder, dtype=torch.float32)
-    passed = [check_prompt(command, tokenizer, model, prompt) for prompt in PROMPTS]
+    exact = transformers.GPT2LMHeadModel.from_pretrained(arguments.folder, dtype=torch.float64)
+    passed = [check_prompt(command, tokenizer, model, exact, prompt) for prompt in PROMPTS]
     if not (check_tokenizer(command, tokenizer) and all(passed)):
         raise SystemExit("the example differs from transformers")
 

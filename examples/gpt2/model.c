@@ -29,18 +29,20 @@ static clt_tensor *by_head(clt_scope *s, clt_tensor *parts, int part)
 }
 
 static clt_tensor *attend(clt_scope *s, const struct model *model, const struct block *block, clt_tensor *x,
-                          int64_t past)
+                          const struct positions *at)
 {
-    int64_t count = clt_length_of(x, 0), end = past + count, size = model->width / model->heads;
-    clt_tensor *fresh = clt_slice(s, block->cache, 0, past, end, 1);
-    clt_assign(s, fresh, clt_reshape(s, linear(s, x, block->attention_in), clt_shape_of(fresh)));
+    int64_t count = clt_length_of(x, 0), size = model->width / model->heads;
+    clt_tensor *parts =
+        clt_reshape(s, linear(s, x, block->attention_in), CLT_DIMS(count, 3, model->heads, size));
+    clt_index_put(s, block->cache, 1, &at->fresh, parts);
 
-    clt_tensor *seen = clt_slice(s, block->cache, 0, 0, end, 1);
+    clt_tensor *fresh = clt_index(s, block->cache, 1, &at->fresh),
+               *seen = clt_slice(s, block->cache, 0, 0, at->reach, 1);
     clt_tensor *queries = by_head(s, fresh, 0), *keys = by_head(s, seen, 1), *values = by_head(s, seen, 2);
     clt_tensor *scores = clt_matmul(s, queries, clt_matrix_transpose(s, keys));
     scores = clt_multiply(s, scores, clt_float(s, 1 / sqrt((double)size)));
-    if (count > 1) /* no token may see a later one */
-        scores = clt_where(s, clt_tri(s, CLT_BOOL, count, end, past), scores, clt_float(s, -INFINITY));
+    if (at->visible)
+        scores = clt_where(s, at->visible, scores, clt_float(s, -INFINITY));
 
     clt_tensor *heads = clt_matmul(s, clt_softmax(s, scores, -1), values);
     clt_tensor *joined = clt_reshape(s, clt_swapaxes(s, heads, 0, 1), CLT_DIMS(count, model->width));
@@ -52,13 +54,14 @@ static clt_tensor *perceptron(clt_scope *s, const struct block *block, clt_tenso
     return linear(s, clt_gelu_tanh(s, linear(s, x, block->perceptron_in)), block->perceptron_out);
 }
 
-clt_tensor *model_predict(clt_scope *s, const struct model *model, clt_tensor *tokens, int64_t past)
+clt_tensor *model_predict(clt_scope *s, const struct model *model, clt_tensor *text,
+                          const struct positions *at)
 {
-    clt_tensor *positions = clt_slice(s, model->position_embeddings, 0, past, past + clt_size_of(tokens), 1);
-    clt_tensor *x = clt_add(s, clt_take(s, model->token_embeddings, tokens, 0), positions);
+    clt_tensor *x = clt_take(s, model->token_embeddings, clt_index(s, text, 1, &at->fresh), 0);
+    x = clt_add(s, x, clt_index(s, model->position_embeddings, 1, &at->fresh));
     for (int i = 0; i < model->block_count; i++) {
         const struct block *block = &model->blocks[i];
-        x = clt_add(s, x, attend(s, model, block, normalize(s, model, x, block->attention_norm), past));
+        x = clt_add(s, x, attend(s, model, block, normalize(s, model, x, block->attention_norm), at));
         x = clt_add(s, x, perceptron(s, block, normalize(s, model, x, block->perceptron_norm)));
     }
     clt_tensor *last = normalize(s, model, clt_select(s, x, 0, -1), model->final_norm);

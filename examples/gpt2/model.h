@@ -32,8 +32,15 @@ struct model {
 void model_load(clt_scope *s, struct model *model, const char *folder, clt_dtype dtype);
 void model_free(struct model *model);
 
-/* The logits of the token after `tokens`. These follow the first `past` positions of the cache, and are added
- * to it. */
-clt_tensor *model_predict(clt_scope *s, const struct model *model, clt_tensor *tokens, int64_t past);
+/* Where new tokens stand in the text, and so in the cache. */
+struct positions {
+    clt_subscript fresh; /* a range or a window */
+    int64_t reach;       /* attention reads this many positions from the start */
+    clt_tensor *visible; /* which of those each new token sees; NULL for all */
+};
+
+/* The logits of the token after the new ones of `text`, which it adds to the cache. */
+clt_tensor *model_predict(clt_scope *s, const struct model *model, clt_tensor *text,
+                          const struct positions *at);
 
 #endif

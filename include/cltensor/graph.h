@@ -19,9 +19,9 @@
 typedef struct clt_graph clt_graph;
 
 /* Captures the calls on `s`, and on the scopes that share its error, until clt_end_capture. They take effect
- * as usual. A call that hands elements to the host or depends on them, such as clt_read or clt_nonzero, is a
- * value error meanwhile, and so is a replay. Other streams must not use the capture's results or write its
- * inputs. */
+ * as usual, except that an index out of range may fail the tensor that it writes to. A call that hands
+ * elements to the host or depends on them, such as clt_read or clt_nonzero, is a value error meanwhile, and
+ * so is a replay. Other streams must not use the capture's results or write its inputs. */
 CLT_API clt_status clt_begin_capture(clt_scope *s);
 
 /* Computes the `count` outputs and ends the capture, even if the scope has an error. Work that neither an

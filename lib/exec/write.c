@@ -178,9 +178,13 @@ static enum progress advance(struct write *write)
     return progress;
 }
 
-/* A write with a bad index must leave the storage as it was, so this check cannot be put off. */
+/* A write with a bad index must leave the storage as it was, so this check cannot be put off. A replay could
+ * not wait for it, so a captured write makes it in its own kernel, unless the offsets may read the target. */
 static bool check_offsets(struct write *write)
 {
+    const struct value *target = write->storage->value;
+    if (write->worker->recording && target->buffer && target->references == 1)
+        return true;
     struct operand *offsets = &write->operands[2];
     return clt__evaluate(write->worker, 1, &offsets->value) &&
            clt__verify(write->worker, offsets->value->buffer);

@@ -46,6 +46,9 @@ static int spend(const struct draft *draft, const struct value *value, int budge
     const struct recipe *recipe = value->recipe;
     if (recipe->op == OP_PATCH || recipe->op == OP_ROUTINE)
         return budget - LOAD_COST;
+    /* A window is a load from one offset, which is fused or stored on its own merits. */
+    if (recipe->op == OP_GATHER && recipe->inputs[1].value->size == 1)
+        return budget - LOAD_COST;
     if (whole && is_reduction(recipe->op))
         return -1;
     if (recipe->input_count)

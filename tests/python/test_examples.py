@@ -115,6 +115,11 @@ def test_gpt2_has_numpys_logits_over_its_whole_context_and_few_new_programs_as_i
     assert programs[1] - programs[0] <= np.log2(CONTEXT / 16)
 
 
+def test_gpt2_draws_the_same_tokens_with_and_without_replay(model):
+    options = model, "0123456789", "-n", 6, "-k", 4
+    assert ids_of(*options) == ids_of(*options, "--eager")
+
+
 def test_gpt2_in_f16_is_close_to_numpy_in_a_gpus_kernels(model):
     tokens = ids_of(model, "?", "-n", 3, "--f16", "--logits", model / "logits.npy", CLTENSOR_SCHEDULE="gpu")
     expected = reference_logits(model, tokens[:-1])
