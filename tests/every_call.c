@@ -19,6 +19,7 @@
 
 struct attempt {
     const struct call *call;
+    int count; /* of the supplies that are found */
     const struct supply *supplies[MOST_PARAMETERS];
     int choices[MOST_PARAMETERS];
 };
@@ -86,7 +87,8 @@ static bool try_call(const struct attempt *attempt)
     const struct call *call = attempt->call;
     describe(attempt);
     union datum arguments[MOST_PARAMETERS] = {0}, result = {0};
-    for (int i = 0; i < call->count; i++)
+    int count = attempt->count;
+    for (int i = 0; i < count; i++)
         arguments[i] = attempt->supplies[i]->make(attempt->choices[i]);
     bool has_scope =
         call->count && strstr(call->parameters[0].type, "clt_scope") && strcmp(call->name, "clt_close") != 0;
@@ -99,7 +101,7 @@ static bool try_call(const struct attempt *attempt)
         check_result(call, s, had_error, result);
 
     dispose_of_result(call, result);
-    for (int i = 0; i < call->count; i++) {
+    for (int i = 0; i < count; i++) {
         const struct supply *supply = attempt->supplies[i];
         bool taken = succeeded && supply->taker && strcmp(supply->taker, call->name) == 0;
         if (supply->dispose && arguments[i].pointer && !taken)
@@ -125,7 +127,7 @@ static bool must_be_refused(const struct attempt *attempt, int position)
 
 static void vary_each(struct attempt base)
 {
-    for (int i = 0; i < base.call->count; i++) {
+    for (int i = 0; i < base.count; i++) {
         struct attempt attempt = base;
         for (attempt.choices[i] = 0; attempt.choices[i] < base.supplies[i]->count; attempt.choices[i]++)
             expect(!try_call(&attempt) || !must_be_refused(&attempt, i), "it was not refused", "");
@@ -134,7 +136,7 @@ static void vary_each(struct attempt base)
 
 static void choose(struct attempt *attempt, uint64_t *random, bool plain)
 {
-    for (int i = 0; i < attempt->call->count; i++) {
+    for (int i = 0; i < attempt->count; i++) {
         const struct supply *supply = attempt->supplies[i];
         bool ordinary = plain || (i == 0 && supply->plain == 2) || random_bits(random) % 3 == 0;
         attempt->choices[i] = (int)random_between(random, 0, (ordinary ? supply->plain : supply->count) - 1);
@@ -150,6 +152,7 @@ static void try_function(const struct call *call)
         expect(attempt.supplies[i], "calls/supplies.c has no arguments of type ", call->parameters[i].type);
         if (!attempt.supplies[i])
             return;
+        attempt.count++;
     }
     uint64_t random = (uint64_t)(call - calls);
     int bases = 0, wanted = call->count > 2 ? BASES : 1;

@@ -22,6 +22,20 @@ static void ignore(void *user UNUSED, const char *text UNUSED)
 {
 }
 
+/* It comes first, since a list with a device in it is kept. */
+TEST(a_search_for_devices_that_fails_is_made_again)
+{
+    shim_fail(FAIL_FOR_MEMORY, 0);
+    clt_scope *s = clt_open(NULL);
+    shim_close_books();
+    if (shim_victim() && strcmp(shim_victim(), "clGetPlatformIDs") == 0)
+        ASSERT_ERROR(s, CLT_MEMORY_ERROR, "failed to list its devices: CL_OUT_OF_HOST_MEMORY");
+    else
+        puts("# skipped: the devices are listed already");
+    clt_close(s);
+    close_scope(clt_open(NULL));
+}
+
 WORKLOAD(recording_planning_and_reading, NO_CACHE, "log=2")
 {
     clt_log_to(s, ignore, NULL);

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "cache/disk.h"
+#include "device/devices.h"
 
 #define ASSERT_EACH(s, tensor, tolerance, formula)          \
     do {                                                    \
@@ -34,7 +35,7 @@
     {                                                          \
         clt_scope *s = open_poor(_i ? MODE_CPU : MODE_GPU, 0); \
         name##_work(s);                                        \
-        close_poor(s, _i ? (on_cpu) : (on_gpu));               \
+        close_poor(s, (const char *[]){on_gpu, on_cpu}[_i]);   \
     }                                                          \
     static void name##_work(clt_scope *s)
 
@@ -199,6 +200,16 @@ TEST(what_the_device_lacks_is_a_clear_error)
     /* It need not be stored to be used. */
     ASSERT_VALUES(s, clt_max(s, large, CLT_ALL_AXES, false), (17 << 20) - 1);
     close_poor(s, "");
+}
+
+TEST(a_device_that_is_too_old_is_found_unfit)
+{
+    struct clt_device device = *clt_device_at(0);
+    ck_assert_ptr_null(device.unfit);
+    shim_pose.too_old = true;
+    clt__describe_device(&device);
+    shim_pose.too_old = false;
+    ck_assert_str_eq(device.unfit, "it is older than OpenCL 1.2");
 }
 
 TEST(with_no_binaries_each_context_compiles_and_the_cache_stays_empty)

@@ -14,8 +14,8 @@
 struct clt_device {
     cl_platform_id platform;
     cl_device_id handle;
-    int index;
     const char *unfit; /* why the library cannot use it, or NULL */
+    int index;
     bool gpu;
     bool pocl, rusticl; /* whose faults need a way around */
     struct properties properties;

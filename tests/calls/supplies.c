@@ -200,7 +200,7 @@ static char long_text[70000];
 static const char *const texts[] = {"k",
                                     "ij",
                                     "float f(float x)",
-                                    SOURCE,
+                                    (SOURCE),
                                     "x.npy",
                                     "x.safetensors",
                                     "x.safetensors.index.json",

@@ -192,7 +192,7 @@ EXPORTED cl_int clWaitForEvents(cl_uint count, const cl_event *events)
             shim_is_held(__func__, first) ? REAL(clWaitForEvents)(count, events) : CL_INVALID_EVENT;
         status = status ? status : waited;
     }
-    for (cl_uint i = 0; i < count && !status; i++)
+    for (cl_uint i = 0; first && i < count && !status; i++)
         if (shim_object(events[i])->failed)
             status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
     return shim_leave(status);

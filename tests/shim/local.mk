@@ -55,7 +55,7 @@ tests_every_call_LDFLAGS = $(shim_flags)
 tests/public_calls.c: tests/calls/list-calls $(pkginclude_HEADERS) Makefile
 	$(AM_V_GEN)$(MKDIR_P) tests && (cd $(srcdir) && $(SHELL) tests/calls/list-calls $(pkginclude_HEADERS)) >$@.tmp && mv $@.tmp $@
 
-EXTRA_DIST += tests/calls/list-calls
+EXTRA_DIST += tests/calls/list-calls tests/shim/.clang-tidy
 CLEANFILES += tests/public_calls.c
 
 suites += \

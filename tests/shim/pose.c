@@ -1,5 +1,6 @@
 /* What the device says of itself, and the limits that it holds launches to. */
 #include <CL/cl_ext.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "parts.h"
@@ -38,6 +39,10 @@ static void amend(cl_device_info name, size_t size, void *value)
     case CL_DEVICE_DOUBLE_FP_CONFIG:
         if (pose->no_fp64)
             *(cl_device_fp_config *)value = 0;
+        break;
+    case CL_DEVICE_VERSION:
+        if (pose->too_old)
+            snprintf(value, size, "OpenCL 1.1");
         break;
     case CL_DEVICE_EXTENSIONS:
         if (pose->no_fp64)
