@@ -11,6 +11,13 @@
 #define BLOCKS 32
 #define SHORT_LINE 8
 
+/* Mesa 25.0 makes rubbish of an unrolled block of complex numbers. */
+#if defined RUSTICL && COMPLEX
+#define UNROLLS 0
+#else
+#define UNROLLS (STRIP == 1)
+#endif
+
 #define EACH_COLUMN for (int column = 0; column < (STRIP == 1 ? 1 : columns); column++)
 
 /* Where a task reads and writes next. */
@@ -28,7 +35,7 @@ INLINE void walk_block(INPUT input, OUTPUT output, bool writes, struct walk *wal
     walk->from += count * inner;
     walk->to += count * inner;
 
-    if (STRIP == 1 && count == BLOCK) {
+    if (UNROLLS && count == BLOCK) {
         /* All the loads start before the first is needed. */
         T values[BLOCK];
 #pragma unroll

@@ -6,7 +6,6 @@
 
 #define PLAIN "-w -cl-std=CL1.2"
 #define EXACT " -cl-fp32-correctly-rounded-divide-sqrt"
-#define UNFORCED " -Dalways_inline="
 
 const char *clt__build_options(const struct clt_device *device)
 {
@@ -14,10 +13,9 @@ const char *clt__build_options(const struct clt_device *device)
     /* Oclgrind 21.10 keeps a true lane of a comparison as 255, which the optimiser's code takes for 1, and
      * lacks an intrinsic that inlining leaves behind. */
     if (device->properties.oclgrind)
-        return PLAIN UNFORCED " -cl-opt-disable -DOCLGRIND";
-    /* Mesa 25.0 can lose the structs that Clang's inlining passes on. It inlines everything itself later. */
+        return PLAIN " -DOCLGRIND -cl-opt-disable -Dalways_inline=";
     if (device->rusticl)
-        return exact ? PLAIN UNFORCED EXACT : PLAIN UNFORCED;
+        return exact ? PLAIN EXACT " -DRUSTICL" : PLAIN " -DRUSTICL";
     return exact ? PLAIN EXACT : PLAIN;
 }
 
