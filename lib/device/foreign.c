@@ -160,7 +160,8 @@ bool clt__wait_for_events(struct queue *queue, int count, const cl_event *events
         cl_context context;
         if (!events[i])
             return clt__error(error, CLT_VALUE_ERROR, "event %d is NULL", i + 1);
-        if (!is_known(clGetEventInfo(events[i], CL_EVENT_CONTEXT, sizeof(cl_context), &context, NULL), "event", error))
+        if (!is_known(clGetEventInfo(events[i], CL_EVENT_CONTEXT, sizeof(cl_context), &context, NULL),
+                      "event", error))
             return false;
         if (context != queue->driver->handle)
             return clt__error(error, CLT_VALUE_ERROR, "event %d belongs to another cl_context", i + 1);

@@ -31,7 +31,8 @@ struct trace *clt__trace_open(const char *path, struct error *error)
     }
     trace->file = fopen(path, "we");
     if (!trace->file) {
-        clt__error(error, errno == ENOMEM ? CLT_MEMORY_ERROR : CLT_IO_ERROR, "cannot write the trace %s: %s", path, strerror(errno));
+        clt__error(error, errno == ENOMEM ? CLT_MEMORY_ERROR : CLT_IO_ERROR, "cannot write the trace %s: %s",
+                   path, strerror(errno));
         free(trace);
         return NULL;
     }

@@ -69,7 +69,7 @@ static clt_tensor *wrap(clt_scope *s, clt_dtype dtype, const clt_dims *shape, co
     clt_tensor *x = clt__tensor_of(
         s, clt__value_stored(&worker->context->graph, dtype, size, buffer, &worker->error), &view);
     if (buffer && x) {
- x->storage->wrapped = x->storage->exported = x->storage->adopted = true;
+        x->storage->wrapped = x->storage->exported = x->storage->adopted = true;
         x->storage->read_only = access == CLT_READ;
         buffer->owner->release = release;
         buffer->owner->user = user;
