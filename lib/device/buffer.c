@@ -143,6 +143,15 @@ bool clt__buffer_evict(struct queue *queue, struct buffer *buffer)
     return true;
 }
 
+bool clt__fits_one_buffer(const struct driver *driver, size_t bytes, struct error *error)
+{
+    int64_t largest = driver->device->properties.largest_buffer;
+    return bytes <= (uint64_t)largest ||
+           clt__error(error, CLT_MEMORY_ERROR,
+                      "a tensor of %zu bytes does not fit the device's largest buffer, %" PRId64 " bytes",
+                      bytes, largest);
+}
+
 /* OpenCL leaves all commands on two buffers undefined if they live in the same host memory, even reads. Only
  * memory that the caller can reach may have a second tensor over it. */
 static bool has_tenant(const struct driver *driver, const struct buffer *buffer)
@@ -159,13 +168,8 @@ static bool has_tenant(const struct driver *driver, const struct buffer *buffer)
 static bool allocate_block(struct queue *queue, struct buffer *buffer, struct error *error)
 {
     struct driver *driver = queue->driver;
-    int64_t largest = driver->device->properties.largest_buffer;
-    if (buffer->bytes > (uint64_t)largest) {
-        clt__error(error, CLT_MEMORY_ERROR,
-                   "a tensor of %zu bytes does not fit the device's largest buffer, %" PRId64 " bytes",
-                   buffer->bytes, largest);
+    if (!clt__fits_one_buffer(driver, buffer->bytes, error))
         return false;
-    }
     void *home =
         clt__lives_on_host(driver, buffer->bytes) && !has_tenant(driver, buffer) ? buffer->host : NULL;
     cl_int status;

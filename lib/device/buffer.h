@@ -61,6 +61,8 @@ struct buffer *clt__buffer_borrow(struct driver *driver, void *host, size_t byte
 
 void clt__buffer_release(struct driver *driver, struct buffer *buffer);
 
+bool clt__fits_one_buffer(const struct driver *driver, size_t bytes, struct error *error);
+
 /* Gives the buffer a device copy, current if it has contents. Under memory pressure, moves buffers that were
  * not prepared since `driver->command` last changed to the host. */
 bool clt__buffer_to_device(struct queue *queue, struct buffer *buffer, struct error *error);

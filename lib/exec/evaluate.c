@@ -10,6 +10,8 @@
 /* How far into a group to look for values that can share a kernel. */
 #define BATCH_REACH 256
 
+#define MOST_POINTS 0x1p56
+
 static bool prepare(struct worker *worker, uint64_t assumed)
 {
     if (!worker->draft)
@@ -174,6 +176,29 @@ static int64_t written_bytes(const struct value *value)
     return bytes;
 }
 
+/* A larger kernel would never end. Below this, planning can round sizes up with no fear of overflow. */
+static bool can_be_planned(struct worker *worker)
+{
+    double points = 1;
+    for (int axis = 0; axis < worker->draft->axis_count; axis++)
+        points *= (double)worker->draft->sizes[axis];
+    return points <= MOST_POINTS ||
+           clt__error(&worker->error, CLT_UNSUPPORTED_ERROR,
+                      "a kernel would run over %.3g elements, and the limit is 2^56", points);
+}
+
+/* Refuses what could not be stored before it is compiled. */
+static bool can_run(struct worker *worker)
+{
+    const struct draft *draft = worker->draft;
+    for (int i = 0; i < draft->store_count; i++) {
+        size_t bytes = (size_t)value_bytes(draft->terms[draft->stores[i]].value);
+        if (!clt__fits_one_buffer(&worker->context->driver, bytes, &worker->error))
+            return false;
+    }
+    return can_be_planned(worker);
+}
+
 static bool run_draft(struct worker *worker)
 {
     struct context *context = worker->context;
@@ -209,7 +234,7 @@ static bool step(struct worker *worker, struct value *top)
     if (!ready)
         return true;
     draft_top(worker, top);
-    return worker->draft->need_count ? push_logged_needs(worker) : run_draft(worker);
+    return worker->draft->need_count ? push_logged_needs(worker) : can_run(worker) && run_draft(worker);
 }
 
 static bool all_stored(size_t count, struct value *const *values)
@@ -266,8 +291,10 @@ bool clt__describe_evaluation(struct worker *worker, struct value *value, struct
         draft_top(worker, top);
         if (worker->draft->need_count)
             sound = push_needs(worker, text);
-        else
+        else if (can_be_planned(worker))
             describe_kernel(worker, ++kernels, text);
+        else
+            sound = false;
     }
     while (worker->stack.count)
         pop(worker);

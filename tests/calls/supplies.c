@@ -97,7 +97,7 @@ static clt_tensor *new_tensor(int which)
     case 13:
         return clt_arange_int(s, CLT_I64, 0, BIT(59), 1);
     case 14:
-        return clt_ones(s, CLT_F32, CLT_DIMS(BIT(33)));
+        return clt_ones(s, CLT_F32, CLT_DIMS(BIT(55)));
     case 15:
         return clt_int(s, INT64_MIN);
     case 16:
