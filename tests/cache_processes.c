@@ -183,6 +183,20 @@ static bool warm_up(void)
 
 /* ---- The tests */
 
+/* The status by which Automake knows a suite that is skipped. */
+#define SKIPPED 77
+
+/* Every test needs binaries. A child asks, since this process must not use OpenCL before it forks. */
+__attribute__((constructor)) static void skip_without_binaries(void)
+{
+    pid_t child = fork();
+    if (child == 0)
+        _exit(has_binaries() ? EXIT_SUCCESS : SKIPPED);
+    int status;
+    if (waitpid(child, &status, 0) == child && WIFEXITED(status) && WEXITSTATUS(status) == SKIPPED)
+        exit(SKIPPED);
+}
+
 TEST(another_version_of_the_driver_has_entries_of_its_own)
 {
     if (!warm_up())

@@ -45,6 +45,8 @@ TEST_LOOP(a_hundred_sizes_and_scalars_compile_four_programs_and_only_once, MODE_
     ck_assert_uint_ge(compiled, 1);
     ck_assert_uint_le(programs(s), 4);
     close_scope(s);
+    if (!has_binaries())
+        return;
 
     s = open_with_own_cache(_i);
     check_100_sizes(s);
@@ -64,6 +66,8 @@ static uint64_t compiles_of_a_new_context(void)
 
 TEST(a_truncated_or_altered_cache_file_is_rebuilt_silently)
 {
+    if (!has_binaries())
+        return;
     ck_assert_uint_eq(compiles_of_a_new_context(), 1);
     glob_t found;
     ck_assert_int_eq(glob(scratch_path("cache/*.clt").text, 0, NULL, &found), 0);

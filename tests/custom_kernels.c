@@ -370,6 +370,8 @@ TEST(a_log_that_ignores_line_directives_is_made_to_follow_them)
 
 TEST(a_second_context_loads_a_kernel_and_its_parameters_from_the_disk)
 {
+    if (!has_binaries())
+        return;
     char setting[sizeof(struct path) + 16];
     snprintf(setting, sizeof setting, "cache_dir=%s", scratch_path("cache").text);
     clt_scope *first = OPEN_SCOPE(MODE_DEFAULT, setting), *second = OPEN_SCOPE(MODE_DEFAULT, setting);

@@ -55,6 +55,10 @@ clt_scope *open_scope(enum mode mode, const char *const *extra);
 /* Asserts that the scope has no error, and closes it. */
 void close_scope(clt_scope *s);
 
+/* Whether the device gives program binaries, which the disk cache needs. If not, says that the test is
+ * skipped. */
+bool has_binaries(void);
+
 /* ---- Tensors from literals. Values are doubles, in row-major order; a complex element takes two. */
 
 #define TENSOR(s, dtype, shape, ...) tensor_of(s, dtype, shape, DOUBLES(__VA_ARGS__))

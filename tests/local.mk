@@ -82,7 +82,7 @@ include tests/shim/local.mk
 
 # It takes the shim's OpenCL functions, though only the library calls them.
 tests_cache_processes_LDADD = $(with_shim)
-tests_cache_processes_LDFLAGS = -Wl,--wrap=clt__write_all,-u,clBuildProgram,-u,clCreateBuffer,-u,clFinish
+tests_cache_processes_LDFLAGS = $(shim_flags) -Wl,--wrap=clt__write_all
 
 EXTRA_DIST += tests/installations.sh tests/installed.sh
 

@@ -127,6 +127,8 @@ TEST_SCOPE(events_tie_a_scope_to_an_out_of_order_queue)
 /* Where a device can be split in two. */
 TEST_SCOPE(the_second_device_of_a_context_computes_and_fills_the_disk_cache)
 {
+    if (!has_binaries())
+        return;
     cl_device_id parts[2];
     const cl_device_partition_property halves[] = {CL_DEVICE_PARTITION_BY_COUNTS, 1, 1,
                                                    CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, 0};
@@ -302,6 +304,10 @@ TEST_SCOPE(a_buffer_is_given_back_once_after_its_last_use)
 
 TEST_SCOPE(clblast_works_on_a_row_and_a_column_of_our_tensors)
 {
+    if (clt_device_number(clt_device_of(s), CLT_DEVICE_LARGEST_GROUP) < 256) {
+        puts("# skipped: CLBlast needs larger work-groups");
+        return;
+    }
     clt_tensor *a = counting(s, CLT_F32, CLT_DIMS(3, 3), 0), *b = clt_ones(s, CLT_F32, CLT_DIMS(3, 2));
     clt_tensor *row = clt_select(s, a, 0, 1), *column = clt_select(s, b, 1, 1), *before = clt_copy(s, b);
     int64_t x_offset, y_offset;

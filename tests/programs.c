@@ -28,6 +28,8 @@ TEST_LOOP(kmeans_gives_scikit_learns_result_on_the_digits, 3)
 
 TEST(kmeans_finds_the_generated_clusters_in_little_memory_and_a_second_process_compiles_nothing)
 {
+    if (!has_binaries())
+        return;
     for (int run = 0; run < 2; run++) {
         ASSERT_EXITS(RUN(variable("CLTENSOR_CACHE_DIR", "cache").text, KMEANS), 0);
         ck_assert_int_eq(figure_after("launches,") == 0, run == 1);
@@ -91,6 +93,8 @@ TEST(with_no_working_driver_the_errors_say_what_is_wrong_and_what_to_install)
 
 TEST(bench_fills_a_cache_that_the_tool_can_list_and_clear)
 {
+    if (!has_binaries())
+        return;
     struct path cache = variable("CLTENSOR_CACHE_DIR", "cache");
     ASSERT_EXITS(RUN(cache.text, TOOL, "cache"), 0);
     ASSERT_SAYS("/cache\n0 files");

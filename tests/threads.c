@@ -121,6 +121,8 @@ static clt_tensor *small_numbers(clt_scope *s)
 
 TEST(threads_on_a_cold_cache_give_the_results_and_build_the_programs_of_one_thread)
 {
+    if (!has_binaries())
+        return;
     char setting[sizeof(struct path) + 16];
     snprintf(setting, sizeof setting, "cache_dir=%s", scratch_path("cache").text);
     clt_scope *defining = open_scope(MODE_DEFAULT, NULL), *s = OPEN_SCOPE(MODE_DEFAULT, setting);

@@ -2,10 +2,13 @@
 #include "harness.h"
 
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/scalar.h"
+#include "device/program.h"
+#include "scope/scope.h"
 
 /* While this scope stays open, the others share its cl_context. A GPU takes long to make one, and in each new
  * one PoCL reads its library of built-in functions again, which costs more than two programs. */
@@ -51,6 +54,28 @@ void close_scope(clt_scope *s)
     clt_wait(s);
     ASSERT_OK(s);
     clt_close(s);
+}
+
+bool has_binaries(void)
+{
+    static size_t size;
+    static bool asked;
+    if (!asked) {
+        drop_anchor();
+        clt_scope *s = clt_open(NULL);
+        cl_program program =
+            context_of(s) ? clt__build_source(&context_of(s)->driver, "kernel void k(void) {}", IGNORED_ERROR)
+                          : NULL;
+        /* With no device at all, the test goes on and fails. */
+        size = !program;
+        free(program ? clt__program_binary(program, &size) : NULL);
+        clt__program_release(program);
+        clt_close(s);
+        asked = true;
+    }
+    if (!size)
+        puts("# skipped: the device gives no binaries");
+    return size;
 }
 
 void run_in_mode(void (*body)(clt_scope *s, enum mode mode), enum mode mode)

@@ -200,11 +200,6 @@ void take_pose(struct pose pose)
         ck_assert(clt__describe_device((struct clt_device *)clt_device_at(i)) == CL_SUCCESS);
 }
 
-__attribute__((constructor)) static void remember_from_the_start(void)
-{
-    shim_pose.remembers = true;
-}
-
 void try_failures(void (*workload)(clt_scope *s), const char *const *settings, bool separate_memory)
 {
     lift_anchor();
