@@ -78,6 +78,16 @@ TEST_SCOPE(a_shape_whose_byte_count_overflows_is_an_error)
     }
 }
 
+TEST_SCOPE(a_tensor_has_at_most_2_to_the_60_elements)
+{
+    const int64_t most = INT64_C(1) << 60;
+    ASSERT_VALUES(s, clt_slice(s, clt_ones(s, CLT_U8, CLT_DIMS(most)), 0, -1, CLT_NONE, 1), 1);
+    ck_assert_ptr_null(clt_ones(s, CLT_U8, CLT_DIMS(most + 1)));
+    ASSERT_ERROR(s, CLT_SHAPE_ERROR, "at most 2^60 elements");
+    ck_assert_ptr_null(clt_broadcast_to(s, VECTOR(s, CLT_U8, 1), CLT_DIMS(2, 0, most)));
+    ASSERT_ERROR(s, CLT_SHAPE_ERROR, "at most 2^60 elements");
+}
+
 TEST_FUSED(the_highest_rank_computes_with_no_axes_to_merge)
 {
     clt_dims shape = {.count = CLT_MAX_RANK};

@@ -54,7 +54,7 @@ typedef enum clt_dtype {
 /* An omitted slice bound, axis or other optional integer. */
 #define CLT_NONE INT64_MIN
 
-/* A shape, or a list of axes or strides. */
+/* A shape, which has at most 2^60 elements, or a list of axes or strides. */
 typedef struct clt_dims {
     int count;
     int64_t at[CLT_MAX_RANK];

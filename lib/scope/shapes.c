@@ -4,6 +4,9 @@
 #include "scope/record.h"
 #include "scope/scope.h"
 
+/* This leaves the planner room to round a size up to whole vectors, groups and powers of two. */
+#define MOST_ELEMENTS (INT64_C(1) << 60)
+
 int64_t clt__checked_size_at(clt_scope *s, clt_dtype dtype, const clt_dims *shape)
 {
     if (!is_dtype(dtype))
@@ -30,7 +33,11 @@ int64_t clt__checked_size_at(clt_scope *s, clt_dtype dtype, const clt_dims *shap
         }
         size *= shape->at[axis];
     }
-    return size;
+    if (bytes / clt__dtypes[dtype].size <= MOST_ELEMENTS)
+        return size;
+    clt__fail(s, CLT_SHAPE_ERROR, "shape %s is too large: a tensor has at most 2^60 elements",
+              clt__shape_text(*shape).text);
+    return -1;
 }
 
 int64_t clt__checked_size(clt_scope *s, clt_dtype dtype, clt_dims shape)

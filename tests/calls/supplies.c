@@ -89,11 +89,11 @@ static clt_tensor *new_tensor(int which)
     case 9:
         return clt_zeros(s, CLT_F32, CLT_DIMS(0, BIT(60)));
     case 10:
-        return clt_zeros(s, CLT_I8, CLT_DIMS(INT64_MAX, 0));
+        return clt_zeros(s, CLT_I8, CLT_DIMS(BIT(60), 0));
     case 11:
         return clt_broadcast_to(s, clt_from_host(s, CLT_F32, CLT_NO_DIMS, reals), CLT_DIMS(BIT(30), BIT(30)));
     case 12:
-        return clt_ones(s, CLT_BOOL, CLT_DIMS(INT64_MAX));
+        return clt_ones(s, CLT_BOOL, CLT_DIMS(BIT(60)));
     case 13:
         return clt_arange_int(s, CLT_I64, 0, BIT(59), 1);
     case 14:
