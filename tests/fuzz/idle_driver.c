@@ -166,8 +166,12 @@ cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
 
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_int *status)
 {
-    REQUIRE(size > 0 && size <= MEMORY / 4);
-    return create(size, host, status);
+    REQUIRE(size > 0);
+    if (size <= MEMORY / 4)
+        return create(size, host, status);
+    if (status)
+        *status = CL_INVALID_BUFFER_SIZE;
+    return NULL;
 }
 
 cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **texts,
