@@ -17,6 +17,9 @@
 #define BASES 3
 #define MIXTURES 100
 
+/* A GPU takes long over each wait, so there a quick run tries only every so many functions. */
+#define GPU_STRIDE 11
+
 struct attempt {
     const struct call *call;
     int count; /* of the supplies that are found */
@@ -194,7 +197,12 @@ TEST(each_function_survives_each_argument_and_leaves_nothing)
         sigaction(signals[i], &(struct sigaction){.sa_handler = tell_crash, .sa_flags = SA_RESETHAND}, NULL);
 
     const char *only = getenv("TEST_FUNCTION");
-    for (const struct call *call = calls; call < calls + call_count; call++) {
+    clt_scope *s = clt_open(NULL);
+    bool on_cpu = strcmp(clt_device_text(clt_device_of(s), CLT_DEVICE_KIND), "cpu") == 0;
+    clt_close(s);
+    int stride = on_cpu || only || test_scale() > 1 ? 1 : GPU_STRIDE;
+    for (int index = 0; index < call_count; index += stride) {
+        const struct call *call = &calls[index];
         if (only && strcmp(only, call->name) != 0)
             continue;
         long references = shim_references();

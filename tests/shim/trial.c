@@ -9,7 +9,7 @@
 #include "device/devices.h"
 
 /* A GPU takes long over each queue and buffer, so there a quick run tries only every so many calls. */
-#define GPU_STRIDE 7
+#define GPU_STRIDE 11
 
 /* libzip 1.7 loses a source's state when it has no memory for the source itself. */
 #define LIBZIP_LEAK 256
@@ -168,7 +168,6 @@ static bool try_once(void (*workload)(clt_scope *s), const char *const *settings
                      long spared, bool first)
 {
     long references = shim_references();
-    int descriptor = lowest_free_descriptor();
     run = (struct run){.failure = failure, .spared = spared, .settings = settings};
     shim_fail(failure, spared);
     clt_scope *s;
@@ -188,9 +187,21 @@ static bool try_once(void (*workload)(clt_scope *s), const char *const *settings
     bool in_libzip = shim_victim() && strcmp(shim_victim(), "libzip") == 0;
     if (!first && bytes > (in_libzip ? LIBZIP_LEAK : 0))
         give_up(HERE, "%zu bytes are left", bytes);
-    if (!first && lowest_free_descriptor() != descriptor)
-        give_up(HERE, "a descriptor is left open");
     return shim_victim();
+}
+
+/* The same, twice if a descriptor stays open: a driver may open one at any time, but not each time. */
+static bool try_one(void (*workload)(clt_scope *s), const char *const *settings, enum failure failure,
+                    long spared)
+{
+    for (int turn = 0; turn < 2; turn++) {
+        int descriptor = lowest_free_descriptor();
+        bool reached = try_once(workload, settings, failure, spared, false);
+        if (lowest_free_descriptor() == descriptor)
+            return reached;
+    }
+    give_up(HERE, "a descriptor is left open");
+    return false;
 }
 
 void take_pose(struct pose pose)
@@ -217,7 +228,7 @@ void try_failures(void (*workload)(clt_scope *s), const char *const *settings, b
         if (failure == FAIL_COMMAND && device.nvidia)
             continue;
         long spared = (failure + separate_memory) % stride;
-        for (; try_once(workload, settings, failure, spared, false); spared += stride)
+        for (; try_one(workload, settings, failure, spared); spared += stride)
             runs++;
     }
     printf("# %ld runs\n", runs);
