@@ -271,3 +271,26 @@ TEST_LOOP(scopes_and_tensors_may_be_released_in_any_order, 24)
                 ASSERT_VALUES(scopes[i], clt_negative(scopes[i], x), 0, 1, 2);
     }
 }
+
+TEST_SCOPE(a_handle_that_was_cleared_away_is_an_error_and_never_another_tensor)
+{
+    clt_tensor *kept = stored(s), *whole = clt_negative(s, kept), *view = clt_flip(s, kept, CLT_ALL_AXES);
+    clt_scope *inner = clt_nest(s);
+    clt_tensor *forgotten[] = {whole, view, clt_negative(inner, kept)};
+    clt_close(inner);
+    clt_clear_except(s, 1, &kept);
+    for (int i = 0; i < COUNT_OF(forgotten); i++) {
+        clt_add(s, clt_flip(s, clt_negative(s, kept), CLT_ALL_AXES), forgotten[i]);
+        ASSERT_ERROR(s, CLT_VALUE_ERROR, "clt_add: tensor 2 was released when its scope was cleared");
+        clt_clear_except(s, 2, (clt_tensor *[]){kept, forgotten[i]});
+        ASSERT_ERROR(s, CLT_VALUE_ERROR, "clt_clear_except: tensor 2 was released");
+        ck_assert_ptr_null(clt_keep(s, forgotten[i]));
+        ASSERT_ERROR(s, CLT_VALUE_ERROR, "clt_keep: tensor 1 was released");
+        clt_to_device(s, forgotten[i]);
+        ASSERT_ERROR(s, CLT_VALUE_ERROR, "clt_to_device: tensor 1 was released");
+        clt_unmap(s, forgotten[i]);
+        ASSERT_ERROR(s, CLT_VALUE_ERROR, "not mapped");
+        ck_assert_uint_eq(clt_residency(forgotten[i]), 0);
+    }
+    ASSERT_VALUES(s, kept, 0, 1, 2);
+}

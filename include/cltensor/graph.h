@@ -26,7 +26,8 @@ CLT_API clt_status clt_begin_capture(clt_scope *s);
 
 /* Computes the `count` outputs and ends the capture, even if the scope has an error. Work that neither an
  * output nor a written input depends on is left out. Returns a graph for clt_graph_release, or NULL. The
- * graph holds its inputs and outputs, and device memory for its intermediate results. */
+ * graph holds the elements of its inputs and outputs, and device memory for its intermediate results. The
+ * handles stay their scope's, so keep those that you will use. */
 CLT_API clt_graph *clt_end_capture(clt_scope *s, int count, clt_tensor *const *outputs);
 
 /* Starts the captured work again on the inputs as they are now, on any stream of the same context, and does

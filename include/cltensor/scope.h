@@ -33,7 +33,8 @@ CLT_API clt_scope *clt_stream(clt_scope *s);
 /* The same on the queue of `s`: for threads whose work should run in one order. */
 CLT_API clt_scope *clt_branch(clt_scope *s);
 
-/* Releases the scope's tensors. */
+/* Releases the scope's tensors, whose handles must not be used again. A call that gets one soon afterwards
+ * usually fails with a value error, but that is only an aid to finding the mistake. */
 CLT_API void clt_clear(clt_scope *s);
 
 /* Ends a loop's step: afterwards the scope holds the `count` tensors of `kept` and no others.

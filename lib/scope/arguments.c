@@ -102,6 +102,8 @@ static bool check_tensor(const struct check *check)
         return refuse(check, CLT_TYPE_ERROR, "must be a tensor");
     if (!x)
         return refuse(check, CLT_VALUE_ERROR, "is NULL");
+    if (!x->context)
+        return refuse(check, CLT_VALUE_ERROR, CLEARED_MESSAGE);
     if (x->context != context_of(check->s))
         return refuse(check, CLT_VALUE_ERROR, "belongs to another context; clt_to_device copies it over");
     if (!points_to(type_of(check->parameter), x->dtype))

@@ -29,6 +29,8 @@ bool clt__check_operands(clt_scope *s, int count, clt_tensor *const *operands)
     for (int i = 0; i < count; i++) {
         if (!operands[i])
             return clt__fail(s, CLT_VALUE_ERROR, "tensor %d is NULL", i + 1);
+        if (!operands[i]->context)
+            return clt__fail(s, CLT_VALUE_ERROR, "tensor %d " CLEARED_MESSAGE, i + 1);
         if (operands[i]->context != context_of(s))
             return clt__fail(s, CLT_VALUE_ERROR,
                              "tensor %d belongs to another context; clt_to_device copies it over", i + 1);

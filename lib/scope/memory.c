@@ -57,8 +57,8 @@ clt_status clt_prefetch(clt_scope *s, clt_tensor *x)
 
 static clt_tensor *to_device(clt_scope *s, clt_tensor *x)
 {
-    if (!x)
-        return clt__fail(s, CLT_VALUE_ERROR, "tensor 1 is NULL");
+    if (!x || !x->context)
+        return clt__fail(s, CLT_VALUE_ERROR, "tensor 1 %s", x ? CLEARED_MESSAGE : "is NULL");
     if (x->weak)
         return clt__weak(s, x->exact);
     if (x->context == context_of(s))
@@ -225,7 +225,7 @@ clt_status clt_unmap(clt_scope *s, clt_tensor *x)
     if (clt__forked)
         return CLT_DEVICE_ERROR;
     bool mapped = false;
-    if (x) {
+    if (x && x->context) {
         lock_context(x->context);
         mapped = unmap(x->context, x->storage);
         unlock_context(x->context);

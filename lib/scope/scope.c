@@ -107,6 +107,8 @@ void clt_close(clt_scope *s)
     if (--s->family->references == 0) {
         clt__abandon_capture(s);
         clt__worker_end(worker_of(s));
+        for (int i = 0; i < COUNT_OF(s->family->quarantine.memory); i++)
+            free(s->family->quarantine.memory[i]);
         free(s->family);
     }
     free(s->tensors);
@@ -138,8 +140,17 @@ void clt__release_from(clt_scope *s, size_t start)
 
 void clt_clear(clt_scope *s)
 {
-    if (s)
-        clt__release_from(s, 0);
+    while (s && s->count)
+        clt__release_tensor(s->tensors[--s->count], &s->family->quarantine);
+}
+
+static bool check_not_cleared(clt_scope *s, const char *call, int count, clt_tensor *const *tensors)
+{
+    for (int i = 0; i < count; i++)
+        if (tensors[i] && !tensors[i]->context)
+            return clt__error(&worker_of(s)->error, CLT_VALUE_ERROR, "%s: tensor %d " CLEARED_MESSAGE, call,
+                              i + 1);
+    return true;
 }
 
 void clt_clear_except(clt_scope *s, int count, clt_tensor *const *kept)
@@ -151,6 +162,8 @@ void clt_clear_except(clt_scope *s, int count, clt_tensor *const *kept)
                    kept ? "impossible" : "NULL");
         return;
     }
+    if (!check_not_cleared(s, __func__, count, kept))
+        return;
     for (int i = 0; i < count; i++)
         clt_retain(kept[i]);
     clt_clear(s);
@@ -161,13 +174,14 @@ void clt_clear_except(clt_scope *s, int count, clt_tensor *const *kept)
 
 clt_tensor *clt_keep(clt_scope *s, clt_tensor *x)
 {
-    return s && x ? clt__hold(s, clt_retain(x)) : NULL;
+    return s && x && check_not_cleared(s, __func__, 1, &x) ? clt__hold(s, clt_retain(x)) : NULL;
 }
 
 clt_tensor *clt_detach(clt_scope *s, clt_tensor *x)
 {
     clt_retain(x);
-    clt_clear(s);
+    if (s)
+        clt__release_from(s, 0);
     return x;
 }
 

@@ -9,12 +9,24 @@
     "this process was forked after OpenCL was in use, and drivers do not survive that; start a new process " \
     "(in Python, with the 'spawn' method)"
 
+#define CLEARED_MESSAGE                                                                                \
+    "was released when its scope was cleared or closed; list it in clt_clear_except, or hold it with " \
+    "clt_keep"
+
+/* The memory of the handles that were cleared last, whose `context` is NULL. Freed at once, it would become
+ * the next tensor's, and a handle that a loop forgot to keep would crash it or silently mean that tensor. */
+struct quarantine {
+    void *memory[256];
+    unsigned next;
+};
+
 /* What a scope shares with those nested in it. */
 struct family {
     atomic_int references;
     int frames;         /* open now */
     size_t frame_start; /* how many tensors the scope held when the outermost opened */
     struct worker worker;
+    struct quarantine quarantine;
 };
 
 struct clt_scope {
@@ -79,6 +91,9 @@ bool clt__broadcast_view(clt_scope *s, const clt_tensor *x, int rank, const stru
                          struct view *view);
 
 /* scope/tensor.c */
+
+/* As clt_release, but what that would free takes the oldest place in the quarantine, unless that is NULL. */
+void clt__release_tensor(clt_tensor *x, struct quarantine *quarantine);
 
 /* A tensor on `storage`, to which it adds a reference. */
 clt_tensor *clt__tensor_on(clt_scope *s, struct storage *storage, clt_dtype dtype, const struct view *view);

@@ -81,19 +81,37 @@ clt_tensor *clt_retain(clt_tensor *x)
     return x;
 }
 
-void clt_release(clt_tensor *x)
+static void discard(void *memory, struct quarantine *quarantine)
+{
+    if (!quarantine) {
+        free(memory);
+        return;
+    }
+    void **place = &quarantine->memory[quarantine->next++ % COUNT_OF(quarantine->memory)];
+    free(*place);
+    *place = memory;
+}
+
+void clt__release_tensor(clt_tensor *x, struct quarantine *quarantine)
 {
     if (!x || !drop_reference(&x->references))
         return;
     struct context *context = x->context;
     struct storage *storage = x->storage;
+    x->context = NULL;
     if (x != first_tensor(storage))
-        free(x);
+        discard(x, quarantine);
     if (!drop_reference(&storage->references) || clt__forked)
         return;
     lock_context(context);
-    free_storage(context, storage);
+    clt__value_release(&context->graph, storage->value);
     clt__context_leave(context);
+    discard(storage, quarantine);
+}
+
+void clt_release(clt_tensor *x)
+{
+    clt__release_tensor(x, NULL);
 }
 
 void clt__view_of(const clt_tensor *x, struct view *view)
@@ -143,7 +161,7 @@ int64_t clt_length_of(const clt_tensor *x, int axis)
 
 unsigned clt_residency(const clt_tensor *x)
 {
-    if (!x || clt__forked)
+    if (!x || !x->context || clt__forked)
         return 0;
     lock_context(x->context);
     const struct buffer *buffer = x->storage->value->buffer;
