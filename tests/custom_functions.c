@@ -199,6 +199,8 @@ static const struct {
     {"T f(T x)", "{ return x; }\nint g() { return 1; }", CLT_COMPILE_ERROR,
      "line 1 of f ends the code too early"},
     {"T f(T x)", "{ x + 1; /* return */ }", CLT_COMPILE_ERROR, "have no return"},
+    {"T f(T x)", "return x", CLT_COMPILE_ERROR, "must be an expression, with no \"return\""},
+    {"T f(T x)", "x * 2;", CLT_COMPILE_ERROR, "or else statements in braces"},
 };
 
 TEST_SCOPE(a_bad_definition_is_refused_with_its_cause)

@@ -62,7 +62,7 @@ TEST_SCOPE(a_file_is_listed_in_its_order_and_one_tensor_loads_beside_a_foreign_o
     clt_file_load(s, file, "a");
     ASSERT_ERROR(s, CLT_UNSUPPORTED_ERROR, "the type F8_E4M3 of \"a\"");
     clt_file_load(s, file, "b");
-    ASSERT_ERROR(s, CLT_INDEX_ERROR, "there is no tensor \"b\"");
+    ASSERT_ERROR(s, CLT_INDEX_ERROR, "there is no tensor \"b\"; the file has \"z\", \"a\"");
     clt_load(s, path.text);
     ASSERT_ERROR(s, CLT_VALUE_ERROR, "holds 2 tensors");
     clt_tensor *z = clt_file_load(s, file, "z");

@@ -124,6 +124,8 @@ TEST_SCOPE(bad_arguments_write_nothing)
     ASSERT_ERROR(s, CLT_TYPE_ERROR, "NumPy has no bfloat16");
     clt_save(s, npz.text, x);
     ASSERT_ERROR(s, CLT_VALUE_ERROR, "use clt_save_many");
+    clt_save(s, scratch_path("x.PNG").text, x);
+    ASSERT_ERROR(s, CLT_VALUE_ERROR, "x.PNG: cannot write that format");
     clt_save(s, NULL, x);
     ASSERT_ERROR(s, CLT_VALUE_ERROR, "the path is NULL");
     clt_save(s, scratch_path("absent/x.npy").text, x);

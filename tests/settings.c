@@ -98,6 +98,7 @@ static const char *const mistakes[][2] = {
     {"log=3", "log is \"3\", but must be 0, 1 or 2"},
     {"schedule=GPU", "schedule is \"GPU\", but must be gpu or cpu"},
     {"cache_size=1.5G", "cache_size is \"1.5G\", but must be a whole number of bytes"},
+    {"cache_dir=~/cache", "only a shell expands"},
     {"cache_size=1,5G", "cache_size is \"1,5G\""},
     {"cache_size=-1", "cache_size is \"-1\""},
     {"cache_size=G", "cache_size is \"G\""},

@@ -12,7 +12,8 @@
  * the host; Fortran order gives column-major strides. clt_file_load says when a file is mapped. */
 CLT_API clt_tensor *clt_load(clt_scope *s, const char *path);
 
-/* Writes `x` as an .npy file. Refuses bf16, which NumPy lacks, and the extension of another format. */
+/* Writes `x` as an .npy file. Refuses bf16, which NumPy lacks, and the extension of a well-known other
+ * format, such as .npz, .csv or .png. */
 CLT_API clt_status clt_save(clt_scope *s, const char *path, clt_tensor *x);
 
 /* Writes `x` and a newline as NumPy's print would, in any locale. Of more than 1,000 elements, only three at

@@ -217,6 +217,8 @@ bool clt__settings_parse(struct settings *settings, const char *const *list, str
     settings->device = parse_text(given[DEVICE], error);
     settings->cache_dir =
         given[CACHE_DIR].value ? parse_text(given[CACHE_DIR], error) : default_cache_dir(error);
+    if (settings->cache_dir && *settings->cache_dir == '~')
+        refuse_value(given[CACHE_DIR], "a path without \"~\", which only a shell expands", error);
     settings->cache_size = parse_bytes(given[CACHE_SIZE], DEFAULT_CACHE_SIZE, error);
     settings->memory_limit = parse_bytes(given[MEMORY_LIMIT], 0, error);
     settings->fusion = parse_level(given[FUSION], 1, 1, error);

@@ -180,15 +180,21 @@ static bool survey_code(struct clt_function *function, struct error *error)
     function->statements = *skip_space_and_comments(cursor) == '{';
     function->cost = 1;
     int depth = 0;
-    bool returns = false;
+    bool returns = false, bare_statement = false;
     for (struct token token, previous = {"", 0}; (token = next_token(&cursor)).length; previous = token) {
         depth += is_token(token, "{") - is_token(token, "}");
         if (depth < 0 || (function->statements && !depth && *skip_space_and_comments(cursor)))
             return clt__error(error, CLT_COMPILE_ERROR, "the \"}\" on line %d of %s ends the code too early",
                               line_of(function->code, token.start), function->result.name);
         returns |= is_token(token, "return");
+        bare_statement |= !depth && (is_token(token, "return") || is_token(token, ";"));
         function->cost = (int)smaller(function->cost + cost_of_token(token, previous), GREATEST_COST);
     }
+    if (bare_statement)
+        return clt__error(error, CLT_COMPILE_ERROR,
+                          "the code of %s must be an expression, with no \"return\" or \";\", or else "
+                          "statements in braces",
+                          function->result.name);
     return returns || !function->statements ||
            clt__error(error, CLT_COMPILE_ERROR, "the statements of %s have no return", function->result.name);
 }

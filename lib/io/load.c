@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "io/file.h"
 #include "io/report.h"
 #include "scope/record.h"
@@ -11,6 +12,9 @@
 /* Smaller files are copied, which costs little and frees their tensors from what later happens to them. */
 #define SMALLEST_MAPPED_FILE ((uint64_t)64 << 20)
 #define SMALLEST_MAPPED_TENSOR ((uint64_t)1 << 20)
+
+/* How many of its names a file offers in place of a wrong one. */
+#define LISTED_NAMES 6
 
 static bool list_entries(struct clt_file *file, struct error *error)
 {
@@ -179,14 +183,27 @@ static clt_tensor *load_entry(clt_scope *s, clt_file *file, const struct entry *
     return entry->column_major ? clt_permute_dims(s, x, CLT_ALL_AXES) : x;
 }
 
+static void *refuse_name(clt_scope *s, const clt_file *file, const char *name)
+{
+    struct text hint = {0};
+    if (clt_file_format_of(file) == CLT_FILE_NPY)
+        clt__append(&hint, "; the one of an .npy file has no name, so use clt_load");
+    for (int i = 0; clt_file_format_of(file) != CLT_FILE_NPY && i < file->count && i < LISTED_NAMES; i++)
+        clt__append(&hint, "%s \"%.60s\"", i ? "," : "; the file has", clt_file_name(file, i));
+    if (file->count > LISTED_NAMES)
+        clt__append(&hint, " and %d more", file->count - LISTED_NAMES);
+    clt__fail(s, CLT_INDEX_ERROR, PATH_FORMAT ": there is no tensor \"%.200s\"%s", file->path, name,
+              hint.data ? hint.data : "");
+    clt__text_free(&hint);
+    return NULL;
+}
+
 static clt_tensor *load_named(clt_scope *s, clt_file *file, const char *name)
 {
     if (!file || !name)
         return clt__fail(s, CLT_VALUE_ERROR, "the %s is NULL", file ? "name" : "file");
     int index = clt_file_find(file, name);
-    if (index < 0)
-        return clt__fail(s, CLT_INDEX_ERROR, PATH_FORMAT ": there is no tensor \"%.200s\"", file->path, name);
-    return load_entry(s, file, &file->entries[index]);
+    return index < 0 ? refuse_name(s, file, name) : load_entry(s, file, &file->entries[index]);
 }
 
 clt_tensor *clt_file_load(clt_scope *s, clt_file *file, const char *name)

@@ -80,11 +80,25 @@ static void save(const char *path, clt_file_format format, const struct collecti
     report(collection->s, path, &error);
 }
 
+/* Whoever gives one of these expects text, a picture or another library's file. */
+static bool has_foreign_extension(const char *path)
+{
+    static const char *const extensions[] = {".csv",  ".tsv", ".txt", ".png", ".jpg",
+                                             ".jpeg", ".pt",  ".pth", ".h5",  ".mat"};
+    for (int i = 0; i < COUNT_OF(extensions); i++)
+        if (has_extension(path, extensions[i]))
+            return true;
+    return false;
+}
+
 static void save_one(clt_scope *s, const char *path, clt_tensor *x)
 {
     if (!check_path(s, path))
         return;
-    if (format_by_extension(path) == CLT_FILE_AUTO)
+    if (has_foreign_extension(path))
+        clt__fail(s, CLT_VALUE_ERROR, PATH_FORMAT ": cannot write that format; one tensor is saved as .npy",
+                  path);
+    else if (format_by_extension(path) == CLT_FILE_AUTO)
         save(path, CLT_FILE_NPY, &(struct collection){.s = s, .count = 1, .tensors = &x});
     else
         clt__fail(s, CLT_VALUE_ERROR, PATH_FORMAT ": that format names its tensors; use clt_save_many", path);
