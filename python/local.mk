@@ -15,6 +15,7 @@ EXTRA_DIST += \
 	python/cltensor/_evaluation.py \
 	python/cltensor/_files.py \
 	python/cltensor/_graph.py \
+	python/cltensor/_hints.py \
 	python/cltensor/_host.py \
 	python/cltensor/_indexing.py \
 	python/cltensor/_info.py \

@@ -43,7 +43,7 @@ def _buffer_of(obj: Any) -> memoryview | None:
 
 
 def asarray(
-    obj: Any, /, *, dtype: DTypeLike | None = None, device: DeviceLike = None, copy: bool | None = None
+    obj: Any, /, dtype: DTypeLike | None = None, *, device: DeviceLike = None, copy: bool | None = None
 ) -> Array:
     """An array from an array, a number, nested sequences, a buffer or an object with `__array__`.
 
@@ -100,23 +100,23 @@ def result_type(*arrays_and_dtypes: Operand | DTypeLike) -> DType:
     return DTYPES[code]
 
 
-def zeros(shape: Shape, *, dtype: DTypeLike | None = None, device: DeviceLike = None) -> Array:
+def zeros(shape: Shape, dtype: DTypeLike | None = None, *, device: DeviceLike = None) -> Array:
     """An array of zeros, float32 by default."""
     return _zeros(dtype, shape, device=device)
 
 
-def ones(shape: Shape, *, dtype: DTypeLike | None = None, device: DeviceLike = None) -> Array:
+def ones(shape: Shape, dtype: DTypeLike | None = None, *, device: DeviceLike = None) -> Array:
     """An array of ones, float32 by default."""
     return _ones(dtype, shape, device=device)
 
 
-def empty(shape: Shape, *, dtype: DTypeLike | None = None, device: DeviceLike = None) -> Array:
+def empty(shape: Shape, dtype: DTypeLike | None = None, *, device: DeviceLike = None) -> Array:
     """An array to be overwritten, float32 by default."""
     return _empty(dtype, shape, device=device)
 
 
 def full(
-    shape: Shape, fill_value: Operand, *, dtype: DTypeLike | None = None, device: DeviceLike = None
+    shape: Shape, fill_value: Operand, dtype: DTypeLike | None = None, *, device: DeviceLike = None
 ) -> Array:
     """An array of one value, by default in that value's type."""
     dtype = None if dtype is None else as_dtype(dtype)
@@ -133,26 +133,26 @@ def _like(x: Array, dtype: DTypeLike | None, device: DeviceLike) -> tuple[Shape,
     }
 
 
-def zeros_like(x: Array, /, *, dtype: DTypeLike | None = None, device: DeviceLike = None) -> Array:
+def zeros_like(x: Array, /, dtype: DTypeLike | None = None, *, device: DeviceLike = None) -> Array:
     """Zeros in the shape of x, and by default with its type and device."""
     shape, options = _like(x, dtype, device)
     return zeros(shape, **options)
 
 
-def ones_like(x: Array, /, *, dtype: DTypeLike | None = None, device: DeviceLike = None) -> Array:
+def ones_like(x: Array, /, dtype: DTypeLike | None = None, *, device: DeviceLike = None) -> Array:
     """Ones in the shape of x, and by default with its type and device."""
     shape, options = _like(x, dtype, device)
     return ones(shape, **options)
 
 
-def empty_like(x: Array, /, *, dtype: DTypeLike | None = None, device: DeviceLike = None) -> Array:
+def empty_like(x: Array, /, dtype: DTypeLike | None = None, *, device: DeviceLike = None) -> Array:
     """An array to be overwritten, in the shape of x, and by default with its type and device."""
     shape, options = _like(x, dtype, device)
     return empty(shape, **options)
 
 
 def full_like(
-    x: Array, /, fill_value: Operand, *, dtype: DTypeLike | None = None, device: DeviceLike = None
+    x: Array, /, fill_value: Operand, dtype: DTypeLike | None = None, *, device: DeviceLike = None
 ) -> Array:
     """One value in the shape of x, and by default with its type and device."""
     shape, options = _like(x, dtype, device)

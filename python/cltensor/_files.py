@@ -138,7 +138,10 @@ def save(
     Without `format` the extension decides. Only safetensors has `metadata`. With `shard_bytes`, `file` is the
     index, STEM.safetensors.index.json, and shards of at most that size are written beside it.
     """
+    file = os.fsdecode(file)
     if not isinstance(arrays, Mapping):
+        if file.lower().endswith((".npz", ".safetensors")):
+            raise ValueError(f"{file}: that format names its arrays; give a mapping of names to arrays")
         if format not in (None, "npy") or metadata is not None or shard_bytes is not None:
             raise ValueError("one array is saved as .npy, with no options; give a mapping of names to arrays")
         _save(file, asarray(arrays))

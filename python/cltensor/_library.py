@@ -30,8 +30,8 @@ def _load() -> ctypes.CDLL:
         prefixes = (sys.prefix, os.path.expanduser("~/.local"), "/usr/local")
         candidates = [SONAME, *(os.path.join(prefix, "lib", SONAME) for prefix in prefixes)]
         advice = (
-            "Build and install it from the cltensor sources (./configure && make && make install), "
-            "or set CLTENSOR_LIBRARY to the path of libcltensor.so."
+            "If it is installed under another prefix, set CLTENSOR_LIBRARY to PREFIX/lib/libcltensor.so. "
+            "Otherwise build it from the cltensor sources: ./configure && make && make install."
         )
     causes = []
     for candidate in candidates:

@@ -22,15 +22,21 @@ _pad = operation("clt_pad", TENSOR, DIMS, DIMS, _MODE, OPTIONAL_TENSOR)
 _diff = operation("clt_diff", TENSOR, INT, INT, OPTIONAL_TENSOR, OPTIONAL_TENSOR)
 
 
+def _pieces(arrays: Sequence[Array], axis: object) -> list[Array]:
+    if isinstance(axis, Array) and axis.ndim:
+        raise TypeError("the second argument is the axis: give the arrays as one list, [a, b]")
+    return list(arrays)
+
+
 def concat(arrays: Sequence[Array], /, axis: int | None = 0) -> Array:
     """Joins arrays along an axis, or with None after flattening them."""
-    pieces = list(arrays)
+    pieces = _pieces(arrays, axis)
     return _concat(len(pieces), pieces, axis)
 
 
 def stack(arrays: Sequence[Array], /, axis: int = 0) -> Array:
     """Joins arrays of one shape along a new axis."""
-    pieces = list(arrays)
+    pieces = _pieces(arrays, axis)
     return _stack(len(pieces), pieces, axis)
 
 

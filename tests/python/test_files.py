@@ -138,3 +138,14 @@ def test_random_arrays_print_as_in_numpy(dtype):
         ours = xp.asarray(expected)
         assert str(ours) == str(expected)
         assert repr(ours).lower() == repr(expected).lower()
+
+
+def test_a_mistaken_save_says_what_is_wrong_and_writes_nothing(tmp_path):
+    x = xp.asarray([1, 2])
+    with pytest.raises(TypeError, match="PathLike object, not Array"):
+        xp.save(x, tmp_path / "x.npy")
+    with pytest.raises(ValueError, match="give a mapping"):
+        xp.save(tmp_path / "x.npz", x)
+    with pytest.raises(ValueError, match="cannot write that format"):
+        xp.save(tmp_path / "x.png", x)
+    assert not list(tmp_path.iterdir())

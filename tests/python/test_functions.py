@@ -39,7 +39,7 @@ EXPRESSIONS = """
     xp.arange(0, 1, 0.25, dtype=xp.float32); xp.linspace(0, 1, 4, endpoint=False, dtype=xp.float32)
     xp.zeros([2, 1], dtype=int); xp.ones_like(a, dtype=bool); xp.full(2, 2**63, dtype=xp.uint64)
     xp.concat([a, a], axis=None); xp.stack((v, v), axis=1); xp.roll(a, (1, -1), axis=(0, 1))
-    xp.tile(v, (2, 2))
+    xp.tile(v, (2, 2)); xp.zeros((2, 1), xp.uint8); xp.asarray([1, 2], xp.int8); xp.full_like(v, 7, xp.int8)
     xp.repeat(a, 2, axis=0); xp.repeat(a, v, axis=1); xp.diff(v, n=2, prepend=v[:1])
     xp.pad(a, 1); xp.pad(a, (1, 2), "edge"); xp.pad(a, [(0, 1), (2, 0)], constant_values=7)
     xp.take(a, v); xp.take_along_axis(a, v[None], axis=1); xp.clip(a, max=4); xp.where(a > 2, 0, a)
@@ -229,3 +229,15 @@ def test_distributions_take_their_parameters():
     assert set(generator.integers(3, size=100).tolist()) == {0, 1, 2}
     shuffled = generator.permutation(xp.arange(50)).tolist()
     assert shuffled != sorted(shuffled) == list(range(50))
+
+
+def test_habits_from_numpy_work_or_are_told_what_to_use():
+    x = xp.asarray([1.26, 2.0])
+    assert (round(x[0], 1), round(x[0])) == (1.3, 1)
+    for join in (xp.stack, xp.concat):
+        with pytest.raises(TypeError, match="as one list"):
+            join(x, x)
+    for name, instead in xp._hints._INSTEAD.items():
+        assert instead.split(",")[0] in xp.__all__
+        with pytest.raises(AttributeError, match=f"'{name}'; use {instead}"):
+            getattr(xp, name)
