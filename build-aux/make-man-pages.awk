@@ -2,7 +2,7 @@
 #   awk -v directory=DIR -v version=VERSION -f make-man-pages.awk cltensor.h cltensor/NAME.h...
 #
 # cltensor.h becomes cltensor(3), with a list of the other pages. Each other header becomes cltensor-NAME(3),
-# and each of its functions and types gets a page that stands for that one.
+# and each of its functions, types and macros gets a page that stands for that one.
 #
 # The first comment describes the header, and its first sentence is the summary. A later comment describes the
 # declarations below it, up to a blank line. In a comment, " - " starts an item of a list, a line indented by 2
@@ -179,11 +179,13 @@ in_comment {
     code = code ".EX\n" escape($0) "\n.EE\n"
     if (/^(typedef |} )/ && match($0, /clt_[a-z0-9_]+[(;]/))
         add_name(substr($0, RSTART, RLENGTH - 1))
+    else if (match($0, /^#define CLT_[A-Z0-9_]+/))
+        add_name(substr($0, 9, RLENGTH - 8))
 }
 
 END {
     end_header()
     write_page("cltensor", "", main_summary, "cltensor.h",
-               main_description ".SH PAGES\nThe name of a function or a type also leads to its page.\n" contents,
+               main_description ".SH PAGES\nThe name of a function, a type or a macro also leads to its page.\n" contents,
                "\\fBcltensor\\fP(1)")
 }
