@@ -89,7 +89,7 @@ static int play(const char *role)
 {
     const char *cache = getenv("CLTENSOR_CACHE_DIR");
     bool full = strcmp(role, "full") == 0;
-    if ((full && !mount_tiny_disk(cache)) || !drop_privileges())
+    if (!cache || (full && !mount_tiny_disk(cache)) || !drop_privileges())
         return NOT_POSSIBLE;
     if (strcmp(role, "homeless") == 0) {
         if (chdir(cache) != 0)

@@ -61,6 +61,9 @@ static cl_int count_reference(void *handle, int change)
     return CL_SUCCESS;
 }
 
+/* The parameters keep short names, since most are unused. */
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+
 #define COUNTED(Name, type)                 \
     cl_int clRetain##Name(type handle)      \
     {                                       \
@@ -77,9 +80,6 @@ COUNTED(MemObject, cl_mem)
 COUNTED(Program, cl_program)
 COUNTED(Kernel, cl_kernel)
 COUNTED(Event, cl_event)
-
-/* The parameters keep short names, since most are unused. */
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 
 static cl_int answer(const void *value, size_t bytes, size_t room, void *out, size_t *size)
 {
