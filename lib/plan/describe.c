@@ -125,16 +125,10 @@ static void add_constant(struct listing *listing, struct scalar scalar, struct n
     description->word_count += (uint16_t)divide_up(clt__dtypes[scalar.dtype].size, 4);
 }
 
-/* Depth first, so that the order follows from the structure alone. The depth is below MAX_NODES. */
-static int list_term(struct listing *listing, int index)
+static void add_node(struct listing *listing, int index)
 {
-    if (listing->node_of[index] >= 0)
-        return listing->node_of[index];
     struct plan *plan = listing->plan;
     const struct term *term = &plan->draft->terms[index];
-    for (int i = 0; i < term->input_count; i++)
-        list_term(listing, term->inputs[i]);
-
     struct node *node = &plan->description.nodes[plan->description.node_count];
     *node = (struct node){.op = (uint8_t)term->op,
                           .dtype = (uint8_t)term->value->dtype,
@@ -151,8 +145,25 @@ static int list_term(struct listing *listing, int index)
     if (term->op == OP_CUSTOM)
         node->function = term->value->recipe->function;
     plan->description.checks |= term->op == OP_INDEX_OFFSET;
-    listing->node_of[index] = (int16_t)plan->description.node_count;
-    return plan->description.node_count++;
+    listing->node_of[index] = (int16_t)plan->description.node_count++;
+}
+
+/* Depth first, so that the order follows from the structure alone. Returns the term's node. */
+static int list_term(struct listing *listing, int root)
+{
+    int16_t path[MAX_NODES];
+    path[0] = (int16_t)root;
+    for (int depth = 0; listing->node_of[root] < 0;) {
+        const struct term *term = &listing->plan->draft->terms[path[depth]];
+        int next = 0;
+        while (next < term->input_count && listing->node_of[term->inputs[next]] >= 0)
+            next++;
+        if (next < term->input_count)
+            path[++depth] = (int16_t)term->inputs[next];
+        else
+            add_node(listing, path[depth--]);
+    }
+    return listing->node_of[root];
 }
 
 static void pack_parameters(struct listing *listing)
