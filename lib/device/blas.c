@@ -86,6 +86,22 @@ static struct scalar trial_element(const struct blas_product *p, enum role role,
     return scalar_of(p->dtype, (double)value);
 }
 
+/* A command that fails here casts the same doubt on the context as any other. */
+static bool run_trial(struct driver *driver, const struct blas_product *p, const cl_mem memory[4],
+                      cl_command_queue queue, void *result, size_t bytes)
+{
+    cl_event event;
+    if (multiply(p, memory, queue, &event) != CL_SUCCESS)
+        return false;
+    cl_int status = clEnqueueReadBuffer(queue, memory[RESULT], CL_TRUE, 0, bytes, result, 0, NULL, NULL);
+    cl_int state = CL_COMPLETE;
+    clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    clReleaseEvent(event);
+    if (state < CL_COMPLETE || status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
+        clt__lose(driver, state < CL_COMPLETE ? state : status);
+    return status == CL_SUCCESS;
+}
+
 static bool passes_trial(struct driver *driver, const struct blas_product *p, cl_command_queue queue)
 {
     size_t size = (size_t)clt__dtypes[p->dtype].size;
@@ -101,9 +117,8 @@ static bool passes_trial(struct driver *driver, const struct blas_product *p, cl
         memory[role] =
             clCreateBuffer(driver->handle, CL_MEM_COPY_HOST_PTR, (size_t)counts[role] * size, host, &status);
     }
-    bool passed = status == CL_SUCCESS && multiply(p, memory, queue, NULL) == CL_SUCCESS &&
-                  clEnqueueReadBuffer(queue, memory[RESULT], CL_TRUE, 0, (size_t)counts[RESULT] * size, host,
-                                      0, NULL, NULL) == CL_SUCCESS;
+    bool passed =
+        status == CL_SUCCESS && run_trial(driver, p, memory, queue, host, (size_t)counts[RESULT] * size);
     for (int64_t i = 0; passed && i < counts[RESULT]; i++)
         passed = memcmp(host + i * size, trial_element(p, RESULT, i).bytes, size) == 0;
 
@@ -149,7 +164,10 @@ cl_int clt__enqueue_blas(const struct command *command, cl_command_queue queue, 
     pthread_mutex_lock(&lock);
     cl_int status = multiply(command->data, memory, queue, event);
     pthread_mutex_unlock(&lock);
-    return status;
+    /* It calls a matrix invalid when the driver fails to tell the buffer's size. */
+    bool unsized =
+        status == CLBlastInvalidMatrixA || status == CLBlastInvalidMatrixB || status == CLBlastInvalidMatrixC;
+    return unsized ? CL_OUT_OF_RESOURCES : status;
 }
 
 void clt__leave_blas(struct driver *driver)
