@@ -135,6 +135,8 @@ static void check_scaling(clt_scope *s, const char *code, double factor)
 
 TEST(the_caches_know_a_function_by_its_text)
 {
+    if (!has_binaries())
+        return;
     char setting[sizeof(struct path) + 16];
     snprintf(setting, sizeof setting, "cache_dir=%s", scratch_path("cache").text);
     for (int context = 0; context < 2; context++) {
