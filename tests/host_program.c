@@ -141,7 +141,9 @@ static struct footprint footprint_of(clt_scope *s)
 {
     clt_wait(s);
     struct mallinfo2 usage = mallinfo2();
-    return (struct footprint){usage.uordblks + usage.hblkhd, shim_buffer_bytes(), shim_references()};
+    /* A sanitizer's allocator reports nothing here. */
+    size_t heap = usage.uordblks + usage.hblkhd;
+    return (struct footprint){heap ? heap - shim_ledger_bytes() : 0, shim_buffer_bytes(), shim_references()};
 }
 
 #define WIDTH 16

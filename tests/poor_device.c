@@ -197,8 +197,8 @@ TEST(what_the_device_lacks_is_a_clear_error)
     clt_tensor *large = clt_arange_int(s, CLT_I64, 0, 17 << 20, 1);
     clt_eval(s, large);
     ASSERT_ERROR(s, CLT_MEMORY_ERROR, "does not fit the device's largest buffer, 134217728 bytes");
-    clt_eval(s, clt_any(s, clt_zeros(s, CLT_BOOL, CLT_DIMS(INT64_MAX)), CLT_ALL_AXES, false));
-    ASSERT_ERROR(s, CLT_UNSUPPORTED_ERROR, "over 9.22e+18 elements, and the limit is 2^56");
+    clt_eval(s, clt_any(s, clt_zeros(s, CLT_BOOL, CLT_DIMS(INT64_C(1) << 60)), CLT_ALL_AXES, false));
+    ASSERT_ERROR(s, CLT_UNSUPPORTED_ERROR, "over 1.15e+18 elements, and the limit is 2^56");
     /* It need not be stored to be used. */
     ASSERT_VALUES(s, clt_max(s, large, CLT_ALL_AXES, false), (17 << 20) - 1);
     close_poor(s, "");

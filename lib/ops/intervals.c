@@ -8,8 +8,6 @@ static clt_tensor *histogram(clt_scope *s, clt_tensor *x, clt_tensor *edges, clt
     if (edges->rank != 1 || edges->size < 2)
         return clt__fail(s, CLT_SHAPE_ERROR, "edges are a vector of two or more, not shape %s",
                          SHAPE_TEXT(edges));
-    if (edges->size == INT64_MAX)
-        return clt__fail(s, CLT_SHAPE_ERROR, "edges of shape %s make too many bins", SHAPE_TEXT(edges));
     if (weights && !clt__sizes_agree(x, weights, -1))
         return clt__fail(s, CLT_SHAPE_ERROR, "weights of shape %s do not fit shape %s", SHAPE_TEXT(weights),
                          SHAPE_TEXT(x));

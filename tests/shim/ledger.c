@@ -1,4 +1,5 @@
 /* The OpenCL objects that have passed through the shim, and the health of their contexts. */
+#include <malloc.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -128,6 +129,16 @@ long shim_references(void)
 size_t shim_buffer_bytes(void)
 {
     return add_up().bytes;
+}
+
+size_t shim_ledger_bytes(void)
+{
+    pthread_mutex_lock(&lock);
+    size_t bytes = entries ? entries->hh.tbl->num_buckets * sizeof(UT_hash_bucket) : 0;
+    for (struct entry *entry = entries; entry; entry = entry->hh.next)
+        bytes += malloc_usable_size(entry) + sizeof(size_t);
+    pthread_mutex_unlock(&lock);
+    return bytes;
 }
 
 size_t shim_resident_bytes(void)

@@ -74,6 +74,9 @@ long shim_references(void);
 /* The bytes of the OpenCL buffers that it holds. */
 size_t shim_buffer_bytes(void);
 
+/* What the shim itself takes of the heap, for each address at which it has ever seen an object. */
+size_t shim_ledger_bytes(void);
+
 /* Relents, and returns how many bytes the thread has allocated since shim_fail and no one has freed. */
 size_t shim_close_books(void);
 
