@@ -92,7 +92,6 @@ enum number {
     NUMBER_PART,   /* steps in one */
     NUMBER_LENGTH, /* of a run of lanes, in elements */
     NUMBER_ACROSS, /* the length of a tile's other axis */
-    NUMBER_CHECK,  /* where to report a bad index */
     NUMBER_AXES /* per axis: its length in vectors or tiles, and the multiplier and shift that divide by it */
 };
 
