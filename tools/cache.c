@@ -40,21 +40,24 @@ static int describe(const struct settings *settings, bool each_file)
     return EXIT_SUCCESS;
 }
 
+static bool is(const char *action, const char *name)
+{
+    return action && strcmp(action, name) == 0;
+}
+
 static int act(const struct settings *settings, const char *action)
 {
+    if (action && !is(action, "path") && !is(action, "size") && !is(action, "list") && !is(action, "clear"))
+        return complain(EXIT_USAGE, "cache takes path, size, list or clear, not \"%s\"", action);
     if (!settings->cache_dir)
         return complain(EXIT_FAILURE,
                         "there is no disk cache: CLTENSOR_CACHE_DIR is empty, or HOME is not set");
-    if (!action || strcmp(action, "path") == 0) {
-        puts(settings->cache_dir);
-        return action ? EXIT_SUCCESS : describe(settings, false);
-    }
-    if (strcmp(action, "size") == 0 || strcmp(action, "list") == 0)
-        return describe(settings, strcmp(action, "list") == 0);
-    if (strcmp(action, "clear") == 0)
+    if (is(action, "clear"))
         return clt__disk_clear(settings->cache_dir) ? EXIT_SUCCESS
                                                     : status_after_failure(settings->cache_dir);
-    return complain(EXIT_USAGE, "cache takes path, size, list or clear, not \"%s\"", action);
+    if (!action || is(action, "path"))
+        puts(settings->cache_dir);
+    return is(action, "path") ? EXIT_SUCCESS : describe(settings, is(action, "list"));
 }
 
 int run_cache(int count, char **arguments)
