@@ -1,6 +1,7 @@
 /* Reads in the background, and their events. Only the main thread asserts. */
 #include "queues.h"
 
+#include <semaphore.h>
 #include <string.h>
 
 #define COUNT 100
@@ -202,6 +203,64 @@ TEST_SCOPE(a_callback_may_use_and_close_its_stream_but_not_wait_for_a_later_read
     ck_assert_int_eq(errand.statuses[2], CLT_VALUE_ERROR);
     clt_event_release(errand.own);
     clt_event_release(errand.later);
+}
+
+static void count_on_this_thread(void *user, clt_status status UNUSED, const char *message UNUSED)
+{
+    static _Thread_local int calls;
+    *(int *)user = ++calls;
+}
+
+/* NVIDIA's driver keeps some memory for each thread that has ever used it. */
+TEST_SCOPE(streams_that_follow_each_other_read_on_one_thread)
+{
+    for (int i = 1; i <= 3; i++) {
+        int32_t out[COUNT];
+        int calls = 0;
+        clt_scope *stream = clt_stream(s);
+        cl_event gate = close_gate(stream);
+        clt_event *event = clt_read_async(stream, stored_ramp(stream, i, COUNT), out, sizeof out);
+        clt_event_notify(s, event, count_on_this_thread, &calls);
+        open_gate(gate);
+        clt_event_release(event);
+        close_scope(stream);
+        ck_assert_int_eq(calls, i);
+    }
+}
+
+struct farewell {
+    clt_scope *s;
+    pthread_key_t key;
+    sem_t thread_ended;
+};
+
+static void post(void *semaphore)
+{
+    sem_post(semaphore);
+}
+
+static void close_and_report_the_end(void *user, clt_status status UNUSED, const char *message UNUSED)
+{
+    struct farewell *farewell = user;
+    pthread_setspecific(farewell->key, &farewell->thread_ended);
+    clt_close(farewell->s);
+}
+
+TEST_SCOPE(a_callback_may_close_the_last_scope_and_then_its_thread_ends)
+{
+    int32_t out[COUNT];
+    struct farewell farewell = {.s = open_scope(mode, NULL)};
+    pthread_key_create(&farewell.key, post);
+    sem_init(&farewell.thread_ended, 0, 0);
+    cl_event gate = close_gate(farewell.s);
+    clt_event *event = clt_read_async(farewell.s, stored_ramp(farewell.s, 0, COUNT), out, sizeof out);
+    clt_event_notify(s, event, close_and_report_the_end, &farewell);
+    open_gate(gate);
+    sem_wait(&farewell.thread_ended);
+    ck_assert(clt_event_done(event) && is_ramp(out, COUNT, 0, 1));
+    clt_event_release(event);
+    pthread_key_delete(farewell.key);
+    sem_destroy(&farewell.thread_ended);
 }
 
 TEST_SCOPE(closing_a_scope_ends_its_reads_and_events_outlive_the_context)

@@ -10,6 +10,7 @@
 
 static void destroy(struct context *context)
 {
+    clt__end_readers(context);
     lock_context(context);
     clt__finish_queues(&context->driver);
     if (!context->driver.lost)
@@ -108,7 +109,7 @@ void clt__worker_end(struct worker *worker)
         return;
     lock_context(worker->context);
     clt__flush(worker->queue);
-    clt__leave_reader(worker);
+    clt__await_own_reads(worker);
     worker->queue->users--;
     clt__context_leave(worker->context);
 }
