@@ -205,29 +205,6 @@ TEST_SCOPE(a_callback_may_use_and_close_its_stream_but_not_wait_for_a_later_read
     clt_event_release(errand.later);
 }
 
-static void count_on_this_thread(void *user, clt_status status UNUSED, const char *message UNUSED)
-{
-    static _Thread_local int calls;
-    *(int *)user = ++calls;
-}
-
-/* NVIDIA's driver keeps some memory for each thread that has ever used it. */
-TEST_SCOPE(streams_that_follow_each_other_read_on_one_thread)
-{
-    for (int i = 1; i <= 3; i++) {
-        int32_t out[COUNT];
-        int calls = 0;
-        clt_scope *stream = clt_stream(s);
-        cl_event gate = close_gate(stream);
-        clt_event *event = clt_read_async(stream, stored_ramp(stream, i, COUNT), out, sizeof out);
-        clt_event_notify(s, event, count_on_this_thread, &calls);
-        open_gate(gate);
-        clt_event_release(event);
-        close_scope(stream);
-        ck_assert_int_eq(calls, i);
-    }
-}
-
 struct farewell {
     clt_scope *s;
     pthread_key_t key;

@@ -1,6 +1,6 @@
 /* Reads that run in the background, and the events that tell when they have ended.
  *
- * A stream's reads run in order on a thread that the library keeps for that stream. clt_wait waits for them
+ * A stream's reads run in order on a thread that the library starts for that stream. clt_wait waits for them
  * and their callbacks, and so does closing the stream's last scope. */
 #ifndef CLTENSOR_EVENTS_H
 #define CLTENSOR_EVENTS_H

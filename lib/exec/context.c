@@ -10,7 +10,6 @@
 
 static void destroy(struct context *context)
 {
-    clt__end_readers(context);
     lock_context(context);
     clt__finish_queues(&context->driver);
     if (!context->driver.lost)
@@ -109,7 +108,7 @@ void clt__worker_end(struct worker *worker)
         return;
     lock_context(worker->context);
     clt__flush(worker->queue);
-    clt__await_own_reads(worker);
+    clt__leave_reader(worker);
     worker->queue->users--;
     clt__context_leave(worker->context);
 }

@@ -16,17 +16,16 @@ struct request {
     struct request *prev, *next;
 };
 
-/* The context's lock covers it. Like its stream's queue, it lasts as long as the context, because NVIDIA's
- * driver never frees what it keeps for a thread. So its worker holds no reference to the context; each
- * request does, and counts as a user of the stream. */
+/* The context's lock covers it. */
 struct reader {
-    struct queue *stream;
+    const struct queue *stream;
     struct worker worker;
     pthread_t thread;
     pthread_cond_t changed;
     struct request *requests;
     uint64_t started, ended;
     bool dismissed;
+    bool orphaned; /* dismissed by one of its own callbacks, so that no one joins it */
     struct reader *next;
 };
 
@@ -37,9 +36,9 @@ static void free_request(struct context *context, struct request *request)
     free(request);
 }
 
+/* Takes the lock itself. */
 static void free_reader(struct reader *reader)
 {
-    reader->worker.context = NULL;
     clt__worker_end(&reader->worker);
     pthread_cond_destroy(&reader->changed);
     free(reader);
@@ -69,7 +68,7 @@ static void *run_reader(void *argument)
     struct reader *reader = argument;
     struct context *context = reader->worker.context;
     lock_context(context);
-    while (!reader->dismissed) {
+    while (reader->requests || !reader->dismissed) {
         struct request *request = reader->requests;
         if (!request) {
             pthread_cond_wait(&reader->changed, &context->lock);
@@ -78,16 +77,11 @@ static void *run_reader(void *argument)
         DL_DELETE(reader->requests, request);
         serve(&reader->worker, request);
         reader->ended++;
-        reader->stream->users--;
         pthread_cond_broadcast(&reader->changed);
-        /* A callback may have closed all else. Then this frees the reader too. */
-        if (context->references == 1) {
-            clt__context_leave(context);
-            return NULL;
-        }
-        context->references--;
     }
     unlock_context(context);
+    if (reader->orphaned)
+        free_reader(reader);
     return NULL;
 }
 
@@ -112,15 +106,15 @@ static struct reader *start_reader(struct worker *worker)
     reader->stream = worker->queue;
     reader->worker.error.call = "clt_read_async";
     pthread_cond_init(&reader->changed, NULL);
-    reader->worker.context = context;
-    reader->worker.queue = queue;
+    clt__worker_start(&reader->worker, context, queue);
     if (clt__start_thread(&reader->thread, run_reader, reader)) {
-        queue->users++;
         LL_PREPEND(context->readers, reader);
         return reader;
     }
     clt__error(&worker->error, CLT_MEMORY_ERROR, "the host has no room for another thread");
+    unlock_context(context);
     free_reader(reader);
+    lock_context(context);
     return NULL;
 }
 
@@ -164,8 +158,6 @@ struct clt_event *clt__start_read(struct worker *worker, struct storage *storage
         return NULL;
     }
     event->references++;
-    worker->context->references++;
-    worker->queue->users++;
     request->event = event;
     DL_APPEND(reader->requests, request);
     worker->last_read = ++reader->started;
@@ -191,26 +183,25 @@ void clt__await_reads(struct worker *worker)
         await_read(reader, reader->started);
 }
 
-void clt__await_own_reads(struct worker *worker)
+void clt__leave_reader(struct worker *worker)
 {
+    struct context *context = worker->context;
     struct reader *reader = reader_of(worker);
-    if (reader)
-        await_read(reader, worker->last_read);
-}
-
-void clt__end_readers(struct context *context)
-{
-    while (context->readers) {
-        struct reader *reader = context->readers;
-        context->readers = reader->next;
-        lock_context(context);
-        reader->dismissed = true;
-        pthread_cond_broadcast(&reader->changed);
-        unlock_context(context);
-        if (is_own_thread(reader))
-            pthread_detach(reader->thread);
-        else
-            pthread_join(reader->thread, NULL);
-        free_reader(reader);
+    if (!reader)
+        return;
+    await_read(reader, worker->last_read);
+    if (worker->queue->users > 1)
+        return;
+    LL_DELETE(context->readers, reader);
+    reader->dismissed = true;
+    pthread_cond_broadcast(&reader->changed);
+    if (is_own_thread(reader)) {
+        reader->orphaned = true;
+        pthread_detach(reader->thread);
+        return;
     }
+    unlock_context(context);
+    pthread_join(reader->thread, NULL);
+    free_reader(reader);
+    lock_context(context);
 }

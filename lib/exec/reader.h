@@ -17,10 +17,8 @@ struct clt_event *clt__start_read(struct worker *worker, struct storage *storage
  */
 void clt__await_reads(struct worker *worker);
 
-/* The same for those that the worker has started. */
-void clt__await_own_reads(struct worker *worker);
-
-/* For a context that has no references left. Takes the lock itself. */
-void clt__end_readers(struct context *context);
+/* For a worker that ends: waits likewise for its own reads, and ends the reader with the queue's last user.
+ */
+void clt__leave_reader(struct worker *worker);
 
 #endif
