@@ -3,6 +3,8 @@
  * On PoCL the launches of one kernel take turns anyway, so the two sides of each test use different ones. */
 #include "queues.h"
 
+#include "scope/scope.h"
+
 #define COUNT 100
 
 /* Gives work that is not held back the time to run. */
@@ -114,4 +116,20 @@ TEST_SCOPE(a_new_stream_waits_for_work_from_before_it_was_made)
     open_gate(gate);
     assert_ramp(other, y, 2, 2);
     close_scope(other);
+}
+
+TEST_SCOPE(host_copies_are_freed_on_a_stream_that_no_one_waits_for)
+{
+    enum {
+        SIZE = 1000
+    };
+    clt_scope *producer = clt_stream(s);
+    for (int i = 0; i < 100; i++) {
+        clt_tensor *x = clt_negative(producer, counting(producer, CLT_I32, CLT_DIMS(SIZE), i));
+        clt_eval(producer, x);
+        ASSERT_VALUES(s, clt_select(s, x, 0, 0), -i);
+        clt_clear(producer);
+    }
+    ck_assert_uint_le(context_of(s)->driver.retired_bytes, sizeof(int32_t) * SIZE);
+    close_scope(producer);
 }

@@ -3,7 +3,7 @@
 
 #include "device/queue.h"
 
-static cl_int ask(cl_event event)
+cl_int clt__event_state(cl_event event)
 {
     cl_int state;
     cl_int status = clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
@@ -26,9 +26,9 @@ static void review(struct queue *queue)
     struct outcomes *outcomes = &queue->outcomes;
     for (; outcomes->reviewed < outcomes->added; drop_oldest(outcomes)) {
         /* A command's failure lasts, while that of the question may not. */
-        cl_int state = ask(oldest(outcomes));
+        cl_int state = clt__event_state(oldest(outcomes));
         if (state < CL_COMPLETE)
-            state = ask(oldest(outcomes));
+            state = clt__event_state(oldest(outcomes));
         if (state > CL_COMPLETE)
             return;
         if (state < CL_COMPLETE)

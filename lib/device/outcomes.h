@@ -22,6 +22,9 @@ static inline bool needs_outcomes(const struct driver *driver)
     return !driver->device->properties.nvidia;
 }
 
+/* The command's execution status, or else the error of asking for it. */
+cl_int clt__event_state(cl_event event);
+
 /* Retains the event of the queue's newest command until it has been reviewed. */
 void clt__expect_outcome(struct queue *queue, cl_event event);
 

@@ -224,6 +224,22 @@ bool clt__await(struct moment moment, pthread_mutex_t *lock, struct error *error
     return clt__check_status(queue->driver->lost, "finish its work, and the context is lost", error);
 }
 
+void clt__poll(struct queue *queue)
+{
+    uint64_t done = queue->done;
+    while (done < queue->clock) {
+        struct moment next = {queue, done + 1};
+        cl_event event = find_mark(&next);
+        if (!event || clt__event_state(event) != CL_COMPLETE)
+            break;
+        done = next.tick;
+    }
+    if (done == queue->done)
+        return;
+    clt__review_outcomes(queue->driver);
+    queue->done = done;
+}
+
 bool clt__await_usage(struct usage usage, pthread_mutex_t *lock, struct error *error)
 {
     bool sound = clt__await(usage.write, lock, error);

@@ -99,4 +99,7 @@ bool clt__await(struct moment moment, pthread_mutex_t *lock, struct error *error
 /* The same for every use. */
 bool clt__await_usage(struct usage usage, pthread_mutex_t *lock, struct error *error);
 
+/* Learns from the queue's events how far it has come, without waiting. */
+void clt__poll(struct queue *queue);
+
 #endif

@@ -20,6 +20,9 @@ void clt__retire(struct driver *driver, void *memory, size_t bytes, const struct
 
 void clt__free_retired(struct driver *driver)
 {
+    /* The host may never wait for the queue that used the memory, but only for one that follows it. */
+    for (struct queue *queue = driver->queues; queue && driver->retired; queue = queue->next)
+        clt__poll(queue);
     for (struct retired **link = &driver->retired; *link;) {
         struct retired *entry = *link;
         if (!is_unused(&entry->usage)) {

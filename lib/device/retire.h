@@ -18,7 +18,7 @@ struct retired {
 /* Frees memory from malloc, now or once its uses have ended. */
 void clt__retire(struct driver *driver, void *memory, size_t bytes, const struct usage *usage);
 
-/* Frees the retired memory whose uses are known to have ended. */
+/* Frees the retired memory whose uses have ended. */
 void clt__free_retired(struct driver *driver);
 
 /* Waits for and returns the callers' memory in `driver->returning`, with `lock` released meanwhile. */
