@@ -37,7 +37,10 @@ INLINE T FN(floor_divide)(T a, T b)
 {
     /* The quotient may have rounded up to an integer: then what is left of `a` has the wrong sign. */
     T quotient = FN(floor)(a / b), rest = fma(-quotient, b, a);
-    return (b < 0 ? rest > 0 : rest < 0) ? quotient - 1 : quotient;
+    /* Where division is inexact, it may also have fallen short of one: then `b` fits once more. */
+    T less = fma(-(quotient + 1), b, a);
+    T raised = (b < 0 ? less <= 0 : less >= 0) ? quotient + 1 : quotient;
+    return (b < 0 ? rest > 0 : rest < 0) ? quotient - 1 : raised;
 }
 
 /// fmod: float
