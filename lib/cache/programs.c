@@ -250,6 +250,7 @@ static struct entry *find_entry(struct programs *programs, struct program *progr
         clt__out_of_host_memory(error);
         return NULL;
     }
+    entry->class = (uint64_t)1 << programs->entries_made++ % KERNEL_CLASSES;
     entry->kernel = clt__kernel_create(programs->driver, program->handle, name, &entry->largest_group, error);
     snprintf(entry->name, sizeof entry->name, "%s", name);
     if (!entry->kernel || (program->described && !describe_entry(programs, program, entry, error))) {

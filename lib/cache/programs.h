@@ -16,6 +16,7 @@ struct programs {
     pthread_cond_t built;
     struct program *table, *by_use;
     int unsaved;
+    unsigned entries_made;
 };
 
 struct program_request {
@@ -45,6 +46,7 @@ enum lookup clt__find_program(struct programs *programs, const struct program_re
 struct entry {
     char name[LONGEST_KERNEL_NAME + 1];
     cl_kernel kernel;
+    uint64_t class; /* one bit. Entries get them in turn, so that streams seldom wait for another kernel */
     int largest_group;
     bool launched;
     struct entry *next;

@@ -68,7 +68,7 @@ static cl_int enqueue(const struct command *command, cl_command_queue queue, cl_
 /* PoCL 3 may abort if two launches of one kernel overlap and differ in size, so they take turns. */
 static bool take_turns(struct queue *queue, const struct command *command, struct error *error)
 {
-    uint64_t classes = command->kernel ? class_of(command->kernel) : command->classes;
+    uint64_t classes = command->classes;
     for (; classes && queue->driver->device->pocl; classes &= classes - 1) {
         int class = __builtin_ctzll(classes);
         for (struct queue *other = queue->driver->queues; other; other = other->next)

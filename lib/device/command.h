@@ -39,14 +39,8 @@ struct command {
     const void *data;
     size_t data_bytes; /* which a capture copies */
     int more_launches; /* that it makes after its first */
-    uint64_t classes;  /* of the kernels that it launches */
+    uint64_t classes;  /* a bit for each class of the kernels that it launches */
 };
-
-/* A bit that stands for the kernel, and for some others. */
-static inline uint64_t class_of(cl_kernel kernel)
-{
-    return (uint64_t)1 << (uintptr_t)kernel % KERNEL_CLASSES;
-}
 
 /* Brings the command's buffers to the device, orders it after their other uses, and enqueues it. Buffers
  * that it writes inherit the faults and doubts of those that it reads. */

@@ -46,7 +46,7 @@ struct queue {
     uint64_t mark_count;
     cl_event incoming;
     struct outcomes outcomes;
-    uint64_t launched[KERNEL_CLASSES]; /* the newest launch of each class of kernels, by address */
+    uint64_t launched[KERNEL_CLASSES]; /* the newest launch of each class of kernels */
     struct queue *next;
 };
 

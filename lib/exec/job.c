@@ -150,7 +150,7 @@ static bool launch_with_epilogue(struct run_state *state, const struct entry *en
     bool done = clt__bind(worker, worker->plan, state->outputs, &binding);
     memcpy(all, arguments, (size_t)count * sizeof *all);
     memcpy(all + count, binding.arguments, (size_t)binding.count * sizeof *all);
-    done = done && clt__launch(worker, entry->kernel, entry->name, groups, group, count + binding.count, all);
+    done = done && clt__launch(worker, entry, entry->name, groups, group, count + binding.count, all);
     if (done)
         clt__pass_on_faults(worker->plan, state->outputs, binding.report);
     clt__unbind(worker, &binding);
@@ -183,7 +183,7 @@ void clt__job_launch(struct job *job, const struct job_kernel *kernel, int64_t g
     if (kernel->epilogue)
         note(state, launch_with_epilogue(state, entry, groups, kernel->group, count, arguments));
     else
-        note(state, clt__launch(worker, entry->kernel, entry->name, groups, kernel->group, count, arguments));
+        note(state, clt__launch(worker, entry, entry->name, groups, kernel->group, count, arguments));
 }
 
 void clt__job_enqueue(struct job *job, const struct command *command)

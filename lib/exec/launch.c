@@ -13,13 +13,16 @@ bool clt__worker_submit(struct worker *worker, const struct command *command)
                              : clt__submit(worker->queue, command, &worker->error);
 }
 
-bool clt__launch(struct worker *worker, cl_kernel kernel, const char *name, int64_t groups, int group,
-                 int count, const struct argument *arguments)
+bool clt__launch(struct worker *worker, const struct entry *entry, const char *name, int64_t groups,
+                 int group, int count, const struct argument *arguments)
 {
     struct range range = {1, {(size_t)groups * (size_t)group}, {(size_t)group}};
-    return clt__worker_submit(
-        worker, &(struct command){
-                    .name = name, .count = count, .arguments = arguments, .kernel = kernel, .range = range});
+    return clt__worker_submit(worker, &(struct command){.name = name,
+                                                        .count = count,
+                                                        .arguments = arguments,
+                                                        .kernel = entry->kernel,
+                                                        .range = range,
+                                                        .classes = entry->class});
 }
 
 static void add_argument(struct binding *binding, struct argument argument)
@@ -86,11 +89,10 @@ static bool launch(struct worker *worker, const struct entry *run, const struct 
 
     struct binding binding;
     int group = plan->description.group;
-    bool done =
-        clt__bind(worker, plan, outputs, &binding) &&
-        clt__launch(worker, run->kernel, name, plan->groups, group, binding.count, binding.arguments) &&
-        (!finish || clt__launch(worker, finish->kernel, "join the parts", plan->finish_groups, group,
-                                binding.count, binding.arguments));
+    bool done = clt__bind(worker, plan, outputs, &binding) &&
+                clt__launch(worker, run, name, plan->groups, group, binding.count, binding.arguments) &&
+                (!finish || clt__launch(worker, finish, "join the parts", plan->finish_groups, group,
+                                        binding.count, binding.arguments));
     if (done)
         clt__pass_on_faults(plan, outputs, binding.report);
     clt__unbind(worker, &binding);

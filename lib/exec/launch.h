@@ -13,8 +13,8 @@ enum run {
 
 /* Every command that computes goes through one of these, so that a capture sees it. */
 bool clt__worker_submit(struct worker *worker, const struct command *command);
-bool clt__launch(struct worker *worker, cl_kernel kernel, const char *name, int64_t groups, int group,
-                 int count, const struct argument *arguments);
+bool clt__launch(struct worker *worker, const struct entry *entry, const char *name, int64_t groups,
+                 int group, int count, const struct argument *arguments);
 
 /* A planned kernel's arguments, with the temporary buffers among them. */
 struct binding {

@@ -72,7 +72,6 @@ void clt__free_step(struct step *step)
 /* With a kernel of its own, a step keeps its arguments from one replay to the next. */
 static bool copy_kernel(struct step *step, const struct command *command, struct error *error)
 {
-    step->class = class_of(command->kernel);
     step->command.kernel = clt__kernel_copy(command->kernel, error);
     bool sound = step->command.kernel;
     for (int i = 0; sound && i < command->count; i++)

@@ -40,7 +40,6 @@ struct link {
 /* A command whose kernel, data and arguments are its own. */
 struct step {
     struct command command;
-    uint64_t class; /* of the captured kernel */
     struct link *links;
     struct step *prev, *next;
     struct argument arguments[];

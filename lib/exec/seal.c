@@ -41,7 +41,7 @@ static void drop_unneeded_steps(struct recording *recording)
             slot->live = true;
             slot->written |= step->arguments[i].written;
         }
-        recording->command.classes |= step->class;
+        recording->command.classes |= step->command.classes;
     }
     recording->command.more_launches = (int)from_end - 1;
 }

@@ -175,7 +175,8 @@ static bool submit(struct launch *launch, const struct entry *entry, const struc
                               .count = (int)entry->parameters.count,
                               .arguments = launch->arguments,
                               .kernel = entry->kernel,
-                              .range = *range};
+                              .range = *range,
+                              .classes = entry->class};
     if (!clt__worker_submit(worker, &command))
         return false;
     worker->context->driver.counters[CLT_WRITTEN_BYTES] += bytes;
