@@ -12,7 +12,8 @@ typedef struct clt_event clt_event;
 /* Starts a clt_read of `x` as it is now, and waits for no kernel. `x` may be written or released at once;
  * `out` belongs to the library until the read has ended. The caller holds the event, until
  * clt_event_release. A failure zeroes `out`: at the call it also gives NULL and is the scope's error; later
- * (a kernel fails, an index is out of range) it is the event's. */
+ * (a kernel fails, an index is out of range) it is the event's. A process that exits waits up to ten
+ * seconds for the reads that have not ended. */
 CLT_API clt_event *clt_read_async(clt_scope *s, clt_tensor *x, void *out, size_t bytes);
 
 /* Whether the read has ended, well or not; true for NULL. Never blocks. Safe on any thread. */
