@@ -169,6 +169,14 @@ POOR_TEST(products_choose_tiles_that_fit, "matmul/cpu.cl;matmul/finish.cl", "mat
     check_product(s, 9, 9001, 9);
 }
 
+TEST(a_product_takes_fewer_cores_if_no_buffer_holds_the_scratch_of_all)
+{
+    take_pose((struct pose){.largest_buffer = 2 << 20});
+    clt_scope *s = OPEN_SCOPE(MODE_CPU, "matmul=cpu");
+    check_product(s, 1032, 20, 200);
+    close_scope(s);
+}
+
 TEST(more_operands_than_the_arguments_hold_take_a_buffer_and_further_kernels)
 {
     clt_scope *s = open_poor(MODE_DEFAULT, 0);

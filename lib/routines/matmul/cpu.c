@@ -65,9 +65,11 @@ bool clt__multiply_on_cpu(struct product *product)
     clt__make_real(product);
     int size = clt__dtypes[clt__dtypes[product->dtype].computed].size, panel = LINE_BYTES / size;
     struct cut cut = choose_cut(product, size);
-    int64_t items = smaller(clt__count_pieces(product, cut), product->job->target->device.compute_units);
     int64_t each = (int64_t)DEPTH * PANELS * panel +
                    (int64_t)cut.tile_m * (PITCH + part_of(cut.tile_n, 1, PANELS * panel));
+    const struct properties *device = &product->job->target->device;
+    int64_t items = smaller(clt__count_pieces(product, cut), device->compute_units);
+    items = larger(smaller(items, device->largest_buffer / (each * size)), 1);
 
     const char *defines = panel == 16 ? DEFINES "#define PANEL 16\n" : DEFINES "#define PANEL 8\n";
     struct job_kernel kernel = {.file = "matmul/cpu.cl", .width = 8, .group = 1, .defines = defines};
