@@ -169,6 +169,14 @@ TEST_SCOPE(null_and_foreign_operands_are_errors)
     close_scope(other);
 }
 
+TEST_SCOPE(keeping_what_another_stream_failed_to_make_is_an_error)
+{
+    clt_scope *stream = clt_stream(s);
+    ck_assert_ptr_null(clt_keep(s, clt_zeros(stream, CLT_F32, CLT_DIMS(-1))));
+    ASSERT_ERROR(s, CLT_VALUE_ERROR, "clt_keep: the tensor is NULL");
+    clt_close(stream);
+}
+
 TEST(null_handles_crash_nothing)
 {
     ck_assert_ptr_null(clt_zeros(NULL, CLT_F32, CLT_DIMS(1)));

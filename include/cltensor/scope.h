@@ -44,7 +44,7 @@ CLT_API void clt_clear_except(clt_scope *s, int count, clt_tensor *const *kept);
 /* Releases the scope and its tensors. Scopes nested in it stay intact. NULL is ignored. */
 CLT_API void clt_close(clt_scope *s);
 
-/* Makes `s` hold `x` too, and returns `x`. */
+/* Makes `s` hold `x` too, even after an error, and returns `x`. NULL is a value error. */
 CLT_API clt_tensor *clt_keep(clt_scope *s, clt_tensor *x);
 
 /* Makes the caller hold `x` too, until clt_release. Both ignore NULL and are safe on any thread. */

@@ -174,6 +174,8 @@ void clt_clear_except(clt_scope *s, int count, clt_tensor *const *kept)
 
 clt_tensor *clt_keep(clt_scope *s, clt_tensor *x)
 {
+    if (s && !x)
+        clt__error(&worker_of(s)->error, CLT_VALUE_ERROR, "%s: the tensor is NULL", __func__);
     return s && x && check_not_cleared(s, __func__, 1, &x) ? clt__hold(s, clt_retain(x)) : NULL;
 }
 
