@@ -331,6 +331,10 @@ TEST_SCOPE(a_bad_definition_is_refused_with_its_cause)
     ASSERT_ERROR(s, CLT_VALUE_ERROR, "the source is NULL");
     clt_define_kernel(s, source, NULL);
     ASSERT_ERROR(s, CLT_VALUE_ERROR, "the name is NULL");
+    clt_define_kernel(s, source, "caf\xe9");
+    ASSERT_ERROR(s, CLT_VALUE_ERROR, "a kernel's name is made of ASCII letters");
+    clt_define_kernel(s, "kernel void f(void) { caf\xe9; } /* In Latin-1, which is not UTF-8 */", "f");
+    ASSERT_ERROR(s, CLT_COMPILE_ERROR, "does not compile");
     clt_define_kernel(s, source, source);
     ASSERT_ERROR(s, CLT_UNSUPPORTED_ERROR, "at most 126 characters");
     clt_define_kernel(s, "// #include <a>\n#include <b>", "f");

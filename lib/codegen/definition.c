@@ -252,6 +252,12 @@ struct clt_kernel *clt__read_kernel(const char *source, const char *name, struct
     static const char first_line[] = "#line 1 \"source\"\n", byte_order_mark[] = "\xef\xbb\xbf";
     if (strncmp(source, byte_order_mark, strlen(byte_order_mark)) == 0)
         source += strlen(byte_order_mark);
+    /* Rusticl aborts on a name that is not UTF-8. */
+    if (!*name || name[strspn(name, WORD_CHARACTERS)]) {
+        clt__error(error, CLT_VALUE_ERROR,
+                   "a kernel's name is made of ASCII letters, digits and underscores");
+        return NULL;
+    }
     if (!check_text(source, false, error))
         return NULL;
     struct text text = {0};
