@@ -27,6 +27,7 @@ suites = \
 	tests/huge_routines \
 	tests/layouts \
 	tests/loading \
+	tests/lost_gpu \
 	tests/manipulation \
 	tests/memory \
 	tests/print \
