@@ -31,6 +31,7 @@ EXTRA_DIST += mpi/cltensor-mpi.abi mpi/cltensor-mpi.map
 examples_kmeans_mpi_CPPFLAGS = $(mpi_cppflags)
 examples_kmeans_mpi_LDADD = $(mpi_ldadd)
 
+EXTRA_tests_ranks_DEPENDENCIES = tests/mpi/rank
 tests_mpi_rank_CPPFLAGS = $(mpi_cppflags)
 tests_mpi_rank_LDADD = $(mpi_ldadd) -lm
 

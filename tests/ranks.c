@@ -5,6 +5,15 @@
 #define RANK (program_path("tests/mpi/rank").text)
 #define KMEANS (program_path("examples/kmeans_mpi").text)
 
+/* For LeakSanitizer, whose quick way to unwind stops short of the names in driver-leaks.txt. */
+__attribute__((constructor)) static void ask_for_whole_stacks(void)
+{
+    const char *given = getenv("ASAN_OPTIONS");
+    char options[1024];
+    snprintf(options, sizeof options, "%s:fast_unwind_on_malloc=0", given ? given : "");
+    setenv("ASAN_OPTIONS", options, 1);
+}
+
 TEST(collectives_take_every_type_and_an_error_on_one_rank_fails_all)
 {
     ASSERT_EXITS(RUN(LAUNCH, RANK, "values", "errors", "pieces"), 0);
