@@ -64,7 +64,8 @@ TEST_SCHEDULES(sums_and_first_maxima_are_right_in_every_reduce_form)
         clt_tensor *x = scattered(s, CLT_F32, CLT_DIMS(reductions[c].before, middle, after), size);
         clt_dims axes = reductions[c].reduces_middle ? CLT_DIMS(1) : CLT_DIMS(0, 2);
         clt_tensor *both[] = {clt_sum(s, x, axes, false), clt_argmax(s, x, axes, false)};
-        assert_one_kernel(s, both[0], reductions[c].forms[mode == MODE_GPU]);
+        if (device_has(s, CLT_DEVICE_LARGEST_GROUP, USUAL_GROUP, "the choice of a form"))
+            assert_one_kernel(s, both[0], reductions[c].forms[mode == MODE_GPU]);
         clt_eval_many(s, 2, both);
         ASSERT_ARRAY(s, both[0], 0, (size_t)count, sums);
         ASSERT_ARRAY(s, both[1], 0, (size_t)count, places);

@@ -59,6 +59,12 @@ void close_scope(clt_scope *s);
  * skipped. */
 bool has_binaries(void);
 
+/* Whether that number of the device is at least `least`. If not, says that `what` is skipped. */
+bool device_has(clt_scope *s, clt_device_number_id number, uint64_t least, const char *what);
+
+/* The work-groups that CLBlast needs, and that the tests of a GPU's plans expect. */
+#define USUAL_GROUP 256
+
 /* ---- Tensors from literals. Values are doubles, in row-major order; a complex element takes two. */
 
 #define TENSOR(s, dtype, shape, ...) tensor_of(s, dtype, shape, DOUBLES(__VA_ARGS__))

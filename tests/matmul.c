@@ -50,7 +50,8 @@ static void run_on_backend(enum backend backend, backend_test *test)
     if (!contexts[backend])
         contexts[backend] = OPEN_SCOPE(MODE_DEFAULT, settings[backend]);
     clt_scope *s = clt_stream(contexts[backend]);
-    if (has_backend(s))
+    if (has_backend(s) &&
+        (backend != CLBLAST || device_has(s, CLT_DEVICE_LARGEST_GROUP, USUAL_GROUP, "CLBlast")))
         test(s, backend, backend == MMA || backend == WGMMA ? CLT_F16 : CLT_F32);
     close_scope(s);
 }

@@ -55,8 +55,16 @@ static cl_command_queue new_queue(cl_device_id *devices, cl_uint count,
     ASSERT_CL(status);
     cl_command_queue queue = clCreateCommandQueue(context, devices[count - 1], properties, &status);
     ASSERT_CL(status);
-    clReleaseContext(context);
     return queue;
+}
+
+/* And its context. */
+static void release_queue(cl_command_queue queue)
+{
+    cl_context context;
+    ASSERT_CL(clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL));
+    clReleaseCommandQueue(queue);
+    clReleaseContext(context);
 }
 
 TEST_SCOPE(a_scope_works_in_the_order_of_the_callers_queue)
@@ -65,7 +73,7 @@ TEST_SCOPE(a_scope_works_in_the_order_of_the_callers_queue)
     cl_command_queue queue = new_queue(&device, 1, 0);
     clt_scope *own = clt_cl_open((const char *[]){"device=no such thing", NULL}, queue);
     ASSERT_OK(own);
-    clReleaseCommandQueue(queue);
+    release_queue(queue);
     ck_assert(clt_cl_queue(own) == queue && clt_cl_device(own) == device);
     ck_assert(clt_cl_context(own) != clt_cl_context(s) && clt_device_of(own) == clt_device_of(s));
 
@@ -144,7 +152,7 @@ TEST_SCOPE(the_second_device_of_a_context_computes_and_fills_the_disk_cache)
         ck_assert_uint_eq(clt_counter(own, CLT_DISK_HITS), run);
         close_scope(own);
     }
-    clReleaseCommandQueue(queue);
+    release_queue(queue);
     clReleaseDevice(parts[0]);
     clReleaseDevice(parts[1]);
 }
@@ -304,10 +312,8 @@ TEST_SCOPE(a_buffer_is_given_back_once_after_its_last_use)
 
 TEST_SCOPE(clblast_works_on_a_row_and_a_column_of_our_tensors)
 {
-    if (clt_device_number(clt_device_of(s), CLT_DEVICE_LARGEST_GROUP) < 256) {
-        puts("# skipped: CLBlast needs larger work-groups");
+    if (!device_has(s, CLT_DEVICE_LARGEST_GROUP, USUAL_GROUP, "CLBlast"))
         return;
-    }
     clt_tensor *a = counting(s, CLT_F32, CLT_DIMS(3, 3), 0), *b = clt_ones(s, CLT_F32, CLT_DIMS(3, 2));
     clt_tensor *row = clt_select(s, a, 0, 1), *column = clt_select(s, b, 1, 1), *before = clt_copy(s, b);
     int64_t x_offset, y_offset;

@@ -106,7 +106,11 @@ TEST_SCOPE(an_empty_axis_has_a_sum_but_no_maximum)
 
 TEST_SCHEDULES(variance_does_not_cancel)
 {
-    clt_tensor *x = VECTOR(s, CLT_F32, 1e6, 1e6 + 1, 1e6 + 2);
+    clt_tensor *x = VECTOR(s, CLT_F32, 1e6, 1e6 + 1, 1e6 + 2, 1e6 + 3);
+    ASSERT_VALUES(s, clt_var(s, x, CLT_ALL_AXES, 0, false), 1.25);
+    if (!device_has(s, CLT_DEVICE_EXACT_DIVISION, 1, "a mean of three that is exact"))
+        return;
+    x = clt_slice(s, x, 0, 0, 3, 1);
     ASSERT_CLOSE(s, clt_var(s, x, CLT_ALL_AXES, 0, false), 1e-7, 2.0 / 3);
     ASSERT_VALUES(s, clt_var(s, x, CLT_ALL_AXES, 1, false), 1);
     ASSERT_VALUES(s, clt_var(s, x, CLT_ALL_AXES, 3, false), NAN);

@@ -15,6 +15,8 @@
 #include <cltensor.h>
 
 /* Like clt_open, on the context and the device of `queue`, which it retains; the `device` setting is ignored.
+ * The caller must still hold that context: some drivers forget one that only its queues keep alive.
+ *
  * An in-order queue becomes the scope's own, and then `trace` needs it to have profiling. Beside an
  * out-of-order queue the scope gets one in order: tie the two with clt_cl_wait_for and clt_cl_event. */
 CLT_API clt_scope *clt_cl_open(const char *const *settings, cl_command_queue queue);

@@ -120,3 +120,11 @@ clt_tensor *counting(clt_scope *s, clt_dtype dtype, clt_dims shape, double first
     free(values);
     return x;
 }
+
+bool device_has(clt_scope *s, clt_device_number_id number, uint64_t least, const char *what)
+{
+    bool has = clt_device_number(clt_device_of(s), number) >= least;
+    if (!has)
+        printf("# skipped on this device: %s\n", what);
+    return has;
+}

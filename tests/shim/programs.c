@@ -1,4 +1,5 @@
 /* The calls that make programs and kernels. */
+#include <ctype.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,11 +10,6 @@
 
 #define EXACT_DIVISION "-cl-fp32-correctly-rounded-divide-sqrt"
 #define IDLE_SOURCE "kernel void idle(void) {}"
-
-/* Any use of these types then fails to compile. */
-#define WITHOUT_FP64                                                                                 \
-    "#undef cl_khr_fp64\n#define double no_fp64\n#define double2 no_fp64\n#define double3 no_fp64\n" \
-    "#define double4 no_fp64\n#define double8 no_fp64\n#define double16 no_fp64\n"
 
 struct memory {
     cl_program program;
@@ -53,15 +49,34 @@ static cl_program remember(cl_program program, const void *text, size_t length)
     return program;
 }
 
+static bool is_in_name(char c)
+{
+    return isalnum((unsigned char)c) || c == '_';
+}
+
+/* Spoils the word in place, with or without a vector's width after it, so that no line or column moves. */
+static void spoil(char *source, const char *word)
+{
+    for (char *at = source; (at = strstr(at, word)); at++) {
+        const char *end = at + strlen(word);
+        if ((at == source || !is_in_name(at[-1])) && !is_in_name(end[strspn(end, "0123456789")]))
+            *at = '_';
+    }
+}
+
 static char *join_source(cl_uint count, const char **parts, const size_t *lengths, size_t *length)
 {
     char *source;
     FILE *stream = open_memstream(&source, length);
     bool idle = shim_pose.idle && !strstr(parts[count - 1], SHIM_COMPILED);
-    fputs(idle ? IDLE_SOURCE : shim_pose.no_fp64 ? WITHOUT_FP64 : "", stream);
+    fputs(idle ? IDLE_SOURCE : "", stream);
     for (cl_uint i = 0; i < count && !idle; i++)
         fwrite(parts[i], 1, lengths && lengths[i] ? lengths[i] : strlen(parts[i]), stream);
     fclose(stream);
+    if (shim_pose.no_fp64) {
+        spoil(source, "double");
+        spoil(source, "cl_khr_fp64");
+    }
     return source;
 }
 
