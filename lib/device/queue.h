@@ -10,7 +10,7 @@
 #include "device/outcomes.h"
 
 #define MARKS 64
-#define KERNEL_CLASSES 61
+#define KERNEL_CLASSES 64
 
 /* The end of a command. Zeroed, it is long past. */
 struct moment {

@@ -240,7 +240,8 @@ void clt__free_recording(struct context *context, struct recording *recording)
         next = port->hh.next;
         clt__value_release(&context->graph, port->spare);
         if (--port->storage->references == 0) {
-            free_storage(context, port->storage);
+            clt__value_release(&context->graph, port->storage->value);
+            free(port->storage);
             context->references--;
         }
         free(port);

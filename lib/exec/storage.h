@@ -32,11 +32,11 @@ static inline bool caller_may_write(const struct storage *storage)
     return !storage->read_only || storage->adopted;
 }
 
-/* Frees one that has no references left, but does not drop its reference to the context. */
-static inline void free_storage(struct context *context, struct storage *storage)
+/* Whether a write over the region can simply give the storage another value. */
+static inline bool may_replace_value(const struct storage *storage, const struct view *region)
 {
-    clt__value_release(&context->graph, storage->value);
-    free(storage);
+    return clt__view_size(region) == storage->size && clt__is_contiguous(region) &&
+           !is_external_storage(storage);
 }
 
 /* exec/write.c */

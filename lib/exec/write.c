@@ -220,10 +220,10 @@ static bool launch_patch(struct worker *worker, struct storage *storage)
 bool clt__write(struct worker *worker, struct storage *storage, const struct view *region,
                 const struct operand *piece, const struct operand *offsets)
 {
-    int64_t size = clt__view_size(region);
-    if (!offsets && size == storage->size && clt__is_contiguous(region) && !is_external_storage(storage))
+    if (!offsets && may_replace_value(storage, region))
         return write_whole(worker, storage, piece);
 
+    int64_t size = clt__view_size(region);
     struct write write = {.worker = worker,
                           .graph = &worker->context->graph,
                           .storage = storage,

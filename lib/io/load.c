@@ -71,10 +71,8 @@ static clt_file *open_file(clt_scope *s, const char *path)
 
 clt_file *clt_file_open(clt_scope *s, const char *path)
 {
-    if (!clt__enter(s, __func__, 0, NULL))
-        return NULL;
-    clt_file *file = open_file(s, path);
-    clt__leave_many(s, 0, NULL);
+    clt_file *file = NULL;
+    BARE_COMMAND(s, file = open_file(s, path));
     return file;
 }
 

@@ -150,6 +150,8 @@ static bool check_collection(const char *path, const struct collection *collecti
 static void save_many(const char *path, clt_file_format format, const struct collection *collection)
 {
     clt_scope *s = collection->s;
+    if (!check_collection(path, collection))
+        return;
     if (format == CLT_FILE_AUTO)
         format = format_by_extension(path);
     if (format == CLT_FILE_AUTO)
@@ -165,23 +167,21 @@ static void save_many(const char *path, clt_file_format format, const struct col
 clt_status clt_save_many(clt_scope *s, const char *path, clt_file_format format, int count,
                          const char *const *names, clt_tensor *const *tensors, const char *const *metadata)
 {
-    if (!clt__enter(s, __func__, 0, NULL))
-        return clt_error(s);
     struct collection collection = {s, count, names, tensors, metadata};
-    if (check_collection(path, &collection))
-        save_many(path, format, &collection);
-    return clt__leave_many(s, 0, NULL);
+    return BARE_COMMAND(s, save_many(path, format, &collection));
+}
+
+static void save_sharded(const char *path, int64_t shard_bytes, const struct collection *collection)
+{
+    struct error error;
+    expect_report(&error);
+    if (check_collection(path, collection) && !clt__save_shards(path, shard_bytes, collection, &error))
+        report(collection->s, path, &error);
 }
 
 clt_status clt_save_sharded(clt_scope *s, const char *path, int64_t shard_bytes, int count,
                             const char *const *names, clt_tensor *const *tensors, const char *const *metadata)
 {
-    if (!clt__enter(s, __func__, 0, NULL))
-        return clt_error(s);
     struct collection collection = {s, count, names, tensors, metadata};
-    struct error error;
-    expect_report(&error);
-    if (check_collection(path, &collection) && !clt__save_shards(path, shard_bytes, &collection, &error))
-        report(s, path, &error);
-    return clt__leave_many(s, 0, NULL);
+    return BARE_COMMAND(s, save_sharded(path, shard_bytes, &collection));
 }

@@ -30,10 +30,8 @@ static clt_function *define(clt_scope *s, const char *signature, const char *cod
 
 clt_function *clt_define_function(clt_scope *s, const char *signature, const char *code)
 {
-    if (!clt__enter(s, __func__, 0, NULL))
-        return NULL;
-    clt_function *function = define(s, signature, code);
-    clt__leave_many(s, 0, NULL);
+    clt_function *function = NULL;
+    BARE_COMMAND(s, function = define(s, signature, code));
     return function;
 }
 

@@ -161,7 +161,7 @@ static bool broadcast_shapes(clt_scope *s, int count, const clt_dims *shapes, cl
 clt_status clt_broadcast_shapes(clt_scope *s, int count, const clt_dims *shapes, clt_dims *result)
 {
     clt_dims common = CLT_NO_DIMS;
-    if (clt__enter(s, __func__, 0, NULL)) {
+    if (ENTER_BARE(s)) {
         if (clt__check_list(s, 1, result, "result") && !broadcast_shapes(s, count, shapes, &common))
             common = CLT_NO_DIMS;
         clt__leave_many(s, 0, NULL);

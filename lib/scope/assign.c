@@ -82,8 +82,7 @@ static bool write_elements(clt_scope *s, clt_tensor *x, const void *data, size_t
     struct view view;
     clt__view_of(x, &view);
     lock_context(context_of(s));
-    bool swaps = x->size == storage->size && clt__is_contiguous(&view) && !storage->read_only &&
-                 !is_external_storage(storage);
+    bool swaps = !storage->read_only && may_replace_value(storage, &view);
     if (swaps) {
         struct value *old = storage->value;
         storage->value = source->storage->value;

@@ -43,11 +43,15 @@ clt_status clt__leave_many(clt_scope *s, int count, clt_tensor **results);
 #define ENTER(s, ...) \
     clt__enter(s, __func__, COUNT_OF(((clt_tensor *[]){__VA_ARGS__})), (clt_tensor *[]){__VA_ARGS__})
 
-/* The body of a public function: with tensor operands, with none, and with a status for its result. */
+#define ENTER_BARE(s) clt__enter(s, __func__, 0, NULL)
+
+/* The body of a public function that gives a tensor, or a status: with tensor operands, and with none. */
 #define OPERATION(s, result, ...) (ENTER(s, __VA_ARGS__) ? clt__leave(s, result) : NULL)
-#define CREATION(s, result) (clt__enter(s, __func__, 0, NULL) ? clt__leave(s, result) : NULL)
-#define COMMAND(s, action, ...) \
-    (ENTER(s, __VA_ARGS__) ? ((void)(action), clt__leave_many(s, 0, NULL)) : clt_error(s))
+#define CREATION(s, result) (ENTER_BARE(s) ? clt__leave(s, result) : NULL)
+#define COMMAND(s, action, ...) COMMAND_IF(s, ENTER(s, __VA_ARGS__), action)
+#define BARE_COMMAND(s, action) COMMAND_IF(s, ENTER_BARE(s), action)
+#define COMMAND_IF(s, entered, action) \
+    ((entered) ? ((void)(action), clt__leave_many(s, 0, NULL)) : clt_error(s))
 
 /* Inside a frame: checks further operands as the frame did, such as an optional one that is present. */
 bool clt__check_operands(clt_scope *s, int count, clt_tensor *const *operands);

@@ -30,10 +30,7 @@ static void begin(clt_scope *s)
 
 clt_status clt_begin_capture(clt_scope *s)
 {
-    if (!clt__enter(s, __func__, 0, NULL))
-        return clt_error(s);
-    begin(s);
-    return clt__leave_many(s, 0, NULL);
+    return BARE_COMMAND(s, begin(s));
 }
 
 void clt__abandon_capture(clt_scope *s)
@@ -98,10 +95,7 @@ static void replay(clt_scope *s, clt_graph *graph)
 
 clt_status clt_replay(clt_scope *s, clt_graph *graph)
 {
-    if (!clt__enter(s, __func__, 0, NULL))
-        return clt_error(s);
-    replay(s, graph);
-    return clt__leave_many(s, 0, NULL);
+    return BARE_COMMAND(s, replay(s, graph));
 }
 
 void clt_graph_release(clt_graph *graph)

@@ -45,10 +45,8 @@ clt_status clt_eval_many(clt_scope *s, int count, clt_tensor *const *tensors)
     return clt__leave_many(s, 0, NULL);
 }
 
-clt_status clt_wait(clt_scope *s)
+static void wait_for_stream(clt_scope *s)
 {
-    if (!clt__enter(s, __func__, 0, NULL))
-        return clt_error(s);
     struct queue *queue = worker_of(s)->queue;
     lock_context(context_of(s));
     clt__await_reads(worker_of(s));
@@ -56,7 +54,11 @@ clt_status clt_wait(clt_scope *s)
     queue->clock += queue->shared;
     clt__worker_wait(worker_of(s), queue_now(queue));
     unlock_context(context_of(s));
-    return clt__leave_many(s, 0, NULL);
+}
+
+clt_status clt_wait(clt_scope *s)
+{
+    return BARE_COMMAND(s, wait_for_stream(s));
 }
 
 static bool check_output(clt_scope *s, const clt_tensor *x, const void *out, size_t bytes)

@@ -11,7 +11,7 @@ bool clt_event_done(const clt_event *event)
 clt_status clt_event_wait(clt_scope *s, clt_event *event)
 {
     bool done = event && !clt__forked && clt__event_await(event);
-    if (!clt__enter(s, __func__, 0, NULL))
+    if (!ENTER_BARE(s))
         return clt_error(s);
     if (!event)
         clt__fail(s, CLT_VALUE_ERROR, "the event is NULL");
@@ -25,7 +25,7 @@ clt_status clt_event_wait(clt_scope *s, clt_event *event)
 
 clt_status clt_event_notify(clt_scope *s, clt_event *event, clt_event_callback *callback, void *user)
 {
-    if (!clt__enter(s, __func__, 0, NULL))
+    if (!ENTER_BARE(s))
         return clt_error(s);
     if (!event || !callback)
         clt__fail(s, CLT_VALUE_ERROR, "the %s is NULL", event ? "callback" : "event");

@@ -34,10 +34,8 @@ static clt_kernel *define(clt_scope *s, const char *source, const char *name)
 
 clt_kernel *clt_define_kernel(clt_scope *s, const char *source, const char *name)
 {
-    if (!clt__enter(s, __func__, 0, NULL))
-        return NULL;
-    clt_kernel *kernel = define(s, source, name);
-    clt__leave_many(s, 0, NULL);
+    clt_kernel *kernel = NULL;
+    BARE_COMMAND(s, kernel = define(s, source, name));
     return kernel;
 }
 
@@ -256,11 +254,9 @@ static bool show_to_capture(clt_scope *s, int count, const clt_argument *argumen
     return true;
 }
 
-clt_status clt_launch(clt_scope *s, const clt_kernel *kernel, clt_dims global, clt_dims local, int count,
-                      const clt_argument *arguments)
+static void launch(clt_scope *s, const clt_kernel *kernel, clt_dims global, clt_dims local, int count,
+                   const clt_argument *arguments)
 {
-    if (!clt__enter(s, __func__, 0, NULL))
-        return clt_error(s);
     if (!kernel)
         clt__fail(s, CLT_VALUE_ERROR, "the kernel is NULL");
     else if (show_to_capture(s, count, arguments)) {
@@ -269,5 +265,10 @@ clt_status clt_launch(clt_scope *s, const clt_kernel *kernel, clt_dims global, c
         unlock_context(context_of(s));
         clt__flush(worker_of(s)->queue);
     }
-    return clt__leave_many(s, 0, NULL);
+}
+
+clt_status clt_launch(clt_scope *s, const clt_kernel *kernel, clt_dims global, clt_dims local, int count,
+                      const clt_argument *arguments)
+{
+    return BARE_COMMAND(s, launch(s, kernel, global, local, count, arguments));
 }

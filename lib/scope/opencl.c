@@ -121,10 +121,8 @@ cl_mem clt_cl_export(clt_scope *s, clt_tensor *x, clt_access access, int64_t *of
     return memory;
 }
 
-clt_status clt_cl_wait_for(clt_scope *s, int count, const cl_event *events)
+static void wait_for(clt_scope *s, int count, const cl_event *events)
 {
-    if (!clt__enter(s, __func__, 0, NULL))
-        return clt_error(s);
     if (count < 0 || (count && !events)) {
         clt__fail(s, CLT_VALUE_ERROR, "the list of %d events is %s", count, events ? "impossible" : "NULL");
     } else if (check_no_capture(s)) {
@@ -132,7 +130,11 @@ clt_status clt_cl_wait_for(clt_scope *s, int count, const cl_event *events)
         clt__wait_for_events(worker_of(s)->queue, count, events, &worker_of(s)->error);
         unlock_context(context_of(s));
     }
-    return clt__leave_many(s, 0, NULL);
+}
+
+clt_status clt_cl_wait_for(clt_scope *s, int count, const cl_event *events)
+{
+    return BARE_COMMAND(s, wait_for(s, count, events));
 }
 
 /* Another stream may have computed it. */

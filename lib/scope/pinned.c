@@ -40,10 +40,8 @@ static void *allocate(clt_scope *s, size_t bytes)
 
 void *clt_allocate_pinned(clt_scope *s, size_t bytes)
 {
-    if (!clt__enter(s, __func__, 0, NULL))
-        return NULL;
-    void *memory = allocate(s, bytes);
-    clt__leave_many(s, 0, NULL);
+    void *memory = NULL;
+    BARE_COMMAND(s, memory = allocate(s, bytes));
     return memory;
 }
 
