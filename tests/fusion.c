@@ -100,9 +100,11 @@ TEST_FUSED(the_nearest_centroid_is_one_kernel_that_stores_only_its_result)
     for (int i = 0; i < POINTS; i++)
         expected[i] = fmin(ceil((i - 250) / 500.0), CENTROIDS - 1); /* a tie goes to the first */
     ASSERT_ARRAY(s, clt_argmin(s, distances, CLT_DIMS(-1), false), 0, POINTS, expected);
+    free(expected);
+    if (!device_has(s, CLT_DEVICE_LARGEST_GROUP, USUAL_GROUP, "that the reduction is not split"))
+        return;
     ck_assert_uint_eq(clt_counter(s, CLT_LAUNCHES), 1);
     ck_assert_uint_eq(clt_counter(s, CLT_WRITTEN_BYTES), POINTS * sizeof(int64_t));
-    free(expected);
 }
 
 TEST_SCOPE(explaining_runs_nothing_and_truncates_like_snprintf)

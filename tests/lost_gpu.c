@@ -38,8 +38,9 @@ TEST(nothing_is_trusted_after_a_kernel_has_trapped)
     assert_unreadable(stream, clt_add(stream, on_host, on_host));
     ASSERT_VALUES(s, on_host, 7);
     clt_kernel_release(kernel);
-    close_scope(stream);
-    close_scope(s);
+    ck_assert_int_eq(clt_wait(s), CLT_DEVICE_ERROR);
+    clt_close(stream);
+    clt_close(s);
 
     /* A new context may fail too, but never gives a wrong answer. */
     s = clt_open(NULL);

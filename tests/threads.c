@@ -42,7 +42,7 @@ static void run_workers(clt_scope *s, clt_tensor *shared, void (*work)(clt_scope
         pthread_join(threads[i], NULL);
     for (int i = 0; i < THREADS; i++) {
         ASSERT_OK(tasks[i].stream);
-        results[i] = clt_keep(s, tasks[i].result);
+        results[i] = tasks[i].result ? clt_keep(s, tasks[i].result) : NULL;
         clt_close(tasks[i].stream);
     }
 }

@@ -23,7 +23,7 @@ tests_shim_libshim_a_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests
 
 tests_shim_preload_la_SOURCES = $(shim_sources) tests/shim/preload.c
 tests_shim_preload_la_LIBTOOLFLAGS = --tag=disable-static
-tests_shim_preload_la_LDFLAGS = -module -avoid-version -rpath /nowhere -Wl,--no-as-needed
+tests_shim_preload_la_LDFLAGS = -module -avoid-version -rpath /nowhere
 tests_shim_preload_la_LIBADD = $(OPENCL_LIBS) -ldl
 
 # Its objects, not the archive, from which the linker would take nothing that the loader has too.

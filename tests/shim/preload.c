@@ -1,9 +1,14 @@
 /* Takes the pose from TEST_POSE, for any program that has the shim preloaded. */
+#include <CL/cl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "shim.h"
+
+/* The shim defines every other function that it calls. Naming one that it lacks keeps the OpenCL loader
+ * behind it, also in a program such as Python that loads the library later. */
+__attribute__((used)) static __typeof__(clUnloadPlatformCompiler) *const loader = clUnloadPlatformCompiler;
 
 __attribute__((constructor)) static void take_pose(void)
 {
