@@ -11,6 +11,8 @@ import textwrap
 
 import pytest
 
+import cltensor
+
 # SciPy reads this when it is first imported.
 os.environ["SCIPY_ARRAY_API"] = "1"
 
@@ -27,3 +29,14 @@ def run_python():
         )
 
     return run
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """Skips a test at the point where it needs a type that the device lacks."""
+    try:
+        return (yield)
+    except NotImplementedError as error:
+        if "the device has no fp64" not in str(error) or cltensor.default_device().supports(cltensor.float64):
+            raise
+        pytest.skip(str(error))

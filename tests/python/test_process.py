@@ -175,7 +175,7 @@ def test_exit_is_clean_with_everything_still_alive(run_python):
         cycle = [xp.ones(2)]
         cycle.append(cycle)
         exported, capsule = np.from_dlpack(xp.asarray([1, 2])), xp.asarray([1]).__dlpack__()
-        imported, wrapped = xp.from_dlpack(np.ones(3)), xp.asarray(array.array("i", [1]), copy=False)
+        imported, wrapped = xp.from_dlpack(np.ones(3, "f")), xp.asarray(array.array("i", [1]), copy=False)
         def record():
             while True:
                 pending + 1
