@@ -37,6 +37,8 @@ device_sources = \
 	lib/device/devices.h \
 	lib/device/driver.c \
 	lib/device/driver.h \
+	lib/device/exit.c \
+	lib/device/exit.h \
 	lib/device/foreign.c \
 	lib/device/foreign.h \
 	lib/device/outcomes.c \
@@ -108,6 +110,8 @@ codegen_sources = \
 	lib/codegen/library.c \
 	lib/codegen/library.h \
 	lib/codegen/rows.c \
+	lib/codegen/sections.c \
+	lib/codegen/sections.h \
 	lib/codegen/team.c \
 	lib/codegen/tiles.c \
 	lib/codegen/values.c \
@@ -191,6 +195,7 @@ scope_sources = \
 	lib/scope/scope.c \
 	lib/scope/scope.h \
 	lib/scope/shapes.c \
+	lib/scope/sharing.c \
 	lib/scope/tensor.c \
 	lib/scope/work_items.c \
 	$(END)

@@ -1,4 +1,5 @@
 /* The back ends of matrix products. Each that the device has runs the same tests against long double. */
+#include <cltensor/opencl.h>
 #include <complex.h>
 #include <float.h>
 #include <stdio.h>
@@ -223,6 +224,23 @@ TEST_BACKENDS(batch_axes_broadcast, REDUCTION)
         struct layout b = {.padding = 8, .batch = {batches[i][2], batches[i][3]}};
         check(s, dtype, (struct trial){24, 32, 16, a, b, false});
     }
+    /* Offsets and strides that no vector divides. */
+    struct layout odd = {.offset = 3, .padding = 1, .batch = {3, 1}};
+    check(s, dtype, (struct trial){23, 32, 16, odd, odd, false});
+}
+
+/* Where malloc puts a large block: on 16 bytes, which is too little for four doubles. */
+TEST_BACKENDS(wrapped_memory_need_not_suit_the_widest_vector, CLBLAST)
+{
+    dtype = backend == GPU && clt_device_supports(clt_device_of(s), CLT_F64) ? CLT_F64 : dtype;
+    const clt_dims shape = CLT_DIMS(192, 192);
+    static _Alignas(4096) char memory[16 + sizeof(double[192][192])];
+    clt_read(s, clt_ones(s, dtype, shape), memory + 16, clt_dtype_size(dtype) * 192 * 192);
+    clt_tensor *x = clt_wrap_host(s, dtype, shape, CLT_NO_DIMS, memory + 16, CLT_READ, NULL, NULL);
+    double *product = read_doubles(s, clt_matmul(s, x, x));
+    for (int i = 0; i < 192 * 192; i++)
+        ck_assert_double_eq(product[i], 192);
+    free(product);
 }
 
 TEST_BACKENDS(a_long_inner_axis_is_split_and_adds_alike_every_time, REDUCTION)
@@ -330,6 +348,19 @@ TEST_LOOP(tf32_is_as_close_as_its_ten_bits_allow, 2)
                   (struct trial){72, 136, 85, {.transposed = i & 1}, {.transposed = i & 2}, true});
         check(s, CLT_C64, (struct trial){.m = 33, .n = 20, .k = 40, .tf32 = true});
     }
+    close_scope(s);
+}
+
+TEST(the_trial_of_clblast_waits_for_no_event_of_the_callers)
+{
+    clt_scope *s = OPEN_SCOPE(MODE_DEFAULT, settings[CLBLAST]);
+    cl_event gate = clCreateUserEvent(clt_cl_context(s), NULL);
+    clt_cl_wait_for(s, 1, &gate);
+    clt_tensor *x = counting(s, CLT_F32, CLT_DIMS(2, 2), 1), *product = clt_matmul(s, x, x);
+    clt_eval(s, product);
+    clSetUserEventStatus(gate, CL_COMPLETE);
+    ASSERT_VALUES(s, product, 7, 10, 15, 22);
+    clReleaseEvent(gate);
     close_scope(s);
 }
 

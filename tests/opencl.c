@@ -208,6 +208,22 @@ TEST_LOOP(after_a_handover_the_callers_writes_reach_only_later_operations, 4)
     close_scope(s);
 }
 
+TEST_SCOPE(syncing_a_mapped_buffer_uploads_nothing_over_it)
+{
+    cl_mem memory = buffer_of(clt_cl_context(s), 0, COUNT);
+    clt_tensor *x = clt_cl_wrap(s, CLT_I32, CLT_DIMS(4), CLT_NO_DIMS, memory, 4, CLT_READ, NULL, NULL);
+    clt_map(s, x, CLT_READ);
+    clt_sync(s, x);
+    clt_unmap(s, x);
+    overwrite(clt_cl_queue(s), memory, 99, 1, NULL);
+    clt_prefetch(s, x);
+    int32_t first;
+    fetch(clt_cl_queue(s), memory, &first, 1);
+    ck_assert_int_eq(first, 99);
+    ck_assert_uint_eq(clt_counter(s, CLT_UPLOADS), 0);
+    clReleaseMemObject(memory);
+}
+
 TEST_SCOPE(a_sub_buffer_counts_from_its_own_start_and_has_its_own_end)
 {
     cl_mem whole = buffer_of(clt_cl_context(s), 0, 4096);

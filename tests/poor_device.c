@@ -177,6 +177,19 @@ TEST(a_product_takes_fewer_cores_if_no_buffer_holds_the_scratch_of_all)
     close_scope(s);
 }
 
+TEST(memory_that_the_driver_cannot_use_in_place_is_copied)
+{
+    static float lent[1 << 15] = {1, 2, 3};
+    take_pose((struct pose){.unusable_memory = lent});
+    clt_scope *s = open_scope(MODE_DEFAULT, NULL);
+    clt_tensor *x =
+        clt_wrap_host(s, CLT_F32, CLT_DIMS(COUNT_OF(lent)), CLT_NO_DIMS, lent, CLT_READ_WRITE, NULL, NULL);
+    clt_assign(s, x, clt_add(s, x, x));
+    ck_assert_int_eq(clt_sync(s, x), CLT_OK);
+    ck_assert_float_eq(lent[2], 6);
+    close_scope(s);
+}
+
 TEST(more_operands_than_the_arguments_hold_take_a_buffer_and_further_kernels)
 {
     clt_scope *s = open_poor(MODE_DEFAULT, 0);
@@ -212,7 +225,7 @@ TEST(what_the_device_lacks_is_a_clear_error)
     close_poor(s, "");
 }
 
-TEST(a_device_that_is_too_old_is_found_unfit)
+TEST(a_device_that_is_too_old_or_rounds_to_zero_is_found_unfit)
 {
     struct clt_device device = *clt_device_at(0);
     ck_assert_ptr_null(device.unfit);
@@ -220,6 +233,10 @@ TEST(a_device_that_is_too_old_is_found_unfit)
     clt__describe_device(&device);
     shim_pose.too_old = false;
     ck_assert_str_eq(device.unfit, "it is older than OpenCL 1.2");
+    shim_pose.rounds_to_zero = true;
+    clt__describe_device(&device);
+    shim_pose.rounds_to_zero = false;
+    ck_assert_ptr_nonnull(strstr(device.unfit, "do not round to the nearest"));
 }
 
 TEST(with_no_binaries_each_context_compiles_and_the_cache_stays_empty)

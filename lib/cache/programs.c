@@ -1,7 +1,6 @@
 /* A context's programs. */
 #include "cache/programs.h"
 
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +14,7 @@
 #include <uthash.h>
 
 #include "cache/described.h"
+#include "device/exit.h"
 #include "device/program.h"
 
 #define MOST_PROGRAMS 1024
@@ -32,20 +32,8 @@ struct program {
     unsigned char key[];
 };
 
-/* A driver may run its compiler to give a binary, and that compiler's own exit handlers destroy it. Ours is
- * registered after those, so it runs before them, and before any that closes a scope once they have run. */
+/* A driver may run its compiler to give a binary, and that compiler's own exit handlers destroy it. */
 static pthread_once_t watching = PTHREAD_ONCE_INIT;
-static atomic_bool exiting;
-
-static void note_exit(void)
-{
-    exiting = true;
-}
-
-static void watch_for_exit(void)
-{
-    atexit(note_exit);
-}
 
 static void free_program(struct programs *programs, struct program *program)
 {
@@ -195,7 +183,7 @@ static enum lookup build_program(struct programs *programs, const struct program
         program->unsaved = !build.saved && programs->settings->cache_dir;
         programs->unsaved += program->unsaved;
         if (program->unsaved)
-            pthread_once(&watching, watch_for_exit);
+            clt__watch_for_exit(&watching);
         programs->driver->counters[build.from_disk ? CLT_DISK_HITS : CLT_COMPILES]++;
         clt__log(programs->log, LOG_DECISIONS, "%s a program in %d ms",
                  build.from_disk ? "loaded" : "compiled", (int)(milliseconds() - start));
@@ -284,7 +272,7 @@ static struct program *next_to_save(const struct programs *programs)
 
 void clt__save_programs(struct programs *programs)
 {
-    for (struct program *program; !exiting && (program = next_to_save(programs));) {
+    for (struct program *program; !clt__is_exiting() && (program = next_to_save(programs));) {
         program->unsaved = false;
         programs->unsaved--;
         program->saving = true;

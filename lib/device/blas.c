@@ -7,10 +7,12 @@
 #include <string.h>
 
 #include "base/scalar.h"
+#include "device/exit.h"
 
 /* Before 1.6.1 CLBlast's caches, which serve the whole process, are not safe on several threads. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int users;
+static pthread_once_t watching = PTHREAD_ONCE_INIT; /* its exit handlers destroy those caches */
 
 /* The trial of the large kernel stops growing at this length. */
 #define LONGEST_TRIAL 4096
@@ -27,9 +29,9 @@ static CLBlastTranspose transpose_of(const struct blas_matrix *matrix)
          ? CLBlast##letter##gemmWithTempBuffer(SHAPE(p), one, memory[0], p->a.offset, p->a.pitch, memory[1], \
                                                p->b.offset, p->b.pitch, zero, memory[2], 0, p->n, &queue,    \
                                                event, memory[3])                                             \
-         : CLBlast##letter##gemmStridedBatched(SHAPE(p), one, memory[0], 0, p->a.pitch, p->m * p->k,         \
-                                               memory[1], 0, p->b.pitch, p->k * p->n, zero, memory[2], 0,    \
-                                               p->n, p->m * p->n, p->batches, &queue, event))
+         : CLBlast##letter##gemmStridedBatched(                                                              \
+               SHAPE(p), one, memory[0], p->a.offset, p->a.pitch, p->a.stride, memory[1], p->b.offset,       \
+               p->b.pitch, p->b.stride, zero, memory[2], 0, p->n, p->m * p->n, p->batches, &queue, event))
 
 static cl_int multiply(const struct blas_product *p, const cl_mem memory[4], cl_command_queue queue,
                        cl_event *event)
@@ -102,8 +104,12 @@ static bool run_trial(struct driver *driver, const struct blas_product *p, const
     return status == CL_SUCCESS;
 }
 
-static bool passes_trial(struct driver *driver, const struct blas_product *p, cl_command_queue queue)
+/* It has a queue of its own, since any other may be waiting for an event that the caller has yet to set. */
+static bool passes_trial(struct driver *driver, const struct blas_product *p)
 {
+    cl_command_queue queue = clCreateCommandQueue(driver->handle, driver->device->handle, 0, NULL);
+    if (!queue)
+        return false;
     size_t size = (size_t)clt__dtypes[p->dtype].size;
     int64_t counts[] = {p->batches * p->m * p->k, p->batches * p->k * p->n, p->batches * p->m * p->n};
     unsigned char *host = malloc((size_t)counts[RESULT] * size); /* k is the shortest side */
@@ -125,6 +131,8 @@ static bool passes_trial(struct driver *driver, const struct blas_product *p, cl
     for (enum role role = LEFT; role <= RESULT; role++)
         if (memory[role])
             clReleaseMemObject(memory[role]);
+    clFinish(queue);
+    clReleaseCommandQueue(queue);
     free(host);
     return passed;
 }
@@ -132,8 +140,9 @@ static bool passes_trial(struct driver *driver, const struct blas_product *p, cl
 static struct blas_product trial_for(const struct blas_product *product, bool large, cl_command_queue queue)
 {
     for (int64_t k = 9;; k += k / 4) {
-        struct blas_product trial = {
-            product->dtype, product->batches > 1 ? 2 : 1, k + 2, k + 5, k, {0, k, false}, {0, k + 5, false}};
+        int64_t m = k + 2, n = k + 5;
+        struct blas_product trial = {product->dtype,       product->batches > 1 ? 2 : 1, m, n, k,
+                                     {0, k, m * k, false}, {0, n, k * n, false}};
         if (!large || k > LONGEST_TRIAL || is_large(trial, queue))
             return trial;
     }
@@ -143,15 +152,16 @@ bool clt__blas_is_sound(struct driver *driver, const struct blas_product *produc
 {
     cl_command_queue queue = driver->queues->handle;
     pthread_mutex_lock(&lock);
-    users += !driver->blas_tried;
+    clt__watch_for_exit(&watching);
     bool large = is_large(*product, queue);
     unsigned kind = 1U << (4 * (product->dtype - CLT_F32) + 2 * (product->batches > 1) + large);
-    if (!(driver->blas_tried & kind)) {
+    if (!(driver->blas_tried & kind) && !(large && product->batches > 1)) {
+        users += !driver->blas_tried;
         struct blas_product trial = trial_for(product, large, queue);
         driver->blas_tried |= kind;
-        driver->blas_sound |= passes_trial(driver, &trial, queue) ? kind : 0;
+        driver->blas_sound |= passes_trial(driver, &trial) ? kind : 0;
     }
-    *workspace = large && product->batches == 1 ? workspace_of(product, queue) : 0;
+    *workspace = large ? workspace_of(product, queue) : 0;
     pthread_mutex_unlock(&lock);
     return driver->blas_sound & kind;
 }
@@ -175,7 +185,7 @@ void clt__leave_blas(struct driver *driver)
     if (!driver->blas_tried)
         return;
     pthread_mutex_lock(&lock);
-    if (--users == 0)
+    if (--users == 0 && !clt__is_exiting())
         CLBlastClearCache();
     pthread_mutex_unlock(&lock);
 }

@@ -4,14 +4,14 @@
 
 #include "device/command.h"
 
-/* Row-major, or column-major if `transposed`. Lines lie `pitch` elements apart, and do not overlap. */
+/* Row-major, or column-major if `transposed`. Lines lie `pitch` elements apart, and do not overlap. The
+ * matrices of a batch lie `stride` apart. */
 struct blas_matrix {
-    int64_t offset, pitch;
+    int64_t offset, pitch, stride;
     bool transposed;
 };
 
-/* No size is 0, and no index reaches 2^31. Several batches must lie densely from offset 0, as the result
- * does: CLBlast's large batched kernel can ignore offsets and strides. */
+/* No size is 0, and no index reaches 2^31. The result is dense. */
 struct blas_product {
     clt_dtype dtype;
     int64_t batches, m, n, k;
@@ -19,7 +19,10 @@ struct blas_product {
 };
 
 /* Whether the kernel that CLBlast would use for the product gets a known answer right. Each kind of kernel is
- * tried once per driver, which compiles it. Also gives the bytes of workspace that the product needs. */
+ * tried once per driver, which compiles it. Also gives the bytes of workspace that the product needs.
+ *
+ * The kernel for batches of large matrices never counts as sound. It can ignore offsets and strides, and with
+ * the parameters of some devices it pads k less than it reads, which a trial shows only for some k. */
 bool clt__blas_is_sound(struct driver *driver, const struct blas_product *product, size_t *workspace);
 
 /* The `enqueue` of a command whose `data` is a product. Its arguments are the buffers of A, B, the result and

@@ -173,9 +173,12 @@ static bool allocate_block(struct queue *queue, struct buffer *buffer, struct er
     void *home =
         clt__lives_on_host(driver, buffer->bytes) && !has_tenant(driver, buffer) ? buffer->host : NULL;
     cl_int status;
-    do
+    do {
         buffer->block = clt__block_acquire(driver, buffer->bytes, home, home && buffer->lender, &status);
-    while (!buffer->block && buffer->bytes <= driver->memory_limit && clt__evict_one(queue));
+        /* A driver that pins the caller's pages for writing refuses those that are read-only. */
+        if (!buffer->block && home && buffer->lender && status != CL_SUCCESS)
+            buffer->block = clt__block_acquire(driver, buffer->bytes, NULL, false, &status);
+    } while (!buffer->block && buffer->bytes <= driver->memory_limit && clt__evict_one(queue));
     if (!buffer->block && (driver->lost || (status != CL_SUCCESS && !is_out_of_memory(status))))
         clt__report_refusal(driver, status, "create a buffer", buffer->bytes, error);
     else if (!buffer->block)

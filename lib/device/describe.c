@@ -116,6 +116,8 @@ static const char *what_it_lacks(struct inquiry *inquiry)
     if (mentions(inquiry, CL_DEVICE_PROFILE, "EMBEDDED") &&
         !mentions(inquiry, CL_DEVICE_EXTENSIONS, "cles_khr_int64"))
         return "it has no 64-bit integers";
+    if (~QUERY(cl_device_fp_config, CL_DEVICE_SINGLE_FP_CONFIG) & (CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN))
+        return "its floats have no NaN, or do not round to the nearest";
     return NULL;
 }
 

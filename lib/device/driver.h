@@ -7,6 +7,7 @@
 #include "device/devices.h"
 
 #define COUNTER_COUNT (CLT_WRITTEN_BYTES + 1)
+#define PAGE ((size_t)4096)
 #define SIZE_CLASSES 512
 
 struct driver {

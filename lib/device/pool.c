@@ -10,7 +10,6 @@
 
 #define SMALLEST_BLOCK 512
 #define SMALLEST_SHARED_BLOCK (64 << 10)
-#define PAGE 4096
 #define HUGE_PAGE (2 << 20)
 
 /* Held memory stays within twice the peak in use, or this much. */

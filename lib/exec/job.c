@@ -63,7 +63,7 @@ struct job_array clt__job_copy(struct job *job, const struct job_array *array, c
     struct worker *worker = state->worker;
     struct graph *graph = &worker->context->graph;
     int64_t size = clt__view_size(&array->view);
-    struct job_array copy = {clt__job_scratch(job, size * clt__dtypes[dtype].size), dtype, true, {0}};
+    struct job_array copy = {clt__job_scratch(job, size * clt__dtypes[dtype].size), dtype, {0}};
     clt__row_major(&copy.view, array->view.rank, clt__view_shape(&array->view).at);
     if (state->outcome != RUN_DONE)
         return copy;
@@ -171,8 +171,9 @@ void clt__job_launch(struct job *job, const struct job_kernel *kernel, int64_t g
         state->too_large = kernel->group <= job->largest_group && kernel->group > 1;
         state->outcome = RUN_STALE;
         if (!state->too_large)
-            clt__job_fail(job, CLT_UNSUPPORTED_ERROR, "%s needs work-groups of %d, and the device runs %d",
-                          state->routine->name, kernel->group, entry->largest_group);
+            note(state, clt__error(&worker->error, CLT_UNSUPPORTED_ERROR,
+                                   "%s needs work-groups of %d, and the device runs %d", state->routine->name,
+                                   kernel->group, entry->largest_group));
         job->largest_group = kernel->group / 2;
         return;
     }
@@ -191,14 +192,6 @@ void clt__job_enqueue(struct job *job, const struct command *command)
     struct run_state *state = state_of(job);
     if (state->outcome == RUN_DONE && !state->rehearsal)
         note(state, clt__worker_submit(state->worker, command));
-}
-
-void clt__job_fail(struct job *job, clt_status status, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    note(state_of(job), clt__verror(&state_of(job)->worker->error, status, format, arguments));
-    va_end(arguments);
 }
 
 const struct log *clt__job_log(const struct job *job)
@@ -240,12 +233,10 @@ enum run clt__run_routine(struct worker *worker, const struct draft *epilogue, s
                               .outputs = outputs};
     for (int i = 0; i < recipe->input_count; i++) {
         const struct value *input = recipe->inputs[i].value;
-        state.job.inputs[i] = (struct job_array){
-            input->buffer, input->dtype, buffer_alignment(input->buffer) >= 16, recipe->call->inputs[i]};
+        state.job.inputs[i] = (struct job_array){input->buffer, input->dtype, recipe->call->inputs[i]};
     }
     bool plain = epilogue->root_count == 1 && epilogue->roots[0] == value;
-    state.job.output =
-        (struct job_array){plain ? outputs[0] : NULL, value->dtype, true, recipe->call->output};
+    state.job.output = (struct job_array){plain ? outputs[0] : NULL, value->dtype, recipe->call->output};
     /* Building a program releases the lock, and all that was launched before would have to be again. */
     do
         run_once(&state, true);

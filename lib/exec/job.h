@@ -13,11 +13,10 @@
 #include "device/command.h"
 #include "graph/operation.h"
 
-/* Buffers start on a 16-byte boundary at least, unless `aligned` is false. */
+/* The buffer may be the caller's, so ask buffer_alignment before reading vectors from it. */
 struct job_array {
     struct buffer *buffer;
     clt_dtype dtype;
-    bool aligned;
     struct view view;
 };
 
@@ -69,8 +68,6 @@ void clt__job_launch(struct job *job, const struct job_kernel *kernel, int64_t g
 
 /* Submits a command that is no kernel of ours, such as a call of a library. */
 void clt__job_enqueue(struct job *job, const struct command *command);
-
-void clt__job_fail(struct job *job, clt_status status, const char *format, ...) PRINTF_LIKE(3);
 
 const struct log *clt__job_log(const struct job *job);
 struct driver *clt__job_driver(struct job *job);

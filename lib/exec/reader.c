@@ -1,16 +1,12 @@
 /* Reading in the background. */
 #include "exec/reader.h"
 
-#include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <utlist.h>
 
 #include "base/thread.h"
+#include "device/exit.h"
 #include "exec/faults.h"
-
-/* A read may wait for a lock of the thread that exits, or for an event that will never be set. */
-#define MOST_EXIT_MILLISECONDS 10000
 
 struct request {
     struct clt_event *event;
@@ -34,21 +30,8 @@ struct reader {
     struct reader *next;
 };
 
-/* The reads of all contexts that have yet to leave the driver, which does not survive its own exit handlers.
- * Ours is registered after those, so it runs before them. */
-static atomic_int unserved;
+/* A driver must not destroy itself while a reader is inside it. */
 static pthread_once_t watching = PTHREAD_ONCE_INIT;
-
-static void delay_exit(void)
-{
-    for (int waited = 0; unserved && !clt__forked && waited < MOST_EXIT_MILLISECONDS; waited++)
-        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
-}
-
-static void watch_for_exit(void)
-{
-    atexit(delay_exit);
-}
 
 static void free_request(struct context *context, struct request *request)
 {
@@ -74,7 +57,7 @@ static void serve(struct worker *worker, struct request *request)
                             clt__read_operand(worker, &request->source, out, READ_IN_BACKGROUND));
     free_request(worker->context, request);
     unlock_context(worker->context);
-    unserved--;
+    clt__end_delay();
     if (!sound) {
         memset(out, 0, bytes);
         event->error = worker->error;
@@ -181,8 +164,8 @@ struct clt_event *clt__start_read(struct worker *worker, struct storage *storage
     }
     event->references++;
     request->event = event;
-    pthread_once(&watching, watch_for_exit);
-    unserved++;
+    clt__watch_for_exit(&watching);
+    clt__delay_exit();
     DL_APPEND(reader->requests, request);
     worker->last_read = ++reader->started;
     pthread_cond_broadcast(&reader->changed);

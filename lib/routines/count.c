@@ -11,7 +11,8 @@
 static struct job_array aligned_mask(struct job *job)
 {
     const struct job_array *mask = &job->inputs[0];
-    bool ready = mask->aligned && mask->view.offset % 16 == 0 && clt__is_contiguous(&mask->view);
+    bool ready = buffer_alignment(mask->buffer) >= 16 && mask->view.offset % 16 == 0 &&
+                 clt__is_contiguous(&mask->view);
     return ready ? *mask : clt__job_copy(job, mask, CLT_BOOL);
 }
 

@@ -5,8 +5,6 @@
 
 #include "scope/scope.h"
 
-#define PAGE ((size_t)4096)
-
 /* Lies just before the caller's first page. */
 struct header {
     struct pinned memory;

@@ -73,7 +73,7 @@ bool clt__capture_operands(clt_scope *s, int count, clt_tensor *const *operands)
 /* Ends the scope's capture, if it has one, with no graph. */
 void clt__abandon_capture(clt_scope *s);
 
-/* scope/memory.c */
+/* scope/sharing.c */
 
 bool clt__check_access(clt_scope *s, clt_access access);
 

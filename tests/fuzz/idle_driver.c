@@ -129,6 +129,8 @@ cl_int clGetDeviceInfo(cl_device_id handle, cl_device_info name, size_t room, vo
         return ANSWER(cl_bool, CL_TRUE);
     case CL_DEVICE_HOST_UNIFIED_MEMORY:
         return ANSWER(cl_bool, device->type == CL_DEVICE_TYPE_CPU);
+    case CL_DEVICE_SINGLE_FP_CONFIG:
+        return ANSWER(cl_device_fp_config, CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN);
     case CL_DEVICE_DOUBLE_FP_CONFIG:
         return ANSWER(cl_device_fp_config, device->fp64);
     case CL_DEVICE_MAX_COMPUTE_UNITS:

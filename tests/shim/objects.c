@@ -107,6 +107,8 @@ EXPORTED cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t by
     cl_int status = shim_enter(__func__, context);
     if (!status && shim_pose.largest_buffer && bytes > shim_pose.largest_buffer)
         status = shim_complain(CL_INVALID_BUFFER_SIZE, __func__, "too large a size");
+    if (!status && (flags & CL_MEM_USE_HOST_PTR) && host == shim_pose.unusable_memory)
+        status = CL_INVALID_HOST_PTR;
     cl_mem buffer = NULL;
     if (!status && !host && !(flags & CL_MEM_ALLOC_HOST_PTR) && (shim_thread.counting || shim_pose.idle))
         buffer = filled_buffer(context, flags, bytes, &status);

@@ -49,6 +49,8 @@ static void amend(cl_device_info name, size_t size, void *value)
             strike_out(value, "cl_khr_fp64");
         break;
     case CL_DEVICE_SINGLE_FP_CONFIG:
+        if (pose->rounds_to_zero)
+            *(cl_device_fp_config *)value &= ~(cl_device_fp_config)CL_FP_ROUND_TO_NEAREST;
         if (pose->no_exact_division)
             *(cl_device_fp_config *)value &= ~(cl_device_fp_config)CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
         break;

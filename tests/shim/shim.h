@@ -15,7 +15,9 @@
 struct pose {
     bool no_fp64, no_exact_division, no_binaries, no_vendor_features;
     bool separate_memory;
-    bool too_old; /* for the library: it only says that it is of OpenCL 1.1 */
+    bool rounds_to_zero;         /* it only says so */
+    bool too_old;                /* for the library: it only says that it is of OpenCL 1.1 */
+    const void *unusable_memory; /* no buffer can be made over this address */
     size_t largest_group, local_memory, argument_bytes, largest_buffer;
 
     /* These two show only later: when a kernel is asked, and when a command first needs a buffer. */

@@ -6,23 +6,23 @@
 /* CLBlast indexes with 32 bits, also in its workspace, where it pads each side by less than this. */
 #define PADDING 256
 
+/* It reads vectors of up to this size, and looks only at the offset and the pitch first. */
+#define WIDEST_VECTOR 128
+
 /* False if CLBlast cannot read the operand where it lies. */
 static bool describe(const struct product *product, const struct factor *factor, struct blas_matrix *matrix)
 {
     const struct matrices *at = &factor->at;
+    const int64_t *batches = product->batch_sizes;
     bool along_k = clt__along_k(factor);
     int64_t length = along_k ? product->k : factor->outer, lines = along_k ? factor->outer : product->k;
     int64_t pitch = lines == 1 ? length : along_k ? at->outer_stride : at->inner_stride;
-    *matrix = (struct blas_matrix){at->offset, pitch, along_k == (factor == &product->b)};
-    if (!factor->aligned || pitch < length ||
-        (length > 1 && (along_k ? at->inner_stride : at->outer_stride) != 1))
-        return false;
-    if (batches_of(product) == 1)
-        return at->offset + lines * pitch <= INT32_MAX;
-
-    int64_t size = lines * length;
-    return !at->offset && pitch == length && (product->batch_sizes[1] == 1 || at->batch_strides[1] == size) &&
-           (product->batch_sizes[0] == 1 || at->batch_strides[0] == product->batch_sizes[1] * size);
+    int64_t stride = at->batch_strides[batches[1] > 1];
+    *matrix = (struct blas_matrix){at->offset, pitch, stride, along_k == (factor == &product->b)};
+    return buffer_alignment(factor->buffer) >= WIDEST_VECTOR && pitch >= length &&
+           (length == 1 || (along_k ? at->inner_stride : at->outer_stride) == 1) && stride >= 0 &&
+           (batches[0] == 1 || at->batch_strides[0] == batches[1] * stride) &&
+           at->offset + (batches_of(product) - 1) * stride + lines * pitch <= INT32_MAX;
 }
 
 static bool within_limits(const struct product *product)
@@ -55,7 +55,7 @@ bool clt__multiply_with_clblast(struct product *product)
     size_t workspace;
     if (!clt__blas_is_sound(clt__job_driver(job), &blas, &workspace)) {
         clt__log(clt__job_log(job), LOG_DECISIONS,
-                 "CLBlast failed a trial product, so another back end serves");
+                 "CLBlast is not to be trusted with this product, so another back end serves");
         return false;
     }
     clt__log(clt__job_log(job), LOG_DECISIONS, "launch CLBlast");

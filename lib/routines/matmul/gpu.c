@@ -25,7 +25,8 @@ static const struct tile double_tiles[] = {
 /* Whether the kernel can read whole vectors, none of which reaches past the end of a line. */
 static bool reads_vectors(const struct product *product, const struct factor *factor)
 {
-    return clt__lines_aligned(factor, 4) && (clt__along_k(factor) ? product->k : factor->outer) % 4 == 0;
+    return clt__lines_aligned(product, factor, 4) &&
+           (clt__along_k(factor) ? product->k : factor->outer) % 4 == 0;
 }
 
 bool clt__multiply_on_gpu(struct product *product)

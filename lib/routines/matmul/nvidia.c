@@ -57,7 +57,7 @@ static void align_operand(struct product *product, struct factor *factor)
     const struct matrices *at = &factor->at;
     bool rises = (at->outer_stride > 0 || factor->outer == 1) && (at->inner_stride > 0 || product->k == 1) &&
                  at->batch_strides[0] >= 0 && at->batch_strides[1] >= 0;
-    if (!rises || !clt__lines_aligned(factor, 16 / clt__dtypes[product->dtype].size))
+    if (!rises || !clt__lines_aligned(product, factor, 16 / clt__dtypes[product->dtype].size))
         clt__align_factor(product, factor, clt__along_k(factor));
 }
 

@@ -12,8 +12,7 @@ struct matrices {
 
 struct factor {
     struct buffer *buffer;
-    bool aligned; /* the buffer starts on 16 bytes */
-    int outer;    /* m or n */
+    int outer; /* m or n */
     struct matrices at;
 };
 
@@ -56,7 +55,7 @@ struct factor clt__factor_of(const struct job_array *array);
 bool clt__along_k(const struct factor *factor);
 
 /* Whether that axis is contiguous, and all lines along it start on a multiple of `elements`. */
-bool clt__lines_aligned(const struct factor *factor, int elements);
+bool clt__lines_aligned(const struct product *product, const struct factor *factor, int elements);
 
 /* Replaces an operand by a row-major copy, which repeats a broadcast matrix only with `every_batch`. */
 void clt__copy_factor(struct product *product, struct factor *factor, bool every_batch);

@@ -16,12 +16,13 @@ bool clt__along_k(const struct factor *factor)
     return !outer || (inner && inner <= outer);
 }
 
-bool clt__lines_aligned(const struct factor *factor, int elements)
+bool clt__lines_aligned(const struct product *product, const struct factor *factor, int elements)
 {
     const struct matrices *at = &factor->at;
     bool along_k = clt__along_k(factor);
     int64_t line_stride = along_k ? at->outer_stride : at->inner_stride;
-    return factor->aligned && (along_k ? at->inner_stride : at->outer_stride) == 1 &&
+    return buffer_alignment(factor->buffer) >= (int64_t)elements * clt__dtypes[product->dtype].size &&
+           (along_k ? at->inner_stride : at->outer_stride) == 1 &&
            (at->offset | line_stride | at->batch_strides[0] | at->batch_strides[1]) % elements == 0;
 }
 
@@ -56,7 +57,6 @@ static void copy_lines(struct product *product, struct factor *factor, const cha
 
     int64_t line = lines.units * unit_size, matrix = lines.lines * line;
     factor->buffer = copy;
-    factor->aligned = true;
     *at = (struct matrices){
         .batch_strides = {batches[0] > 1 ? batches[1] * matrix : 0, batches[1] > 1 ? matrix : 0},
         .outer_stride = along_k ? line : 1,
@@ -68,7 +68,7 @@ void clt__copy_factor(struct product *product, struct factor *factor, bool every
     const struct matrices *at = &factor->at;
     struct job_array array = {.buffer = factor->buffer,
                               .dtype = product->dtype,
-                              .aligned = factor->aligned,
+
                               .view = {.rank = 4, .offset = at->offset}};
     for (int i = 0; i < 2; i++)
         array.view.axes[i] = (struct axis){every_batch || at->batch_strides[i] ? product->batch_sizes[i] : 1,
@@ -111,7 +111,7 @@ struct factor clt__factor_of(const struct job_array *array)
     for (int i = 0; i < 4; i++)
         strides[i] = array->view.axes[i].size > 1 ? array->view.axes[i].stride : 0;
     return (struct factor){array->buffer,
-                           array->aligned,
+
                            (int)array->view.axes[2].size,
                            {array->view.offset, {strides[0], strides[1]}, strides[2], strides[3]}};
 }

@@ -1,0 +1,19 @@
+/* The end of the process, at which drivers and CLBlast destroy themselves in exit handlers of their own. */
+#ifndef CLT_DEVICE_EXIT_H
+#define CLT_DEVICE_EXIT_H
+
+#include <pthread.h>
+#include <stdbool.h>
+
+/* Registers the library's handler again, once for each `watch`. Handlers run in reverse order, so call this
+ * when those that it must precede have been registered. */
+void clt__watch_for_exit(pthread_once_t *watch);
+
+/* Whether that handler has run. The program's own may still close a scope. */
+bool clt__is_exiting(void);
+
+/* The handler waits, for ten seconds at most, until each delay has been ended. */
+void clt__delay_exit(void);
+void clt__end_delay(void);
+
+#endif
