@@ -22,6 +22,7 @@ EXTRA_DIST += \
 	python/cltensor/_library.py \
 	python/cltensor/_log.py \
 	python/cltensor/_manipulation.py \
+	python/cltensor/_opaque.py \
 	python/cltensor/_printing.py \
 	python/cltensor/_products.py \
 	python/cltensor/_reductions.py \
@@ -43,6 +44,7 @@ EXTRA_DIST += \
 	tests/python/test_exchange.py \
 	tests/python/test_files.py \
 	tests/python/test_functions.py \
+	tests/python/test_objects.py \
 	tests/python/test_opencl.py \
 	tests/python/test_graphs.py \
 	tests/python/test_process.py \

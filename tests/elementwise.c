@@ -149,15 +149,3 @@ TEST_SCOPE(gelu_keeps_its_left_tail)
     clt_tensor *x = VECTOR(s, CLT_F32, -5, -10), *exact = VECTOR(s, CLT_F32, -1.43325786e-6, -7.61985302e-23);
     ASSERT_CLOSE(s, clt_divide(s, clt_gelu(s, x), exact), 2e-6, 1, 1);
 }
-
-TEST(the_table_for_bindings_ends_and_lists_only_plain_public_functions)
-{
-    int arity = -1, count = 0;
-    ck_assert_ptr_null(clt_elementwise_at(-1, &arity));
-    ck_assert_int_eq(arity, 0);
-    for (const char *name; (name = clt_elementwise_at(count, &arity)); count++) {
-        ck_assert(arity == 1 || arity == 2);
-        ck_assert_str_ne(name, "root_base");
-    }
-    ck_assert_ptr_nonnull(clt_elementwise_at(count - 1, NULL));
-}

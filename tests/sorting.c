@@ -216,3 +216,17 @@ TEST_SCOPE(top_k_works_along_a_leading_axis)
     ASSERT_TENSOR(s, clt_top_k(s, x, 2, 0, true, &indices), CLT_F32, CLT_DIMS(2, 2), 5, 6, 5, 2);
     ASSERT_TENSOR(s, indices, CLT_I64, CLT_DIMS(2, 2), 0, 1, 2, 2);
 }
+
+TEST_SCOPE(no_axis_flattens_as_in_numpy)
+{
+    clt_tensor *x = clt_matrix_transpose(s, TENSOR(s, CLT_F32, CLT_DIMS(2, 2), 4, 1, 3, 2));
+    clt_tensor *order = clt_argsort(s, x, CLT_NONE, false);
+    ASSERT_TENSOR(s, order, CLT_I64, CLT_DIMS(4), 2, 3, 1, 0);
+    ASSERT_TENSOR(s, clt_sort(s, x, CLT_NONE, false), CLT_F32, CLT_DIMS(4), 1, 2, 3, 4);
+    ASSERT_TENSOR(s, clt_take_along_axis(s, x, order, CLT_NONE), CLT_F32, CLT_DIMS(4), 1, 2, 3, 4);
+    ASSERT_TENSOR(s, clt_cumulative_sum(s, x, CLT_NONE, false), CLT_F32, CLT_DIMS(4), 4, 7, 8, 10);
+    clt_put_along_axis(s, x, order, clt_int(s, 0), CLT_NONE);
+    ASSERT_ERROR(s, CLT_INDEX_ERROR, "clt_put_along_axis: needs an axis, not CLT_NONE");
+    clt_sort(s, x, INT64_C(1) << 32, false);
+    ASSERT_ERROR(s, CLT_INDEX_ERROR, "axis 4294967296 is out of range");
+}

@@ -142,9 +142,4 @@ CLT_API clt_tensor *clt_atanh(clt_scope *s, clt_tensor *x);
 /* The error function of real floats. */
 CLT_API clt_tensor *clt_erf(clt_scope *s, clt_tensor *x);
 
-/* For language bindings: the library's table of plain elementwise functions, counted from 0. Returns a name
- * such as "add", which lasts as long as the process, and sets `*arity`, unless that is NULL, to the number of
- * tensors that clt_add takes after the scope. Out of range, gives NULL and 0. The order may change. */
-CLT_API const char *clt_elementwise_at(int index, int *arity);
-
 #endif

@@ -83,13 +83,13 @@ CLT_API clt_status clt_add_at(clt_scope *s, clt_tensor *x, int count, const clt_
 CLT_API clt_tensor *clt_take(clt_scope *s, clt_tensor *x, clt_tensor *indices, int64_t axis);
 
 /* For axis 1 of a matrix, x[i, indices[i, j]]. `indices` has the rank of `x`, and on the other axes the two
- * broadcast together. */
-CLT_API clt_tensor *clt_take_along_axis(clt_scope *s, clt_tensor *x, clt_tensor *indices, int axis);
+ * broadcast together. With the axis CLT_NONE, flattens `x` first. */
+CLT_API clt_tensor *clt_take_along_axis(clt_scope *s, clt_tensor *x, clt_tensor *indices, int64_t axis);
 
-/* Write and add `value` where clt_take_along_axis would read. */
+/* Write and add `value` where clt_take_along_axis would read. They refuse the axis CLT_NONE. */
 CLT_API clt_status clt_put_along_axis(clt_scope *s, clt_tensor *x, clt_tensor *indices, clt_tensor *value,
-                                      int axis);
+                                      int64_t axis);
 CLT_API clt_status clt_scatter_add(clt_scope *s, clt_tensor *x, clt_tensor *indices, clt_tensor *value,
-                                   int axis);
+                                   int64_t axis);
 
 #endif

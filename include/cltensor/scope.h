@@ -8,12 +8,13 @@
 #include <cltensor/types.h>
 
 /* Opens a new context. `settings` is NULL or a NULL-terminated list of "name=value"; the environment
- * variable CLTENSOR_NAME supplies each default.
+ * variable CLTENSOR_NAME supplies each default. An unknown name is an error, and so is a variable that is one
+ * slip from a setting's, such as CLTENSOR_DEVICES.
  *
  *   device        gpu, cpu, an index, or part of a name. Default: the best GPU, else a CPU device
  *   cache_dir     Default $XDG_CACHE_HOME/cltensor, else ~/.cache/cltensor. Empty: no disk cache
- *   cache_size    Bytes, with an optional K, M, G or T. Default 1G
- *   memory_limit  Device bytes that the context may hold, written likewise. Default: the device's memory
+ *   cache_size    Bytes, with an optional K, M, G or T. Default 1G. 0: nothing is stored
+ *   memory_limit  Device bytes that the context may hold, written likewise. Default, or 0: all
  *   fusion        0 runs one kernel per operation
  *   schedule      gpu or cpu: that kind of device's tuned kernels, on any device and at any size
  *   matmul        cpu, gpu, mma, wgmma, clblast or reduction: that back end for the matrix products it takes

@@ -7,10 +7,11 @@
 
 #include <cltensor/types.h>
 
-CLT_API clt_tensor *clt_sort(clt_scope *s, clt_tensor *x, int axis, bool descending);
+/* With the axis CLT_NONE, this and clt_argsort flatten `x` first. */
+CLT_API clt_tensor *clt_sort(clt_scope *s, clt_tensor *x, int64_t axis, bool descending);
 
 /* The i64 indices along `axis` that sort `x`. */
-CLT_API clt_tensor *clt_argsort(clt_scope *s, clt_tensor *x, int axis, bool descending);
+CLT_API clt_tensor *clt_argsort(clt_scope *s, clt_tensor *x, int64_t axis, bool descending);
 
 /* The first `k` elements of clt_sort, descending if `largest`, found without sorting a long axis whole. `k`
  * is at most the length of the axis. `*indices`, unless `indices` is NULL, receives where they are in `x`,

@@ -9,7 +9,10 @@ int clt__checked_axis(clt_scope *s, int64_t axis, int rank)
 {
     if (axis >= -rank && axis < rank)
         return (int)(axis < 0 ? axis + rank : axis);
-    clt__fail(s, CLT_INDEX_ERROR, "axis %" PRId64 " is out of range for rank %d", axis, rank);
+    if (axis == CLT_NONE)
+        clt__fail(s, CLT_INDEX_ERROR, "needs an axis, not CLT_NONE");
+    else
+        clt__fail(s, CLT_INDEX_ERROR, "axis %" PRId64 " is out of range for rank %d", axis, rank);
     return -1;
 }
 

@@ -3,12 +3,12 @@
 #include "ops/reductions.h"
 #include "routines/scan.h"
 
-static clt_tensor *accumulate(clt_scope *s, clt_tensor *x, int named_axis, bool product, bool initial)
+static clt_tensor *accumulate(clt_scope *s, clt_tensor *x, int64_t along, bool product, bool initial)
 {
-    clt_dims shape = x->rank > 0 ? clt_shape_of(x) : CLT_DIMS(1);
-    int axis = clt__checked_axis(s, named_axis, shape.count);
+    int axis = clt__axis_or_flat(s, &x, x->rank == 0 && (along == 0 || along == -1) ? CLT_NONE : along);
     if (axis < 0)
         return NULL;
+    clt_dims shape = clt_shape_of(x);
     if (shape.at[axis] == INT64_MAX)
         return clt__fail(s, CLT_SHAPE_ERROR, "shape %s is too large", SHAPE_TEXT(x));
 
@@ -26,12 +26,12 @@ static clt_tensor *accumulate(clt_scope *s, clt_tensor *x, int named_axis, bool 
     return clt__routine(s, &clt__scan_routine, dtype, shape, 1, &x, &scan, sizeof scan);
 }
 
-clt_tensor *clt_cumulative_sum(clt_scope *s, clt_tensor *x, int axis, bool include_initial)
+clt_tensor *clt_cumulative_sum(clt_scope *s, clt_tensor *x, int64_t axis, bool include_initial)
 {
     return OPERATION(s, accumulate(s, x, axis, false, include_initial), x);
 }
 
-clt_tensor *clt_cumulative_prod(clt_scope *s, clt_tensor *x, int axis, bool include_initial)
+clt_tensor *clt_cumulative_prod(clt_scope *s, clt_tensor *x, int64_t axis, bool include_initial)
 {
     return OPERATION(s, accumulate(s, x, axis, true, include_initial), x);
 }

@@ -9,6 +9,16 @@ _Static_assert((int)CLT_KIND_BOOL == KIND_BOOL && (int)CLT_KIND_SIGNED_INTEGER =
                    (int)CLT_KIND_COMPLEX_FLOATING == KIND_COMPLEX,
                "the public kinds are the type table's");
 
+const char *clt_dtype_name(clt_dtype dtype)
+{
+    return is_dtype(dtype) ? clt__dtypes[dtype].name : NULL;
+}
+
+size_t clt_dtype_size(clt_dtype dtype)
+{
+    return is_dtype(dtype) ? (size_t)clt__dtypes[dtype].size : 0;
+}
+
 clt_tensor *clt_bool(clt_scope *s, bool value)
 {
     return CREATION(s, clt__weak(s, (struct scalar){.dtype = CLT_BOOL, .bytes = {value}}));

@@ -19,19 +19,6 @@
 #define ELEMENTWISE(NAME, name, arity, kinds, rule, cost) PUBLIC_##arity(OP_##NAME, clt_##name)
 #define INTERNAL(NAME, name, arity, kinds, rule, cost)
 #include "graph/elementwise.def"
-#undef ELEMENTWISE
-
-const char *clt_elementwise_at(int index, int *arity)
-{
-    static const enum operation listed[] = {
-#define ELEMENTWISE(NAME, name, arity, kinds, rule, cost) OP_##NAME,
-#include "graph/elementwise.def"
-    };
-    bool exists = index >= 0 && index < COUNT_OF(listed);
-    if (arity)
-        *arity = exists ? clt__operations[listed[index]].arity : 0;
-    return exists ? clt__operations[listed[index]].name : NULL;
-}
 
 static clt_tensor *truth(clt_scope *s, clt_tensor *x)
 {

@@ -37,13 +37,13 @@ static clt_tensor *sort_rows(clt_scope *s, clt_tensor *rows, bool descending, bo
 }
 
 /* A view of `x` with `axis` last, once both have been checked. */
-static clt_tensor *as_rows(clt_scope *s, clt_tensor *x, int axis)
+static clt_tensor *as_rows(clt_scope *s, clt_tensor *x, int64_t axis)
 {
     if (!clt__require_kind(s, x->dtype, KIND_ORDERED) ||
         clt__checked_axis(s, axis, x->rank > 0 ? x->rank : 1) < 0)
         return NULL;
     x = clt__convert(s, x, x->dtype);
-    return clt_rank_of(x) > 0 ? clt_swapaxes(s, x, axis, -1) : clt_ravel(s, x);
+    return clt_rank_of(x) > 0 ? clt_swapaxes(s, x, (int)axis, -1) : clt_ravel(s, x);
 }
 
 /* Undoes as_rows, with a row-major result. */
@@ -54,17 +54,22 @@ static clt_tensor *from_rows(clt_scope *s, clt_tensor *rows, const clt_tensor *x
     return axis == -1 || axis == x->rank - 1 ? rows : clt_copy(s, clt_swapaxes(s, rows, axis, -1));
 }
 
-static clt_tensor *sort(clt_scope *s, clt_tensor *x, int axis, bool descending, bool indexed)
+static clt_tensor *sort(clt_scope *s, clt_tensor *x, int64_t axis, bool descending, bool indexed)
 {
-    return from_rows(s, sort_rows(s, as_rows(s, x, axis), descending, indexed), x, axis);
+    if (axis == CLT_NONE) {
+        x = clt_ravel(s, x);
+        axis = 0;
+    }
+    clt_tensor *rows = x ? as_rows(s, x, axis) : NULL;
+    return rows ? from_rows(s, sort_rows(s, rows, descending, indexed), x, (int)axis) : NULL;
 }
 
-clt_tensor *clt_sort(clt_scope *s, clt_tensor *x, int axis, bool descending)
+clt_tensor *clt_sort(clt_scope *s, clt_tensor *x, int64_t axis, bool descending)
 {
     return OPERATION(s, sort(s, x, axis, descending, false), x);
 }
 
-clt_tensor *clt_argsort(clt_scope *s, clt_tensor *x, int axis, bool descending)
+clt_tensor *clt_argsort(clt_scope *s, clt_tensor *x, int64_t axis, bool descending)
 {
     return OPERATION(s, sort(s, x, axis, descending, true), x);
 }

@@ -20,9 +20,10 @@ clt_tensor *clt_take(clt_scope *s, clt_tensor *x, clt_tensor *indices, int64_t a
     return OPERATION(s, take(s, x, indices, axis), x, indices);
 }
 
-static bool places_along(clt_scope *s, clt_tensor *x, clt_tensor *indices, int axis, struct places *places)
+static bool places_along(clt_scope *s, clt_tensor *x, clt_tensor *indices, int64_t along,
+                         struct places *places)
 {
-    axis = clt__checked_axis(s, axis, x->rank);
+    int axis = clt__checked_axis(s, along, x->rank);
     if (axis < 0)
         return false;
     clt__view_of(x, &places->view);
@@ -44,14 +45,19 @@ static bool places_along(clt_scope *s, clt_tensor *x, clt_tensor *indices, int a
     return places->offsets != NULL;
 }
 
-clt_tensor *clt_take_along_axis(clt_scope *s, clt_tensor *x, clt_tensor *indices, int axis)
+static clt_tensor *take_along(clt_scope *s, clt_tensor *x, clt_tensor *indices, int64_t along)
 {
     struct places places;
-    return OPERATION(s, places_along(s, x, indices, axis, &places) ? clt__read_places(s, x, &places) : NULL,
-                     x, indices);
+    int axis = clt__axis_or_flat(s, &x, along);
+    return axis >= 0 && places_along(s, x, indices, axis, &places) ? clt__read_places(s, x, &places) : NULL;
 }
 
-static void write_along(clt_scope *s, clt_tensor *x, clt_tensor *indices, clt_tensor *value, int axis,
+clt_tensor *clt_take_along_axis(clt_scope *s, clt_tensor *x, clt_tensor *indices, int64_t axis)
+{
+    return OPERATION(s, take_along(s, x, indices, axis), x, indices);
+}
+
+static void write_along(clt_scope *s, clt_tensor *x, clt_tensor *indices, clt_tensor *value, int64_t axis,
                         enum write_mode mode)
 {
     struct places places;
@@ -59,12 +65,13 @@ static void write_along(clt_scope *s, clt_tensor *x, clt_tensor *indices, clt_te
         clt__write_places(s, x, &places, value, mode);
 }
 
-clt_status clt_put_along_axis(clt_scope *s, clt_tensor *x, clt_tensor *indices, clt_tensor *value, int axis)
+clt_status clt_put_along_axis(clt_scope *s, clt_tensor *x, clt_tensor *indices, clt_tensor *value,
+                              int64_t axis)
 {
     return COMMAND(s, write_along(s, x, indices, value, axis, WRITE_REPLACE), x, indices, value);
 }
 
-clt_status clt_scatter_add(clt_scope *s, clt_tensor *x, clt_tensor *indices, clt_tensor *value, int axis)
+clt_status clt_scatter_add(clt_scope *s, clt_tensor *x, clt_tensor *indices, clt_tensor *value, int64_t axis)
 {
     return COMMAND(s, write_along(s, x, indices, value, axis, WRITE_ADD), x, indices, value);
 }

@@ -13,7 +13,7 @@ struct listing {
     uint32_t words[4 * MAX_NODES];
 };
 
-void clt__set_number(struct plan *plan, int place, int64_t number)
+static void set_number(struct plan *plan, int place, int64_t number)
 {
     if (plan->description.wide)
         plan->parameters.wide[place] = number;
@@ -23,7 +23,7 @@ void clt__set_number(struct plan *plan, int place, int64_t number)
 
 static void add_number(struct plan *plan, int64_t number)
 {
-    clt__set_number(plan, plan->description.number_count++, number);
+    set_number(plan, plan->description.number_count++, number);
 }
 
 static bool needs_wide_indices(const struct plan *plan)

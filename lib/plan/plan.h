@@ -94,9 +94,6 @@ void clt__schedule(struct plan *plan, int epilogue_width);
 /* Schedules the draft for work-groups of at most `largest_group`, and lists its nodes and parameters. */
 void clt__plan(struct plan *plan, const struct draft *draft, int largest_group, int epilogue_width);
 
-/* Sets one of the kernel's numbers. */
-void clt__set_number(struct plan *plan, int place, int64_t number);
-
 /* plan/summary.c */
 
 /* One line on a planned kernel, for logs, timelines and explanations. */

@@ -155,15 +155,22 @@ static bool is_computed_again(const struct draft *draft, const struct value *val
     return !costs_at_most(draft, value, is_expanded(value) ? SHALLOW : TRIVIAL, false);
 }
 
-static bool is_read_in_order(const struct recipe *recipe, int input)
+/* Whether the strides go over all of the value in row-major order. */
+static bool covers_in_order(int rank, const int64_t *sizes, const int64_t *strides, const struct value *value)
 {
     int64_t dense = 1;
-    for (int axis = recipe->rank - 1; axis >= 0; axis--) {
-        if (recipe->inputs[input].strides[axis] != dense)
+    for (int axis = rank - 1; axis >= 0; axis--) {
+        if (strides[axis] != dense)
             return false;
-        dense *= recipe->shape[axis];
+        dense *= sizes[axis];
     }
-    return dense == recipe->inputs[input].value->size;
+    return dense == value->size;
+}
+
+static bool is_read_in_order(const struct recipe *recipe, int input)
+{
+    return covers_in_order(recipe->rank, recipe->shape, recipe->inputs[input].strides,
+                           recipe->inputs[input].value);
 }
 
 /* The reduction or routine that the value is an epilogue of, or NULL: a short elementwise chain leads to it,
@@ -310,11 +317,5 @@ bool clt__takes_epilogue(const struct draft *draft, const struct term *term)
         draft->has_rows || draft->serial_count || draft->root_count == 0 || term->next != NO_TERM ||
         term->access.offset != 0 || term->value->computed)
         return false;
-    int64_t dense = 1;
-    for (int axis = draft->axis_count - 1; axis >= 0; axis--) {
-        if (term->access.strides[axis] != dense)
-            return false;
-        dense *= draft->sizes[axis];
-    }
-    return dense == term->value->size;
+    return covers_in_order(draft->axis_count, draft->sizes, term->access.strides, term->value);
 }

@@ -31,7 +31,7 @@ clt_tensor *clt__assignable(clt_scope *s, clt_tensor *value, clt_dtype dtype)
 {
     if (value && has_kind(value->dtype, KIND_COMPLEX) && !has_kind(dtype, KIND_COMPLEX))
         return clt__fail(s, CLT_TYPE_ERROR, "a %s value would lose its imaginary part as %s",
-                         clt_dtype_name(value->dtype), clt_dtype_name(dtype));
+                         clt__dtypes[value->dtype].name, clt__dtypes[dtype].name);
     return clt__convert(s, value, dtype);
 }
 

@@ -1,19 +1,9 @@
-/* The public facts about the library, its types and its devices. */
+/* The public facts about the library and its devices. */
 #include "scope/scope.h"
 
 const char *clt_version(void)
 {
     return PACKAGE_VERSION;
-}
-
-const char *clt_dtype_name(clt_dtype dtype)
-{
-    return is_dtype(dtype) ? clt__dtypes[dtype].name : NULL;
-}
-
-size_t clt_dtype_size(clt_dtype dtype)
-{
-    return is_dtype(dtype) ? (size_t)clt__dtypes[dtype].size : 0;
 }
 
 int clt_device_count(void)

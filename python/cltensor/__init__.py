@@ -5,7 +5,7 @@ Operations only record their work. It runs, fused into few kernels, when a resul
 
 from math import e, inf, nan, pi
 
-from . import _array, _elementwise, _hints, _library, nn, opencl, random
+from . import _array, _hints, _library, nn, opencl, random
 from ._array import Array
 from ._creation import (
     arange,
@@ -462,10 +462,6 @@ __all__ = [
     "zeros_like",
 ]
 # fmt: on
-
-_newer = _elementwise.bind_newer_functions()
-globals().update(_newer)
-__all__ += _newer
 
 # Set this way so that type checkers still refuse unknown names.
 globals()["__getattr__"] = _hints.refuse_name

@@ -14,6 +14,7 @@ from ._array import Array, Operand
 from ._calls import command, device_among, operation, query
 from ._device import Device, DeviceLike, Scope
 from ._library import declare
+from ._opaque import Opaque, make
 
 
 class _Argument(ctypes.Structure):
@@ -97,11 +98,12 @@ _launch = command("clt_launch", POINTER, DIMS, DIMS, INT, Parameter(c_void_p, _a
 
 
 @final
-class Function:
+class Function(Opaque):
     """What `define_function` returns. Call it with arrays and numbers, which broadcast."""
 
     __slots__ = ("_handle", "_texts")
 
+    _makers = "cltensor.define_function"
     _release: ClassVar[Any] = declare("clt_function_release", None, c_void_p)
 
     def __init__(self, handle: int, texts: tuple[str, str]) -> None:
@@ -122,11 +124,12 @@ class Function:
 
 
 @final
-class Kernel:
+class Kernel(Opaque):
     """What `define_kernel` returns."""
 
     __slots__ = ("_handle", "_texts")
 
+    _makers = "cltensor.define_kernel"
     _release: ClassVar[Any] = declare("clt_kernel_release", None, c_void_p)
 
     def __init__(self, handle: int, texts: tuple[str, str]) -> None:
@@ -159,6 +162,7 @@ class Kernel:
         return define_kernel, self._texts
 
 
+# Saved pickles name this function and its module.
 def define_function(signature: str, code: str, /, *, device: DeviceLike = None) -> Function:
     """An elementwise function that fuses as a built-in one does.
 
@@ -167,12 +171,13 @@ def define_function(signature: str, code: str, /, *, device: DeviceLike = None) 
     compiled on `device` now, or with T at the first call for each type, and serves all devices. Raises
     CompileError.
     """
-    return Function(_define_function(signature, code, device=device), (signature, code))
+    return make(Function, _define_function(signature, code, device=device), (signature, code))
 
 
+# Saved pickles name this function and its module.
 def define_kernel(source: str, name: str, /, *, device: DeviceLike = None) -> Kernel:
     """The kernel `name` of an OpenCL C source. It is compiled on `device` now, and serves all devices.
 
     Raises CompileError.
     """
-    return Kernel(_define_kernel(source, name, device=device), (source, name))
+    return make(Kernel, _define_kernel(source, name, device=device), (source, name))

@@ -12,6 +12,7 @@ from typing import Any, ClassVar, TypeAlias, final
 
 from ._dtypes import DTypeLike, as_dtype
 from ._library import declare
+from ._opaque import Opaque, make
 
 
 class CompileError(ValueError):
@@ -94,7 +95,7 @@ _default: Device | None = None
 
 
 @final
-class Device:
+class Device(Opaque):
     """An OpenCL device with a context, from `devices`, `default_device` or `open_device`.
 
     Arrays combine only with arrays of the same Device object.
@@ -102,6 +103,7 @@ class Device:
 
     __slots__ = ("__weakref__", "_handle", "_idle", "_root", "_settings")
 
+    _makers = "cltensor.devices or cltensor.open_device"
     _release: ClassVar[Any] = declare("clt_release", None, c_void_p)
 
     def __init__(self, handle: int, root: Scope | None, settings: dict[str, object]) -> None:
@@ -185,9 +187,10 @@ def open_device(device: int | str | None = None, **settings: object) -> Device:
     cache_size, memory_limit, fusion, schedule, matmul, tf32, log and trace.
     """
     root = _open_context(device, settings)
-    return Device(device_of(root), root, settings)
+    return make(Device, device_of(root), root, settings)
 
 
+# Saved pickles name this function and its module.
 def as_device(device: DeviceLike) -> Device:
     """The Device that a `device` argument means. All selectors of one OpenCL device give the same one."""
     if device is None:
@@ -218,7 +221,7 @@ def set_default_device(device: DeviceLike, /) -> None:
 
 def devices() -> tuple[Device, ...]:
     """The devices of all platforms, then the default one if it came from open_device."""
-    found = [_shared.setdefault(at, Device(_device_at(at), None, {})) for at in range(_device_count())]
+    found = [_shared.setdefault(at, make(Device, _device_at(at), None, {})) for at in range(_device_count())]
     return tuple(found if _default is None or _default in found else [*found, _default])
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias, final
 
 from ._library import declare
+from ._opaque import Opaque, make
 
 AUTO = -1
 
@@ -17,10 +18,12 @@ _isdtype = declare("clt_isdtype", c_bool, c_int, c_uint)
 
 
 @final
-class DType:
+class DType(Opaque):
     """An element type. There is one object for each, such as `cltensor.float32`."""
 
     __slots__ = ("_code", "_format", "itemsize", "kind", "name")
+
+    _makers = "cltensor.float32 or the like"
 
     def __init__(self, code: int, kind: str, struct_format: str) -> None:
         self._code = code
@@ -40,21 +43,21 @@ class DType:
 
 
 DTYPES = (
-    bool_ := DType(0, "b", "?"),
-    int8 := DType(1, "i", "b"),
-    int16 := DType(2, "i", "h"),
-    int32 := DType(3, "i", "i"),
-    int64 := DType(4, "i", "q"),
-    uint8 := DType(5, "u", "B"),
-    uint16 := DType(6, "u", "H"),
-    uint32 := DType(7, "u", "I"),
-    uint64 := DType(8, "u", "Q"),
-    float16 := DType(9, "f", ""),
-    bfloat16 := DType(10, "f", ""),
-    float32 := DType(11, "f", "f"),
-    float64 := DType(12, "f", "d"),
-    complex64 := DType(13, "c", "f"),
-    complex128 := DType(14, "c", "d"),
+    bool_ := make(DType, 0, "b", "?"),
+    int8 := make(DType, 1, "i", "b"),
+    int16 := make(DType, 2, "i", "h"),
+    int32 := make(DType, 3, "i", "i"),
+    int64 := make(DType, 4, "i", "q"),
+    uint8 := make(DType, 5, "u", "B"),
+    uint16 := make(DType, 6, "u", "H"),
+    uint32 := make(DType, 7, "u", "I"),
+    uint64 := make(DType, 8, "u", "Q"),
+    float16 := make(DType, 9, "f", ""),
+    bfloat16 := make(DType, 10, "f", ""),
+    float32 := make(DType, 11, "f", "f"),
+    float64 := make(DType, 12, "f", "d"),
+    complex64 := make(DType, 13, "c", "f"),
+    complex128 := make(DType, 14, "c", "d"),
 )
 
 # Each Python number type's default, from the lowest kind to the highest.
@@ -65,6 +68,7 @@ _BY_NAME = {dtype.name: dtype for dtype in DTYPES} | {kind.__name__: to for kind
 DTypeLike: TypeAlias = "DType | str | type"
 
 
+# Saved pickles name this function and its module.
 def as_dtype(dtype: object) -> DType:
     """The type that a DType, a name, a Python number type or one of NumPy's types stands for."""
     if isinstance(dtype, DType):

@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-import itertools
-from ctypes import POINTER, c_char_p, c_int
-
 from ._arguments import OPTIONAL_TENSOR, TENSOR
 from ._array import Array, Operand
-from ._calls import Binary, Unary, binary, operation, unary
-from ._library import declare, declared
+from ._calls import binary, operation, unary
 
 abs = unary("abs", "|x|, which is real for a complex x.")
 acos = unary("acos", "The inverse cosine.")
@@ -84,7 +80,6 @@ subtract = binary("subtract", "x1 - x2.")
 
 _clip = operation("clt_clip", TENSOR, OPTIONAL_TENSOR, OPTIONAL_TENSOR)
 _where = operation("clt_where", TENSOR, TENSOR, TENSOR)
-_elementwise_at = declare("clt_elementwise_at", c_char_p, c_int, POINTER(c_int))
 
 
 def clip(x: Array, /, min: Operand | None = None, max: Operand | None = None) -> Array:
@@ -95,17 +90,3 @@ def clip(x: Array, /, min: Operand | None = None, max: Operand | None = None) ->
 def where(condition: Array, x1: Operand, x2: Operand, /) -> Array:
     """x1 where the condition holds, else x2."""
     return _where(condition, x1, x2)
-
-
-def bind_newer_functions() -> dict[str, Unary | Binary]:
-    """Adds the functions of the C library's table that no module has bound, and returns them."""
-    newer: dict[str, Unary | Binary] = {}
-    arity = c_int()
-    for index in itertools.count():
-        name = (_elementwise_at(index, arity) or b"").decode()
-        if not name:
-            break
-        if f"clt_{name}" not in declared:
-            bind = unary if arity.value == 1 else binary
-            newer[name] = globals()[name] = bind(name, f"The elementwise function clt_{name}(3).")
-    return newer

@@ -13,6 +13,7 @@ from ._array import Array
 from ._calls import command, device_among, query
 from ._device import Device, DeviceLike, Scope, as_device
 from ._library import declare
+from ._opaque import Opaque, make
 
 Result = TypeVar("Result", bound="Array | tuple[Array, ...] | list[Array] | None")
 
@@ -64,11 +65,12 @@ def _one_family(device: Device) -> Iterator[None]:
 
 
 @final
-class Graph(Generic[Result]):
+class Graph(Opaque, Generic[Result]):
     """What `capture` returns. `outputs` is what the function returned, and each replay writes to it."""
 
     __slots__ = ("_device", "_handle", "_lock", "outputs")
 
+    _makers = "cltensor.capture"
     _release: ClassVar[Any] = declare("clt_graph_release", None, c_void_p)
 
     def __init__(self, handle: int, device: Device, outputs: Result) -> None:
@@ -102,4 +104,4 @@ def capture(function: Callable[..., Result], /, *arguments: Any, device: DeviceL
         for output in outputs:
             if not isinstance(output, Array):
                 raise TypeError(f"a captured function returns arrays, not {type(output).__name__}")
-        return Graph(_end(len(outputs), outputs, device=device), device, result)
+        return make(Graph, _end(len(outputs), outputs, device=device), device, result)

@@ -94,6 +94,7 @@ def to_numpy(x: Array, dtype: Any, copy: bool | None) -> Any:
     return result if dtype is None else result.astype(dtype, copy=False)
 
 
+# Saved pickles name this function and its module.
 def from_bytes(data: Any, dtype: DType, shape: tuple[int, ...], device: DeviceLike = None) -> Array:
     """The reverse of `read`. Pickles name this function."""
     view = memoryview(data)

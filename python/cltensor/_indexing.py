@@ -12,7 +12,7 @@ from typing import Any, TypeAlias, final
 
 import cltensor
 
-from ._arguments import INT, INT64_MAX, OPTIONAL_INT64, TENSOR, Parameter, existing, keep
+from ._arguments import INT, INT64, INT64_MAX, OPTIONAL_INT64, TENSOR, Parameter, existing, keep
 from ._array import Array, Operand
 from ._calls import command, operation
 from ._device import Device, Scope
@@ -96,9 +96,9 @@ _index = operation("clt_index", TENSOR, INT, _SUBSCRIPTS)
 _index_put = command("clt_index_put", TENSOR, INT, _SUBSCRIPTS, TENSOR)
 _add_at = command("clt_add_at", TENSOR, INT, _SUBSCRIPTS, TENSOR)
 _take = operation("clt_take", TENSOR, TENSOR, OPTIONAL_INT64)
-_take_along_axis = operation("clt_take_along_axis", TENSOR, TENSOR, INT)
-_put_along_axis = command("clt_put_along_axis", TENSOR, TENSOR, TENSOR, INT)
-_scatter_add = command("clt_scatter_add", TENSOR, TENSOR, TENSOR, INT)
+_take_along_axis = operation("clt_take_along_axis", TENSOR, TENSOR, OPTIONAL_INT64)
+_put_along_axis = command("clt_put_along_axis", TENSOR, TENSOR, TENSOR, INT64)
+_scatter_add = command("clt_scatter_add", TENSOR, TENSOR, TENSOR, INT64)
 
 
 def index(x: Array, key: Key) -> Array:
@@ -129,7 +129,7 @@ def take(x: Array, indices: Array, /, axis: int | None = None) -> Array:
     return _take(x, indices, axis)
 
 
-def take_along_axis(x: Array, indices: Array, /, axis: int = -1) -> Array:
+def take_along_axis(x: Array, indices: Array, /, axis: int | None = -1) -> Array:
     """For the last axis of a matrix, x[i, indices[i, j]]."""
     return _take_along_axis(x, indices, axis)
 

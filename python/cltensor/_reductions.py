@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ._arguments import AXES, BOOL, DOUBLE, DTYPE, INT, TENSOR
+from ._arguments import AXES, BOOL, DOUBLE, DTYPE, INT64, TENSOR
 from ._array import Array, Axes
 from ._calls import operation
 from ._creation import asarray, astype
@@ -23,8 +23,8 @@ _any = operation("clt_any", TENSOR, AXES, BOOL)
 _all = operation("clt_all", TENSOR, AXES, BOOL)
 _count_nonzero = operation("clt_count_nonzero", TENSOR, AXES, BOOL)
 _logsumexp = operation("clt_logsumexp", TENSOR, AXES, BOOL)
-_cumulative_sum = operation("clt_cumulative_sum", TENSOR, INT, BOOL)
-_cumulative_prod = operation("clt_cumulative_prod", TENSOR, INT, BOOL)
+_cumulative_sum = operation("clt_cumulative_sum", TENSOR, INT64, BOOL)
+_cumulative_prod = operation("clt_cumulative_prod", TENSOR, INT64, BOOL)
 
 
 def sum(x: Array, /, axis: Axes = None, *, dtype: DTypeLike | None = None, keepdims: bool = False) -> Array:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from ctypes import c_void_p
 from typing import NamedTuple
 
-from ._arguments import BOOL, INT, INT64, OPTIONAL_TENSOR, RESULTS, TENSOR, choice
+from ._arguments import BOOL, INT, INT64, OPTIONAL_INT64, OPTIONAL_TENSOR, RESULTS, TENSOR, choice
 from ._array import Array, Operand
 from ._calls import operation, several, unary
 from ._views import unstack
 
-_sort = operation("clt_sort", TENSOR, INT, BOOL)
-_argsort = operation("clt_argsort", TENSOR, INT, BOOL)
+_sort = operation("clt_sort", TENSOR, OPTIONAL_INT64, BOOL)
+_argsort = operation("clt_argsort", TENSOR, OPTIONAL_INT64, BOOL)
 _top_k = several("clt_top_k", c_void_p, TENSOR, INT64, INT, BOOL, RESULTS)
 _searchsorted = operation(
     "clt_searchsorted", TENSOR, TENSOR, choice("side", "left", "right"), OPTIONAL_TENSOR
@@ -49,12 +49,12 @@ class UniqueInverseResult(NamedTuple):
     inverse_indices: Array
 
 
-def sort(x: Array, /, axis: int = -1, *, descending: bool = False, stable: bool = True) -> Array:
-    """x sorted along an axis, with NaN last. Every sort is stable."""
+def sort(x: Array, /, axis: int | None = -1, *, descending: bool = False, stable: bool = True) -> Array:
+    """x sorted along an axis, or flattened if that is None, with NaN last. Every sort is stable."""
     return _sort(x, axis, descending)
 
 
-def argsort(x: Array, /, axis: int = -1, *, descending: bool = False, stable: bool = True) -> Array:
+def argsort(x: Array, /, axis: int | None = -1, *, descending: bool = False, stable: bool = True) -> Array:
     """The indices along an axis that sort x. Every sort is stable."""
     return _argsort(x, axis, descending)
 

@@ -22,6 +22,7 @@ from ._dtypes import DTypeLike, as_dtype, bfloat16, float32
 from ._evaluation import eval_many, prefetch_on
 from ._host import address_of, buffer_dtype, python_function
 from ._library import declare
+from ._opaque import make
 
 _stream = declare("clt_stream", Scope, c_void_p)
 _read_async = query("clt_read_async", c_void_p, TENSOR, POINTER, SIZE)
@@ -124,7 +125,7 @@ class Stream:
         self._device._idle.append(scope)
         if error_of(root):
             raise root.exception()
-        self._queue = Device(self._device._handle, root, {})
+        self._queue = make(Device, self._device._handle, root, {})
 
     @property
     def device(self) -> Device:

@@ -19,6 +19,7 @@ from ._device import Device, DeviceLike, Scope, as_device, device_of, error_of, 
 from ._dtypes import as_dtype
 from ._host import READ, READ_WRITE, RELEASE, element_strides, wrapped
 from ._library import declare
+from ._opaque import make
 
 __all__ = ["event", "export", "open_device", "queue", "wait_for", "wrap"]
 
@@ -50,7 +51,7 @@ def open_device(queue: Any, /, **settings: object) -> Device:
     root: Scope = _open(settings_list(settings), _checked(queue, _pyopencl().CommandQueue).int_ptr)
     if error_of(root):
         raise root.exception()
-    return Device(device_of(root), root, settings)
+    return make(Device, device_of(root), root, settings)
 
 
 def queue(device: DeviceLike = None) -> Any:

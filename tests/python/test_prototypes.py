@@ -74,12 +74,3 @@ def test_every_public_function_is_exported_and_documented():
         functions = {name: each for name, each in vars(module).items() if callable(each) and name[0] != "_"}
         assert all(functions[name].__doc__ for name in functions.keys() & module.__all__)
     assert {name for name in vars(cltensor) if name[0] != "_"} <= set(cltensor.__all__)
-
-
-def test_an_elementwise_function_that_only_the_c_library_has_is_bound(monkeypatch):
-    for name in "negative", "subtract":
-        monkeypatch.delitem(_library.declared, f"clt_{name}")
-        monkeypatch.delattr(cltensor._elementwise, name)
-    newer = cltensor._elementwise.bind_newer_functions()
-    assert newer.keys() == {"negative", "subtract"}
-    assert newer["subtract"](newer["negative"](cltensor.asarray([1, 2])), 10).tolist() == [-11, -12]
