@@ -17,7 +17,8 @@ __attribute__((constructor)) static void ask_for_whole_stacks(void)
 TEST(collectives_take_every_type_and_an_error_on_one_rank_fails_all)
 {
     ASSERT_EXITS(RUN(LAUNCH, RANK, "values", "errors", "pieces"), 0);
-    ASSERT_SAYS("values passed\nerrors passed\npieces passed\n");
+    ASSERT_SAYS("values passed\n");
+    ASSERT_SAYS("errors passed\npieces passed\n");
 }
 
 /* It takes 13 GB of memory. */
