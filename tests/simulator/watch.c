@@ -9,6 +9,7 @@
 #include "base/dtype.h"
 #include "base/text.h"
 #include "device/devices.h"
+#include "device/pinned.h"
 #include "device/pool.h"
 
 static const struct pose poses[] = {
@@ -32,6 +33,15 @@ struct block *__wrap_clt__block_acquire(struct driver *driver, size_t bytes, voi
     if (block)
         clRetainMemObject(block->handle);
     return block;
+}
+
+/* With no pinned memory an upload is one write. At each write to a buffer, Oclgrind forgets the earlier ones.
+ */
+__typeof__(clt__pin) __wrap_clt__pin;
+
+cl_int __wrap_clt__pin(const struct driver *driver UNUSED, struct pinned *pinned UNUSED, size_t bytes UNUSED)
+{
+    return CL_MEM_OBJECT_ALLOCATION_FAILURE;
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
