@@ -109,13 +109,22 @@ static void emit_step(struct emitter *e, int pass, bool ordered)
         e->facts[n].in_array |= e->facts[n].kept && e->facts[n].depth;
 }
 
+/* Wide vectors of narrow elements fill the registers, so a reduction down such columns has few work-items at
+ * a time, and each needs more loads under way. */
+static int unrolling(const struct description *description)
+{
+    if (description->serial_count)
+        return 1;
+    return !description->lanes_on_rows && !description->ragged && description->width >= 8 ? 8 : 4;
+}
+
 /* The steps of one block, and the carries after them. */
 static void emit_block(struct emitter *e, int pass, int block, const char *end)
 {
     const struct description *description = e->description;
     clt__line(e, "const INDEX stop = min(%s, block + %d);", end, block * description->team);
     if (description->gpu)
-        clt__line(e, "#pragma unroll %d", description->serial_count ? 1 : 4);
+        clt__line(e, "#pragma unroll %d", unrolling(description));
     clt__open(e, "for (INDEX step = block; step < stop; step += %d)", description->team);
     if (description->step_bound)
         clt__line(e, "const INDEX slot = step;");

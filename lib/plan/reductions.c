@@ -61,18 +61,27 @@ static int64_t fitting_group(const struct plan *plan, int64_t wanted)
     return group;
 }
 
+/* The steps of a member that are written out, with all their loads under way at once. */
+static int64_t unrolled_steps(const struct plan *plan)
+{
+    return plan->draft->feeds_back ? gpu.most_kept / plan->description.width : 2 * gpu.steps_per_member;
+}
+
 static void choose_team(struct plan *plan)
 {
     struct description *description = &plan->description;
     int64_t threads = resident_threads(plan), group = description->group, filling = filling_team(plan), team;
     if (description->lanes_on_rows) {
         team = larger(power_of_two_up(divide_up(plan->steps, gpu.steps_per_member)), filling);
+        bool loops = !plan->draft->feeds_back && plan->steps > group * unrolled_steps(plan);
         /* A larger group is worth it if it lets the row stay in registers. */
         int64_t keeping = power_of_two_up(divide_up(plan->steps * description->width, gpu.most_kept));
         if (plan->draft->feeds_back && keeping <= smaller(gpu.largest_team, plan->largest_group))
             group = larger(group, keeping);
-        /* With under two waves of long rows, the last wave would leave most of the device idle. */
-        else if (team > group && plan->items * group > threads / 4 && plan->items * group < 2 * threads)
+        /* With under two waves of long rows, the last wave would leave most of the device idle. And members
+         * that loop have fewer loads under way. */
+        else if (team > group && plan->items * group > threads / 4 &&
+                 (plan->items * group < 2 * threads || loops))
             group *= 2;
     } else {
         team = smaller(filling, larger(1, group >> log2_up(smaller(gpu.columns, plan->items))));
@@ -153,13 +162,15 @@ static void schedule_gpu_rows(struct plan *plan, const struct term *leader)
     choose_team(plan);
 
     int64_t each = power_of_two_up(divide_up(plan->steps, description->team));
-    int64_t kept = plan->draft->feeds_back ? gpu.most_kept / description->width : 2 * gpu.steps_per_member;
-    if (each <= kept && !plan->draft->serial_count && (plan->draft->feeds_back || !plan->pacer)) {
+    if (each <= unrolled_steps(plan) && !plan->draft->serial_count &&
+        (plan->draft->feeds_back || !plan->pacer)) {
         description->step_bound = (uint16_t)each;
     } else if (!plan->draft->feeds_back) {
-        int64_t wanted = resident_threads(plan) * gpu.waves;
+        /* Each part of a reduction down columns writes a whole row of results, so those take fewer. */
+        int64_t resident = resident_threads(plan);
+        int64_t wanted = description->lanes_on_rows ? resident * gpu.waves : resident / 2;
         int64_t threads = larger(1, plan->items * description->team);
-        if (threads <= wanted / (4 * (int64_t)gpu.waves))
+        if (threads <= resident / 4)
             plan->parts = larger(1, smaller(wanted / threads, each / (2 * (int64_t)gpu.steps_per_member)));
     }
 }

@@ -12,7 +12,7 @@ static const struct {
     int most_kept;        /* elements of a row that a work-item keeps in registers */
     int columns;          /* neighbouring items in a group of an outer reduction */
     int threads_per_unit; /* that keep a compute unit busy */
-    int waves;            /* of groups that a split reduction aims at */
+    int waves;            /* of groups that a split inner reduction aims at */
     int tile, tile_bytes;
     int serial_bound;
     int short_axis;
