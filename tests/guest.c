@@ -69,6 +69,8 @@ int main(int count, char **arguments)
 
     if (strcmp(way, "exit-when-idle") == 0) {
         finish_work(event);
+    } else if (strcmp(way, "close-in-exit-handler") == 0) {
+        CALL(clt_event_release)(event);
     } else if (strcmp(way, "unload-and-reload") == 0) {
         for (int turn = 0; turn < 2; turn++) {
             finish_work(turn ? start_work(path) : event);

@@ -174,7 +174,7 @@ TEST(a_product_takes_fewer_cores_if_no_buffer_holds_the_scratch_of_all)
     take_pose((struct pose){.largest_buffer = 2 << 20});
     clt_scope *s = OPEN_SCOPE(MODE_CPU, "matmul=cpu");
     check_product(s, 1032, 20, 200);
-    close_scope(s);
+    close_poor(s, "");
 }
 
 TEST(memory_that_the_driver_cannot_use_in_place_is_copied)
@@ -187,7 +187,7 @@ TEST(memory_that_the_driver_cannot_use_in_place_is_copied)
     clt_assign(s, x, clt_add(s, x, x));
     ck_assert_int_eq(clt_sync(s, x), CLT_OK);
     ck_assert_float_eq(lent[2], 6);
-    close_scope(s);
+    close_poor(s, "");
 }
 
 TEST(more_operands_than_the_arguments_hold_take_a_buffer_and_further_kernels)

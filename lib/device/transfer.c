@@ -70,7 +70,7 @@ static struct staging *take_stage(const struct transfer *transfer)
     while (stage && (stage->busy || stage->uploads != transfer->uploads || stage->memory.bytes != bytes))
         stage = stage->next;
     int *tried = &driver->stages_tried[transfer->uploads][is_long(transfer)];
-    if (!stage && *tried < MOST_STAGES) {
+    if (!stage && *tried < MOST_STAGES && (int64_t)bytes <= driver->device->properties.largest_buffer) {
         ++*tried;
         stage = calloc(1, sizeof *stage);
         if (!stage || clt__pin(driver, &stage->memory, bytes) != CL_SUCCESS) {

@@ -58,7 +58,7 @@ FAILURES = [
     (IndexError, "float32", lambda x: x[x]),
     (IndexError, "str", lambda x: x["a"]),
     (IndexError, "out of range", lambda x: x[2**70]),
-    (OverflowError, "4294967296", lambda x: xp.sort(x, axis=2**32)),
+    (OverflowError, "4294967296", lambda x: xp.nn.softmax(x, axis=2**32)),
     (OverflowError, "64-bit", lambda x: xp.zeros(2**64 + 1)),
     (OverflowError, "71 bits", lambda x: xp.arange(3) + 2**70),
     (OverflowError, "uint8", lambda x: xp.asarray([256], dtype=xp.uint8)),
