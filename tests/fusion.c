@@ -192,7 +192,9 @@ TEST_SCHEDULES(a_product_finishes_its_bias_and_residual_sum_and_on_a_gpu_normali
         WIDTH = 48,
         BLOCKS = 4
     };
-    for (int rows = 1; rows <= 5; rows += 4) {
+    /* Not CLBlast, which finishes nothing. */
+    clt_scope *tiled = OPEN_SCOPE(mode, mode == MODE_GPU ? "matmul=gpu" : "matmul=cpu");
+    for (int rows = 1; rows <= 5; rows += 4, s = tiled) {
         double x_values[5 * WIDTH], w_values[WIDTH * WIDTH], b_values[WIDTH];
         clt_tensor *x = on_host(s, CLT_DIMS(rows, WIDTH), rows * WIDTH, x_values, 1);
         clt_tensor *w = on_host(s, CLT_DIMS(WIDTH, WIDTH), WIDTH * WIDTH, w_values, 2);
@@ -207,6 +209,7 @@ TEST_SCHEDULES(a_product_finishes_its_bias_and_residual_sum_and_on_a_gpu_normali
         ck_assert_uint_eq(clt_counter(s, CLT_LAUNCHES) - before,
                           mode == MODE_GPU && rows == 1 ? BLOCKS : 2 * BLOCKS);
     }
+    close_scope(tiled);
 }
 
 TEST_SCHEDULES(writing_a_large_part_of_a_reduction_computes_it_once)
