@@ -120,6 +120,19 @@ TEST_SCOPE(a_mean_of_random_numbers_stores_none_of_them)
     ck_assert_uint_lt(clt_counter(s, CLT_DEVICE_PEAK), 1 << 20);
 }
 
+TEST(a_memory_limit_stores_no_random_numbers_and_no_widened_ones)
+{
+    clt_scope *s = OPEN_SCOPE(MODE_DEFAULT, "memory_limit=2M");
+    clt_tensor *x = clt_random_uniform(s, 1, 2, CLT_F32, CLT_DIMS(1 << 22), 0, 1);
+    ASSERT_CLOSE(s, clt_mean(s, clt_less(s, x, clt_float(s, 0.5)), CLT_ALL_AXES, false), 2e-3, 0.5);
+    clt_tensor *bytes = clt_ones(s, CLT_U8, CLT_DIMS(1 << 20));
+    clt_eval(s, bytes);
+    clt_tensor *is_one = clt_equal(s, clt_astype(s, bytes, CLT_I64), clt_int(s, 1));
+    ASSERT_VALUES(s, clt_sum(s, is_one, CLT_ALL_AXES, false), 1 << 20);
+    ck_assert_uint_lt(clt_counter(s, CLT_DEVICE_PEAK), (1 << 20) + (64 << 10));
+    close_scope(s);
+}
+
 static int ascending(const void *a, const void *b)
 {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);

@@ -72,6 +72,12 @@ static inline bool counts_as_stored(const struct draft *draft, const struct valu
     return value->buffer || (draft->assumed && value->assumed == draft->assumed);
 }
 
+static inline bool is_elementwise(const struct value *value)
+{
+    enum operation op = value->recipe->op;
+    return op != OP_PATCH && op != OP_ROUTINE && op != OP_GATHER && !is_reduction(op);
+}
+
 static inline bool has_address(const struct term *term)
 {
     return term->memory || term->op == OP_IOTA;

@@ -9,6 +9,9 @@
 /* Beyond this, compiling costs more than a pass over memory saves. */
 #define MAX_COST 4000
 
+/* In operations, when memory is short. */
+#define LONGEST_LOOK_AHEAD 32
+
 static void start(struct draft *draft)
 {
     draft->visit = ++draft->graph->visit;
@@ -176,6 +179,26 @@ static bool is_newest_root(const struct draft *draft, const struct value *value)
     return is_root(draft, value);
 }
 
+/* What the kernel would newly read if the short elementwise chains behind the value were fused too. */
+static double fused_footprint(const struct draft *draft, const struct value *value, int *budget)
+{
+    double bytes = 0;
+    for (int i = 0; i < value->recipe->input_count; i++) {
+        const struct value *input = value->recipe->inputs[i].value;
+        if (input->visit == draft->visit)
+            continue;
+        bool fuses = !counts_as_stored(draft, input) && is_elementwise(input) && --*budget >= 0;
+        bytes += fuses ? fused_footprint(draft, input, budget) : footprint(input);
+    }
+    return bytes;
+}
+
+static bool is_within_limit(const struct draft *draft, double more)
+{
+    /* The pool rounds sizes up by as much as an eighth. */
+    return (draft->bytes + more) * 1.125 <= (double)draft->target->memory_limit;
+}
+
 /* Whether the value's inputs fit beside the kernel's other buffers, or storing it would not help. */
 static bool has_memory(const struct draft *draft, const struct value *value)
 {
@@ -183,10 +206,12 @@ static bool has_memory(const struct draft *draft, const struct value *value)
     for (int i = 0; i < value->recipe->input_count; i++)
         if (value->recipe->inputs[i].value->visit != draft->visit)
             more += footprint(value->recipe->inputs[i].value);
-    /* The pool rounds sizes up by as much as an eighth. */
-    return more <= 0 || (is_expanded(value) && more <= (double)value_bytes(value)) ||
-           is_newest_root(draft, value) ||
-           (draft->bytes + more) * 1.125 <= (double)draft->target->memory_limit;
+    if (more <= 0 || (is_expanded(value) && more <= (double)value_bytes(value)) ||
+        is_newest_root(draft, value) || is_within_limit(draft, more))
+        return true;
+    /* An input that is generated, or widened from a narrow type, takes far less than its own size. */
+    int budget = LONGEST_LOOK_AHEAD;
+    return is_within_limit(draft, fused_footprint(draft, value, &budget) - footprint(value));
 }
 
 static const char *fuse_routine(struct draft *draft, struct value *value)

@@ -88,12 +88,6 @@ static bool suits_passes(const struct draft *draft, const struct value *reductio
     return recipe->extent <= SHORT_ROW || reduction->size >= 2 * (int64_t)draft->target->device.compute_units;
 }
 
-static bool is_elementwise(const struct value *value)
-{
-    enum operation op = value->recipe->op;
-    return op != OP_PATCH && op != OP_ROUTINE && op != OP_GATHER && !is_reduction(op);
-}
-
 /* Whether a short elementwise chain leads back to a reduction that could run along rows of `extent`. */
 static bool comes_from_rows(const struct draft *draft, const struct value *value, int64_t extent, int *budget)
 {
