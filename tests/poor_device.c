@@ -163,7 +163,10 @@ static void check_product(clt_scope *s, int64_t m, int64_t k, int64_t n)
     free(expected);
 }
 
-POOR_TEST(products_choose_tiles_that_fit, "matmul/cpu.cl;matmul/finish.cl", "matmul/gpu.cl;matmul/finish.cl")
+POOR_TEST(products_choose_tiles_that_fit,
+          device_has(s, CLT_DEVICE_COMPUTE_UNITS, 2, "a split") ? "matmul/cpu.cl;matmul/finish.cl"
+                                                                : "matmul/cpu.cl",
+          "matmul/gpu.cl;matmul/finish.cl")
 {
     check_product(s, 130, 33, 257);
     check_product(s, 9, 9001, 9);
