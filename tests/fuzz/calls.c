@@ -43,7 +43,7 @@ static clt_tensor *(*const with_dims[])(clt_scope *, clt_tensor *, clt_dims) = {
 static clt_tensor *(*const with_two_dims[])(clt_scope *, clt_tensor *, clt_dims,
                                             clt_dims) = {clt_roll, clt_moveaxis, clt_sliding_window_view};
 
-static clt_tensor *(*const along_axis[])(clt_scope *, clt_tensor *, int, bool) = {
+static clt_tensor *(*const along_axis[])(clt_scope *, clt_tensor *, int64_t, bool) = {
     clt_sort, clt_argsort, clt_cumulative_sum, clt_cumulative_prod};
 
 static clt_tensor *(*const by_diagonal[])(clt_scope *, clt_tensor *, int64_t) = {clt_tril, clt_triu,
@@ -134,7 +134,7 @@ static struct outcome describe(struct sequence *sequence)
     GIVES(ONE_OF(reductions), X, DIMS, FLAG)                                                    \
     GIVES(ONE_OF(with_dims), X, DIMS)                                                           \
     GIVES(ONE_OF(with_two_dims), X, DIMS, DIMS)                                                 \
-    GIVES(ONE_OF(along_axis), X, AXIS, FLAG)                                                    \
+    GIVES(ONE_OF(along_axis), X, INTEGER, FLAG)                                                 \
     GIVES(ONE_OF(by_diagonal), X, INTEGER)                                                      \
     GIVES(clt_int, INTEGER)                                                                     \
     GIVES(clt_float, REAL)                                                                      \
@@ -161,7 +161,7 @@ static struct outcome describe(struct sequence *sequence)
     GIVES(clt_diff, X, AXIS, AXIS, X, X)                                                        \
     GIVES(clt_index, X, SUBSCRIPTS)                                                             \
     GIVES(clt_take, X, X, INTEGER)                                                              \
-    GIVES(clt_take_along_axis, X, X, AXIS)                                                      \
+    GIVES(clt_take_along_axis, X, X, INTEGER)                                                   \
     GIVES(clt_softmax, X, AXIS)                                                                 \
     GIVES(clt_layer_norm, X, DIMS, X, X, REAL)                                                  \
     GIVES(clt_var, X, DIMS, REAL, FLAG)                                                         \
