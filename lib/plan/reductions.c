@@ -166,9 +166,11 @@ static void schedule_gpu_rows(struct plan *plan, const struct term *leader)
         (plan->draft->feeds_back || !plan->pacer)) {
         description->step_bound = (uint16_t)each;
     } else if (!plan->draft->feeds_back) {
-        /* Each part of a reduction down columns writes a whole row of results, so those take fewer. */
+        /* Down columns each part writes a whole row of results, so take fewer where memory is the limit. */
+        bool streams_columns = !description->lanes_on_rows && !is_shared(plan, leader) &&
+                               !plan->draft->serial_count && plan->draft->cost <= gpu.light_cost;
         int64_t resident = resident_threads(plan);
-        int64_t wanted = description->lanes_on_rows ? resident * gpu.waves : resident / 2;
+        int64_t wanted = streams_columns ? resident / 2 : resident * gpu.waves;
         int64_t threads = larger(1, plan->items * description->team);
         if (threads <= resident / 4)
             plan->parts = larger(1, smaller(wanted / threads, each / (2 * (int64_t)gpu.steps_per_member)));

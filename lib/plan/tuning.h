@@ -12,7 +12,8 @@ static const struct {
     int most_kept;        /* elements of a row that a work-item keeps in registers */
     int columns;          /* neighbouring items in a group of an outer reduction */
     int threads_per_unit; /* that keep a compute unit busy */
-    int waves;            /* of groups that a split inner reduction aims at */
+    int waves;            /* of groups that a split reduction aims at */
+    int light_cost;       /* per element: up to this, a reduction waits for memory */
     int tile, tile_bytes;
     int serial_bound;
     int short_axis;
@@ -28,6 +29,7 @@ static const struct {
     .columns = 32,
     .threads_per_unit = 2048,
     .waves = 2,
+    .light_cost = 16,
     .tile = 64,
     .tile_bytes = 40 << 10,
     .serial_bound = 64,
