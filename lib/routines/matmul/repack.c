@@ -66,10 +66,8 @@ static void copy_lines(struct product *product, struct factor *factor, const cha
 void clt__copy_factor(struct product *product, struct factor *factor, bool every_batch)
 {
     const struct matrices *at = &factor->at;
-    struct job_array array = {.buffer = factor->buffer,
-                              .dtype = product->dtype,
-
-                              .view = {.rank = 4, .offset = at->offset}};
+    struct job_array array = {
+        .buffer = factor->buffer, .dtype = product->dtype, .view = {.rank = 4, .offset = at->offset}};
     for (int i = 0; i < 2; i++)
         array.view.axes[i] = (struct axis){every_batch || at->batch_strides[i] ? product->batch_sizes[i] : 1,
                                            at->batch_strides[i]};
@@ -111,7 +109,6 @@ struct factor clt__factor_of(const struct job_array *array)
     for (int i = 0; i < 4; i++)
         strides[i] = array->view.axes[i].size > 1 ? array->view.axes[i].stride : 0;
     return (struct factor){array->buffer,
-
                            (int)array->view.axes[2].size,
                            {array->view.offset, {strides[0], strides[1]}, strides[2], strides[3]}};
 }
