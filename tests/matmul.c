@@ -1,5 +1,4 @@
 /* The back ends of matrix products. Each that the device has runs the same tests against long double. */
-#include <cltensor/opencl.h>
 #include <complex.h>
 #include <float.h>
 #include <stdio.h>
@@ -348,19 +347,6 @@ TEST_LOOP(tf32_is_as_close_as_its_ten_bits_allow, 2)
                   (struct trial){72, 136, 85, {.transposed = i & 1}, {.transposed = i & 2}, true});
         check(s, CLT_C64, (struct trial){.m = 33, .n = 20, .k = 40, .tf32 = true});
     }
-    close_scope(s);
-}
-
-TEST(the_trial_of_clblast_waits_for_no_event_of_the_callers)
-{
-    clt_scope *s = OPEN_SCOPE(MODE_DEFAULT, settings[CLBLAST]);
-    cl_event gate = clCreateUserEvent(clt_cl_context(s), NULL);
-    clt_cl_wait_for(s, 1, &gate);
-    clt_tensor *x = counting(s, CLT_F32, CLT_DIMS(2, 2), 1), *product = clt_matmul(s, x, x);
-    clt_eval(s, product);
-    clSetUserEventStatus(gate, CL_COMPLETE);
-    ASSERT_VALUES(s, product, 7, 10, 15, 22);
-    clReleaseEvent(gate);
     close_scope(s);
 }
 

@@ -133,6 +133,17 @@ TEST_SCOPE(events_tie_a_scope_to_an_out_of_order_queue)
 }
 
 /* Where a device can be split in two. */
+TEST(the_trial_of_clblast_waits_for_no_event_of_the_callers)
+{
+    clt_scope *s = OPEN_SCOPE(MODE_DEFAULT, "matmul=clblast");
+    cl_event gate = close_gate(s);
+    clt_tensor *x = counting(s, CLT_F32, CLT_DIMS(2, 2), 1), *product = clt_matmul(s, x, x);
+    clt_eval(s, product);
+    open_gate(gate);
+    ASSERT_VALUES(s, product, 7, 10, 15, 22);
+    close_scope(s);
+}
+
 TEST_SCOPE(the_second_device_of_a_context_computes_and_fills_the_disk_cache)
 {
     if (!has_binaries())

@@ -56,10 +56,8 @@ static clt_tensor *from_rows(clt_scope *s, clt_tensor *rows, const clt_tensor *x
 
 static clt_tensor *sort(clt_scope *s, clt_tensor *x, int64_t axis, bool descending, bool indexed)
 {
-    if (axis == CLT_NONE) {
-        x = clt_ravel(s, x);
-        axis = 0;
-    }
+    if (axis == CLT_NONE)
+        axis = clt__axis_or_flat(s, &x, axis);
     clt_tensor *rows = x ? as_rows(s, x, axis) : NULL;
     return rows ? from_rows(s, sort_rows(s, rows, descending, indexed), x, (int)axis) : NULL;
 }
