@@ -161,7 +161,7 @@ TEST_SCHEDULES(complex64_functions_agree_with_c)
 
 TEST_SCOPE(complex128_functions_agree_with_c)
 {
-    if (clt_device_supports(clt_device_of(s), CLT_C128))
+    if (has_dtype(s, CLT_C128))
         check_functions(s, CLT_C128);
 }
 
@@ -224,7 +224,7 @@ TEST_SCOPE(powers_parts_and_classes_of_complex_numbers)
                        clt_not_equal(s, z, odd),
                        clt_where(s, z, clt_subtract(s, z, w), w)};
     clt_eval_many(s, COUNT_OF(r), r);
-    ASSERT_CLOSE(s, r[0], 1e-6, 2, 1, -4, 0, 0, 0);
+    ASSERT_CLOSE_AT_SCALE(s, r[0], 1e-6, 1, 2, 1, -4, 0, 0, 0);
     ASSERT_VALUES(s, r[1], 1, 0, 1, 0, 1, 0);
     ASSERT_VALUES(s, r[2], -117, 44, 0, -8, 0, 0);
     ASSERT_CLOSE(s, r[3], 1e-6, 0.4, -0.2, 0.5, -0.5, 0, -0.5);

@@ -253,7 +253,7 @@ TEST_LOOP(functions_keep_their_bounds, 4)
 {
     clt_dtype dtype = CLT_F16 + _i;
     clt_scope *s = open_scope(dtype < CLT_F32 ? MODE_GPU : MODE_CPU, NULL);
-    if (clt_device_supports(clt_device_of(s), dtype))
+    if (has_dtype(s, dtype))
         check_functions(s, dtype, dtype == CLT_BF16);
     close_scope(s);
 }
@@ -263,9 +263,9 @@ TEST_LOOP(the_width_of_a_kernel_changes_no_bit, 2)
     clt_dtype dtype = CLT_F32 + _i;
     clt_scope *s = open_scope(MODE_CPU, NULL), *other = open_scope(MODE_GPU, NULL);
     /* A device that divides inexactly may do so in another way for each width. */
-    const clt_device *device = clt_device_of(s);
-    if (dtype == CLT_F32 ? clt_device_number(device, CLT_DEVICE_EXACT_DIVISION)
-                         : clt_device_supports(device, dtype)) {
+    if (dtype == CLT_F32
+            ? device_has(s, CLT_DEVICE_EXACT_DIVISION, 1, "equal bits, which need exact division")
+            : has_dtype(s, dtype)) {
         struct inputs in = make_inputs(dtype);
         clt_tensor *wide[COUNT_OF(functions)], *narrow[COUNT_OF(functions)];
         evaluate_all(s, &in, false, wide);

@@ -151,7 +151,7 @@ TEST_SCHEDULES(layer_norm_is_one_kernel)
     clt_tensor *x = scattered(s, CLT_F32, CLT_DIMS(ROWS, LENGTH), SIZE);
     clt_tensor *y = clt_layer_norm(s, x, CLT_DIMS(1), clt_select(s, x, 0, 0), NULL, 0.5);
     assert_one_kernel(s, y, ": row [");
-    ASSERT_ARRAY(s, y, 1e-6, SIZE, expected);
+    ASSERT_ARRAY_AT_SCALE(s, y, 1e-6, 1, SIZE, expected);
 }
 
 static clt_tensor *pairs(clt_scope *s, clt_tensor *points)
@@ -178,7 +178,7 @@ TEST_SCHEDULES(forces_between_all_pairs_are_one_kernel)
     clt_tensor *squared = clt_add(s, clt_sum(s, clt_square(s, apart), CLT_DIMS(2), true), clt_int(s, 1));
     clt_tensor *forces = clt_sum(s, clt_divide(s, apart, squared), CLT_DIMS(1), false);
     assert_one_kernel(s, forces, "reduce");
-    ASSERT_ARRAY(s, forces, 1e-6, SIZE, expected);
+    ASSERT_ARRAY_AT_SCALE(s, forces, 1e-6, 1, SIZE, expected);
 }
 
 TEST_SCOPE(of_three_nested_reductions_only_the_middle_one_is_stored)

@@ -55,11 +55,29 @@ clt_scope *open_scope(enum mode mode, const char *const *extra);
 /* Asserts that the scope has no error, and closes it. */
 void close_scope(clt_scope *s);
 
-/* Whether the device gives program binaries, which the disk cache needs. If not, says that the test is
- * skipped. */
+/* ---- Skipping. A test that leaves out anything that it was written to check counts as skipped, not as
+ * passed. It can still fail. A suite ends by listing its skips, and with status 77 if it skipped every test.
+ */
+
+/* Records why the running test, or a part of it, is left out. The test goes on. */
+__attribute__((format(printf, 1, 2))) void skip(const char *reason, ...);
+
+/* The same, and returns from the function, unless the condition holds. */
+#define SKIP_UNLESS(condition, ...) \
+    do {                            \
+        if (!(condition)) {         \
+            skip(__VA_ARGS__);      \
+            return;                 \
+        }                           \
+    } while (0)
+
+/* Whether the device gives program binaries, which the disk cache needs. If not, calls skip(). */
 bool has_binaries(void);
 
-/* Whether that number of the device is at least `least`. If not, says that `what` is skipped. */
+/* Whether the device has that type. If not, calls skip(). */
+bool has_dtype(clt_scope *s, clt_dtype dtype);
+
+/* Whether that number of the device is at least `least`. If not, calls skip() and names `what`. */
 bool device_has(clt_scope *s, clt_device_number_id number, uint64_t least, const char *what);
 
 /* The work-groups that CLBlast needs, and that the tests of a GPU's plans expect. */
@@ -93,9 +111,20 @@ double *read_doubles(clt_scope *s, clt_tensor *x);
 #define ASSERT_VALUES(s, x, ...) assert_values(HERE, s, x, 0, DOUBLES(__VA_ARGS__))
 #define ASSERT_TENSOR(s, x, dtype, shape, ...) assert_tensor(HERE, s, x, dtype, shape, DOUBLES(__VA_ARGS__))
 
-/* Each element is within tolerance * max(1, |expected|): of a list, or of an array of doubles. */
+/* Each element is within tolerance * |expected|: of a list, or of an array of doubles. So a zero is exact. */
 #define ASSERT_CLOSE(s, x, tolerance, ...) assert_values(HERE, s, x, tolerance, DOUBLES(__VA_ARGS__))
+#ifdef ARRAYS_AT_UNIT_SCALE
+#define ASSERT_ARRAY(s, x, tolerance, count, expected) \
+    ASSERT_ARRAY_AT_SCALE(s, x, tolerance, 1, count, expected)
+#else
 #define ASSERT_ARRAY(s, x, tolerance, count, expected) assert_values(HERE, s, x, tolerance, count, expected)
+#endif
+
+/* Within tolerance * max(scale, |expected|). For results in which terms of size `scale` cancel. */
+#define ASSERT_CLOSE_AT_SCALE(s, x, tolerance, scale, ...) \
+    assert_at_scale(HERE, s, x, tolerance, scale, DOUBLES(__VA_ARGS__))
+#define ASSERT_ARRAY_AT_SCALE(s, x, tolerance, scale, count, expected) \
+    assert_at_scale(HERE, s, x, tolerance, scale, count, expected)
 
 /* The very bytes of a list of a C type, such as int64_t; or of an array. */
 #define ASSERT_ELEMENTS(s, x, type, ...) \
@@ -119,7 +148,7 @@ struct path {
 /* A name in a private directory, which is empty at the start of each test. */
 struct path scratch_path(const char *name);
 
-/* A sample file's path. If there is no such file, says so and returns false: the test then returns. */
+/* A sample file's path. If there is no such file, calls skip() and returns false. */
 bool shared_path(struct path *path, const char *name);
 
 /* A program of this build, such as "examples/kmeans". */
@@ -165,6 +194,9 @@ struct place {
 
 void register_test(const TTest *test, int count);
 void begin_test(const char *name, int iteration);
+void open_tally(int tests);
+void tally_test(const char *name, int iteration);
+int close_tally(SRunner *runner);
 void remove_scratch(void);
 void drop_anchor(void);
 void lift_anchor(void);
@@ -173,6 +205,8 @@ void assert_error(struct place place, clt_scope *s, clt_status status, const cha
 void assert_dims(struct place place, clt_dims actual, clt_dims expected);
 void assert_values(struct place place, clt_scope *s, clt_tensor *x, double tolerance, size_t count,
                    const double *expected);
+void assert_at_scale(struct place place, clt_scope *s, clt_tensor *x, double tolerance, double scale,
+                     size_t count, const double *expected);
 void assert_tensor(struct place place, clt_scope *s, clt_tensor *x, clt_dtype dtype, clt_dims shape,
                    size_t count, const double *expected);
 void assert_bytes(struct place place, clt_scope *s, clt_tensor *x, const void *expected, size_t bytes);

@@ -60,10 +60,7 @@ static const char *const ways_out[] = {"exit-when-idle", "exit-when-busy", "clos
 TEST_LOOP(a_program_may_exit_or_unload_the_library_with_scopes_open, COUNT_OF(ways_out))
 {
     struct path guest = program_path("tests/guest"), library = program_path(".libs/libcltensor.so");
-    if (access(library.text, R_OK) != 0) {
-        puts("# skipped: there is no shared library");
-        return;
-    }
+    SKIP_UNLESS(access(library.text, R_OK) == 0, "there is no shared library");
     char *output;
     struct path cache = scratch_path("cache");
     int status =

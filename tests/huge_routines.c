@@ -1,7 +1,6 @@
 /* Scans, sorts and selections of more than 2^31 elements. Only a large GPU runs them. */
 #include "harness.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #define SIZE (((int64_t)1 << 31) + (1 << 20))
@@ -12,7 +11,7 @@ static bool is_large_gpu(clt_scope *s)
     bool large = strcmp(clt_device_text(device, CLT_DEVICE_KIND), "gpu") == 0 &&
                  clt_device_number(device, CLT_DEVICE_LARGEST_BUFFER) >= 8 * SIZE;
     if (!large)
-        puts("skipped: needs a GPU with buffers of 17 GiB");
+        skip("it needs a GPU with buffers of 17 GiB");
     return large;
 }
 

@@ -72,12 +72,17 @@ tests_libharness_a_SOURCES = \
 	tests/harness/numbers.c \
 	tests/harness/numbers.h \
 	tests/harness/scopes.c \
+	tests/harness/tally.c \
 	tests/model.h \
 	tests/programs.h \
 	tests/queues.h \
 	$(END)
 tests_libharness_a_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests \
 	-DSOURCE_DIR='"$(abs_srcdir)"' -DBUILD_DIR='"$(abs_builddir)"'
+
+# Each has one comparison in which terms cancel, and does not state its scale.
+tests_fusion_CPPFLAGS = $(AM_CPPFLAGS) -DARRAYS_AT_UNIT_SCALE
+tests_random_CPPFLAGS = $(AM_CPPFLAGS) -DARRAYS_AT_UNIT_SCALE
 
 include tests/shim/local.mk
 

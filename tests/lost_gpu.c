@@ -15,7 +15,7 @@ TEST(nothing_is_trusted_after_a_kernel_has_trapped)
 {
     clt_scope *s = clt_open(NULL);
     if (!strstr(clt_device_text(clt_device_of(s), CLT_DEVICE_PLATFORM), "NVIDIA CUDA")) {
-        puts("# skipped: it needs NVIDIA's driver");
+        skip("it needs NVIDIA's driver");
         close_scope(s);
         return;
     }

@@ -107,8 +107,7 @@ TEST_SCOPE(events_tie_a_scope_to_an_out_of_order_queue)
 {
     cl_command_queue queue = clCreateCommandQueue(clt_cl_context(s), clt_cl_device(s),
                                                   CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
-    if (!queue)
-        return;
+    SKIP_UNLESS(queue, "the device has no out-of-order queues");
     clt_scope *own = clt_cl_open(NULL, queue);
     ck_assert(clt_cl_queue(own) != queue && clt_cl_context(own) == clt_cl_context(s));
     cl_mem memory = buffer_of(clt_cl_context(own), 0, COUNT);
@@ -132,7 +131,6 @@ TEST_SCOPE(events_tie_a_scope_to_an_out_of_order_queue)
     clReleaseCommandQueue(queue);
 }
 
-/* Where a device can be split in two. */
 TEST(the_trial_of_clblast_waits_for_no_event_of_the_callers)
 {
     clt_scope *s = OPEN_SCOPE(MODE_DEFAULT, "matmul=clblast");
@@ -151,8 +149,8 @@ TEST_SCOPE(the_second_device_of_a_context_computes_and_fills_the_disk_cache)
     cl_device_id parts[2];
     const cl_device_partition_property halves[] = {CL_DEVICE_PARTITION_BY_COUNTS, 1, 1,
                                                    CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, 0};
-    if (clCreateSubDevices(clt_cl_device(s), halves, 2, parts, NULL) != CL_SUCCESS)
-        return;
+    SKIP_UNLESS(clCreateSubDevices(clt_cl_device(s), halves, 2, parts, NULL) == CL_SUCCESS,
+                "the device cannot be split in two");
     cl_command_queue queue = new_queue(parts, 2, 0);
     char cache[5000];
     snprintf(cache, sizeof cache, "cache_dir=%s", scratch_path("cache").text);

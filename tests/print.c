@@ -18,7 +18,7 @@ TEST_SCOPE(floats_share_one_notation_and_align_at_the_point)
     ASSERT_TEXT(s, VECTOR(s, CLT_F32, 1e-5, 1, NAN), NULL, "[1.e-05 1.e+00    nan]");
     ASSERT_TEXT(s, VECTOR(s, CLT_F16, 0.1, 999), NULL, "[1.00e-01 9.99e+02]");
     ASSERT_TEXT(s, VECTOR(s, CLT_C64, 1, 2, -0.5, -1), NULL, "[ 1. +2.j -0.5-1.j]");
-    if (clt_device_supports(clt_device_of(s), CLT_F64)) {
+    if (has_dtype(s, CLT_F64)) {
         ASSERT_TEXT(s, VECTOR(s, CLT_F64, 1e100, -1.25), NULL, "[ 1.00e+100 -1.25e+000]");
         ASSERT_TEXT(s, VECTOR(s, CLT_F64, 1.0 / 3, INFINITY, -INFINITY), NULL,
                     "[0.33333333        inf       -inf]");

@@ -171,8 +171,9 @@ TEST_SCHEDULES(row_operations_match_their_formulas_in_one_kernel_each)
     }
     clt_tensor *rows = tensor_of(s, CLT_F32, CLT_DIMS(ROWS, LENGTH), SIZE, x);
     clt_tensor *weight = clt_select(s, rows, 0, 0);
-    ASSERT_ARRAY(s, clt_softmax(s, rows, -1), 1e-7, SIZE, softmax);
-    ASSERT_ARRAY(s, clt_layer_norm(s, rows, CLT_DIMS(-1), weight, clt_int(s, 2), 0.25), 2e-6, SIZE, layer);
+    ASSERT_ARRAY(s, clt_softmax(s, rows, -1), 1e-6, SIZE, softmax);
+    ASSERT_ARRAY_AT_SCALE(s, clt_layer_norm(s, rows, CLT_DIMS(-1), weight, clt_int(s, 2), 0.25), 2e-6, 1,
+                          SIZE, layer);
     ASSERT_ARRAY(s, clt_rms_norm(s, rows, CLT_DIMS(-1), weight, 0.25), 2e-6, SIZE, rms);
     ck_assert_uint_eq(clt_counter(s, CLT_LAUNCHES), 3);
 

@@ -52,23 +52,29 @@ double *read_doubles(clt_scope *s, clt_tensor *x)
     return read_parts(HERE, s, x, &count);
 }
 
-static bool is_close(double actual, double expected, double tolerance)
+static bool is_close(double actual, double expected, double tolerance, double scale)
 {
     if (!isfinite(expected))
         return actual == expected || (isnan(actual) && isnan(expected));
-    return fabs(actual - expected) <= tolerance * fmax(1, fabs(expected));
+    return fabs(actual - expected) <= tolerance * fmax(scale, fabs(expected));
 }
 
-void assert_values(struct place place, clt_scope *s, clt_tensor *x, double tolerance, size_t count,
-                   const double *expected)
+void assert_at_scale(struct place place, clt_scope *s, clt_tensor *x, double tolerance, double scale,
+                     size_t count, const double *expected)
 {
     size_t actual_count;
     double *actual = read_parts(place, s, x, &actual_count);
     REQUIRE(place, actual_count == count, "%zu values, expected %zu", actual_count, count);
     for (size_t i = 0; i < count; i++)
-        REQUIRE(place, is_close(actual[i], expected[i], tolerance), "value %zu is %.17g, expected %.17g", i,
-                actual[i], expected[i]);
+        REQUIRE(place, is_close(actual[i], expected[i], tolerance, scale),
+                "value %zu is %.17g, expected %.17g", i, actual[i], expected[i]);
     free(actual);
+}
+
+void assert_values(struct place place, clt_scope *s, clt_tensor *x, double tolerance, size_t count,
+                   const double *expected)
+{
+    assert_at_scale(place, s, x, tolerance, 0, count, expected);
 }
 
 void assert_dims(struct place place, clt_dims actual, clt_dims expected)

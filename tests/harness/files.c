@@ -47,7 +47,7 @@ bool shared_path(struct path *path, const char *name)
     *path = join(getenv("TEST_SHARED_DIR"), name);
     if (access(path->text, R_OK) == 0)
         return true;
-    printf("# skipped: there is no %s\n", path->text);
+    skip("there is no %s", path->text);
     return false;
 }
 

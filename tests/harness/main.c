@@ -10,6 +10,7 @@
 #define SECONDS_PER_TEST 600
 
 static Suite *suite;
+static int registered;
 
 void register_test(const TTest *test, int count)
 {
@@ -19,6 +20,7 @@ void register_test(const TTest *test, int count)
     tcase_set_timeout(test_case, 0);
     tcase_add_loop_test(test_case, test, 0, count);
     suite_add_tcase(suite, test_case);
+    registered += count;
 }
 
 /* Prints the name first, so that the log tells which test crashed or hung. */
@@ -26,6 +28,7 @@ void begin_test(const char *name, int iteration)
 {
     printf("# %s %d\n", name, iteration);
     fflush(stdout);
+    tally_test(name, iteration);
     remove_scratch();
     alarm(SECONDS_PER_TEST * (unsigned)test_scale());
 }
@@ -62,10 +65,11 @@ int main(void)
     if (getenv("CLTENSOR_DEVICE"))
         drop_anchor();
     SRunner *runner = srunner_create(suite);
+    open_tally(registered);
     srunner_run_all(runner, CK_ENV);
-    bool passed = srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0;
+    int status = close_tally(runner);
     srunner_free(runner);
     lift_anchor();
     remove_scratch();
-    return passed ? EXIT_SUCCESS : EXIT_FAILURE;
+    return status;
 }

@@ -2,7 +2,6 @@
 #include "harness.h"
 
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -74,7 +73,7 @@ bool has_binaries(void)
         asked = true;
     }
     if (!size)
-        puts("# skipped: the device gives no binaries");
+        skip("the device gives no binaries");
     return size;
 }
 
@@ -121,10 +120,18 @@ clt_tensor *counting(clt_scope *s, clt_dtype dtype, clt_dims shape, double first
     return x;
 }
 
+bool has_dtype(clt_scope *s, clt_dtype dtype)
+{
+    bool has = clt_device_supports(clt_device_of(s), dtype);
+    if (!has)
+        skip("the device has no %s", clt_dtype_name(dtype));
+    return has;
+}
+
 bool device_has(clt_scope *s, clt_device_number_id number, uint64_t least, const char *what)
 {
     bool has = clt_device_number(clt_device_of(s), number) >= least;
     if (!has)
-        printf("# skipped on this device: %s\n", what);
+        skip("on this device: %s", what);
     return has;
 }
