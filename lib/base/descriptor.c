@@ -9,8 +9,9 @@
 bool clt__read_at(int descriptor, void *data, size_t size, uint64_t offset)
 {
     for (size_t done = 0; done < size;) {
-        ssize_t count =
-            TEMP_FAILURE_RETRY(pread(descriptor, (char *)data + done, size - done, (off_t)(offset + done)));
+        ssize_t count = pread(descriptor, (char *)data + done, size - done, (off_t)(offset + done));
+        if (count < 0 && errno == EINTR)
+            continue;
         if (count == 0)
             errno = ENODATA;
         if (count <= 0)
@@ -23,7 +24,9 @@ bool clt__read_at(int descriptor, void *data, size_t size, uint64_t offset)
 bool clt__write_all(int descriptor, const void *data, size_t size)
 {
     for (size_t done = 0; done < size;) {
-        ssize_t count = TEMP_FAILURE_RETRY(write(descriptor, (const char *)data + done, size - done));
+        ssize_t count = write(descriptor, (const char *)data + done, size - done);
+        if (count < 0 && errno == EINTR)
+            continue;
         if (count < 0)
             return false;
         done += (size_t)count;

@@ -143,33 +143,59 @@ static int by_last_use(const void *first, const void *second)
     return (a.tv_nsec > b.tv_nsec) - (a.tv_nsec < b.tv_nsec);
 }
 
-static int is_ours(const struct dirent *entry)
+/* False unless `name` is a regular file of the cache. */
+static bool describe_file(int folder, const char *name, struct disk_file *file)
 {
-    return is_named(entry->d_name, ENTRY_DIGITS, ENTRY_SUFFIX) ||
-           is_named(entry->d_name, TEMPORARY_DIGITS, TEMPORARY_SUFFIX);
+    bool temporary = is_named(name, TEMPORARY_DIGITS, TEMPORARY_SUFFIX);
+    struct stat status;
+    if ((!temporary && !is_named(name, ENTRY_DIGITS, ENTRY_SUFFIX)) ||
+        fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    *file =
+        (struct disk_file){.bytes = (uint64_t)status.st_size, .used = status.st_mtim, .temporary = temporary};
+    memcpy(file->name, name, strlen(name));
+    return true;
+}
+
+static struct disk_file *read_listing(DIR *listing, size_t *count)
+{
+    struct disk_file *files = NULL;
+    for (size_t found = 0, capacity = 0;;) {
+        if (found == capacity) {
+            capacity = 2 * capacity + 64;
+            struct disk_file *grown = realloc(files, capacity * sizeof *files);
+            if (!grown)
+                break;
+            files = grown;
+        }
+        errno = 0;
+        const struct dirent *entry = readdir(listing);
+        if (!entry && errno)
+            break;
+        if (!entry) {
+            *count = found;
+            return files;
+        }
+        found += describe_file(dirfd(listing), entry->d_name, &files[found]);
+    }
+    free(files);
+    return NULL;
 }
 
 static struct disk_file *list_files(int folder, size_t *count)
 {
     *count = 0;
-    struct dirent **names;
-    int name_count = scandirat(folder, ".", &names, is_ours, NULL);
-    if (name_count < 0)
+    /* The listing takes over its descriptor. */
+    int descriptor = openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0)
         return NULL;
-    struct disk_file *files = calloc((size_t)name_count + 1, sizeof *files);
-    for (int i = 0; i < name_count; i++) {
-        const char *name = names[i]->d_name;
-        struct stat status;
-        if (files && fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode)) {
-            struct disk_file *file = &files[(*count)++];
-            memcpy(file->name, name, strlen(name));
-            file->bytes = (uint64_t)status.st_size;
-            file->used = status.st_mtim;
-            file->temporary = !is_named(name, ENTRY_DIGITS, ENTRY_SUFFIX);
-        }
-        free(names[i]);
+    DIR *listing = fdopendir(descriptor);
+    if (!listing) {
+        close(descriptor);
+        return NULL;
     }
-    free(names);
+    struct disk_file *files = read_listing(listing, count);
+    closedir(listing);
     if (files)
         qsort(files, *count, sizeof *files, by_last_use);
     return files;
@@ -301,7 +327,7 @@ bool clt__disk_clear(const char *directory)
     size_t count;
     struct disk_file *files = list_files(folder, &count);
     bool cleared = files;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; files && i < count; i++)
         cleared &= unlinkat(folder, files[i].name, 0) == 0 || errno == ENOENT;
     unlinkat(folder, LEDGER, 0);
     free(files);
