@@ -19,7 +19,13 @@ static bool is_sound(clt_scope *s)
 
 int main(int argc, char **argv)
 {
-    MPI_Init(&argc, &argv);
+    /* The library and the OpenCL driver start threads, though only this one calls MPI. */
+    int provided;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+    if (provided < MPI_THREAD_FUNNELED) {
+        fputs("This MPI does not allow a process to have threads.\n", stderr);
+        MPI_Abort(MPI_COMM_WORLD, 1);
+    }
     struct team team = {.total = total, .is_sound = is_sound};
     MPI_Comm_rank(MPI_COMM_WORLD, &team.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &team.size);

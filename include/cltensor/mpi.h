@@ -5,6 +5,9 @@
  * one, a rank's argument is bad, or the ranks disagree, the call fails on all of them and hangs on none. The
  * other ranks get the status and the message of the first rank that failed, with its number.
  *
+ * The library and OpenCL's drivers start threads, which never call MPI. So initialise it with MPI_Init_thread
+ * and MPI_THREAD_FUNNELED, or a higher level if these calls come from other threads than the main one.
+ *
  * Tensors may have any type, layout and size. They travel through the host's memory, and each result is a new
  * tensor that the scope holds. A failure of MPI itself goes to the communicator's error handler. */
 #ifndef CLTENSOR_MPI_H

@@ -303,8 +303,10 @@ int main(int argc, char **argv)
         {"values", values}, {"errors", errors}, {"devices", devices}, {"pieces", pieces}, {"huge", huge}};
 
     clt_scope *early = clt_mpi_open((const char *[]){"device=absent", NULL}, WORLD);
-    MPI_Init(&argc, &argv);
+    int provided;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_rank(WORLD, &rank);
+    EXPECT(provided >= MPI_THREAD_FUNNELED);
     EXPECT(clt_error(early) != CLT_OK);
     clt_close(early);
 
