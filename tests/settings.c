@@ -77,14 +77,47 @@ TEST(the_cache_follows_xdg_then_home_and_empty_turns_it_off)
     ck_assert_ptr_null(settings.cache_dir);
 }
 
-TEST(sizes_take_binary_units)
+static const struct {
+    const char *text;
+    uint64_t bytes;
+} sizes[] = {
+    {"0", 0},
+    {"9223372036854775807", INT64_MAX},
+    {"5K", 5120},
+    {"3m", 3145728},
+    {"2T", 2199023255552},
+    {"2GiB", 2147483648},
+    {"2Gi", 2147483648},
+    {"2gib", 2147483648},
+    {"2GB", 2000000000},
+    {"7kB", 7000},
+    {"3mb", 3000000},
+    {"1TB", 1000000000000},
+    {"100B", 100},
+    {"1.5G", 1610612736},
+    {".5K", 512},
+    {"0.1K", 102},
+    {"4.35 GB", 4350000000},
+    {" 1.0 MiB\r", 1048576},
+    {"2000000000.0", 2000000000}, /* Python's 2e9 */
+    {"0.0G", 0},
+    {"8388607.99999999999999999999999T", INT64_MAX},
+};
+
+TEST_LOOP(a_size_may_have_a_fraction_and_a_binary_or_decimal_unit, COUNT_OF(sizes))
 {
-    ck_assert(parse(LIST("cache_size=0", "memory_limit=9223372036854775807"), NOTHING));
-    ck_assert_uint_eq(settings.cache_size, 0);
-    ck_assert_uint_eq(settings.memory_limit, INT64_MAX);
-    ck_assert(parse(LIST("cache_size=5K", "memory_limit=2T"), NOTHING));
-    ck_assert_uint_eq(settings.cache_size, 5120);
-    ck_assert_uint_eq(settings.memory_limit, 2199023255552);
+    char cache[64], memory[64];
+    snprintf(cache, sizeof cache, "cache_size=%s", sizes[_i].text);
+    snprintf(memory, sizeof memory, "CLTENSOR_MEMORY_LIMIT=%s", sizes[_i].text);
+    ck_assert_msg(parse(LIST(cache), LIST(memory)), "%s", error.message);
+    ck_assert_uint_eq(settings.cache_size, sizes[_i].bytes);
+    ck_assert_uint_eq(settings.memory_limit, sizes[_i].bytes);
+}
+
+TEST(blanks_around_a_number_or_a_choice_do_not_count)
+{
+    ck_assert(parse(LIST("fusion= 0 ", "schedule=gpu\r"), LIST("CLTENSOR_LOG=2\r")));
+    ck_assert(!settings.fusion && settings.schedule == SCHEDULE_GPU && settings.log == 2);
 }
 
 static const char *const mistakes[][2] = {
@@ -97,7 +130,15 @@ static const char *const mistakes[][2] = {
     {"tf32=10", "tf32 is \"10\""},
     {"log=3", "log is \"3\", but must be 0, 1 or 2"},
     {"schedule=GPU", "schedule is \"GPU\", but must be gpu or cpu"},
-    {"cache_size=1.5G", "cache_size is \"1.5G\", but must be a whole number of bytes"},
+    {"cache_size=1.5", "cache_size is \"1.5\", but must be a whole number of bytes, or a size such as"},
+    {"memory_limit=0.8", "memory_limit is \"0.8\""},
+    {"memory_limit=0.0001K", "memory_limit is \"0.0001K\""},
+    {"memory_limit=80%", "memory_limit is \"80%\""},
+    {"memory_limit=1.000.000", "memory_limit is \"1.000.000\""},
+    {"memory_limit=1 000", "memory_limit is \"1 000\""},
+    {"memory_limit=.G", "memory_limit is \".G\""},
+    {"memory_limit=2iB", "memory_limit is \"2iB\""},
+    {"memory_limit=9223372.1TB", "less than 2^63"},
     {"cache_dir=~/cache", "only a shell expands"},
     {"cache_size=1,5G", "cache_size is \"1,5G\""},
     {"cache_size=-1", "cache_size is \"-1\""},

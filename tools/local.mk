@@ -8,6 +8,7 @@ tools_cltensor_SOURCES = \
 	lib/base/descriptor.c \
 	lib/base/error.c \
 	lib/base/settings.c \
+	lib/base/text.c \
 	lib/cache/disk.c \
 	tools/bench.c \
 	tools/cache.c \

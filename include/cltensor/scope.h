@@ -13,7 +13,7 @@
  *
  *   device        gpu, cpu, an index, or part of a name. Default: the best GPU, else a CPU device
  *   cache_dir     Default $XDG_CACHE_HOME/cltensor, else ~/.cache/cltensor. Empty: no disk cache
- *   cache_size    Bytes, with an optional K, M, G or T. Default 1G. 0: nothing is stored
+ *   cache_size    A size, such as 4096, 512M or 1.5GiB. Default 1G. 0: nothing is stored
  *   memory_limit  Device bytes that the context may hold, written likewise. Default, or 0: all
  *   fusion        0 runs one kernel per operation
  *   schedule      gpu or cpu: that kind of device's tuned kernels, on any device and at any size
@@ -21,6 +21,9 @@
  *   tf32          1 lets tensor cores round the operands of f32 and c64 matrix products to 10 fraction bits
  *   log           1 logs decisions, 2 also kernel source
  *   trace         A file for a timeline that Perfetto opens, complete once the context has ended
+ *
+ * In a size, K, M, G and T are powers of 1,024, as are Ki and KiB and so on. KB, MB, GB and TB are powers of
+ * 1,000. Case does not matter.
  *
  * Never returns NULL: a failure is the new scope's error, and that error cannot be cleared. */
 CLT_API clt_scope *clt_open(const char *const *settings);

@@ -10,6 +10,8 @@
 #include "base/text.h"
 
 #define PREFIX "CLTENSOR_"
+#define DIGITS "0123456789"
+#define BLANKS " \t\r\n"
 #define DEFAULT_CACHE_SIZE ((uint64_t)1 << 30)
 
 enum setting {
@@ -76,25 +78,6 @@ static bool take_entry(struct given *given, const char *entry, struct error *err
     return refuse_name(entry, length, error);
 }
 
-/* Whether at most `slips` letters that are added, dropped, changed or swapped turn one name into the other,
- * whatever their case. `typed` ends at its "=". */
-static bool resembles(const char *typed, const char *name, int slips) /* NOLINT(misc-no-recursion): 2 deep */
-{
-    while (*name && in_lower_case(*typed) == *name)
-        typed++, name++;
-    bool more_typed = *typed && *typed != '=';
-    if (!more_typed && !*name)
-        return true;
-    if (!slips--)
-        return false;
-    bool swapped =
-        more_typed && *name && in_lower_case(typed[0]) == name[1] && in_lower_case(typed[1]) == name[0];
-    return (more_typed && resembles(typed + 1, name, slips)) ||
-           (*name && resembles(typed, name + 1, slips)) ||
-           (more_typed && *name && resembles(typed + 1, name + 1, slips)) ||
-           (swapped && name[1] && resembles(typed + 2, name + 2, slips));
-}
-
 /* A long name may have two slips, or lack its last word. */
 static bool is_meant(const char *typed, const char *name, int slips)
 {
@@ -102,7 +85,7 @@ static bool is_meant(const char *typed, const char *name, int slips)
     while (name[same] && in_lower_case(typed[same]) == name[same])
         same++;
     return (same == length && name[same] == '_') ||
-           ((slips < 2 || strlen(name) >= 8) && resembles(typed, name, slips));
+           ((slips < 2 || strlen(name) >= 8) && clt__count_slips(typed, length, name) <= slips);
 }
 
 /* The prefix is not ours alone: the Python package reads CLTENSOR_LIBRARY, and build scripts have their
@@ -139,13 +122,21 @@ static char *parse_text(struct given given, struct error *error)
     return copy;
 }
 
+/* A file of variables may leave blanks or a carriage return around a value. */
+static bool is_word(struct given given, const char *word)
+{
+    const char *start = given.value + strspn(given.value, BLANKS);
+    size_t length = strlen(word);
+    return strncmp(start, word, length) == 0 && !start[length + strspn(start + length, BLANKS)];
+}
+
 static int parse_level(struct given given, int highest, int fallback, struct error *error)
 {
     if (is_default(given))
         return fallback;
-    int level = given.value[0] - '0';
-    if (level >= 0 && level <= highest && !given.value[1])
-        return level;
+    for (int level = 0; level <= highest; level++)
+        if (is_word(given, (char[]){(char)('0' + level), '\0'}))
+            return level;
     refuse_value(given, highest == 1 ? "0 or 1" : "0, 1 or 2", error);
     return fallback;
 }
@@ -154,30 +145,56 @@ static enum schedule_setting parse_schedule(struct given given, struct error *er
 {
     if (is_default(given))
         return SCHEDULE_AUTO;
-    if (strcmp(given.value, "gpu") == 0)
+    if (is_word(given, "gpu"))
         return SCHEDULE_GPU;
-    if (strcmp(given.value, "cpu") != 0)
+    if (!is_word(given, "cpu"))
         refuse_value(given, "gpu or cpu", error);
     return SCHEDULE_CPU;
 }
 
+/* As in GNU's tools, K and KiB are 1,024 bytes, and KB is 1,000. Moves `at` past the unit, if there is one.
+ */
+static int64_t take_unit(const char **at)
+{
+    static const char prefixes[] = "kmgt";
+    const char *prefix = **at ? strchr(prefixes, in_lower_case(**at)) : NULL;
+    *at += prefix != NULL;
+    bool binary = prefix && in_lower_case(**at) == 'i';
+    *at += binary;
+    bool spelt_out = in_lower_case(**at) == 'b';
+    *at += spelt_out;
+
+    int64_t unit = 1;
+    for (const char *each = prefixes; prefix && each <= prefix; each++)
+        unit *= spelt_out && !binary ? 1000 : 1024;
+    return unit;
+}
+
 static uint64_t parse_bytes(struct given given, uint64_t fallback, struct error *error)
 {
-    static const char units[] = "KkMmGgTt";
     if (is_default(given))
         return fallback;
-    int64_t bytes = 0;
-    bool overflow = false;
-    const char *at = given.value;
-    for (; *at >= '0' && *at <= '9'; at++)
-        overflow |=
-            __builtin_mul_overflow(bytes, 10, &bytes) || __builtin_add_overflow(bytes, *at - '0', &bytes);
+    const char *whole = given.value + strspn(given.value, BLANKS);
+    size_t whole_digits = strspn(whole, DIGITS);
+    const char *fraction = whole + whole_digits + (whole[whole_digits] == '.');
+    size_t fraction_digits = strspn(fraction, DIGITS);
+    const char *rest = fraction + fraction_digits + strspn(fraction + fraction_digits, BLANKS);
+    int64_t unit = take_unit(&rest);
 
-    const char *unit = *at ? strchr(units, *at) : NULL;
-    if (unit)
-        overflow |= __builtin_mul_overflow(bytes, (int64_t)1024 << (10 * ((unit - units) / 2)), &bytes);
-    if (at == given.value || at[unit != NULL])
-        refuse_value(given, "a whole number of bytes, with an optional K, M, G or T", error);
+    int64_t bytes = 0, part = 0;
+    bool overflow = false;
+    for (size_t i = 0; i < whole_digits; i++)
+        overflow |= __builtin_mul_overflow(bytes, 10, &bytes) ||
+                    __builtin_add_overflow(bytes, whole[i] - '0', &bytes);
+    /* From the last digit on, rounding down at each step is rounding down once. */
+    for (size_t i = fraction_digits; i-- > 0;)
+        part = (part + (fraction[i] - '0') * unit) / 10;
+    overflow |= __builtin_mul_overflow(bytes, unit, &bytes) || __builtin_add_overflow(bytes, part, &bytes);
+
+    /* "0.8" and "1.5" lack their unit, and to round the first down would lift a limit. */
+    bool splits_a_byte = strspn(fraction, "0") < fraction_digits && (unit == 1 || (!bytes && !overflow));
+    if (whole_digits + fraction_digits == 0 || rest[strspn(rest, BLANKS)] || splits_a_byte)
+        refuse_value(given, "a whole number of bytes, or a size such as 512M, 1.5GiB or 2GB", error);
     else if (overflow)
         refuse_value(given, "less than 2^63 bytes", error);
     return (uint64_t)bytes;

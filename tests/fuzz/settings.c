@@ -2,6 +2,7 @@
  */
 #include "fuzz.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,16 +16,19 @@ void write_seeds(void)
     ADD_SEED("device=gpu\ncache_dir=\ncache_size=12M\nfusion=0\nschedule=cpu");
     ADD_SEED("device=1\nmemory_limit=9223372036854775807\nmatmul=gpu\ntf32=1\nlog=2\ntrace=a=b");
     ADD_SEED("device=idle\nschedule=gpu\ncache_size=8388607t");
+    ADD_SEED("cache_size=1.5 GiB\nmemory_limit=.25TB");
 }
 
-/* Exact, since a long double holds any 64-bit number. */
-static long double bytes_in(const char *text)
+/* Exact for a whole number, since a long double holds any of 64 bits. A fraction may round either way. */
+static bool spells(const char *text, uint64_t size)
 {
     char *unit;
-    long double bytes = (long double)strtoull(text, &unit, 10);
+    long double bytes = strtold(text, &unit);
+    unit += strspn(unit, " \t\r");
+    bool decimal = *unit && (unit[1] | ' ') == 'b';
     for (const char *prefix = "kmgt"; *unit && strchr(prefix, *unit | ' '); prefix++)
-        bytes *= 1024;
-    return bytes;
+        bytes *= decimal ? 1000 : 1024;
+    return strchr(text, '.') ? fabsl(bytes - size) < 2 : bytes == size;
 }
 
 void try_input(struct input *input)
@@ -40,7 +44,7 @@ void try_input(struct input *input)
     struct error error = {0};
     bool accepted = clt__settings_parse(&settings, (const char *const *)list, &error);
     if (accepted) {
-        REQUIRE(!*cache_size || settings.cache_size == bytes_in(cache_size));
+        REQUIRE(!*cache_size || spells(cache_size, settings.cache_size));
         accepted = clt__choose_device(settings.device, &error);
     }
     REQUIRE(accepted == (error.status == CLT_OK) && accepted == !*error.message);
