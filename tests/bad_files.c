@@ -42,6 +42,7 @@ static const struct bad_header bad_npy[] = {
     {NPY("'|O'", "(2,)"), 99, CLT_UNSUPPORTED_ERROR, "object (|O)"},
     {NPY("'<U5'", "()"), 20, CLT_UNSUPPORTED_ERROR, "str (<U5)"},
     {NPY("'<f16'", "()"), 16, CLT_UNSUPPORTED_ERROR, "<f16"},
+    {NPY("'datetime64[ns]'", "()"), 8, CLT_UNSUPPORTED_ERROR, "the type datetime64[ns] is"},
     {NPY("''", "()"), 2, CLT_UNSUPPORTED_ERROR, "unknown"},
     {NPY("[('a]', '<f4'), ('b', [('c', '|u1')])]", "()"), 5, CLT_UNSUPPORTED_ERROR, "structured"},
 };
@@ -71,7 +72,12 @@ static const struct bad_header bad_safetensors[] = {
     {"{" ENTRY("a", "U8", "1", "1") "}", 1, CLT_IO_ERROR, "not a start and an end"},
     {"{" ENTRY("a", "U8", "1", "0,1") "," ENTRY("a", "U8", "1", "1,2") "}", 2, CLT_IO_ERROR, "duplicate"},
     {"{\"a\":7}", 0, CLT_IO_ERROR, "dtype is not a string"},
-    {"{\"__metadata__\":{\"k\":1}}", 0, CLT_IO_ERROR, "not an object of strings"},
+    {"{\"__metadata__\":{\"k\":1}}", 0, CLT_IO_ERROR,
+     "not an object of strings: the value of \"k\" is not text"},
+    {"{\"__metadata__\":[]}", 0, CLT_IO_ERROR, "not an object of strings"},
+    {"{" ENTRY("a\\u0000", "U8", "1", "0,1") "}", 1, CLT_IO_ERROR,
+     "a name or a key in the safetensors header holds"},
+    {"{" ENTRY("a", "U8\\u0000", "1", "0,1") "}", 1, CLT_IO_ERROR, "dtype is not a string"},
     {"{\"a\":", 0, CLT_IO_ERROR, "not valid JSON"},
 };
 
@@ -112,6 +118,44 @@ TEST_SCOPE(other_things_are_called_what_they_are)
     ASSERT_ERROR(s, CLT_VALUE_ERROR, "NULL");
 }
 
+#define BYTES(literal) literal, sizeof(literal) - 1
+
+static const struct {
+    const char *start;
+    size_t size;
+    const char *cause;
+} foreign_files[] = {
+    {BYTES("GGUF\3\0\0\0{\0\0\0\0\0\0\0"), "is a GGUF model"},
+    {BYTES("GGUF is a format\n"), "is text"},
+    {BYTES("\10\10\22\7pytorch\32\0052.1.0:"), "is an ONNX model"},
+    {BYTES("\10\12:\201\1\n\16\n\1x"), "is an ONNX model"},
+    {BYTES("\x89HDF\r\n\x1a\n\0\0\0\0"), "is an HDF5 file"},
+    {BYTES("\x1f\x8b\10\0\0\0\0\0\0\3"), "gzip"},
+    {BYTES("\xff\xfe{\0\"\0w\0e\0"), "is UTF-16 text"},
+    {BYTES("\x89PNG\r\n\x1a\n{\1\2\3"), "is not an .npy"},
+};
+
+TEST_SCOPE(other_formats_are_named)
+{
+    struct path path = scratch_path("bad");
+    for (int i = 0; i < COUNT_OF(foreign_files); i++) {
+        write_file(path.text, foreign_files[i].start, foreign_files[i].size);
+        assert_refused(s, path, CLT_IO_ERROR, foreign_files[i].cause);
+    }
+}
+
+TEST_SCOPE(text_is_called_text_wherever_it_has_a_brace)
+{
+    const char *starts[] = {"x", "[", "größe", "gr\xf6\xdf", "\xef\xbb\xbf#"};
+    for (int i = 0; i < COUNT_OF(starts); i++) {
+        for (int place = 0; place < 16; place++) {
+            char text[64];
+            snprintf(text, sizeof text, "%-*s{\"a\": 1}\r\n", place, starts[i]);
+            assert_refused(s, craft_text("bad", text), CLT_IO_ERROR, "is text, not an .npy");
+        }
+    }
+}
+
 TEST_SCOPE(a_shard_must_be_in_the_folder_and_hold_its_tensor)
 {
     ck_assert_int_eq(mkdir(scratch_path("model").text, 0700), 0);
@@ -119,10 +163,14 @@ TEST_SCOPE(a_shard_must_be_in_the_folder_and_hold_its_tensor)
     craft_safetensors("model/other", "{" ENTRY("b", "U8", "", "0,1") "}", NULL, 1);
     craft_text("model/pointer", "version https://git-lfs.github.com/spec/v1\n");
     const char *cases[][2] = {
-        {"../outside", "leaves the index's folder"},  {".//../outside", "leaves the index's folder"},
-        {outside.text, "leaves the index's folder"},  {"other", "shard \"other\": lacks the tensor \"a\""},
-        {"absent", "shard \"absent\": No such file"}, {"pointer", "Git LFS pointer"},
+        {"../outside", "leaves the index's folder"},
+        {".//../outside", "leaves the index's folder"},
+        {outside.text, "leaves the index's folder"},
+        {"other", "shard \"other\": lacks the tensor \"a\""},
+        {"absent", "shard \"absent\": No such file"},
+        {"pointer", "Git LFS pointer"},
         {"index", "is not a safetensors file"},
+        {"other\\u0000", "the shard of \"a\" is not a file's name"},
     };
     for (int i = 0; i < COUNT_OF(cases); i++) {
         char index[sizeof outside + 64];

@@ -50,7 +50,7 @@ static void check_round_trip(clt_scope *s, const char *name, clt_file_format for
     struct path path = in_scratch(name);
     const char *names[] = {"first", "a second tensor with a long name"};
     const char *const *metadata =
-        format >= CLT_FILE_SAFETENSORS ? (const char *[]){"key", "value", NULL} : NULL;
+        format >= CLT_FILE_SAFETENSORS ? (const char *[]){"key", "value\300\200", NULL} : NULL;
     clt_tensor *tensors[] = {RAMP(s, CLT_DIMS(4, 6)), RAMP(s, CLT_DIMS(5))};
     unlink(path.text);
     if (format == CLT_FILE_SHARDED)
@@ -62,9 +62,9 @@ static void check_round_trip(clt_scope *s, const char *name, clt_file_format for
     STEP(s, file = clt_file_open(s, path.text));
     REQUIRE(clt_file_count(file) == 2);
     const char *const *found = clt_file_metadata(file);
-    REQUIRE(!metadata || (found[0] && strcmp(found[0], "key") == 0 && strcmp(found[1], "value") == 0));
-    for (int t = 0; t < 2; t++)
-        EXPECT(s, clt_file_load(s, file, names[t]), ramp(i));
+    REQUIRE(!metadata || (found[0] && strcmp(found[0], "key") == 0 && strcmp(found[1], metadata[1]) == 0));
+    EXPECT(s, clt_file_load(s, file, names[0]), ramp(i));
+    EXPECT(s, clt_file_read(s, file, names[1]), ramp(i));
     clt_file_close(file);
 }
 

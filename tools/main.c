@@ -22,6 +22,9 @@ int print_escaped(FILE *stream, const char *text)
     for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
         if (*at < ' ' || *at == 0x7f) {
             columns += fprintf(stream, "\\x%02x", *at);
+        } else if (at[0] == 0xc0 && at[1] == 0x80) { /* U+0000 in metadata */
+            columns += fprintf(stream, "\\x00");
+            at++;
         } else {
             fputc(*at, stream);
             columns += (*at & 0xc0) != 0x80;

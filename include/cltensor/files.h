@@ -44,16 +44,23 @@ CLT_API clt_dtype clt_file_dtype(const clt_file *file, int index);
 CLT_API const char *clt_file_dtype_name(const clt_file *file, int index);
 CLT_API clt_dims clt_file_shape(const clt_file *file, int index);
 
-/* The metadata of a safetensors file, or of its shards: key, value, key, value, ..., NULL. Never NULL. */
+/* The metadata of a safetensors file, or of its shards: key, value, key, value, ..., NULL. Never NULL.
+ * They are UTF-8, except that U+0000 in a value is the two bytes C0 80. */
 CLT_API const char *const *clt_file_metadata(const clt_file *file);
 
 /* One tensor, on the host. An unknown name is an index error, and a type that the library lacks is an
- * unsupported one; pickles are never run.
+ * unsupported one; pickles are never run. It is an I/O error if the file has been written to since it was
+ * opened, which its size and its time of modification show. The shards of an index stay open while that
+ * leaves the process half of its descriptors; for any others, it is also an error if they are deleted or
+ * replaced.
  *
  * From an .npy or safetensors file of 64 MiB or more, large tensors are mapped instead of copied. Writing to
  * them never changes the file. The file may be deleted or replaced, as saving does, but while they live no
  * program may truncate it or rewrite it in place. */
 CLT_API clt_tensor *clt_file_load(clt_scope *s, clt_file *file, const char *name);
+
+/* The same, but always a copy, which nothing that later happens to the file can harm. */
+CLT_API clt_tensor *clt_file_read(clt_scope *s, clt_file *file, const char *name);
 
 /* Writes `count` tensors under distinct UTF-8 `names`, as .npz or safetensors. `metadata` is NULL or, for
  * safetensors, a list like clt_file_metadata's. .npz has no bf16, and safetensors has no c128. */

@@ -9,7 +9,8 @@
 #include <stdio.h>
 
 /* The tensor of an .npy file, or of any other file that clt_file_open reads if it holds only one. It is on
- * the host; Fortran order gives column-major strides. clt_file_load says when a file is mapped. */
+ * the host; Fortran order gives column-major strides. clt_file_load says when a file is mapped, and
+ * clt_file_read never maps one. */
 CLT_API clt_tensor *clt_load(clt_scope *s, const char *path);
 
 /* Writes `x` as an .npy file. Refuses bf16, which NumPy lacks, and the extension of a well-known other

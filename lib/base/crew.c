@@ -1,9 +1,10 @@
-/* Threads that help to copy host memory.
+/* Threads that help to copy host memory and cached files.
  *
  * A copy is cut into pieces, which its caller takes like any helper. So it never waits for a thread to wake,
  * only for pieces that are under way. */
 #include "base/crew.h"
 
+#include <errno.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -11,20 +12,27 @@
 #include <time.h>
 #include <utlist.h>
 
+#include "base/descriptor.h"
 #include "base/numbers.h"
 #include "base/thread.h"
 
 #define MOST_COPIERS 8
 #define PIECE_BYTES (256 << 10)
 
+/* A file is read into new memory. Threads that first touch one huge page together would each clear one. */
+#define HUGE_PAGE_BYTES (2 << 20)
+
 /* A helper stays awake this long, which bridges the gap between the chunks of one transfer. */
 #define LINGER_NANOSECONDS 200000
 
 struct copy {
     char *to;
-    const char *from;
-    size_t bytes, taken;
+    const char *from; /* NULL: from the file */
+    int descriptor;
+    uint64_t offset;
+    size_t bytes, piece_bytes, taken;
     atomic_size_t copied;
+    atomic_int failure; /* the errno of a read */
     struct copy *next;
 };
 
@@ -41,12 +49,16 @@ struct crew {
 /* Releases the lock meanwhile. The copy may be gone afterwards. */
 static void copy_piece(struct crew *crew, struct copy *copy)
 {
-    size_t start = copy->taken, bytes = (size_t)smaller(PIECE_BYTES, (int64_t)(copy->bytes - start));
+    size_t start = copy->taken,
+           bytes = (size_t)smaller((int64_t)copy->piece_bytes, (int64_t)(copy->bytes - start));
     copy->taken += bytes;
     if (copy->taken == copy->bytes)
         LL_DELETE(crew->copies, copy);
     pthread_mutex_unlock(&crew->lock);
-    memcpy(copy->to + start, copy->from + start, bytes);
+    if (copy->from)
+        memcpy(copy->to + start, copy->from + start, bytes);
+    else if (!copy->failure && !clt__read_at(copy->descriptor, copy->to + start, bytes, copy->offset + start))
+        copy->failure = errno;
     copy->copied += bytes;
     pthread_mutex_lock(&crew->lock);
 }
@@ -126,19 +138,37 @@ void clt__crew_free(struct crew *crew)
     free(crew);
 }
 
+static void share_out(struct crew *crew, struct copy *copy)
+{
+    pthread_mutex_lock(&crew->lock);
+    LL_APPEND(crew->copies, copy);
+    call(crew);
+    while (copy->taken < copy->bytes)
+        copy_piece(crew, copy);
+    pthread_mutex_unlock(&crew->lock);
+    while (copy->copied < copy->bytes)
+        sched_yield();
+}
+
 void clt__crew_copy(struct crew *crew, void *to, const void *from, size_t bytes)
 {
-    if (!crew || bytes < SMALLEST_CREW_COPY) {
+    if (!crew || bytes < SMALLEST_CREW_COPY)
         memcpy(to, from, bytes);
-        return;
-    }
-    struct copy copy = {.to = to, .from = from, .bytes = bytes};
-    pthread_mutex_lock(&crew->lock);
-    LL_APPEND(crew->copies, &copy);
-    call(crew);
-    while (copy.taken < bytes)
-        copy_piece(crew, &copy);
-    pthread_mutex_unlock(&crew->lock);
-    while (copy.copied < bytes)
-        sched_yield();
+    else
+        share_out(crew, &(struct copy){.to = to, .from = from, .bytes = bytes, .piece_bytes = PIECE_BYTES});
+}
+
+bool clt__crew_read(struct crew *crew, int descriptor, void *to, size_t bytes, uint64_t offset)
+{
+    if (!crew || bytes < SMALLEST_CREW_COPY)
+        return clt__read_at(descriptor, to, bytes, offset);
+    struct copy copy = {.to = to,
+                        .descriptor = descriptor,
+                        .offset = offset,
+                        .bytes = bytes,
+                        .piece_bytes = bytes / 2 >= HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : PIECE_BYTES};
+    share_out(crew, &copy);
+    if (copy.failure)
+        errno = copy.failure;
+    return !copy.failure;
 }

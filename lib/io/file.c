@@ -1,15 +1,14 @@
 /* The list of a file's tensors: building it, and the public accessors. */
 #include "io/file.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/descriptor.h"
+#include "base/numbers.h"
+#include "base/text.h"
 #include "base/view.h"
 
 struct clt_file *clt__file_new(const char *path, struct error *error)
@@ -36,6 +35,7 @@ void clt_file_close(clt_file *file)
     for (size_t i = 0; i < json_array_size(file->descriptors); i++)
         close((int)json_integer_value(json_array_get(file->descriptors, i)));
     json_decref(file->descriptors);
+    json_decref(file->shards);
     json_decref(file->metadata);
     json_decref(file->indices);
     free(file->pairs);
@@ -44,30 +44,12 @@ void clt_file_close(clt_file *file)
     free(file);
 }
 
-bool clt__open_source(struct clt_file *file, const char *path, struct source *source, struct error *error)
+bool clt__keep_descriptor(struct clt_file *file, int descriptor, struct error *error)
 {
-    /* O_NONBLOCK, or opening a pipe would wait for a writer. */
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0)
-        return clt__error(error, CLT_IO_ERROR, "%m");
-    if (json_array_append_new(file->descriptors, json_integer(descriptor)) != 0) {
-        close(descriptor);
-        return clt__out_of_host_memory(error);
-    }
-    struct stat status;
-    if (fstat(descriptor, &status) != 0)
-        return clt__error(error, CLT_IO_ERROR, "%m");
-    if (!S_ISREG(status.st_mode))
-        return clt__error(error, CLT_IO_ERROR,
-                          S_ISDIR(status.st_mode) ? "is a directory" : "is not a regular file");
-    *source = (struct source){descriptor, (uint64_t)status.st_size};
-    return true;
-}
-
-bool clt__read_source(struct source source, void *data, size_t size, uint64_t offset, struct error *error)
-{
-    return clt__read_at(source.descriptor, data, size, offset) ||
-           clt__error(error, CLT_IO_ERROR, "cannot read %zu bytes at offset %" PRIu64 ": %m", size, offset);
+    if (json_array_append_new(file->descriptors, json_integer(descriptor)) == 0)
+        return true;
+    close(descriptor);
+    return clt__out_of_host_memory(error);
 }
 
 static bool make_room(struct clt_file *file)
@@ -77,7 +59,7 @@ static bool make_room(struct clt_file *file)
     if (file->capacity > INT_MAX / 2)
         return false;
     int capacity = 2 * file->capacity + 1;
-    struct entry *grown = realloc(file->entries, (size_t)capacity * sizeof *grown);
+    struct file_entry *grown = realloc(file->entries, (size_t)capacity * sizeof *grown);
     if (grown) {
         file->entries = grown;
         file->capacity = capacity;
@@ -85,7 +67,8 @@ static bool make_room(struct clt_file *file)
     return grown;
 }
 
-bool clt__add_entry(struct clt_file *file, const char *name, const struct entry *entry, struct error *error)
+bool clt__add_entry(struct clt_file *file, const char *name, const struct file_entry *entry,
+                    struct error *error)
 {
     if (clt_file_find(file, name) >= 0)
         return clt__error(error, CLT_IO_ERROR, "two tensors are named \"%.200s\"", name);
@@ -96,7 +79,32 @@ bool clt__add_entry(struct clt_file *file, const char *name, const struct entry 
     return true;
 }
 
-bool clt__check_entry_bytes(const struct entry *entry, struct error *error)
+/* Whether `longer` only adds parts before or after `shorter`, as "model.fc.weight" and "fc.npy" do. */
+static bool extends(const char *longer, const char *shorter)
+{
+    size_t length = strlen(shorter), total = strlen(longer);
+    return length && total > length &&
+           ((strncmp(longer, shorter, length) == 0 && strchr("./", longer[length])) ||
+            (strcmp(longer + total - length, shorter) == 0 && strchr("./", longer[total - length - 1])));
+}
+
+const char *clt__nearest_name(const struct clt_file *file, const char *typed)
+{
+    const char *nearest = NULL;
+    size_t length = strlen(typed);
+    int fewest = INT_MAX;
+    for (int i = 0; i < file->count; i++) {
+        const char *name = file->entries[i].name;
+        int slips = extends(name, typed) || extends(typed, name) ? 1 : clt__count_slips(typed, length, name);
+        if (slips < fewest && slips <= larger((int64_t)length, (int64_t)strlen(name)) / 3) {
+            nearest = name;
+            fewest = slips;
+        }
+    }
+    return nearest;
+}
+
+bool clt__check_entry_bytes(const struct file_entry *entry, struct error *error)
 {
     if (entry->dtype == CLT_AUTO)
         return true;
@@ -139,9 +147,9 @@ int clt_file_find(const clt_file *file, const char *name)
     return index ? (int)json_integer_value(index) : -1;
 }
 
-static const struct entry *entry_at(const clt_file *file, int index)
+static const struct file_entry *entry_at(const clt_file *file, int index)
 {
-    static const struct entry none = {.dtype = CLT_AUTO};
+    static const struct file_entry none = {.dtype = CLT_AUTO};
     return index >= 0 && index < clt_file_count(file) ? &file->entries[index] : &none;
 }
 
@@ -157,7 +165,7 @@ clt_dtype clt_file_dtype(const clt_file *file, int index)
 
 const char *clt_file_dtype_name(const clt_file *file, int index)
 {
-    const struct entry *entry = entry_at(file, index);
+    const struct file_entry *entry = entry_at(file, index);
     return entry->name && entry->dtype == CLT_AUTO ? entry->foreign : clt_dtype_name(entry->dtype);
 }
 

@@ -6,10 +6,14 @@ libinternal_la_SOURCES += \
 	lib/io/dlpack.h \
 	lib/io/file.c \
 	lib/io/file.h \
+	lib/io/json.c \
+	lib/io/json.h \
 	lib/io/load.c \
 	lib/io/npy.c \
+	lib/io/npy_types.c \
 	lib/io/npz_read.c \
 	lib/io/npz_write.c \
+	lib/io/open.c \
 	lib/io/output.c \
 	lib/io/output.h \
 	lib/io/print.c \
@@ -17,6 +21,8 @@ libinternal_la_SOURCES += \
 	lib/io/safetensors.c \
 	lib/io/save.c \
 	lib/io/shards.c \
+	lib/io/source.c \
+	lib/io/source.h \
 	lib/io/words.c \
 	lib/io/words.h \
 	lib/io/writers.h \

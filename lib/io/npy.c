@@ -7,47 +7,9 @@
 #include "io/file.h"
 #include "io/writers.h"
 
-#define MAGIC "\x93NUMPY"
 #define MAGIC_SIZE 6
 #define LONGEST_HEADER (1 << 20)
 #define DATA_ALIGNMENT 64
-
-/* ---- Types */
-
-/* NumPy's letter and size, such as "f4"; "" for bf16. */
-struct code {
-    char text[16];
-};
-
-static struct code code_of(clt_dtype dtype)
-{
-    struct code code = {""};
-    /* The letter starts the type's name too: bool, int, uint, float, complex. */
-    if (dtype != CLT_BF16)
-        snprintf(code.text, sizeof code.text, "%c%d", clt__dtypes[dtype].name[0], clt__dtypes[dtype].size);
-    return code;
-}
-
-static const char *foreign_kind(char letter)
-{
-    static const char *const kinds[] = {"Oobject",     "Ustr",         "Sbytes", "Vvoid",
-                                        "Mdatetime64", "mtimedelta64", "ffloat", "ccomplex"};
-    for (int i = 0; i < COUNT_OF(kinds); i++)
-        if (kinds[i][0] == letter)
-            return kinds[i] + 1;
-    return "unknown";
-}
-
-static void take_type(struct entry *entry, const char *descr)
-{
-    const char *code = descr + (*descr && strchr("<>|=", *descr));
-    entry->big_endian = *descr == '>';
-    for (entry->dtype = 0; *code && entry->dtype < DTYPE_COUNT; entry->dtype++)
-        if (strcmp(code, code_of(entry->dtype).text) == 0)
-            return;
-    entry->dtype = CLT_AUTO;
-    snprintf(entry->foreign, sizeof entry->foreign, "%s (%.24s)", foreign_kind(*code), descr);
-}
 
 /* ---- Python literals. Each `take` moves the cursor past what it recognises. */
 
@@ -76,11 +38,11 @@ static const char *take_string(char **cursor)
     return start;
 }
 
-static bool take_descr(char **cursor, struct entry *entry)
+static bool take_descr(char **cursor, struct file_entry *entry)
 {
     const char *descr = take_string(cursor);
     if (descr) {
-        take_type(entry, descr);
+        clt__take_npy_type(entry, descr);
         return true;
     }
     entry->dtype = CLT_AUTO;
@@ -126,7 +88,7 @@ static bool take_shape(char **cursor, clt_dims *shape, struct error *error)
 }
 
 /* One key and its value. Returns the key's bit, or 0. */
-static unsigned take_item(char **cursor, struct entry *entry, struct error *error)
+static unsigned take_item(char **cursor, struct file_entry *entry, struct error *error)
 {
     const char *key = take_string(cursor);
     if (!key || !take(cursor, ":"))
@@ -139,7 +101,7 @@ static unsigned take_item(char **cursor, struct entry *entry, struct error *erro
     return strcmp(key, "fortran_order") == 0 && (entry->column_major || take(cursor, "False")) ? 4 : 0;
 }
 
-static bool parse_header(char *text, size_t length, struct entry *entry, struct error *error)
+static bool parse_header(char *text, size_t length, struct file_entry *entry, struct error *error)
 {
     char *cursor = text;
     unsigned seen = 0;
@@ -164,7 +126,7 @@ static bool truncated(struct error *error)
     return clt__error(error, CLT_IO_ERROR, "truncated in the .npy header");
 }
 
-bool clt__read_npy_header(stream_reader *read, void *stream, uint64_t size, struct entry *entry,
+bool clt__read_npy_header(stream_reader *read, void *stream, uint64_t size, struct file_entry *entry,
                           struct error *error)
 {
     unsigned char start[MAGIC_SIZE + 2];
@@ -172,7 +134,7 @@ bool clt__read_npy_header(stream_reader *read, void *stream, uint64_t size, stru
         return truncated(error);
     if (!read(stream, start, sizeof start, error))
         return false;
-    if (memcmp(start, MAGIC, MAGIC_SIZE) != 0)
+    if (memcmp(start, NPY_MAGIC, MAGIC_SIZE) != 0)
         return clt__error(error, CLT_IO_ERROR, "is not an .npy file");
     int major = start[MAGIC_SIZE], minor = start[MAGIC_SIZE + 1];
     if (major < 1 || major > 3 || minor != 0)
@@ -212,30 +174,30 @@ static bool read_next(void *stream, void *data, size_t size, struct error *error
 
 bool clt__list_npy(struct clt_file *file, struct source source, struct error *error)
 {
-    struct entry entry = {.source = source};
+    struct file_entry entry = {.source = source};
     return clt__read_npy_header(read_next, &(struct position){source, 0}, source.size, &entry, error) &&
            clt__add_entry(file, "", &entry, error);
 }
 
 bool clt__make_npy_header(struct npy_header *header, const clt_tensor *x, struct error *error)
 {
-    struct code code = code_of(x->dtype);
-    if (!code.text[0])
+    char kind = clt__npy_kind(x->dtype);
+    int size = clt__dtypes[x->dtype].size;
+    if (!kind)
         return clt__error(error, CLT_TYPE_ERROR,
                           "NumPy has no %s: convert the tensor, or save it as safetensors",
                           clt_dtype_name(x->dtype));
     const size_t prefix = MAGIC_SIZE + 4;
     memset(header->bytes, ' ', sizeof header->bytes);
-    size_t end =
-        prefix + (size_t)snprintf(header->bytes + prefix, sizeof header->bytes - prefix,
-                                  "{'descr': '%c%s', 'fortran_order': False, 'shape': %s, }",
-                                  clt_dtype_size(x->dtype) == 1 ? '|' : '<', code.text, SHAPE_TEXT(x));
+    size_t end = prefix + (size_t)snprintf(header->bytes + prefix, sizeof header->bytes - prefix,
+                                           "{'descr': '%c%c%d', 'fortran_order': False, 'shape': %s, }",
+                                           size == 1 ? '|' : '<', kind, size, SHAPE_TEXT(x));
     header->size = (end / DATA_ALIGNMENT + 1) * DATA_ALIGNMENT;
     header->bytes[end] = ' ';
     header->bytes[header->size - 1] = '\n';
 
     uint16_t length = (uint16_t)(header->size - prefix);
-    memcpy(header->bytes, MAGIC "\1", MAGIC_SIZE + 2);
+    memcpy(header->bytes, NPY_MAGIC "\1", MAGIC_SIZE + 2);
     memcpy(header->bytes + MAGIC_SIZE + 2, &length, sizeof length);
     return true;
 }

@@ -48,7 +48,7 @@ static bool check_member_size(const zip_stat_t *status, struct source source, st
 }
 
 static bool describe_array(zip_t *archive, const zip_stat_t *status, struct source source,
-                           struct entry *entry, struct error *error)
+                           struct file_entry *entry, struct error *error)
 {
     zip_file_t *member =
         check_member_size(status, source, error) ? open_member(archive, status->index, error) : NULL;
@@ -59,14 +59,37 @@ static bool describe_array(zip_t *archive, const zip_stat_t *status, struct sour
     return described;
 }
 
+/* What archivers add by themselves: folders, and the Finder's files. A tensor may have such a name too. */
+static bool may_be_clutter(const char *name)
+{
+    const char *slash = strrchr(name, '/'), *last = slash ? slash + 1 : name;
+    return !*last || strncmp(name, "__MACOSX/", strlen("__MACOSX/")) == 0 || strncmp(last, "._", 2) == 0 ||
+           strcmp(last, ".DS_Store") == 0;
+}
+
+static bool has_other_magic(zip_t *archive, uint64_t index)
+{
+    char magic[sizeof NPY_MAGIC] = "";
+    zip_file_t *member = zip_fopen_index(archive, index, 0);
+    if (!member)
+        return false;
+    bool other = zip_fread(member, magic, strlen(NPY_MAGIC)) >= 0 && strcmp(magic, NPY_MAGIC) != 0;
+    zip_fclose(member);
+    return other;
+}
+
 static bool list_member(struct clt_file *file, struct source source, uint64_t index, struct error *error)
 {
     zip_stat_t status;
     if (zip_stat_index(file->archive, index, 0, &status) != 0)
         return clt__error(error, CLT_IO_ERROR, "%s", zip_strerror(file->archive));
-    struct entry entry = {.dtype = CLT_AUTO, .foreign = "bytes (not an .npy member)", .member = index};
     const char *suffix = strrchr(status.name, '.');
-    if (!suffix || strcmp(suffix, SUFFIX) != 0)
+    bool named_as_array = suffix && strcmp(suffix, SUFFIX) == 0;
+    if (may_be_clutter(status.name) && (!named_as_array || has_other_magic(file->archive, index)))
+        return true;
+    struct file_entry entry = {
+        .dtype = CLT_AUTO, .foreign = "bytes (not an .npy member)", .source = source, .member = index};
+    if (!named_as_array)
         return clt__add_entry(file, status.name, &entry, error);
 
     struct error cause = {0};
@@ -98,6 +121,20 @@ static bool open_archive(struct clt_file *file, struct source source, struct err
     return false;
 }
 
+/* torch.save and TorchScript put the pickle in a folder, beside the raw bytes of the tensors. */
+static bool is_pytorch_checkpoint(const struct clt_file *file)
+{
+    bool has_pickle = false;
+    for (int i = 0; i < file->count; i++) {
+        /* Only an .npy member has a header. */
+        if (file->entries[i].offset)
+            return false;
+        const char *slash = strchr(file->entries[i].name, '/');
+        has_pickle |= slash && strcmp(slash, "/data.pkl") == 0;
+    }
+    return has_pickle;
+}
+
 bool clt__list_npz(struct clt_file *file, struct source source, struct error *error)
 {
     if (!open_archive(file, source, error))
@@ -105,7 +142,7 @@ bool clt__list_npz(struct clt_file *file, struct source source, struct error *er
     for (zip_int64_t index = 0; index < zip_get_num_entries(file->archive, 0); index++)
         if (!list_member(file, source, (uint64_t)index, error))
             return false;
-    return true;
+    return !is_pytorch_checkpoint(file) || clt__error(error, CLT_IO_ERROR, PYTORCH_CHECKPOINT);
 }
 
 /* libzip compares the checksum when a read finds the end. */
@@ -117,7 +154,7 @@ static bool reach_end(zip_file_t *member, struct error *error)
                                     count < 0 ? zip_file_strerror(member) : "longer than it claims");
 }
 
-bool clt__read_member(struct clt_file *file, const struct entry *entry, void *data, struct error *error)
+bool clt__read_member(struct clt_file *file, const struct file_entry *entry, void *data, struct error *error)
 {
     struct error cause = {0};
     zip_file_t *member = open_member(file->archive, entry->member, &cause);

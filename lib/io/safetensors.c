@@ -7,7 +7,6 @@
 #include "io/file.h"
 #include "io/writers.h"
 
-#define LONGEST_JSON 100000000
 #define METADATA "__metadata__"
 #define DATA_ALIGNMENT 64
 
@@ -18,37 +17,6 @@ static const char *const type_names[DTYPE_COUNT] = {
 };
 
 /* ---- Reading */
-
-static bool check_json_size(uint64_t size, const char *what, struct error *error)
-{
-    return size <= LONGEST_JSON ||
-           clt__error(error, CLT_IO_ERROR, "the %s of %" PRIu64 " bytes is past the limit of 100 MB", what,
-                      size);
-}
-
-json_t *clt__read_json(struct source source, uint64_t offset, uint64_t size, const char *what,
-                       struct error *error)
-{
-    if (!check_json_size(size, what, error))
-        return NULL;
-    if (offset + size > source.size) {
-        clt__error(error, CLT_IO_ERROR, "truncated in the %s", what);
-        return NULL;
-    }
-    json_t *root = NULL;
-    char *text = malloc(size + 1);
-    if (!text) {
-        clt__out_of_host_memory(error);
-    } else if (clt__read_source(source, text, size, offset, error)) {
-        json_error_t failure;
-        root = json_loadb(text, size, JSON_REJECT_DUPLICATES, &failure);
-        if (!root)
-            clt__error(error, CLT_IO_ERROR, "the %s is not valid JSON: %s, at its byte %d", what,
-                       failure.text, failure.position);
-    }
-    free(text);
-    return root;
-}
 
 static bool take_sizes(const json_t *array, clt_dims *sizes)
 {
@@ -62,10 +30,10 @@ static bool take_sizes(const json_t *array, clt_dims *sizes)
     return json_is_array(array);
 }
 
-static bool describe_tensor(const json_t *description, uint64_t data_start, struct entry *entry,
+static bool describe_tensor(const json_t *description, uint64_t data_start, struct file_entry *entry,
                             struct error *error)
 {
-    const char *type = json_string_value(json_object_get(description, "dtype"));
+    const char *type = name_in(json_object_get(description, "dtype"));
     const json_t *shape = json_object_get(description, "shape");
     const json_t *offsets = json_object_get(description, "data_offsets");
     clt_dims range = {0};
@@ -95,15 +63,19 @@ static bool describe_tensor(const json_t *description, uint64_t data_start, stru
 
 static bool take_metadata(struct clt_file *file, json_t *metadata, struct error *error)
 {
-    bool valid = json_is_object(metadata) || json_is_null(metadata);
+    if (!json_is_object(metadata) && !json_is_null(metadata))
+        return clt__error(error, CLT_IO_ERROR, METADATA " is not an object of strings");
     const char *key;
     json_t *value;
-    json_object_foreach(metadata, key, value)
-        valid &= json_is_string(value);
-    if (!valid)
-        return clt__error(error, CLT_IO_ERROR, METADATA " is not an object of strings");
-    return json_is_null(metadata) || json_object_update(file->metadata, metadata) == 0 ||
-           clt__out_of_host_memory(error);
+    json_object_foreach(metadata, key, value) {
+        if (!json_is_string(value))
+            return clt__error(error, CLT_IO_ERROR,
+                              METADATA " is not an object of strings: the value of \"%.200s\" is not text",
+                              key);
+        if (json_object_set_new(file->metadata, key, clt__hide_nuls(value)) != 0)
+            return clt__out_of_host_memory(error);
+    }
+    return true;
 }
 
 struct extent {
@@ -120,7 +92,7 @@ static int by_position(const void *first, const void *second)
 }
 
 /* The format allows neither overlaps nor gaps. */
-static bool check_tiling(const struct entry *entries, size_t count, uint64_t start, uint64_t end,
+static bool check_tiling(const struct file_entry *entries, size_t count, uint64_t start, uint64_t end,
                          struct error *error)
 {
     struct extent *extents = calloc(count + 2, sizeof *extents);
@@ -154,7 +126,7 @@ static bool list_header(struct clt_file *file, json_t *header, struct source sou
     const char *name;
     json_t *value;
     json_object_foreach(header, name, value) {
-        struct entry entry = {.source = source};
+        struct file_entry entry = {.source = source};
         if (strcmp(name, METADATA) == 0) {
             if (!take_metadata(file, value, error))
                 return false;
@@ -182,23 +154,14 @@ bool clt__list_safetensors(struct clt_file *file, struct source source, struct e
 
 #define WIDEST_TYPE 8
 
-char *clt__json_text(const json_t *json, size_t flags)
-{
-    size_t size = json_dumpb(json, NULL, 0, flags);
-    char *text = size ? calloc(size + 1, 1) : NULL;
-    if (text && json_dumpb(json, text, size, flags) == size)
-        return text;
-    free(text);
-    return NULL;
-}
-
 static bool add_metadata(json_t *header, const char *const *pairs)
 {
     if (!pairs || !*pairs)
         return true;
     bool added = json_object_set_new(header, METADATA, json_object()) == 0;
     for (; added && *pairs; pairs += 2)
-        added = json_object_set_new(json_object_get(header, METADATA), pairs[0], json_string(pairs[1])) == 0;
+        added =
+            json_object_set_new(json_object_get(header, METADATA), pairs[0], clt__reveal_nuls(pairs[1])) == 0;
     return added;
 }
 
@@ -242,7 +205,7 @@ static bool write_header(struct output *output, const struct collection *collect
     memset(spaces, ' ', sizeof spaces);
     size_t size = strlen(text), padding = -(sizeof(uint64_t) + size) % DATA_ALIGNMENT;
     uint64_t length = size + padding;
-    bool written = check_json_size(length, "safetensors header", error) &&
+    bool written = clt__check_json_size(length, "safetensors header", error) &&
                    clt__output_write(output, &length, sizeof length, error) &&
                    clt__output_write(output, text, size, error) &&
                    clt__output_write(output, spaces, padding, error);

@@ -109,10 +109,11 @@ clt_status clt_save(clt_scope *s, const char *path, clt_tensor *x)
     return COMMAND(s, save_one(s, path, x), x);
 }
 
-static bool check_text(clt_scope *s, const char *text, const char *what, int index)
+static bool check_text(clt_scope *s, const char *text, json_t *(*convert)(const char *), const char *what,
+                       int index)
 {
     errno = 0;
-    json_t *string = text ? json_string(text) : NULL;
+    json_t *string = text ? convert(text) : NULL;
     json_decref(string);
     if (!string && errno == ENOMEM)
         return clt__fail_to_allocate(s);
@@ -124,7 +125,7 @@ static bool check_names(clt_scope *s, int count, const char *const *names)
     json_t *seen = json_object();
     bool valid = true;
     for (int i = 0; valid && i < count; i++) {
-        if (!check_text(s, names[i], "name", i))
+        if (!check_text(s, names[i], json_string, "name", i))
             valid = false;
         else if (json_object_get(seen, names[i]))
             valid = clt__fail(s, CLT_VALUE_ERROR, "two tensors are named \"%.200s\"", names[i]);
@@ -140,7 +141,8 @@ static bool check_collection(const char *path, const struct collection *collecti
     clt_scope *s = collection->s;
     const char *const *pair = collection->metadata;
     for (int i = 0; pair && *pair; i++, pair += 2)
-        if (!check_text(s, pair[0], "metadata key", i) || !check_text(s, pair[1], "metadata value", i))
+        if (!check_text(s, pair[0], json_string, "metadata key", i) ||
+            !check_text(s, pair[1], clt__reveal_nuls, "metadata value", i))
             return false;
     return check_path(s, path) && clt__check_operands(s, collection->count, collection->tensors) &&
            clt__check_list(s, collection->count, collection->names, "names") &&

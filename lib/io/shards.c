@@ -1,4 +1,5 @@
 /* Sharded safetensors: a JSON index whose "weight_map" names the file that holds each tensor. */
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,15 +26,32 @@ static bool stays_in_folder(const char *name)
     return true;
 }
 
-static bool list_shard(struct clt_file *file, struct clt_file *shard, struct error *error)
+static bool list_content(struct clt_file *shard, struct source source, struct error *error)
+{
+    clt_file_format format = clt__detect_format(source, error);
+    if (format == CLT_FILE_SAFETENSORS)
+        return clt__list_safetensors(shard, source, error);
+    /* PyTorch's shards have the same kind of index, and only the archive's reader can name one. */
+    if (format == CLT_FILE_NPZ)
+        clt__list_npz(shard, source, error);
+    return clt__error(error, CLT_IO_ERROR, "is not a safetensors file");
+}
+
+/* A shard that stays open can still be read once it is deleted or replaced, but descriptors are few. */
+static bool list_shard(struct clt_file *file, struct clt_file *shard, const char *name, struct error *error)
 {
     struct source source;
-    if (!clt__open_source(file, shard->path, &source, error))
+    if (!clt__open_source(file->folder, name, &source, error))
         return false;
-    if (clt__detect_format(source, error) != CLT_FILE_SAFETENSORS)
-        return clt__error(error, CLT_IO_ERROR, "is not a safetensors file");
-    return clt__list_safetensors(shard, source, error) &&
-           (json_object_update(file->metadata, shard->metadata) == 0 || clt__out_of_host_memory(error));
+    bool kept = clt__can_keep_open(source);
+    if (!clt__keep_descriptor(kept ? file : shard, source.descriptor, error) ||
+        !list_content(shard, source, error))
+        return false;
+    for (int i = 0; i < shard->count; i++) {
+        shard->entries[i].shard = name;
+        shard->entries[i].source.descriptor = kept ? source.descriptor : -1;
+    }
+    return json_object_update(file->metadata, shard->metadata) == 0 || clt__out_of_host_memory(error);
 }
 
 /* Adds the `wanted` tensors, an array of names, from one shard. */
@@ -41,13 +59,8 @@ static bool take_shard(struct clt_file *file, const char *name, const json_t *wa
 {
     if (!stays_in_folder(name))
         return clt__error(error, CLT_IO_ERROR, "leaves the index's folder");
-    char *path;
-    if (asprintf(&path, "%.*s%s", folder_length(file->path), file->path, name) < 0)
-        return clt__out_of_host_memory(error);
-    struct clt_file *shard = clt__file_new(path, error);
-    free(path);
-
-    bool taken = shard && list_shard(file, shard, error);
+    struct clt_file *shard = clt__file_new(name, error);
+    bool taken = shard && list_shard(file, shard, name, error);
     for (size_t i = 0; taken && i < json_array_size(wanted); i++) {
         const char *tensor = json_string_value(json_array_get(wanted, i));
         int index = clt_file_find(shard, tensor);
@@ -65,9 +78,9 @@ static bool group_by_shard(json_t *weight_map, json_t *groups, struct error *err
     const char *tensor;
     json_t *value;
     json_object_foreach(weight_map, tensor, value) {
-        const char *shard = json_string_value(value);
+        const char *shard = name_in(value);
         if (!shard)
-            return clt__error(error, CLT_IO_ERROR, "the shard of \"%.200s\" is not a string", tensor);
+            return clt__error(error, CLT_IO_ERROR, "the shard of \"%.200s\" is not a file's name", tensor);
         if (!json_object_get(groups, shard))
             json_object_set_new(groups, shard, json_array());
         if (json_array_append_new(json_object_get(groups, shard), json_string(tensor)) != 0)
@@ -76,18 +89,31 @@ static bool group_by_shard(json_t *weight_map, json_t *groups, struct error *err
     return true;
 }
 
+/* So that shards are found again after a change of the working directory. */
+static bool open_folder(struct clt_file *file, struct error *error)
+{
+    char *path;
+    if (asprintf(&path, "%.*s.", folder_length(file->path), file->path) < 0)
+        return clt__out_of_host_memory(error);
+    file->folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    bool opened = file->folder >= 0 || clt__error(error, CLT_IO_ERROR, "%m");
+    free(path);
+    return opened && clt__keep_descriptor(file, file->folder, error);
+}
+
 bool clt__list_shards(struct clt_file *file, struct source source, struct error *error)
 {
-    json_t *index = clt__read_json(source, 0, source.size, "index", error), *groups = json_object();
-    bool listed = index && group_by_shard(json_object_get(index, "weight_map"), groups, error);
+    file->shards = json_object();
+    json_t *index = clt__read_json(source, 0, source.size, "index", error);
+    bool listed = index && group_by_shard(json_object_get(index, "weight_map"), file->shards, error) &&
+                  open_folder(file, error);
+    json_decref(index);
     struct error cause = {0};
     const char *shard;
     json_t *wanted;
-    json_object_foreach(groups, shard, wanted)
+    json_object_foreach(file->shards, shard, wanted)
         if (listed && !take_shard(file, shard, wanted, &cause))
             listed = clt__error_within(error, "shard", shard, &cause);
-    json_decref(groups);
-    json_decref(index);
     return listed;
 }
 

@@ -3,8 +3,7 @@
 #ifndef CLT_IO_WRITERS_H
 #define CLT_IO_WRITERS_H
 
-#include <jansson.h>
-
+#include "io/json.h"
 #include "io/output.h"
 #include "scope/call.h"
 
@@ -26,8 +25,8 @@ static inline size_t bytes_of(const clt_tensor *x)
 void *clt__fetch_elements(clt_scope *s, clt_tensor *x, struct error *error);
 bool clt__write_elements(struct output *output, clt_scope *s, clt_tensor *x, struct error *error);
 
-/* As json_dumps, which leaves out part of a key that it has no memory for. */
-char *clt__json_text(const json_t *json, size_t flags);
+/* NumPy's letter for the kind of a type, such as the f of "f4"; 0 for bf16. */
+char clt__npy_kind(clt_dtype dtype);
 
 struct npy_header {
     char bytes[1024];

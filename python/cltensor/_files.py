@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
+import difflib
+import functools
 import itertools
+import math
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -23,22 +27,29 @@ Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 # In the order of clt_file_format.
 _FORMATS = (None, "npy", "npz", "npz_compressed", "safetensors", "sharded")
 
+# How the library spells U+0000 in a value of the metadata.
+_HIDDEN_NUL = b"\xc0\x80"
 
-def _names(names: Iterable[str] | None, scope: Scope, device: Device) -> Any:
-    """A NULL-terminated list of UTF-8 strings."""
-    if names is None:
+# A container's share of the memory, under cgroups 2 and 1.
+_MEMORY_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def _texts(texts: Iterable[bytes] | None, scope: Scope, device: Device) -> Any:
+    """A NULL-terminated list of strings."""
+    if texts is None:
         return None
-    encoded = [TEXT.convert(str.encode(name), scope, device) for name in names]
-    return (c_char_p * (len(encoded) + 1))(*encoded)
+    converted = [TEXT.convert(text, scope, device) for text in texts]
+    return (c_char_p * (len(converted) + 1))(*converted)
 
 
-_NAMES = Parameter(c_void_p, _names)
+_NAMES = Parameter(c_void_p, _texts)
 
 _save = command("clt_save", TEXT, TENSOR)
 _save_many = command("clt_save_many", TEXT, choice("format", *_FORMATS), INT, _NAMES, TENSORS, _NAMES)
 _save_sharded = command("clt_save_sharded", TEXT, INT64, INT, _NAMES, TENSORS, _NAMES)
 _open = query("clt_file_open", c_void_p, TEXT)
 _load = operation("clt_file_load", POINTER, TEXT)
+_read = operation("clt_file_read", POINTER, TEXT)
 _format_of = declare("clt_file_format_of", c_int, c_void_p)
 _count = declare("clt_file_count", c_int, c_void_p)
 _name = declare("clt_file_name", c_char_p, c_void_p, c_int)
@@ -52,6 +63,43 @@ def _decode(text: bytes) -> str:
     return text.decode(errors="surrogateescape")
 
 
+def _encode(text: object, what: str) -> bytes:
+    if not isinstance(text, str):
+        raise TypeError(f"{what} must be text, not {type(text).__name__}")
+    return text.encode()
+
+
+def _pairs(metadata: Mapping[str, str]) -> Iterator[bytes]:
+    if not hasattr(metadata, "items"):
+        raise TypeError(f"metadata must be a mapping of text to text, not {type(metadata).__name__}")
+    for key, value in metadata.items():
+        yield _encode(key, f"the metadata key {key!r}")
+        yield _encode(value, f"the value of the metadata {key!r}").replace(b"\0", _HIDDEN_NUL)
+
+
+@functools.cache
+def _host_memory() -> int:
+    sizes = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
+    for path in _MEMORY_LIMITS:
+        with contextlib.suppress(OSError, ValueError), open(path) as limit:
+            sizes.append(int(limit.read()))
+    return min(sizes)
+
+
+class MissingEntryError(KeyError):
+    """Looks for the nearest name only when it is shown, so that `File.get` stays quick."""
+
+    names: Iterable[str] = ()
+
+    def __str__(self) -> str:
+        typed = str(self.args[0]).lower()
+        names = {name.lower(): name for name in self.names}
+        # A prefix such as "model." or "transformer." is often left out.
+        near = [name for name in names if name.endswith((f".{typed}", f"/{typed}")) or name == typed]
+        near = difflib.get_close_matches(typed, near or names, 1, 0 if near else 0.6)
+        return super().__str__() + (f"; did you mean {names[near[0]]!r}?" if near else "")
+
+
 class Entry(NamedTuple):
     dtype: DType | str  # the file's own name for a type that cltensor lacks
     shape: tuple[int, ...]
@@ -59,20 +107,29 @@ class Entry(NamedTuple):
 
 @final
 class File(Mapping[str, Array]):
-    """The arrays of an open file, by name. Each look-up loads one; `entries` describes them unloaded."""
+    """The arrays of an open file, by name. Each look-up loads one; `entries` describes them unloaded.
+
+    A look-up raises OSError if the file has been rewritten since it was opened. `load` describes `mmap`.
+    """
 
     _close: ClassVar[Callable[[int | None], None]] = declare("clt_file_close", None, c_void_p)
     _handle: int | None = None
 
-    def __init__(self, path: Path, device: DeviceLike = None) -> None:
+    def __init__(self, path: Path, device: DeviceLike = None, *, mmap: bool | None = None) -> None:
         os.stat(path)  # for FileNotFoundError and its kin
         self._device = as_device(device)
         self._lock = threading.RLock()
         self._handle = handle = _open(path, device=self._device)
         self.format = str(_FORMATS[_format_of(handle)])
         self.entries = {_decode(_name(handle, at)): self._entry(at) for at in range(_count(handle))}
-        texts = [_decode(text) for text in itertools.takewhile(lambda t: t is not None, _metadata(handle))]
+        pairs = itertools.takewhile(lambda text: text is not None, _metadata(handle))
+        texts = [_decode(text.replace(_HIDDEN_NUL, b"\0")) for text in pairs]
         self.metadata = dict(zip(texts[::2], texts[1::2], strict=True))
+        self._maps = self._bytes() > _host_memory() // 4 if mmap is None else mmap
+
+    def _bytes(self) -> int:
+        entries = self.entries.values()
+        return sum(math.prod(shape) * dtype.itemsize for dtype, shape in entries if isinstance(dtype, DType))
 
     def _entry(self, at: int) -> Entry:
         code = _dtype(self._handle, at)
@@ -81,11 +138,14 @@ class File(Mapping[str, Array]):
 
     def __getitem__(self, name: str) -> Array:
         if name not in self.entries:
-            raise KeyError(name)
+            error = MissingEntryError(name)
+            error.names = self.entries
+            raise error
         with self._lock:
             if self._handle is None:
                 raise ValueError("the file is closed")
-            return _load(self._handle, name.encode(errors="surrogateescape"), device=self._device)
+            take = _load if self._maps else _read
+            return take(self._handle, name.encode(errors="surrogateescape"), device=self._device)
 
     def __contains__(self, name: object) -> bool:
         return name in self.entries
@@ -115,9 +175,14 @@ class File(Mapping[str, Array]):
         type(self)._close(self._handle)
 
 
-def load(file: Path, /, *, device: DeviceLike = None) -> Any:
-    """The array of an .npy file, or a File for .npz, safetensors or an index of shards, by its content."""
-    opened = File(file, device)
+def load(file: Path, /, *, device: DeviceLike = None, mmap: bool | None = None) -> Any:
+    """The array of an .npy file, or a File for .npz, safetensors or an index of shards, by its content.
+
+    With `mmap`, the large arrays of an .npy or safetensors file of 64 MiB or more are mapped, not copied.
+    While those live, to rewrite the file in place, as numpy.save does, can kill the process. By default they
+    are mapped only if all the file's arrays pass a quarter of the host's memory.
+    """
+    opened = File(file, device, mmap=mmap)
     if opened.format != "npy":
         return opened
     with opened:
@@ -146,8 +211,8 @@ def save(
             raise ValueError("one array is saved as .npy, with no options; give a mapping of names to arrays")
         _save(file, asarray(arrays))
         return
-    names, values = list(arrays), list(arrays.values())
-    pairs = None if metadata is None else itertools.chain.from_iterable(metadata.items())
+    names, values = [_encode(name, f"the name {name!r}") for name in arrays], list(arrays.values())
+    pairs = None if metadata is None else list(_pairs(metadata))
     if shard_bytes is None:
         if format in ("npy", "sharded"):
             raise ValueError('"npy" holds one array, not a mapping, and "sharded" needs shard_bytes')

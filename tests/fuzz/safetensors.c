@@ -4,13 +4,14 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <utime.h>
 
 void write_seeds(void)
 {
     ADD_SEED("\0{\"a\":{\"dtype\":\"F32\",\"shape\":[1,2],\"data_offsets\":[0,8]},"
              "\"b\":{\"dtype\":\"BOOL\",\"shape\":[],\"data_offsets\":[8,9]}}\0"
              "{\"metadata\":{\"total_size\":9},\"weight_map\":{\"a\":\"shard\",\"b\":\"shard\"}}\0stuvwxyz!");
-    ADD_SEED("\0{\"__metadata__\":{\"k\":\"v\"},\"\\u00e9\":{\"dtype\":\"F8_E4M3\",\"shape\":[2],"
+    ADD_SEED("\0{\"__metadata__\":{\"k\":\"v\\u0000\"},\"\\u00e9\":{\"dtype\":\"F8_E4M3\",\"shape\":[2],"
              "\"data_offsets\":[0,2]},\"\":{\"dtype\":\"C64\",\"shape\":[0,4611686018427387904],"
              "\"data_offsets\":[2,2]}}  \0\0xy");
     ADD_SEED("\0{\"__metadata__\":null,\"a\":{\"dtype\":\"BF16\",\"shape\":[1],\"data_offsets\":[2,4]},"
@@ -24,6 +25,8 @@ void try_input(struct input *input)
     uint64_t length = strlen(header) + (uint64_t)(skew > 127 ? skew - 256 : skew);
     struct input parts[] = {{(uint8_t *)&length, sizeof length}, {(uint8_t *)header, strlen(header)}, *input};
     write_parts(private_path("shard"), COUNT_OF(parts), parts);
+    /* Opening a file that has just been written would wait for the clock. */
+    utime(private_path("shard"), &(struct utimbuf){0});
     int64_t loaded = load_everything(private_path("shard"));
     REQUIRE(loaded <= 0 || loaded <= (int64_t)(strlen(header) + input->size - length));
 
