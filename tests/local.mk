@@ -92,6 +92,12 @@ tests_cache_processes_LDFLAGS = $(shim_flags) -Wl,--wrap=clt__write_all
 
 EXTRA_DIST += tests/installations.sh tests/installed.sh
 
+# pytest runs these, and finds each release's folder by itself.
+EXTRA_DIST += tests/releases
+
+dist-hook:
+	find '$(distdir)/tests/releases' -name __pycache__ -prune -exec rm -rf {} +
+
 installcheck-local:
 	CC='$(CC)' PKG_CONFIG_PATH='$(pkgconfigdir)' LD_LIBRARY_PATH='$(libdir)' MAN_DIR='$(mandir)' \
 		$(srcdir)/tests/installed.sh $(srcdir) $(WAYS)

@@ -1,0 +1,155 @@
+"""Records what a release promises: python freeze.py HEADERS FOLDER
+
+The cltensor that this imports must be that release. It writes the headers without their comments, the Python
+interface, and a sample of each thing that users store. test_releases.py holds later versions to them.
+"""
+
+import inspect
+import pickle
+import re
+import sys
+from pathlib import Path
+from types import ModuleType
+
+import numpy as np
+
+import cltensor
+
+DTYPES = ["bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
+DTYPES += ["float16", "bfloat16", "float32", "float64", "complex64", "complex128"]
+METADATA = {"format": "pt", "größe": 'a "quoted"\nline'}
+SEED = 2**63 + 5
+
+# Objects whose classes have no public name, or whose attributes only an instance has.
+INSTANCES = [
+    "cltensor.__array_namespace_info__()",
+    "cltensor.finfo('float32')",
+    "cltensor.iinfo('int8')",
+]
+
+
+def values_of(dtype):
+    """A matrix that the type holds exactly."""
+    values = np.array([[0, 1, 2], [3, 64, 127]])
+    if dtype.startswith(("int", "float", "bfloat", "complex")):
+        values = values - 3
+    if dtype.startswith("complex"):
+        values = values * (1 + 0.5j)
+    return values.astype("float32" if dtype == "bfloat16" else dtype)
+
+
+def samples(without=None):
+    """Each sample's name, with its type and its values."""
+    named = {dtype: (dtype, values_of(dtype)) for dtype in DTYPES if dtype != without}
+    return named | {
+        "scalar": ("float32", np.array(-2.5, "float32")),
+        "empty": ("int32", np.zeros((0, 3), "int32")),
+        "layer.0/größe": ("float32", np.array([np.inf, np.nan, -0.0, 1e-30], "float32")),
+    }
+
+
+def arrays(without=None):
+    return {name: cltensor.asarray(values, dtype=dtype) for name, (dtype, values) in samples(without).items()}
+
+
+def store(folder):
+    folder.mkdir()
+    cltensor.save(folder / "matrix.npy", arrays()["float32"])
+    cltensor.save(folder / "transposed.npy", arrays()["float32"].T)
+    cltensor.save(folder / "plain.npz", arrays("bfloat16"))
+    cltensor.save(folder / "compressed.npz", arrays("bfloat16"), format="npz_compressed")
+    cltensor.save(folder / "whole.safetensors", arrays("complex128"), metadata=METADATA)
+    cltensor.save(
+        folder / "shards.safetensors.index.json", arrays("complex128"), metadata=METADATA, shard_bytes=200
+    )
+
+    generator = cltensor.random.default_rng(SEED)
+    generator.bits()
+    objects = {
+        "arrays": arrays(),
+        "dtypes": [getattr(cltensor, dtype) for dtype in DTYPES],
+        "device": cltensor.devices()[0],
+        "generator": generator,
+        "function": cltensor.define_function("T twice(T x)", "2 * x"),
+        "kernel": cltensor.define_kernel("kernel void seven(global int *x) { *x = 7; }", "seven"),
+        "results": [
+            cltensor.top_k(cltensor.asarray([5, 9]), 1),
+            cltensor.unique_all(cltensor.asarray([9])),
+            cltensor.unique_counts(cltensor.asarray([9])),
+            cltensor.unique_inverse(cltensor.asarray([9])),
+        ],
+        "limits": [cltensor.finfo("float16"), cltensor.iinfo("int8")],
+    }
+    # Each object apart, so that a device without fp64 can load the others.
+    (folder / "objects.pickle").write_bytes(
+        pickle.dumps({key: pickle.dumps(it, 4) for key, it in objects.items()}, 4)
+    )
+
+
+def parameters_of(function):
+    """A signature without its annotations."""
+    signature = inspect.signature(function)
+    bare = [parameter.replace(annotation=parameter.empty) for parameter in signature.parameters.values()]
+    return inspect.Signature(bare)
+
+
+def members_of(value):
+    if isinstance(value, ModuleType):
+        return sorted(value.__all__)
+    cls = value if isinstance(value, type) else type(value)
+    special = {
+        name
+        for base in cls.__mro__
+        if base.__module__.startswith(("cltensor", "collections"))
+        for name, member in vars(base).items()
+        if re.fullmatch(r"__\w+__", name) and inspect.isfunction(member)
+    }
+    # How instances are made, freed and pickled is the package's own affair.
+    special -= {"__init__", "__del__", "__reduce__", "__getstate__", "__setstate__", "__replace__"}
+    special -= {"__setattr__", "__delattr__"}
+    return sorted(special | {name for name in dir(value) if not name.startswith("_")})
+
+
+def interface(name, value):
+    """Lines of `name`, `name (parameters)` and `name = constant`, for a module and all that it offers."""
+    if isinstance(value, type):
+        made = inspect.isfunction(value.__init__) and value.__new__ is object.__new__
+        yield f"{name} {parameters_of(value)}" if made else name
+        for member in [] if issubclass(value, Exception) else members_of(value):
+            yield from interface(f"{name}.{member}", getattr(value, member))
+    elif isinstance(value, ModuleType) or name in INSTANCES:
+        for member in members_of(value):
+            yield from interface(f"{name}.{member}", getattr(value, member))
+    elif callable(value):
+        yield f"{name} {parameters_of(value)}"
+    elif value is None or isinstance(value, int | float):
+        yield f"{name} = {value!r}"
+    else:
+        yield name
+
+
+def bare(path):
+    text = re.sub(r"/\*.*?\*/", "", path.read_text(), flags=re.S)
+    return "".join(line.rstrip() + "\n" for line in text.splitlines() if line.strip())
+
+
+def copy_headers(source, folder):
+    """<cltensor.h> takes in the headers that it includes."""
+    included = re.compile(r"#include <(cltensor/\w+\.h)>\n")
+    parts = dict.fromkeys(["cltensor/types.h", *included.findall(bare(source / "cltensor.h"))])
+    texts = {"cltensor.h": "".join(included.sub("", bare(source / part)) for part in parts)}
+    others = {str(path.relative_to(source)) for path in source.glob("cltensor/*.h")} - set(parts)
+    (folder / "cltensor").mkdir(parents=True)
+    for name, text in (texts | {name: bare(source / name) for name in others}).items():
+        (folder / name).write_text(f"/* As released in {cltensor.__version__}. Never edit it. */\n{text}")
+
+
+def main(headers, folder):
+    copy_headers(headers, folder / "include")
+    lines = [line for name in ["cltensor", *INSTANCES] for line in interface(name, eval(name))]
+    (folder / "python.txt").write_text("".join(line + "\n" for line in lines))
+    store(folder / "stored")
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))
