@@ -205,6 +205,8 @@ TEST_SCOPE(more_than_2_to_the_32_elements_are_mapped_and_reduced)
         clt_eval(s, next);
         clt_assign(s, clt_select(s, bytes, 0, -3), clt_int(s, 0));
         ASSERT_VALUES(s, clt_slice(s, bytes, 0, -4, CLT_NONE, 1), 3, 0, 5, 6);
+    } else {
+        skip("storing them needs a device with 12 GiB buffers of its own");
     }
     ASSERT_ELEMENTS(s, clt_sum(s, next, CLT_ALL_AXES, false), uint64_t,
                     (uint64_t)size / 256 * (255 * 128) + 28);

@@ -32,7 +32,7 @@ def output_of(*command, **options):
     done = subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
     if done.returncode == EXIT_SKIPPED:
         pytest.skip(done.stdout.strip())
-    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.returncode == 0, done.stderr + done.stdout
     return done.stdout
 
 
