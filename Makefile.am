@@ -9,7 +9,7 @@ AM_CPPFLAGS = -I$(srcdir)/include -I$(srcdir)/lib -D_GNU_SOURCE -DCL_TARGET_OPEN
 AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fvisibility=hidden -Wall -Wextra $(WERROR)
 
 EXTRA_DIST = CONTRIBUTING.md LICENSE README.md mypy.ini quickstart ruff.toml
-EXTRA_DIST += build-aux/check-layers build-aux/find-races build-aux/install-packages
+EXTRA_DIST += build-aux/check-layers build-aux/check-musl build-aux/find-races build-aux/install-packages
 CLEANFILES =
 EXTRA_PROGRAMS =
 noinst_PROGRAMS =
