@@ -190,3 +190,22 @@ TEST_SCOPE(diff_has_any_order_and_optional_ends)
     clt_diff(s, x, 0, -1, NULL, NULL);
     ASSERT_ERROR(s, CLT_VALUE_ERROR, "the order -1 is negative");
 }
+
+/* Axes in reverse order do not merge, so each has its own term in every address. */
+TEST_SCHEDULES(views_of_the_highest_ranks_compile_whatever_the_length_of_their_addresses)
+{
+    enum {
+        RANK = 24
+    };
+    clt_dims shape = {.count = RANK}, strides = {.count = RANK};
+    for (int axis = 0; axis < RANK; axis++) {
+        shape.at[axis] = 2;
+        strides.at[axis] = axis + 1;
+    }
+    clt_tensor *view = clt_as_strided(s, counting(s, CLT_I32, CLT_DIMS(RANK * RANK), 0), shape, strides, 0);
+    clt_tensor *taken = clt_take(s, view, clt_add(s, VECTOR(s, CLT_I32, 0), clt_int(s, 1)), 0);
+    clt_eval(s, taken);
+    clt_tensor *flat = clt_ravel(s, taken);
+    ASSERT_VALUES(s, clt_slice(s, flat, 0, 0, 4, 1), 1, 1 + RANK, RANK, 2 * RANK);
+    ASSERT_VALUES(s, clt_select(s, flat, 0, -1), RANK * (RANK + 1) / 2.0);
+}

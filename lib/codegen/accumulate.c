@@ -27,7 +27,7 @@ void clt__emit_accumulator(struct emitter *e, int n)
     clt_dtype dtype = clt__accumulator_dtype(e, n);
     int width = clt__accumulator_width(e, n);
     clt__line(e, "%s a%d = %s;", TYPE(e, dtype, width), n,
-              clt__literal(e, clt__identity((enum operation)node_at(e, n)->op, dtype), width).text);
+              clt__literal(e, clt__identity((enum operation)node_at(e, n)->op, dtype), width));
     if (clt__carries(e, n))
         clt__line(e, "%s t%d = a%d;", TYPE(e, dtype, width), n, n);
     /* If nothing beats the identity, the first element equals it. */
@@ -59,17 +59,17 @@ void clt__emit_carry(struct emitter *e, int n)
 
 /* Variable `letter`n with each lane swapped for the one whose number differs by `gap`; lane 0 if that is 0.
  */
-static struct phrase swizzled(struct emitter *e, char letter, int n, clt_dtype dtype, int gap)
+static const char *swizzled(struct emitter *e, char letter, int n, clt_dtype dtype, int gap)
 {
     if (gap && e->library->device.oclgrind)
-        return clt__phrase("%s(%c%d, %d)", FUNCTION(e, "partners", dtype, e->width), letter, n, gap);
+        return clt__phrase(e, "%s(%c%d, %d)", FUNCTION(e, "partners", dtype, e->width), letter, n, gap);
     char lanes[17] = "0";
     for (int lane = 0; gap && lane < e->width; lane++)
         lanes[lane] = "0123456789abcdef"[lane ^ gap];
     if (!has_kind(dtype, KIND_COMPLEX))
-        return clt__phrase("%c%d.s%s", letter, n, lanes);
-    return clt__phrase("(%s){%c%d.re.s%s, %c%d.im.s%s}", TYPE(e, dtype, gap ? e->width : 1), letter, n, lanes,
-                       letter, n, lanes);
+        return clt__phrase(e, "%c%d.s%s", letter, n, lanes);
+    return clt__phrase(e, "(%s){%c%d.re.s%s, %c%d.im.s%s}", TYPE(e, dtype, gap ? e->width : 1), letter, n,
+                       lanes, letter, n, lanes);
 }
 
 void clt__emit_total(struct emitter *e, int n)
@@ -78,12 +78,12 @@ void clt__emit_total(struct emitter *e, int n)
     int width = clt__accumulator_width(e, n);
     bool folds = width != width_of(e, n);
     if (clt__carries(e, n))
-        clt__emit_join(e, n, RUNNING, clt__phrase("t%d", n).text, "", true);
+        clt__emit_join(e, n, RUNNING, clt__phrase(e, "t%d", n), "", true);
     for (int gap = width / 2; folds && gap; gap /= 2)
-        clt__emit_join(e, n, RUNNING, swizzled(e, 'a', n, dtype, gap).text,
-                       swizzled(e, 'x', n, index, gap).text, false);
+        clt__emit_join(e, n, RUNNING, swizzled(e, 'a', n, dtype, gap), swizzled(e, 'x', n, index, gap),
+                       false);
     clt__line(e, "%s s%d = %s;", TYPE(e, dtype, width_of(e, n)), n,
-              (folds ? swizzled(e, 'a', n, dtype, 0) : clt__phrase("a%d", n)).text);
+              (folds ? swizzled(e, 'a', n, dtype, 0) : clt__phrase(e, "a%d", n)));
     if (has_index(e, n))
         clt__line(e, "%s y%d = x%d%s;", TYPE(e, index, width_of(e, n)), n, n, folds ? ".s0" : "");
 }

@@ -1,5 +1,4 @@
 /* Coordinates, addresses, loads and stores. */
-#include <stdio.h>
 #include <string.h>
 
 #include "codegen/emitter.h"
@@ -29,19 +28,18 @@ static void emit_divisions(struct emitter *e, int first, int end, const char *in
                            const char *last_name)
 {
     struct name type = clt__library_type(e->library, index_dtype(e), width);
-    struct phrase rest = clt__phrase("%s", index);
+    const char *rest = index;
     for (int axis = end - 1; axis >= first; axis--) {
-        struct phrase name =
-            axis == end - 1 && last_name ? clt__phrase("%s", last_name) : clt__phrase("i%d", axis);
+        const char *name = axis == end - 1 && last_name ? last_name : clt__phrase(e, "i%d", axis);
         if (axis == first) {
-            clt__line(e, "const %s %s = %s;", type.text, name.text, rest.text);
+            clt__line(e, "const %s %s = %s;", type.text, name, rest);
             break;
         }
         int number = axis_number(axis);
         clt__line(e, "const %s r%d = %s(%s, N(%d), N(%d)), %s = %s - r%d * N(%d);", type.text, axis,
-                  FUNCTION(e, "quotient", index_dtype(e), width), rest.text, number + 1, number + 2,
-                  name.text, rest.text, axis, number);
-        rest = clt__phrase("r%d", axis);
+                  FUNCTION(e, "quotient", index_dtype(e), width), rest, number + 1, number + 2, name, rest,
+                  axis, number);
+        rest = clt__phrase(e, "r%d", axis);
     }
 }
 
@@ -49,8 +47,8 @@ static void emit_divisions(struct emitter *e, int first, int end, const char *in
 static void emit_paced_start(struct emitter *e)
 {
     const struct node *pacer = node_at(e, e->description->pacer - 1);
-    clt__line(e, "const INDEX start = vector * %d - ((%s) & %d);", e->width,
-              clt__address(pacer, ALL_AXES).text, e->width - 1);
+    clt__line(e, "const INDEX start = vector * %d - ((%s) & %d);", e->width, clt__address(e, pacer, ALL_AXES),
+              e->width - 1);
     if (e->interior) {
         clt__line(e, "const INDEX first = start;");
         return;
@@ -81,15 +79,12 @@ void clt__emit_coordinates(struct emitter *e, int first, int end, const char *in
     }
 }
 
-struct phrase clt__address(const struct node *node, uint64_t axes)
+const char *clt__address(struct emitter *e, const struct node *node, uint64_t axes)
 {
-    struct phrase sum = clt__phrase("N(%d)", node->place);
-    for (int axis = 0; axis < MAX_AXES; axis++) {
-        size_t used = strlen(sum.text);
+    const char *sum = clt__phrase(e, "N(%d)", node->place);
+    for (int axis = 0; axis < MAX_AXES; axis++)
         if ((node->moves & axes) >> axis & 1)
-            snprintf(sum.text + used, sizeof sum.text - used, " + i%d * N(%d)", axis,
-                     stride_number(node, axis));
-    }
+            sum = clt__phrase(e, "%s + i%d * N(%d)", sum, axis, stride_number(node, axis));
     return sum;
 }
 
@@ -99,78 +94,78 @@ static bool is_contiguous(const struct node *node)
 }
 
 /* The address of the first lane, of a node that is not strided. */
-static struct phrase start_of(const struct node *node)
+static const char *start_of(struct emitter *e, const struct node *node)
 {
-    return clt__phrase("%s%s", clt__address(node, ALL_AXES).text, is_contiguous(node) ? " + first" : "");
+    return clt__phrase(e, "%s%s", clt__address(e, node, ALL_AXES), is_contiguous(node) ? " + first" : "");
 }
 
 /* Every lane's address as i64, plus the offsets that the node may have for its last input. */
-static struct phrase places_of(struct emitter *e, int n, int offset_input)
+static const char *places_of(struct emitter *e, int n, int offset_input)
 {
     const struct node *node = node_at(e, n);
     int width = width_of(e, n);
     struct name type = clt__library_type(e->library, CLT_I64, width);
-    struct phrase places = node->layout == LAYOUT_UNIFORM
-                               ? clt__phrase("(%s)(%s)", type.text, start_of(node).text)
-                               : clt__phrase("convert_%s(%s%s)", type.text, start_of(node).text,
-                                             is_contiguous(node) ? " + lanes" : "");
+    const char *places = node->layout == LAYOUT_UNIFORM
+                             ? clt__phrase(e, "(%s)(%s)", type.text, start_of(e, node))
+                             : clt__phrase(e, "convert_%s(%s%s)", type.text, start_of(e, node),
+                                           is_contiguous(node) ? " + lanes" : "");
     if (offset_input >= node->input_count)
         return places;
-    return clt__phrase("%s + %s", places.text, clt__operand(e, node->inputs[offset_input], width).text);
+    return clt__phrase(e, "%s + %s", places, clt__operand(e, node->inputs[offset_input], width));
 }
 
-struct phrase clt__iota_lanes(struct emitter *e, int n)
+const char *clt__iota_lanes(struct emitter *e, int n)
 {
     return places_of(e, n, 0);
 }
 
-static struct phrase load_run(struct emitter *e, int n, const char *start)
+static const char *load_run(struct emitter *e, int n, const char *start)
 {
     const struct node *node = node_at(e, n);
     int width = width_of(e, n);
-    struct phrase whole =
-        clt__phrase("%s(b%d, %s)",
+    const char *whole =
+        clt__phrase(e, "%s(b%d, %s)",
                     FUNCTION(e, node->layout == LAYOUT_ALIGNED ? "load_aligned" : "load", node->dtype, width),
                     node->buffer, start);
     if (width == 1 || !is_ragged(e))
         return whole;
-    struct phrase some = clt__phrase("%s(b%d, %s, 1, count)", FUNCTION(e, "load_strided", node->dtype, width),
-                                     node->buffer, start);
+    const char *some = clt__phrase(e, "%s(b%d, %s, 1, count)",
+                                   FUNCTION(e, "load_strided", node->dtype, width), node->buffer, start);
     /* A GPU loads an unaligned vector lane by lane in any case. */
     if (e->description->gpu && node->layout != LAYOUT_ALIGNED)
         return some;
-    return clt__phrase("(count == %d ? %s : %s)", width, whole.text, some.text);
+    return clt__phrase(e, "(count == %d ? %s : %s)", width, whole, some);
 }
 
-static struct phrase load_strided(struct emitter *e, int n)
+static const char *load_strided(struct emitter *e, int n)
 {
     const struct node *node = node_at(e, n);
     int axis = lane_axis(e->description), stride = stride_number(node, axis);
     struct name load = clt__library_function(e->library, "load_strided", (clt_dtype)node->dtype, e->width);
-    return clt__phrase("%s(b%d, %s + first * N(%d), N(%d), count)", load.text, node->buffer,
-                       clt__address(node, ~((uint64_t)1 << axis)).text, stride, stride);
+    return clt__phrase(e, "%s(b%d, %s + first * N(%d), N(%d), count)", load.text, node->buffer,
+                       clt__address(e, node, ~((uint64_t)1 << axis)), stride, stride);
 }
 
-struct phrase clt__load(struct emitter *e, int n)
+const char *clt__load(struct emitter *e, int n)
 {
     const struct node *node = node_at(e, n);
     int width = width_of(e, n);
     bool gathers = node->op == OP_GATHER;
     if (node->layout == LAYOUT_STAGED)
-        return clt__phrase("%s(tile%d, cell)", FUNCTION(e, "load_staged", node->dtype, width), n);
+        return clt__phrase(e, "%s(tile%d, cell)", FUNCTION(e, "load_staged", node->dtype, width), n);
     if (!gathers && node->layout != LAYOUT_STRIDED)
-        return load_run(e, n, start_of(node).text);
+        return load_run(e, n, start_of(e, node));
     if (!gathers && !e->description->flat)
         return load_strided(e, n);
     /* An offset that the lanes share, as when whole rows are taken, leaves them contiguous. */
     if (gathers && is_contiguous(node) && !e->facts[node->inputs[0]].vector) {
-        struct phrase start = clt__phrase("%s + v%d", start_of(node).text, node->inputs[0]);
-        return clt__phrase("%s < 0 ? %s : %s", start.text,
-                           clt__literal(e, scalar_of((clt_dtype)node->dtype, 0), width).text,
-                           load_run(e, n, start.text).text);
+        const char *start = clt__phrase(e, "%s + v%d", start_of(e, node), node->inputs[0]);
+        return clt__phrase(e, "%s < 0 ? %s : %s", start,
+                           clt__literal(e, scalar_of((clt_dtype)node->dtype, 0), width),
+                           load_run(e, n, start));
     }
-    return clt__phrase("%s(b%d, %s, %d)", FUNCTION(e, "gather", node->dtype, width), node->buffer,
-                       places_of(e, n, 0).text, gathers);
+    return clt__phrase(e, "%s(b%d, %s, %d)", FUNCTION(e, "gather", node->dtype, width), node->buffer,
+                       places_of(e, n, 0), gathers);
 }
 
 void clt__emit_store(struct emitter *e, int n)
@@ -180,13 +175,13 @@ void clt__emit_store(struct emitter *e, int n)
     bool has_offsets = node->input_count > 1;
     bool in_one = !has_offsets && (width == 1 || is_contiguous(node));
     bool in_lanes = !in_one || (width > 1 && is_ragged(e));
-    struct phrase value = clt__operand(e, node->inputs[0], width);
+    const char *value = clt__operand(e, node->inputs[0], width);
     if (in_one)
-        clt__line(e, "%s%s(b%d, %s, %s);", in_lanes ? clt__phrase("if (count == %d) ", width).text : "",
+        clt__line(e, "%s%s(b%d, %s, %s);", in_lanes ? clt__phrase(e, "if (count == %d) ", width) : "",
                   FUNCTION(e, node->layout == LAYOUT_ALIGNED ? "store_aligned" : "store", node->dtype, width),
-                  node->buffer, start_of(node).text, value.text);
+                  node->buffer, start_of(e, node), value);
     if (in_lanes)
         clt__line(e, "%s%s(b%d, %s, %s, %s, %d);", in_one ? "else " : "",
-                  FUNCTION(e, "scatter", node->dtype, width), node->buffer, places_of(e, n, 1).text,
-                  value.text, width > 1 ? "count" : "1", has_offsets);
+                  FUNCTION(e, "scatter", node->dtype, width), node->buffer, places_of(e, n, 1), value,
+                  width > 1 ? "count" : "1", has_offsets);
 }

@@ -4,6 +4,9 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
+
+#define SPARE_PHRASE_BYTES 32768
 
 static void study_address(const struct description *description, const struct node *node, struct facts *facts)
 {
@@ -42,14 +45,42 @@ void clt__study(struct emitter *e)
     }
 }
 
-struct phrase clt__phrase(const char *format, ...)
+struct phrases {
+    struct phrases *older;
+    size_t used, capacity;
+    char text[];
+};
+
+const char *clt__phrase(struct emitter *e, const char *format, ...)
 {
-    struct phrase phrase;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(phrase.text, sizeof phrase.text, format, arguments);
+    size_t bytes = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    va_end(arguments);
+    if (!e->phrases || e->phrases->used + bytes > e->phrases->capacity) {
+        struct phrases *more = malloc(sizeof *more + bytes + SPARE_PHRASE_BYTES);
+        if (!more) {
+            e->body.failed = true;
+            return "";
+        }
+        *more = (struct phrases){e->phrases, 0, bytes + SPARE_PHRASE_BYTES};
+        e->phrases = more;
+    }
+    char *phrase = e->phrases->text + e->phrases->used;
+    e->phrases->used += bytes;
+    va_start(arguments, format);
+    vsnprintf(phrase, bytes, format, arguments);
     va_end(arguments);
     return phrase;
+}
+
+void clt__free_phrases(struct emitter *e)
+{
+    while (e->phrases) {
+        struct phrases *older = e->phrases->older;
+        free(e->phrases);
+        e->phrases = older;
+    }
 }
 
 void clt__line(struct emitter *e, const char *format, ...)
@@ -81,35 +112,35 @@ void clt__close(struct emitter *e)
     clt__line(e, "}");
 }
 
-struct phrase clt__splat(struct emitter *e, clt_dtype dtype, int width, const char *lane)
+const char *clt__splat(struct emitter *e, clt_dtype dtype, int width, const char *lane)
 {
     if (width == 1)
-        return clt__phrase("%s", lane);
+        return lane;
     if (!has_kind(dtype, KIND_COMPLEX))
-        return clt__phrase("(%s)(%s)", TYPE(e, dtype, width), lane);
+        return clt__phrase(e, "(%s)(%s)", TYPE(e, dtype, width), lane);
     struct name part = clt__library_type(e->library, clt__dtypes[dtype].real, width);
-    return clt__phrase("(%s){(%s)(%s.re), (%s)(%s.im)}", TYPE(e, dtype, width), part.text, lane, part.text,
+    return clt__phrase(e, "(%s){(%s)(%s.re), (%s)(%s.im)}", TYPE(e, dtype, width), part.text, lane, part.text,
                        lane);
 }
 
 /* Only for zero and the identities of reductions: infinities and small whole numbers if they are floats. */
-struct phrase clt__literal(struct emitter *e, struct scalar scalar, int width)
+const char *clt__literal(struct emitter *e, struct scalar scalar, int width)
 {
     clt_dtype dtype = scalar.dtype;
     struct name part = clt__library_type(e->library, clt__dtypes[dtype].real, width);
     const char *lane = clt__dtypes[dtype].computed_as;
     if (!has_kind(dtype, KIND_INEXACT))
-        return clt__phrase("(%s)((%s)0x%" PRIx64 "ul)", part.text, lane, scalar.u64);
+        return clt__phrase(e, "(%s)((%s)0x%" PRIx64 "ul)", part.text, lane, scalar.u64);
     double real = clt__scalar_convert(scalar, CLT_F64).f64;
-    struct phrase value = isinf(real) ? clt__phrase("(%s)(%sINFINITY)", part.text, real < 0 ? "-" : "")
-                                      : clt__phrase("(%s)(%d)", part.text, (int)real);
+    const char *value = isinf(real) ? clt__phrase(e, "(%s)(%sINFINITY)", part.text, real < 0 ? "-" : "")
+                                    : clt__phrase(e, "(%s)(%d)", part.text, (int)real);
     if (!has_kind(dtype, KIND_COMPLEX))
         return value;
-    return clt__phrase("(%s){%s, (%s)(0)}", TYPE(e, dtype, width), value.text, part.text);
+    return clt__phrase(e, "(%s){%s, (%s)(0)}", TYPE(e, dtype, width), value, part.text);
 }
 
-struct phrase clt__operand(struct emitter *e, int n, int width)
+const char *clt__operand(struct emitter *e, int n, int width)
 {
     return clt__splat(e, (clt_dtype)node_at(e, n)->dtype, e->facts[n].vector ? 1 : width,
-                      clt__phrase("v%d", n).text);
+                      clt__phrase(e, "v%d", n));
 }

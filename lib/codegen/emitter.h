@@ -25,15 +25,11 @@ struct emitter {
     const struct description *description;
     struct library *library;
     struct text body;
-    int width;     /* the description's, but for the single elements of an epilogue */
-    bool interior; /* in a loop that leaves out the short vectors at the ends of the row */
+    struct phrases *phrases; /* the memory of all that clt__phrase has returned */
+    int width;               /* the description's, but for the single elements of an epilogue */
+    bool interior;           /* in a loop that leaves out the short vectors at the ends of the row */
     int depth, stamp, pass_count, array_count;
     struct facts facts[MAX_NODES];
-};
-
-/* A piece of source, for a "%s": `clt__phrase(...).text`. Long enough for an address on MAX_AXES axes. */
-struct phrase {
-    char text[1024];
 };
 
 static inline const struct node *node_at(const struct emitter *e, int n)
@@ -95,7 +91,12 @@ static inline int stride_number(const struct node *node, int axis)
 /* codegen/emitter.c */
 
 void clt__study(struct emitter *e);
-struct phrase clt__phrase(const char *format, ...) PRINTF_LIKE(1);
+
+/* A piece of source of any length, which lasts until clt__free_phrases. Without memory it is empty, and the
+ * body has failed. */
+const char *clt__phrase(struct emitter *e, const char *format, ...) PRINTF_LIKE(2);
+void clt__free_phrases(struct emitter *e);
+
 void clt__line(struct emitter *e, const char *format, ...) PRINTF_LIKE(2);
 
 /* A line that ends in a brace, and the end of that block, with which its nodes go out of reach. */
@@ -103,11 +104,11 @@ void clt__open(struct emitter *e, const char *format, ...) PRINTF_LIKE(2);
 void clt__close(struct emitter *e);
 
 /* An expression of one lane, repeated in `width`. */
-struct phrase clt__splat(struct emitter *e, clt_dtype dtype, int width, const char *lane);
-struct phrase clt__literal(struct emitter *e, struct scalar scalar, int width);
+const char *clt__splat(struct emitter *e, clt_dtype dtype, int width, const char *lane);
+const char *clt__literal(struct emitter *e, struct scalar scalar, int width);
 
 /* Node n at a width. */
-struct phrase clt__operand(struct emitter *e, int n, int width);
+const char *clt__operand(struct emitter *e, int n, int width);
 
 /* codegen/address.c */
 
@@ -118,10 +119,10 @@ void clt__emit_coordinates(struct emitter *e, int first, int end, const char *in
 void clt__emit_lanes(struct emitter *e);
 
 /* The offset and the terms of the axes in `axes`. */
-struct phrase clt__address(const struct node *node, uint64_t axes);
+const char *clt__address(struct emitter *e, const struct node *node, uint64_t axes);
 
-struct phrase clt__load(struct emitter *e, int n);
-struct phrase clt__iota_lanes(struct emitter *e, int n);
+const char *clt__load(struct emitter *e, int n);
+const char *clt__iota_lanes(struct emitter *e, int n);
 void clt__emit_store(struct emitter *e, int n);
 
 /* codegen/values.c */

@@ -20,7 +20,7 @@ void clt__open_units(struct emitter *e, const char *count)
 static void emit_map(struct emitter *e)
 {
     const struct description *description = e->description;
-    clt__open_units(e, clt__phrase("N(%d)", NUMBER_UNITS).text);
+    clt__open_units(e, clt__phrase(e, "N(%d)", NUMBER_UNITS));
     clt__line(e, "const INDEX item = unit * %d + id;", description->group);
     if (description->gpu)
         clt__line(e, "if (item >= N(%d)) return;", NUMBER_ITEMS);
@@ -121,5 +121,6 @@ void clt__generate(struct library *library, const struct description *descriptio
     clt__append_bytes(&library->source, e->body.data, e->body.length);
     library->source.failed |= e->body.failed;
     clt__text_free(&e->body);
+    clt__free_phrases(e);
     free(e);
 }

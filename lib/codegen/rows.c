@@ -56,14 +56,14 @@ static void hoist_pass(struct emitter *e, int pass)
 }
 
 /* The row-major position in the row of each lane. */
-static struct phrase position(struct emitter *e, int width)
+static const char *position(struct emitter *e, int width)
 {
     const struct description *description = e->description;
     if (!description->lanes_on_rows || width == 1)
         return clt__splat(e, index_dtype(e), width, "step");
     if (description->flat || description->row_rank == 1)
-        return clt__phrase("first + lanes");
-    return clt__phrase("r%d * N(%d) + first + lanes", lane_axis(description), NUMBER_LENGTH);
+        return "first + lanes";
+    return clt__phrase(e, "r%d * N(%d) + first + lanes", lane_axis(description), NUMBER_LENGTH);
 }
 
 static void emit_accumulation(struct emitter *e, int n, bool ordered)
@@ -71,13 +71,14 @@ static void emit_accumulation(struct emitter *e, int n, bool ordered)
     const struct node *node = node_at(e, n);
     clt_dtype dtype = clt__accumulator_dtype(e, n);
     int width = clt__accumulator_width(e, n);
-    struct phrase value = clt__operand(e, node->inputs[0], width);
+    const char *value = clt__operand(e, node->inputs[0], width);
     /* Lanes that repeat the last one change no maximum, but they would change a sum. */
     if (e->description->lanes_on_rows && is_ragged(e) && (node->op == OP_SUM || node->op == OP_PROD))
-        value = clt__phrase("count == %d ? %s : %s(convert_uchar%d(lane_numbers < count) & (uchar)1, %s, %s)",
-                            e->width, value.text, FUNCTION(e, "where", dtype, e->width), e->width, value.text,
-                            clt__literal(e, clt__identity((enum operation)node->op, dtype), e->width).text);
-    clt__emit_join(e, n, RUNNING, value.text, position(e, width).text, ordered);
+        value =
+            clt__phrase(e, "count == %d ? %s : %s(convert_uchar%d(lane_numbers < count) & (uchar)1, %s, %s)",
+                        e->width, value, FUNCTION(e, "where", dtype, e->width), e->width, value,
+                        clt__literal(e, clt__identity((enum operation)node->op, dtype), e->width));
+    clt__emit_join(e, n, RUNNING, value, position(e, width), ordered);
 }
 
 /* A core that works along one row has too few reads under way to keep its memory busy. */
@@ -87,7 +88,7 @@ static void emit_read_ahead(struct emitter *e)
         const struct node *node = node_at(e, n);
         if (node->op == NODE_LOAD && node->layout == LAYOUT_CONTIGUOUS && !e->facts[n].serial)
             clt__line(e, "READ_SOON((global const char *)b%d + (long)(%s + first) * %d + %d);", node->buffer,
-                      clt__address(node, UINT64_MAX).text, clt__dtypes[node->dtype].size, READ_AHEAD_BYTES);
+                      clt__address(e, node, UINT64_MAX), clt__dtypes[node->dtype].size, READ_AHEAD_BYTES);
     }
 }
 
@@ -148,8 +149,8 @@ static void emit_peeled_loop(struct emitter *e, int pass)
 {
     int head = e->description->pacer ? 1 : 0, tail = head + 1;
     e->interior = true;
-    emit_loop(e, pass, clt__phrase("max(begin, (INDEX)%d)", head).text,
-              clt__phrase("min(end, N(%d) - %d)", NUMBER_STEPS, tail).text);
+    emit_loop(e, pass, clt__phrase(e, "max(begin, (INDEX)%d)", head),
+              clt__phrase(e, "min(end, N(%d) - %d)", NUMBER_STEPS, tail));
     e->interior = false;
     clt__open(e, "for (int edge = member; edge < %d && begin == 0; edge += %d)", head + tail,
               e->description->team);
@@ -191,16 +192,16 @@ static void emit_partials(struct emitter *e, bool writes)
     int bytes = 0;
     FOR_REDUCTIONS(e, n, 0) {
         clt_dtype dtypes[2] = {clt__accumulator_dtype(e, n), index_dtype(e)};
-        struct phrase places[2] = {0};
+        const char *places[2] = {"", ""};
         for (int i = 0; i <= has_index(e, n); i++) {
-            places[i] = clt__phrase("((global %s *)(partials + length * %d))[at]",
+            places[i] = clt__phrase(e, "((global %s *)(partials + length * %d))[at]",
                                     TYPE(e, dtypes[i], width_of(e, n)), bytes);
             bytes += computed_size(dtypes[i]) * width_of(e, n);
             if (writes)
-                clt__line(e, "%s = %c%d;", places[i].text, "sy"[i], n);
+                clt__line(e, "%s = %c%d;", places[i], "sy"[i], n);
         }
         if (!writes)
-            clt__emit_join(e, n, RUNNING, places[0].text, places[1].text, false);
+            clt__emit_join(e, n, RUNNING, places[0], places[1], false);
     }
 }
 
@@ -229,13 +230,13 @@ static bool stores_on_rows(const struct emitter *e)
 static void open_part(struct emitter *e)
 {
     if (e->description->split) {
-        clt__open_units(e, clt__phrase("N(%d) * N(%d)", NUMBER_UNITS, NUMBER_PARTS).text);
+        clt__open_units(e, clt__phrase(e, "N(%d) * N(%d)", NUMBER_UNITS, NUMBER_PARTS));
         clt__line(e, "const INDEX part = unit / N(%d), piece = unit - part * N(%d);", NUMBER_UNITS,
                   NUMBER_UNITS);
         clt__line(e, "const INDEX begin = part * N(%d), end = min(begin + N(%d), N(%d));", NUMBER_PART,
                   NUMBER_PART, NUMBER_STEPS);
     } else {
-        clt__open_units(e, clt__phrase("N(%d)", NUMBER_UNITS).text);
+        clt__open_units(e, clt__phrase(e, "N(%d)", NUMBER_UNITS));
         clt__line(e, "const INDEX piece = unit, begin = 0, end = N(%d);", NUMBER_STEPS);
     }
 }
@@ -361,7 +362,7 @@ void clt__emit_finish(struct emitter *e)
     if (description->lanes_on_rows)
         e->width = 1;
     clt__emit_team_arrays(e);
-    clt__open_units(e, clt__phrase("N(%d)", NUMBER_ITEMS).text);
+    clt__open_units(e, clt__phrase(e, "N(%d)", NUMBER_ITEMS));
     emit_seat(e, "unit");
     FOR_REDUCTIONS(e, n, 0)
         clt__emit_accumulator(e, n);

@@ -54,10 +54,10 @@ static void join_in_warp(struct emitter *e, int pass, int members)
     clt__line(e, "#pragma unroll");
     clt__open(e, "for (int gap = %d; gap; gap /= 2)", members / 2);
     FOR_REDUCTIONS(e, n, pass) {
-        struct phrase value =
-            clt__phrase("%s(s%d, gap)", FUNCTION(e, "exchange", clt__accumulator_dtype(e, n), 1), n);
-        struct phrase index = clt__phrase("%s(y%d, gap)", FUNCTION(e, "exchange", index_dtype(e), 1), n);
-        clt__emit_join(e, n, TOTALLED, value.text, index.text, false);
+        const char *value =
+            clt__phrase(e, "%s(s%d, gap)", FUNCTION(e, "exchange", clt__accumulator_dtype(e, n), 1), n);
+        const char *index = clt__phrase(e, "%s(y%d, gap)", FUNCTION(e, "exchange", index_dtype(e), 1), n);
+        clt__emit_join(e, n, TOTALLED, value, index, false);
     }
     clt__close(e);
 }
@@ -69,10 +69,10 @@ static void join_by_warps(struct emitter *e, int pass)
     if (warps < 2)
         return;
     clt__open(e, "if (id %% %d == 0)", WARP);
-    share(e, pass, clt__phrase("id / %d", WARP).text);
+    share(e, pass, clt__phrase(e, "id / %d", WARP));
     clt__close(e);
     clt__line(e, "barrier(CLK_LOCAL_MEM_FENCE);");
-    take(e, pass, clt__phrase("id / %d * %d + id %% %d", team, warps, warps).text);
+    take(e, pass, clt__phrase(e, "id / %d * %d + id %% %d", team, warps, warps));
     join_in_warp(e, pass, warps);
 }
 
@@ -84,13 +84,13 @@ static void join_by_tree(struct emitter *e, int pass)
     clt__open(e, "for (int gap = %d; gap; gap /= 2)", e->description->team / 2);
     clt__open(e, "if (member < gap)");
     FOR_REDUCTIONS(e, n, pass)
-        clt__emit_join(e, n, TOTALLED, clt__phrase("shared_s%d[id + gap * %d]", n, distance).text,
-                       clt__phrase("shared_y%d[id + gap * %d]", n, distance).text, false);
+        clt__emit_join(e, n, TOTALLED, clt__phrase(e, "shared_s%d[id + gap * %d]", n, distance),
+                       clt__phrase(e, "shared_y%d[id + gap * %d]", n, distance), false);
     share(e, pass, "id");
     clt__close(e);
     clt__line(e, "barrier(CLK_LOCAL_MEM_FENCE);");
     clt__close(e);
-    take(e, pass, clt__phrase("id - member * %d", distance).text);
+    take(e, pass, clt__phrase(e, "id - member * %d", distance));
 }
 
 void clt__emit_team_join(struct emitter *e, int pass)

@@ -24,7 +24,7 @@ static void emit_stage(struct emitter *e, int n)
 {
     const struct node *node = node_at(e, n);
     clt__line(e, "%s(tile%d, cell, b%d, %s);", FUNCTION(e, "stage", node->dtype, 1), n, node->buffer,
-              clt__address(node, UINT64_MAX).text);
+              clt__address(e, node, UINT64_MAX));
 }
 
 static void emit_gpu_staging(struct emitter *e)
@@ -55,13 +55,13 @@ static void emit_cpu_staging(struct emitter *e, int n)
               NUMBER_ACROSS, SQUARE, NUMBER_LENGTH, stride_number(node, across));
     emit_cell(e, "row", "column");
     clt__line(e, "%s(tile%d, cell, %d, b%d, %s, N(%d));", FUNCTION(e, "stage_square", node->dtype, SQUARE), n,
-              tile_pitch(e->description), node->buffer, clt__address(node, UINT64_MAX).text,
+              tile_pitch(e->description), node->buffer, clt__address(e, node, UINT64_MAX),
               stride_number(node, across + 1));
     clt__close(e);
     clt__line(e, "else");
     clt__line(e, "#pragma unroll 1");
     clt__open(e, "for (int i = 0; i < %d; i++)", SQUARE * SQUARE);
-    emit_cell(e, clt__phrase("row + i %% %d", SQUARE).text, clt__phrase("column + i / %d", SQUARE).text);
+    emit_cell(e, clt__phrase(e, "row + i %% %d", SQUARE), clt__phrase(e, "column + i / %d", SQUARE));
     emit_stage(e, n);
     clt__close(e);
     clt__close(e);
@@ -78,7 +78,7 @@ void clt__emit_tiles(struct emitter *e)
             clt__line(e, "TILE_SPACE %s tile%d[%d];", type->stored_as, n,
                       tile * tile_pitch(description) * (type->kind == KIND_COMPLEX ? 2 : 1));
     }
-    clt__open_units(e, clt__phrase("N(%d)", NUMBER_UNITS).text);
+    clt__open_units(e, clt__phrase(e, "N(%d)", NUMBER_UNITS));
     clt__emit_coordinates(e, 0, description->outer_rank, "unit", false);
     clt__line(e, "const INDEX top = i%d * %d, left = i%d * %d;", across, tile, along, tile);
     for (int n = 0; n < description->node_count && !description->gpu; n++)

@@ -1,7 +1,4 @@
 /* Declaring nodes' values, each in the outermost block that can have it. */
-#include <stdio.h>
-#include <string.h>
-
 #include "codegen/emitter.h"
 #include "codegen/function.h"
 #include "device/buffer.h"
@@ -11,66 +8,67 @@
 #define SERIAL_BLOCK 32
 #define MOST_HOISTED_ARRAYS 4
 
-static struct phrase constant_part(clt_dtype dtype, int place)
+static const char *constant_part(struct emitter *e, clt_dtype dtype, int place)
 {
     const char *type = clt__dtypes[dtype].computed_as;
     if (computed_size(dtype) == 8)
-        return clt__phrase("as_%s((uint2)(WORD(%d), WORD(%d)))", type, place, place + 1);
-    return clt__phrase(computed_size(dtype) == 4 ? "as_%s(WORD(%d))" : "(%s)WORD(%d)", type, place);
+        return clt__phrase(e, "as_%s((uint2)(WORD(%d), WORD(%d)))", type, place, place + 1);
+    return clt__phrase(e, computed_size(dtype) == 4 ? "as_%s(WORD(%d))" : "(%s)WORD(%d)", type, place);
 }
 
-static struct phrase constant(struct emitter *e, const struct node *node)
+static const char *constant(struct emitter *e, const struct node *node)
 {
     clt_dtype part = clt__dtypes[node->dtype].real;
     if (part == node->dtype)
-        return constant_part(part, node->place);
-    return clt__phrase("(%s){%s, %s}", TYPE(e, node->dtype, 1), constant_part(part, node->place).text,
-                       constant_part(part, node->place + clt__dtypes[part].size / 4).text);
+        return constant_part(e, part, node->place);
+    return clt__phrase(e, "(%s){%s, %s}", TYPE(e, node->dtype, 1), constant_part(e, part, node->place),
+                       constant_part(e, part, node->place + clt__dtypes[part].size / 4));
 }
 
-static struct phrase rounded(struct emitter *e, int n, struct phrase value)
+static const char *rounded(struct emitter *e, int n, const char *value)
 {
     clt_dtype dtype = (clt_dtype)node_at(e, n)->dtype;
-    return is_half(dtype) ? clt__phrase("%s(%s)", FUNCTION(e, "narrow", dtype, width_of(e, n)), value.text)
+    return is_half(dtype) ? clt__phrase(e, "%s(%s)", FUNCTION(e, "narrow", dtype, width_of(e, n)), value)
                           : value;
 }
 
-static struct phrase cast(struct emitter *e, int n)
+static const char *cast(struct emitter *e, int n)
 {
     const struct node *node = node_at(e, n);
     clt_dtype from = (clt_dtype)node_at(e, node->inputs[0])->dtype;
     if (from == node->dtype)
-        return clt__phrase("v%d", node->inputs[0]);
-    return clt__phrase("%s(v%d)",
+        return clt__phrase(e, "v%d", node->inputs[0]);
+    return clt__phrase(e, "%s(v%d)",
                        clt__library_cast(e->library, from, (clt_dtype)node->dtype, width_of(e, n)).text,
                        node->inputs[0]);
 }
 
-static struct phrase call(struct emitter *e, int n)
+static const char *call(struct emitter *e, int n)
 {
     const struct node *node = node_at(e, n);
     const struct operation_info *info = &clt__operations[node->op];
     int width = width_of(e, n);
     int dtype =
         info->rule == RULE_BOOL || info->rule == RULE_REAL ? node_at(e, node->inputs[0])->dtype : node->dtype;
-    struct phrase text =
-        clt__phrase("%s(", node->function ? clt__library_custom(e->library, node->function, width).text
-                                          : FUNCTION(e, info->name, dtype, width));
+    const char *text =
+        clt__phrase(e, "%s(",
+                    node->function ? clt__library_custom(e->library, node->function, width).text
+                                   : FUNCTION(e, info->name, dtype, width));
     for (int i = 0; i < node->input_count; i++)
-        text = clt__phrase("%s%s%s", text.text, i ? ", " : "", clt__operand(e, node->inputs[i], width).text);
-    text = node->op == OP_INDEX_OFFSET ? clt__phrase("%s, reports + %zu * report)", text.text,
+        text = clt__phrase(e, "%s%s%s", text, i ? ", " : "", clt__operand(e, node->inputs[i], width));
+    text = node->op == OP_INDEX_OFFSET ? clt__phrase(e, "%s, reports + %zu * report)", text,
                                                      sizeof(struct bad_index) / sizeof(int64_t))
-                                       : clt__phrase("%s)", text.text);
+                                       : clt__phrase(e, "%s)", text);
     return info->cost ? rounded(e, n, text) : text;
 }
 
-static struct phrase expression(struct emitter *e, int n)
+static const char *expression(struct emitter *e, int n)
 {
     const struct facts *facts = &e->facts[n];
     if (facts->in_array && facts->serial)
-        return clt__phrase("k%d[i%d]", n, serial_axis(e->description, facts->serial));
+        return clt__phrase(e, "k%d[i%d]", n, serial_axis(e->description, facts->serial));
     if (facts->in_array)
-        return clt__phrase("k%d[slot]", n);
+        return clt__phrase(e, "k%d[slot]", n);
     switch (node_at(e, n)->op) {
     case OP_CONSTANT:
         return constant(e, node_at(e, n));
@@ -79,7 +77,7 @@ static struct phrase expression(struct emitter *e, int n)
     case OP_CAST:
         return cast(e, n);
     case OP_ROUTINE:
-        return rounded(e, n, clt__phrase("results"));
+        return rounded(e, n, "results");
     case OP_GATHER:
     case NODE_LOAD:
         return clt__load(e, n);
@@ -88,11 +86,9 @@ static struct phrase expression(struct emitter *e, int n)
     }
 }
 
-/* Not inlined, so that the frames of the recursion stay small. */
-static __attribute__((noinline)) void declare(struct emitter *e, int n)
+static void declare(struct emitter *e, int n)
 {
-    clt__line(e, "const %s v%d = %s;", TYPE(e, node_at(e, n)->dtype, width_of(e, n)), n,
-              expression(e, n).text);
+    clt__line(e, "const %s v%d = %s;", TYPE(e, node_at(e, n)->dtype, width_of(e, n)), n, expression(e, n));
     e->facts[n].depth = (int8_t)e->depth;
 }
 
@@ -112,12 +108,12 @@ static void open_serial_loop(struct emitter *e, int serial)
                   axis, axis, bound / 2, axis, axis_number(axis));
 }
 
-static __attribute__((noinline)) void end_serial_reduction(struct emitter *e, int n)
+static void end_serial_reduction(struct emitter *e, int n)
 {
     const struct node *node = node_at(e, n);
     int axis = serial_axis(e->description, node->serial), width = width_of(e, n);
-    clt__emit_join(e, n, RUNNING, clt__phrase("v%d", node->inputs[0]).text,
-                   clt__splat(e, index_dtype(e), width, clt__phrase("i%d", axis).text).text, true);
+    clt__emit_join(e, n, RUNNING, clt__phrase(e, "v%d", node->inputs[0]),
+                   clt__splat(e, index_dtype(e), width, clt__phrase(e, "i%d", axis)), true);
     if (clt__carries(e, n)) {
         clt__open(e, "if (i%d %% %d == %d)", axis, SERIAL_BLOCK, SERIAL_BLOCK - 1);
         clt__emit_carry(e, n);
@@ -154,7 +150,7 @@ void clt__need(struct emitter *e, int n)
 }
 
 /* A value that changes in a serial loop but not along the row is computed once, into an array. */
-static __attribute__((noinline)) void hoist_array(struct emitter *e, int n)
+static void hoist_array(struct emitter *e, int n)
 {
     int serial = e->facts[n].serial;
     clt__hoist(e, n, serial);
