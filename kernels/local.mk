@@ -12,6 +12,7 @@ kernels = \
 	kernels/float.cl \
 	kernels/group/group.cl \
 	kernels/group/nvidia.cl \
+	kernels/guard.cl \
 	kernels/half.cl \
 	kernels/histogram.cl \
 	kernels/index.cl \

@@ -8,12 +8,15 @@ libinternal_la_SOURCES += \
 	lib/scope/compute.c \
 	lib/scope/device.c \
 	lib/scope/events.c \
+	lib/scope/gather.c \
+	lib/scope/guard.c \
 	lib/scope/kernel.c \
 	lib/scope/memory.c \
 	lib/scope/opencl.c \
 	lib/scope/pinned.c \
 	lib/scope/record.c \
 	lib/scope/record.h \
+	lib/scope/result.h \
 	lib/scope/scope.c \
 	lib/scope/scope.h \
 	lib/scope/shapes.c \

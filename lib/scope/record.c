@@ -2,24 +2,12 @@
 #include "scope/record.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "base/numbers.h"
 #include "exec/custom.h"
-#include "exec/faults.h"
-#include "scope/scope.h"
+#include "scope/result.h"
 
-/* Indices that are on the host are checked at the call, up to this many. */
-#define MOST_HOST_INDICES 4096
-
-/* A result in the making. */
-struct result {
-    clt_dtype dtype;
-    int64_t size;
-    struct view view;
-};
-
-static bool begin(clt_scope *s, struct result *result, clt_dtype dtype, const clt_dims *shape)
+bool clt__begin_result(clt_scope *s, struct result *result, clt_dtype dtype, const clt_dims *shape)
 {
     result->dtype = dtype;
     result->size = clt__checked_size_at(s, dtype, shape);
@@ -28,7 +16,7 @@ static bool begin(clt_scope *s, struct result *result, clt_dtype dtype, const cl
     return result->size >= 0;
 }
 
-static clt_tensor *on_host(clt_scope *s, const struct result *result, void **data)
+clt_tensor *clt__result_on_host(clt_scope *s, const struct result *result, void **data)
 {
     struct context *context = context_of(s);
     struct error *error = &worker_of(s)->error;
@@ -41,9 +29,8 @@ static clt_tensor *on_host(clt_scope *s, const struct result *result, void **dat
                           &result->view);
 }
 
-/* Takes the lock, and gives the operands their tensors' present values. */
-static struct value *lock_and_record(clt_scope *s, const struct result *result, enum operation op, int count,
-                                     clt_tensor *const *tensors, struct operand *operands)
+struct value *clt__lock_and_record(clt_scope *s, const struct result *result, enum operation op, int count,
+                                   clt_tensor *const *tensors, struct operand *operands)
 {
     lock_context(context_of(s));
     for (int i = 0; i < count; i++)
@@ -52,25 +39,25 @@ static struct value *lock_and_record(clt_scope *s, const struct result *result, 
                           &worker_of(s)->error);
 }
 
-static clt_tensor *record(clt_scope *s, const struct result *result, enum operation op, int count,
-                          clt_tensor *const *tensors, struct operand *operands)
+clt_tensor *clt__record(clt_scope *s, const struct result *result, enum operation op, int count,
+                        clt_tensor *const *tensors, struct operand *operands)
 {
     if (result->size == 0)
-        return on_host(s, result, NULL);
-    return clt__tensor_of(s, lock_and_record(s, result, op, count, tensors, operands), &result->view);
+        return clt__result_on_host(s, result, NULL);
+    return clt__tensor_of(s, clt__lock_and_record(s, result, op, count, tensors, operands), &result->view);
 }
 
 clt_tensor *clt__host_tensor(clt_scope *s, clt_dtype dtype, clt_dims shape, void **data)
 {
     struct result result;
-    return begin(s, &result, dtype, &shape) ? on_host(s, &result, data) : NULL;
+    return clt__begin_result(s, &result, dtype, &shape) ? clt__result_on_host(s, &result, data) : NULL;
 }
 
 static clt_tensor *constant(clt_scope *s, const struct result *result, struct scalar scalar)
 {
     if (result->size == 0)
-        return on_host(s, result, NULL);
-    struct value *value = lock_and_record(s, result, OP_CONSTANT, 0, NULL, NULL);
+        return clt__result_on_host(s, result, NULL);
+    struct value *value = clt__lock_and_record(s, result, OP_CONSTANT, 0, NULL, NULL);
     if (value)
         value->recipe->constant = scalar;
     return clt__tensor_of(s, value, &result->view);
@@ -79,7 +66,7 @@ static clt_tensor *constant(clt_scope *s, const struct result *result, struct sc
 clt_tensor *clt__constant(clt_scope *s, struct scalar value, clt_dims shape)
 {
     struct result result;
-    return begin(s, &result, value.dtype, &shape) ? constant(s, &result, value) : NULL;
+    return clt__begin_result(s, &result, value.dtype, &shape) ? constant(s, &result, value) : NULL;
 }
 
 clt_tensor *clt__weak(clt_scope *s, struct scalar exact)
@@ -102,7 +89,8 @@ clt_tensor *clt__weak(clt_scope *s, struct scalar exact)
 clt_tensor *clt__iota(clt_scope *s, clt_dims shape)
 {
     struct result result;
-    return begin(s, &result, CLT_I64, &shape) ? record(s, &result, OP_IOTA, 0, NULL, NULL) : NULL;
+    return clt__begin_result(s, &result, CLT_I64, &shape) ? clt__record(s, &result, OP_IOTA, 0, NULL, NULL)
+                                                          : NULL;
 }
 
 static bool common_shape(clt_scope *s, int count, clt_tensor *const *operands, clt_dims *shape)
@@ -132,7 +120,8 @@ static bool begin_broadcast(clt_scope *s, struct result *result, clt_dtype dtype
                             clt_tensor *const *operands, struct operand *inputs)
 {
     clt_dims shape;
-    if (has_failed(s) || !common_shape(s, count, operands, &shape) || !begin(s, result, dtype, &shape))
+    if (has_failed(s) || !common_shape(s, count, operands, &shape) ||
+        !clt__begin_result(s, result, dtype, &shape))
         return false;
     for (int i = 0; i < count; i++)
         clt__broadcast_view(s, operands[i], result->view.rank, result->view.axes, &inputs[i].view);
@@ -145,7 +134,7 @@ static clt_tensor *elementwise(clt_scope *s, enum operation op, clt_dtype dtype,
     struct result result;
     struct operand inputs[MAX_ARITY];
     return begin_broadcast(s, &result, dtype, count, operands, inputs)
-               ? record(s, &result, op, count, operands, inputs)
+               ? clt__record(s, &result, op, count, operands, inputs)
                : NULL;
 }
 
@@ -166,8 +155,8 @@ clt_tensor *clt__custom(clt_scope *s, const struct function *function, clt_tenso
     if (!begin_broadcast(s, &result, function->result, function->arity, operands, inputs))
         return NULL;
     if (result.size == 0)
-        return on_host(s, &result, NULL);
-    struct value *value = lock_and_record(s, &result, OP_CUSTOM, function->arity, operands, inputs);
+        return clt__result_on_host(s, &result, NULL);
+    struct value *value = clt__lock_and_record(s, &result, OP_CUSTOM, function->arity, operands, inputs);
     if (value)
         value->recipe->function = function;
     return clt__tensor_of(s, value, &result.view);
@@ -192,7 +181,7 @@ clt_tensor *clt__convert(clt_scope *s, clt_tensor *x, clt_dtype dtype)
     if (!x->weak)
         return x->dtype == dtype ? x : elementwise(s, OP_CAST, dtype, 1, &x);
     struct result result;
-    if (!begin(s, &result, dtype, &CLT_NO_DIMS))
+    if (!clt__begin_result(s, &result, dtype, &CLT_NO_DIMS))
         return NULL;
     struct scalar converted = clt__scalar_convert(x->exact, dtype);
     if (has_kind(x->dtype, KIND_INTEGER) && has_kind(dtype, KIND_INTEGER) &&
@@ -242,7 +231,7 @@ clt_tensor *clt__reduce(clt_scope *s, enum operation op, clt_tensor *x, uint32_t
         if (keepdims || !(axes >> axis & 1))
             shape.at[shape.count++] = axes >> axis & 1 ? 1 : x->axes[axis].size;
     struct result result;
-    if (!begin(s, &result, is_arg_reduction(op) ? CLT_I64 : x->dtype, &shape))
+    if (!clt__begin_result(s, &result, is_arg_reduction(op) ? CLT_I64 : x->dtype, &shape))
         return NULL;
     struct operand input;
     int64_t extent = reduction_domain(x, axes, is_arg_reduction(op), &input.view);
@@ -250,83 +239,9 @@ clt_tensor *clt__reduce(clt_scope *s, enum operation op, clt_tensor *x, uint32_t
         return constant(s, &result, scalar_of(CLT_I64, 0));
     if (extent == 0 || result.size == 0)
         return constant(s, &result, clt__identity(op, x->dtype));
-    struct value *value = lock_and_record(s, &result, extent == 1 ? OP_CAST : op, 1, &x, &input);
+    struct value *value = clt__lock_and_record(s, &result, extent == 1 ? OP_CAST : op, 1, &x, &input);
     if (value)
         value->recipe->extent = extent;
-    return clt__tensor_of(s, value, &result.view);
-}
-
-static bool check_host_indices(clt_scope *s, const clt_tensor *indices, int64_t length)
-{
-    bool sound = true;
-    lock_context(context_of(s));
-    const struct buffer *buffer = indices->storage->value->buffer;
-    if (buffer && (buffer->residency & CLT_ON_HOST) && !buffer->doubts && !buffer->fault.found) {
-        for (int64_t i = 0; sound && i < indices->size; i++) {
-            int64_t at = indices->offset, rest = i;
-            for (int axis = indices->rank - 1; axis >= 0; rest /= indices->axes[axis--].size)
-                at += rest % indices->axes[axis].size * indices->axes[axis].stride;
-            int64_t index = ((const int64_t *)buffer->host)[at];
-            sound = (index >= -length && index < length) ||
-                    clt__report_bad_index(&worker_of(s)->error, index, length);
-        }
-    }
-    unlock_context(context_of(s));
-    return sound;
-}
-
-clt_tensor *clt__index_offsets(clt_scope *s, clt_tensor *indices, struct axis axis)
-{
-    if (has_failed(s))
-        return NULL;
-    if (indices->dtype == CLT_I64 && indices->size <= MOST_HOST_INDICES &&
-        !check_host_indices(s, indices, axis.size))
-        return NULL;
-    /* A negative length says that the index is a u64, of which none counts from the end. */
-    int64_t length = indices->dtype == CLT_U64 ? -axis.size : axis.size;
-    clt_tensor *operands[] = {
-        clt__convert(s, indices, CLT_I64),
-        clt__constant(s, (struct scalar){.dtype = CLT_I64, .i64 = length}, CLT_NO_DIMS),
-        clt__constant(s, (struct scalar){.dtype = CLT_I64, .i64 = axis.stride}, CLT_NO_DIMS)};
-    if (!operands[0] || !operands[1] || !operands[2])
-        return NULL;
-    return elementwise(s, OP_INDEX_OFFSET, CLT_I64, COUNT_OF(operands), operands);
-}
-
-clt_tensor *clt__gather(clt_scope *s, clt_tensor *x, const struct view *view, clt_tensor *offsets)
-{
-    struct result result;
-    struct operand operands[2];
-    clt_dims shape = clt__view_shape(view);
-    if (has_failed(s) || !begin(s, &result, x->dtype, &shape) ||
-        !clt__broadcast_view(s, offsets, view->rank, view->axes, &operands[1].view))
-        return NULL;
-    operands[0].view = *view;
-    /* No offset leads into an empty storage, but the kernel that finds that out needs a buffer. */
-    if (x->storage->size == 0)
-        x = clt__constant(s, scalar_of(x->dtype, 0), CLT_NO_DIMS);
-    return x ? record(s, &result, OP_GATHER, 2, (clt_tensor *[]){x, offsets}, operands) : NULL;
-}
-
-clt_tensor *clt__assemble(clt_scope *s, clt_dtype dtype, clt_dims shape, int count,
-                          const struct view *regions, clt_tensor *const *pieces)
-{
-    struct result result;
-    if (!begin(s, &result, dtype, &shape))
-        return NULL;
-    if (result.size == 0)
-        return on_host(s, &result, NULL);
-    struct graph *graph = &context_of(s)->graph;
-    struct value *value = NULL;
-    lock_context(context_of(s));
-    for (int i = 0; i < count && !has_failed(s); i++) {
-        if (pieces[i]->size == 0)
-            continue;
-        struct operand operands[2] = {{value, regions[i]}, {.value = pieces[i]->storage->value}};
-        clt__view_of(pieces[i], &operands[1].view);
-        value = clt__value_new(graph, OP_PATCH, dtype, result.size, 2, operands, &worker_of(s)->error);
-        clt__value_release(graph, operands[0].value);
-    }
     return clt__tensor_of(s, value, &result.view);
 }
 
@@ -334,10 +249,10 @@ clt_tensor *clt__routine(clt_scope *s, const struct routine *routine, clt_dtype 
                          int count, clt_tensor *const *inputs, const void *parameters, size_t parameter_bytes)
 {
     struct result result;
-    if (!begin(s, &result, dtype, &shape))
+    if (!clt__begin_result(s, &result, dtype, &shape))
         return NULL;
     if (result.size == 0)
-        return on_host(s, &result, NULL);
+        return clt__result_on_host(s, &result, NULL);
     struct operand operands[MAX_ROUTINE_INPUTS];
     lock_context(context_of(s));
     for (int i = 0; i < count; i++) {

@@ -1,0 +1,59 @@
+/* Recording gathers, and the checked offsets that they read at. */
+#include "exec/faults.h"
+#include "scope/record.h"
+#include "scope/result.h"
+
+/* Indices that are on the host are checked at the call, up to this many. */
+#define MOST_HOST_INDICES 4096
+
+static bool check_host_indices(clt_scope *s, const clt_tensor *indices, int64_t length)
+{
+    bool sound = true;
+    lock_context(context_of(s));
+    const struct buffer *buffer = indices->storage->value->buffer;
+    if (buffer && (buffer->residency & CLT_ON_HOST) && !buffer->doubts && !buffer->fault.found) {
+        for (int64_t i = 0; sound && i < indices->size; i++) {
+            int64_t at = indices->offset, rest = i;
+            for (int axis = indices->rank - 1; axis >= 0; rest /= indices->axes[axis--].size)
+                at += rest % indices->axes[axis].size * indices->axes[axis].stride;
+            int64_t index = ((const int64_t *)buffer->host)[at];
+            sound = (index >= -length && index < length) ||
+                    clt__report_bad_index(&worker_of(s)->error, index, length);
+        }
+    }
+    unlock_context(context_of(s));
+    return sound;
+}
+
+clt_tensor *clt__index_offsets(clt_scope *s, clt_tensor *indices, struct axis axis)
+{
+    if (has_failed(s))
+        return NULL;
+    if (indices->dtype == CLT_I64 && indices->size <= MOST_HOST_INDICES &&
+        !check_host_indices(s, indices, axis.size))
+        return NULL;
+    /* A negative length says that the index is a u64, of which none counts from the end. */
+    int64_t length = indices->dtype == CLT_U64 ? -axis.size : axis.size;
+    clt_tensor *operands[] = {
+        clt__convert(s, indices, CLT_I64),
+        clt__constant(s, (struct scalar){.dtype = CLT_I64, .i64 = length}, CLT_NO_DIMS),
+        clt__constant(s, (struct scalar){.dtype = CLT_I64, .i64 = axis.stride}, CLT_NO_DIMS)};
+    if (!operands[0] || !operands[1] || !operands[2])
+        return NULL;
+    return clt__elementwise(s, OP_INDEX_OFFSET, CLT_I64, operands);
+}
+
+clt_tensor *clt__gather(clt_scope *s, clt_tensor *x, const struct view *view, clt_tensor *offsets)
+{
+    struct result result;
+    struct operand operands[2];
+    clt_dims shape = clt__view_shape(view);
+    if (has_failed(s) || !clt__begin_result(s, &result, x->dtype, &shape) ||
+        !clt__broadcast_view(s, offsets, view->rank, view->axes, &operands[1].view))
+        return NULL;
+    operands[0].view = *view;
+    /* No offset leads into an empty storage, but the kernel that finds that out needs a buffer. */
+    if (x->storage->size == 0)
+        x = clt__constant(s, scalar_of(x->dtype, 0), CLT_NO_DIMS);
+    return x ? clt__record(s, &result, OP_GATHER, 2, (clt_tensor *[]){x, offsets}, operands) : NULL;
+}
