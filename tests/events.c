@@ -205,6 +205,62 @@ TEST_SCOPE(a_callback_may_use_and_close_its_stream_but_not_wait_for_a_later_read
     clt_event_release(errand.later);
 }
 
+/* Streams in a ring, each of whose callbacks waits for the next stream once all of them have begun. */
+struct ring_link {
+    pthread_barrier_t *begun;
+    clt_scope *next_stream;
+    clt_event *first, *later, *next_later;
+    int32_t out[2][COUNT];
+    bool by_event;
+    clt_status status;
+};
+
+static void wait_for_the_next(void *user, clt_status status UNUSED, const char *message UNUSED)
+{
+    struct ring_link *link = user;
+    pthread_barrier_wait(link->begun);
+    link->status =
+        link->by_event ? clt_event_wait(link->next_stream, link->next_later) : clt_wait(link->next_stream);
+}
+
+TEST_LOOP(callbacks_that_wait_for_each_others_streams_all_return, 4)
+{
+    int count = 2 + _i / 2, refused = 0;
+    bool by_event = _i % 2;
+    clt_scope *s = open_scope(MODE_DEFAULT, NULL), *streams[3];
+    struct ring_link links[3];
+    pthread_barrier_t begun;
+    pthread_barrier_init(&begun, NULL, (unsigned)count);
+    cl_event gate = close_gate(s);
+    clt_tensor *x = stored_ramp(s, 0, COUNT);
+    for (int i = 0; i < count; i++) {
+        streams[i] = clt_stream(s);
+        links[i] = (struct ring_link){.begun = &begun, .by_event = by_event};
+        links[i].first = clt_read_async(streams[i], x, links[i].out[0], sizeof links[i].out[0]);
+        links[i].later = clt_read_async(streams[i], x, links[i].out[1], sizeof links[i].out[1]);
+    }
+    for (int i = 0; i < count; i++) {
+        links[i].next_stream = clt_branch(streams[(i + 1) % count]);
+        links[i].next_later = links[(i + 1) % count].later;
+        clt_event_notify(s, links[i].first, wait_for_the_next, &links[i]);
+    }
+    open_gate(gate);
+    for (int i = 0; i < count; i++)
+        clt_wait(streams[i]);
+    for (int i = 0; i < count; i++) {
+        ck_assert(is_ramp(links[i].out[1], COUNT, 0, 1));
+        refused += links[i].status == CLT_VALUE_ERROR;
+        clt_event_release(links[i].first);
+        clt_event_release(links[i].later);
+        clt_close(links[i].next_stream);
+        close_scope(streams[i]);
+    }
+    /* Only the wait that would have closed the ring gives way. */
+    ck_assert_int_eq(refused, by_event);
+    pthread_barrier_destroy(&begun);
+    close_scope(s);
+}
+
 struct farewell {
     clt_scope *s;
     pthread_key_t key;

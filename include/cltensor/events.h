@@ -28,7 +28,9 @@ typedef void clt_event_callback(void *user, clt_status status, const char *messa
 
 /* Calls `callback` once the read has ended: on the stream's reading thread, or before returning if it has
  * ended already. After a failure of this call it is never called. A callback may use the library as any
- * other thread may. The stream's later reads wait for it, so waiting for one of them in it is an error. */
+ * other thread may. The stream's later reads wait for it, and so may other streams' callbacks and the reads
+ * behind those. In the callback, clt_wait and clt_close pass over all that waits for it, and clt_event_wait
+ * for such a read is a value error. */
 CLT_API clt_status clt_event_notify(clt_scope *s, clt_event *event, clt_event_callback *callback, void *user);
 
 /* Neither waits nor cancels: the read and its callbacks go on. NULL is ignored. Safe on any thread. */

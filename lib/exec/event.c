@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <utlist.h>
 
+#include "exec/waits.h"
+
 struct listener {
     clt_event_callback *callback;
     void *user;
@@ -36,7 +38,7 @@ void clt__event_release(struct clt_event *event)
 void clt__event_end(struct clt_event *event)
 {
     pthread_mutex_lock(&event->lock);
-    event->done = true;
+    event->done = 1;
     pthread_cond_broadcast(&event->ended);
     pthread_mutex_unlock(&event->lock);
     while (event->listeners) {
@@ -49,11 +51,15 @@ void clt__event_end(struct clt_event *event)
 
 bool clt__event_await(struct clt_event *event)
 {
+    struct wait wait = {.reader = event->reader, .progress = &event->done, .goal = 1};
+    if (!clt__begin_wait(&wait))
+        return false;
     pthread_mutex_lock(&event->lock);
-    while (!event->done && !pthread_equal(event->reader, pthread_self()))
+    while (!event->done)
         pthread_cond_wait(&event->ended, &event->lock);
     pthread_mutex_unlock(&event->lock);
-    return event->done;
+    clt__end_wait(&wait);
+    return true;
 }
 
 bool clt__event_listen(struct clt_event *event, clt_event_callback *callback, void *user)

@@ -10,8 +10,8 @@
 
 struct clt_event {
     atomic_int references;
-    atomic_bool done;
-    pthread_t reader; /* the thread that ends it */
+    _Atomic uint64_t done; /* 0 or 1 */
+    pthread_t reader;      /* the thread that ends it */
     pthread_mutex_t lock;
     pthread_cond_t ended;
     struct listener *listeners;
@@ -24,7 +24,7 @@ void clt__event_release(struct clt_event *event);
 /* Wakes those who wait, then calls the listeners. No context may be locked. */
 void clt__event_end(struct clt_event *event);
 
-/* False, at once, on the thread that would have to end it. */
+/* False, at once, if it could end only after the calling thread has gone on. */
 bool clt__event_await(struct clt_event *event);
 
 /* False if there is no memory. */

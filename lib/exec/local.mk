@@ -22,5 +22,7 @@ libinternal_la_SOURCES += \
 	lib/exec/replay.c \
 	lib/exec/seal.c \
 	lib/exec/storage.h \
+	lib/exec/waits.c \
+	lib/exec/waits.h \
 	lib/exec/write.c \
 	$(END)

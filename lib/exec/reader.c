@@ -7,6 +7,7 @@
 #include "base/thread.h"
 #include "device/exit.h"
 #include "exec/faults.h"
+#include "exec/waits.h"
 
 struct request {
     struct clt_event *event;
@@ -24,9 +25,10 @@ struct reader {
     pthread_t thread;
     pthread_cond_t changed;
     struct request *requests;
-    uint64_t started, ended;
+    uint64_t started;
+    _Atomic uint64_t ended;
     bool dismissed;
-    bool orphaned; /* dismissed by one of its own callbacks, so that no one joins it */
+    bool orphaned; /* dismissed by a thread that it waits for, or by itself, so that no one joins it */
     struct reader *next;
 };
 
@@ -172,15 +174,14 @@ struct clt_event *clt__start_read(struct worker *worker, struct storage *storage
     return event;
 }
 
-static bool is_own_thread(const struct reader *reader)
-{
-    return pthread_equal(reader->thread, pthread_self());
-}
-
 static void await_read(struct reader *reader, uint64_t number)
 {
-    while (reader->ended < number && !is_own_thread(reader))
+    struct wait wait = {.reader = reader->thread, .progress = &reader->ended, .goal = number};
+    if (!clt__begin_wait(&wait))
+        return;
+    while (reader->ended < number)
         pthread_cond_wait(&reader->changed, &reader->worker.context->lock);
+    clt__end_wait(&wait);
 }
 
 void clt__await_reads(struct worker *worker)
@@ -202,13 +203,15 @@ void clt__leave_reader(struct worker *worker)
     LL_DELETE(context->readers, reader);
     reader->dismissed = true;
     pthread_cond_broadcast(&reader->changed);
-    if (is_own_thread(reader)) {
+    struct wait wait = {.reader = reader->thread, .progress = &reader->ended, .goal = UINT64_MAX};
+    if (!clt__begin_wait(&wait)) {
         reader->orphaned = true;
         pthread_detach(reader->thread);
         return;
     }
     unlock_context(context);
     pthread_join(reader->thread, NULL);
+    clt__end_wait(&wait);
     free_reader(reader);
     lock_context(context);
 }

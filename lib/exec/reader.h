@@ -13,8 +13,8 @@
 struct clt_event *clt__start_read(struct worker *worker, struct storage *storage, const struct view *view,
                                   void *out);
 
-/* Waits for the reads that have started on the worker's queue, and their callbacks; except in one of those.
- */
+/* Waits for the reads that have started on the worker's queue, and their callbacks, unless those are
+ * waiting for the calling thread. */
 void clt__await_reads(struct worker *worker);
 
 /* For a worker that ends: waits likewise for its own reads, and ends the reader with the queue's last user.

@@ -16,7 +16,9 @@ clt_status clt_event_wait(clt_scope *s, clt_event *event)
     if (!event)
         clt__fail(s, CLT_VALUE_ERROR, "the event is NULL");
     else if (!done)
-        clt__fail(s, CLT_VALUE_ERROR, "a callback cannot wait for a later read of its own stream");
+        clt__fail(s, CLT_VALUE_ERROR,
+                  "a callback cannot wait for a later read of its own stream, nor of one whose callback "
+                  "waits for it");
     clt__leave_many(s, 0, NULL);
     if (done)
         clt_fail(s, event->error.status, event->error.message);

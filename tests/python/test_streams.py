@@ -103,3 +103,35 @@ def test_a_file_larger_than_the_limit_can_be_computed_on(tmp_path):
         parts = list(file.values())
     assert int(xp.sum(sum(parts))) == 36 << 21
     assert xp.counters(device)["device_peak"] <= 32 << 20
+
+
+def test_the_read_callbacks_of_two_streams_may_both_wait(run_python):
+    done = run_python("""
+        import threading
+        import cltensor as xp
+
+        begun, ended = threading.Barrier(2), threading.Semaphore(0)
+
+        def wait_for_all(threads):
+            threads.append(threading.current_thread())
+            if threading.current_thread() is not threading.main_thread():
+                begun.wait()
+                xp.wait()
+                for stream in streams:
+                    stream.wait()
+                ended.release()
+
+        def start(stream):
+            # A callback that is added after its read has ended runs at once, on this thread.
+            threads = [threading.main_thread()]
+            while threading.main_thread() in threads:
+                threads.clear()
+                future = stream.read_async(xp.arange(1 << 20))
+                future.add_done_callback(lambda _: wait_for_all(threads))
+
+        streams = [xp.Stream(), xp.Stream()]
+        for stream in streams:
+            start(stream)
+        print(ended.acquire(timeout=60) and ended.acquire(timeout=60))
+    """)
+    assert done.stdout == "True\n", done.stderr
