@@ -201,6 +201,19 @@ TEST_SCOPE(einsum_multiplies_the_cheapest_pair_first)
     ASSERT_VALUES(s, clt_select(s, EINSUM(s, "i,j,j->i", column, column, column), 0, 7), 1 << 20);
 }
 
+TEST_SCOPE(einsum_of_half_types_rounds_only_its_result)
+{
+    /* The first steps give 80,000, which is beyond f16, and 257, which bf16 rounds to 256. */
+    clt_tensor *large = clt_full(s, CLT_F16, CLT_DIMS(2, 400), clt_int(s, 200));
+    clt_tensor *small = clt_full(s, CLT_F16, CLT_DIMS(2), clt_float(s, 0x1p-10));
+    ASSERT_TENSOR(s, EINSUM(s, "ij,i->i", large, small), CLT_F16, CLT_DIMS(2), 78.125, 78.125);
+    clt_tensor *row = VECTOR(s, CLT_F16, 200, 200);
+    ASSERT_TENSOR(s, EINSUM(s, "j,j,i->i", row, row, small), CLT_F16, CLT_DIMS(2), 78.125, 78.125);
+    clt_tensor *terms = TENSOR(s, CLT_BF16, CLT_DIMS(2, 2), 256, 1, 256, 0);
+    ASSERT_TENSOR(s, EINSUM(s, "ij,i->", terms, VECTOR(s, CLT_BF16, 1, -1)), CLT_BF16, CLT_NO_DIMS, 1);
+    ASSERT_TENSOR(s, EINSUM(s, "ij->j", terms), CLT_BF16, CLT_DIMS(2), 512, 1);
+}
+
 TEST_SCOPE(einsum_names_what_is_wrong_with_its_subscripts)
 {
     static const struct {

@@ -27,8 +27,8 @@ CLT_API clt_tensor *clt_vecdot(clt_scope *s, clt_tensor *a, clt_tensor *b, int a
  * A letter repeated in one operand takes a diagonal. Letters that the result lacks are summed over. Without
  * "->" the result has the "..." axes, then the letters that occur once, in ASCII order.
  *
- * Operands are multiplied two at a time, the cheapest pair first, and each step rounds to the result's type.
- * The result need not be row-major. With one operand and no sum it is a view. */
+ * Operands are multiplied two at a time, the cheapest pair first. Half types keep the steps in f32, and round
+ * once, at the end. The result need not be row-major. With one operand and no sum it is a view. */
 CLT_API clt_tensor *clt_einsum(clt_scope *s, const char *subscripts, int count, clt_tensor *const *operands);
 
 #endif

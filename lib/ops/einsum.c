@@ -60,6 +60,13 @@ static bool needed_beyond(const struct einsum *einsum, int label, int first, int
     return find(&einsum->subscripts.result, label) >= 0;
 }
 
+/* A step's result may be far beyond a half type's range, or its precision, when the last one's is not. */
+static void widen(clt_scope *s, struct factor *factor)
+{
+    if (factor->tensor)
+        factor->tensor = clt__convert(s, factor->tensor, clt__dtypes[factor->tensor->dtype].computed);
+}
+
 /* Sums a factor over the labels that nothing else has. */
 static void sum_alone(clt_scope *s, struct einsum *einsum, int index)
 {
@@ -74,9 +81,8 @@ static void sum_alone(clt_scope *s, struct einsum *einsum, int index)
     }
     if (!axes || !factor->tensor)
         return;
-    clt_dtype dtype = factor->tensor->dtype;
-    clt_tensor *widened = clt__convert(s, factor->tensor, clt__dtypes[dtype].computed);
-    *factor = (struct factor){clt__convert(s, clt__reduce(s, OP_SUM, widened, axes, false), dtype), kept};
+    widen(s, factor);
+    *factor = (struct factor){clt__reduce(s, OP_SUM, factor->tensor, axes, false), kept};
 }
 
 /* The multiplications that contracting two factors takes, and half as much for each element that it gives. */
@@ -108,6 +114,14 @@ static void contract_pair(clt_scope *s, struct einsum *einsum, int first, int se
 {
     const struct factor *pair[] = {&einsum->factors[first], &einsum->factors[second]};
     const struct labels *result = &einsum->subscripts.result;
+
+    /* A product of two half types that is the only step rounds once anyway, and can use tensor cores. */
+    if (einsum->count > 2 || pair[0]->tensor->dtype != pair[1]->tensor->dtype) {
+        widen(s, &einsum->factors[first]);
+        widen(s, &einsum->factors[second]);
+        if (clt_error(s))
+            return;
+    }
 
     /* The second operand gives the columns, which should be the result's last axis. */
     if (result->count && holders(pair, result->at[result->count - 1]) == 1) {
@@ -190,7 +204,8 @@ static clt_tensor *einsum(clt_scope *s, const char *text, int count, clt_tensor 
         sum_alone(s, &einsum, i);
     while (einsum.count > 1 && !clt_error(s))
         contract_cheapest_pair(s, &einsum);
-    return clt_error(s) || !einsum.factors[0].tensor ? NULL : in_result_order(s, &einsum);
+    einsum.factors[0].tensor = clt__convert(s, einsum.factors[0].tensor, dtype);
+    return einsum.factors[0].tensor ? in_result_order(s, &einsum) : NULL;
 }
 
 clt_tensor *clt_einsum(clt_scope *s, const char *subscripts, int count, clt_tensor *const *operands)
