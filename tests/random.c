@@ -190,6 +190,51 @@ TEST_SCOPE(integers_can_span_a_whole_type)
     ASSERT_ELEMENTS(s, x, uint8_t, pair(0) >> 63, pair(1) >> 63);
 }
 
+TEST_SCOPE(integers_between_weak_ends_reach_beyond_i64)
+{
+    clt_tensor *draw = clt_uint(s, DRAW), *half = clt_uint(s, 1ULL << 63), *most = clt_uint(s, UINT64_MAX);
+    clt_dims two = CLT_DIMS(2);
+    ASSERT_ELEMENTS(s, clt_random_integers_at(s, SEED, draw, CLT_I64, two, clt_int(s, 0), half, false),
+                    uint64_t, pair(0) / 2, pair(1) / 2);
+    ASSERT_ELEMENTS(s, clt_random_integers_at(s, SEED, draw, CLT_U64, two, half, most, true), uint64_t,
+                    pair(0) / 2 + (1ULL << 63), pair(1) / 2 + (1ULL << 63));
+    ASSERT_ELEMENTS(s, clt_random_integers_at(s, SEED, draw, CLT_U64, two, clt_int(s, 0), most, true),
+                    uint64_t, pair(0), pair(1));
+    ASSERT_VALUES(s, clt_random_integers_at(s, SEED, draw, CLT_I8, two, clt_int(s, -1), clt_int(s, 0), false),
+                  -1, -1);
+    clt_random_integers_at(s, SEED, draw, CLT_I64, two, clt_int(s, -1), half, true);
+    ASSERT_ERROR(s, CLT_VALUE_ERROR, "[-1, 9223372036854775808] does not fit int64");
+    clt_random_integers_at(s, SEED, draw, CLT_U64, two, most, half, true);
+    ASSERT_ERROR(s, CLT_VALUE_ERROR, "is empty");
+    clt_random_integers_at(s, SEED, draw, CLT_U64, two, clt_float(s, 0), half, true);
+    ASSERT_ERROR(s, CLT_TYPE_ERROR, "weak integers");
+}
+
+TEST_SCHEDULES(a_replay_advances_a_draw_that_is_a_tensor)
+{
+    clt_tensor *draw = clt_from_host(s, CLT_I64, CLT_NO_DIMS, &(int64_t){DRAW - 2});
+    clt_dims shape = CLT_DIMS(COUNT);
+    clt_begin_capture(s);
+    clt_tensor *x[] = {clt_random_bits_at(s, SEED, draw, CLT_U32, shape),
+                       clt_random_uniform_at(s, SEED, draw, CLT_F32, shape, 0, 1),
+                       clt_random_normal_at(s, SEED, draw, CLT_F32, shape, 0, 1)};
+    clt_assign(s, draw, clt_add(s, draw, clt_int(s, 1)));
+    clt_graph *graph = clt_end_capture(s, COUNT_OF(x), x);
+    clt_replay(s, graph);
+    clt_replay(s, graph);
+    clt_graph_release(graph);
+
+    static double expected[COUNT_OF(x)][COUNT];
+    for (int i = 0; i < COUNT; i++) {
+        expected[0][i] = word(i);
+        expected[1][i] = ldexp(word(i) >> 8, -24);
+        expected[2][i] = normal(i, false);
+    }
+    for (int k = 0; k < COUNT_OF(x); k++)
+        ASSERT_ARRAY(s, x[k], k == 2 ? 1e-5 : 0, COUNT, expected[k]);
+    ASSERT_ELEMENTS(s, draw, int64_t, DRAW + 1);
+}
+
 TEST_SCOPE(a_permutation_orders_the_stream)
 {
     int64_t order[100];
@@ -219,6 +264,10 @@ TEST_SCOPE(bad_parameters_are_refused)
     ASSERT_ERROR(s, CLT_VALUE_ERROR, "[3, 3) is empty");
     clt_random_integers(s, 0, 0, CLT_U8, shape, 0, 257);
     ASSERT_ERROR(s, CLT_VALUE_ERROR, "does not fit uint8");
+    clt_random_bits_at(s, 0, clt_float(s, 1), CLT_U32, shape);
+    ASSERT_ERROR(s, CLT_TYPE_ERROR, "a draw is an integer, not float32");
+    clt_random_permutation_at(s, 0, VECTOR(s, CLT_I32, 1, 2), 2);
+    ASSERT_ERROR(s, CLT_SHAPE_ERROR, "a draw has rank 0, not shape (2,)");
     clt_random_permutation(s, 0, 0, -1);
     ASSERT_ERROR(s, CLT_SHAPE_ERROR, "clt_random_permutation");
 }

@@ -10,7 +10,7 @@
  * A graph's inputs are the tensors from before the capture that the calls use. Change them with clt_write or
  * any other write. All else is fixed: shapes, C numbers, weak scalars, and data that the calls copy from the
  * host. So give a scalar that will change as a tensor of rank 0, and likewise a slice's start, with
- * CLT_WINDOW. */
+ * CLT_WINDOW, and a random draw, with clt_random_uniform_at and its kin. */
 #ifndef CLTENSOR_GRAPH_H
 #define CLTENSOR_GRAPH_H
 

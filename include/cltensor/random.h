@@ -31,4 +31,20 @@ CLT_API clt_tensor *clt_random_integers(clt_scope *s, uint64_t seed, uint64_t dr
 /* 0 to count - 1 in random order, as i64. To shuffle a tensor, pass it to clt_take. */
 CLT_API clt_tensor *clt_random_permutation(clt_scope *s, uint64_t seed, uint64_t draw, int64_t count);
 
+/* The same numbers, with the draw in an integer tensor of rank 0, which is converted to u64. A replay repeats
+ * a draw that is a C number, but reads this one anew: advance it among the captured calls, with
+ * clt_assign(s, draw, clt_add(s, draw, clt_int(s, 1))). */
+CLT_API clt_tensor *clt_random_bits_at(clt_scope *s, uint64_t seed, clt_tensor *draw, clt_dtype dtype,
+                                       clt_dims shape);
+CLT_API clt_tensor *clt_random_uniform_at(clt_scope *s, uint64_t seed, clt_tensor *draw, clt_dtype dtype,
+                                          clt_dims shape, double low, double high);
+CLT_API clt_tensor *clt_random_normal_at(clt_scope *s, uint64_t seed, clt_tensor *draw, clt_dtype dtype,
+                                         clt_dims shape, double mean, double deviation);
+CLT_API clt_tensor *clt_random_permutation_at(clt_scope *s, uint64_t seed, clt_tensor *draw, int64_t count);
+
+/* Likewise for clt_random_integers, over any range of any integer type. `low` and `high` are weak integers,
+ * from clt_int or clt_uint. With `endpoint` the range includes `high`. */
+CLT_API clt_tensor *clt_random_integers_at(clt_scope *s, uint64_t seed, clt_tensor *draw, clt_dtype dtype,
+                                           clt_dims shape, clt_tensor *low, clt_tensor *high, bool endpoint);
+
 #endif
