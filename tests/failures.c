@@ -111,6 +111,18 @@ WORKLOAD(a_scan_a_sort_and_a_result_of_unknown_size, NO_CACHE)
     EXPECT(s, places, 2 * i + 1);
 }
 
+WORKLOAD(integers_among_floats_and_a_draw_that_is_a_tensor, NO_CACHE)
+{
+    clt_tensor *edges, *x, *zero;
+    STEP(s, edges = clt_from_host(s, CLT_I32, CLT_DIMS(3), (int32_t[]){0, 4, 8}));
+    STEP(s, x = clt_from_host(s, CLT_F32, CLT_DIMS(3), (float[]){1, 5, 6}));
+    EXPECT(s, clt_histogram(s, x, edges, NULL), i + 1);
+    /* The first word of this stream is 0x6627e8d5 and the second 0xe169c58d. */
+    STEP(s, zero = clt_select(s, edges, 0, 0));
+    EXPECT(s, clt_random_integers_at(s, 0, zero, CLT_I64, CLT_NO_DIMS, clt_int(s, 0), clt_int(s, 255), true),
+           0xe1);
+}
+
 static double product_of_ramps(int64_t index, int64_t k, int64_t n)
 {
     double sum = 0;

@@ -151,6 +151,29 @@ POOR_ROUTINE_TEST(counting_and_searching_fit_local_memory,
     ASSERT_EACH(s, clt_bincount(s, x, ramp_of(s, CLT_F32, CLT_DIMS(1700)), 0), 0, 100 * i);
 }
 
+TEST(large_integers_are_compared_and_centred_with_no_double)
+{
+    clt_scope *s = open_poor(MODE_DEFAULT, 0);
+    clt_tensor *t = counting(s, CLT_I64, CLT_DIMS(60), 1.7e9),
+               *edges = VECTOR(s, CLT_F32, 1.7e9, 1.7e9 + 128);
+    ASSERT_CLOSE(s, clt_var(s, t, CLT_ALL_AXES, 1, false), 1e-6, 305);
+    ASSERT_EACH(s, clt_greater(s, t, clt_float(s, 1.7e9 + 9.5)), 0, i > 9);
+    ASSERT_EACH(s, clt_isin(s, t, edges, false), 0, i == 0);
+    ASSERT_VALUES(s, clt_searchsorted(s, t, edges, CLT_SIDE_RIGHT, NULL), 1, 60);
+    ASSERT_EACH(s, clt_interp(s, t, edges, VECTOR(s, CLT_F32, 0, 128)), 1e-6, i);
+    close_poor(s, "");
+}
+
+TEST(a_draw_may_be_a_tensor)
+{
+    clt_scope *s = open_poor(MODE_GPU, 0);
+    ASSERT_VALUES(s,
+                  clt_random_bits_at(s, 0, clt_sum(s, VECTOR(s, CLT_I32, 1, -1), CLT_ALL_AXES, false),
+                                     CLT_U32, CLT_DIMS(2)),
+                  0x6627e8d5, 0xe169c58d);
+    close_poor(s, "");
+}
+
 static void check_product(clt_scope *s, int64_t m, int64_t k, int64_t n)
 {
     clt_tensor *product =

@@ -96,3 +96,83 @@ TEST_SCOPE(closeness_is_measured_against_the_second_operand)
     ASSERT_VALUES(s, clt_array_equal(s, clt_int(s, 1), VECTOR(s, CLT_I64, 1)), 0);
     ASSERT_VALUES(s, clt_array_equal(s, VECTOR(s, CLT_F32, 1, 2), VECTOR(s, CLT_I8, 1, 2)), 1);
 }
+
+TEST_SCOPE(edges_may_repeat_but_not_descend)
+{
+    clt_tensor *x = VECTOR(s, CLT_F32, 0, 1, 1, 2);
+    ASSERT_VALUES(s, clt_histogram(s, x, VECTOR(s, CLT_F32, 0, 1, 1, 2), NULL), 1, 0, 3);
+    clt_histogram(s, x, VECTOR(s, CLT_F32, 0, 2, 1, 3), NULL);
+    ASSERT_ERROR(s, CLT_VALUE_ERROR, "clt_histogram: the edges must ascend, but edge 2 is less");
+}
+
+TEST_SCOPE(interpolation_takes_the_limit_at_an_infinite_knot)
+{
+    clt_tensor *x = VECTOR(s, CLT_F32, 0, 0.5, 1, 1.5, 2.5, 3.5, 4.5, 5.25);
+    clt_tensor *fp = VECTOR(s, CLT_F32, -INFINITY, 1, INFINITY, INFINITY, -INFINITY, -0x1p127, 0x1p127);
+    ASSERT_VALUES(s, clt_interp(s, x, counting(s, CLT_F32, CLT_DIMS(7), 0), fp), -INFINITY, -INFINITY, 1,
+                  INFINITY, INFINITY, NAN, -INFINITY, -0x1p126);
+    ASSERT_VALUES(s,
+                  clt_interp(s, VECTOR(s, CLT_F32, -INFINITY, -5, 0.5, 5, INFINITY),
+                             VECTOR(s, CLT_F32, -INFINITY, 0, 1, INFINITY), VECTOR(s, CLT_F32, 1, 2, 3, 4)),
+                  1, 2, 2.5, 3, 4);
+    ASSERT_VALUES(s,
+                  clt_interp(s, VECTOR(s, CLT_F32, 0.5, 1.5), VECTOR(s, CLT_F32, 0, 1, 2),
+                             VECTOR(s, CLT_C64, -INFINITY, 2, 1, 4, 3, -INFINITY)),
+                  -INFINITY, 3, 2, -INFINITY);
+}
+
+/* first, first + 1, ... first + 59 */
+static clt_tensor *minute_from(clt_scope *s, clt_dtype dtype, uint64_t first)
+{
+    return clt_astype(s, clt_add(s, counting(s, CLT_U64, CLT_DIMS(60), 0), clt_uint(s, first)), dtype);
+}
+
+TEST_SCOPE(large_integers_are_centred_before_they_are_rounded)
+{
+    const struct {
+        clt_dtype dtype;
+        uint64_t first;
+    } cases[] = {{CLT_I32, 1700000000}, {CLT_I64, (uint64_t)INT64_MIN}, {CLT_U64, UINT64_MAX - 59}};
+    const double variance = (60 * 60 - 1) / 12.0;
+    for (int k = 0; k < COUNT_OF(cases); k++) {
+        clt_tensor *t = minute_from(s, cases[k].dtype, cases[k].first);
+        clt_tensor *pair[] = {t, clt_flip(s, minute_from(s, cases[k].dtype, 0), CLT_ALL_AXES)};
+        clt_tensor *rows = clt_stack(s, 2, pair, 0), *deviation = clt_nanstd(s, t, CLT_ALL_AXES, 0, false);
+        ck_assert_int_eq(clt_dtype_of(deviation), CLT_F32);
+        ASSERT_CLOSE(s, deviation, 1e-6, sqrt(variance));
+        ASSERT_CLOSE(s, clt_var(s, rows, CLT_DIMS(1), 0, false), 1e-6, variance, variance);
+        ASSERT_CLOSE(s, clt_cov(s, rows, 0), 1e-6, variance, -variance, -variance, variance);
+        ASSERT_CLOSE(s, clt_corrcoef(s, rows), 1e-6, 1, -1, -1, 1);
+    }
+    clt_tensor *two = VECTOR(s, CLT_I32, 2e9, 2e9 + 1);
+    ASSERT_CLOSE(s, clt_layer_norm(s, two, CLT_DIMS(0), NULL, NULL, 0), 1e-6, -1, 1);
+    ASSERT_CLOSE(s, clt_softmax(s, two, 0), 1e-6, 1 / (1 + M_E), M_E / (1 + M_E));
+    clt_tensor *ends = clt_from_host(s, CLT_I64, CLT_DIMS(2), (int64_t[]){INT64_MAX, INT64_MIN});
+    ASSERT_CLOSE(s, clt_std(s, ends, CLT_ALL_AXES, 0, false), 1e-6, 0x1p63);
+}
+
+TEST_SCOPE(large_integers_keep_their_places_between_edges_and_knots)
+{
+    /* Here the floats are 128 apart. */
+    clt_tensor *t = minute_from(s, CLT_I64, 1699999980),
+               *floats = VECTOR(s, CLT_F32, 1.7e9 - 128, 1.7e9, 1.7e9 + 128);
+    ASSERT_VALUES(s, clt_histogram(s, t, floats, NULL), 20, 40);
+    ASSERT_VALUES(s, clt_histogram(s, floats, VECTOR(s, CLT_I32, 1.7e9 - 127, 1.7e9 + 1, 1.7e9 + 127), NULL),
+                  1, 0);
+    clt_tensor *ends = clt_slice(s, t, 0, 0, 60, 59), *heights = counting(s, CLT_I64, CLT_DIMS(60), 0);
+    ASSERT_TENSOR(s, clt_interp(s, ends, floats, VECTOR(s, CLT_F32, -128, 0, 128)), CLT_F32, CLT_DIMS(2), -20,
+                  39);
+    ASSERT_VALUES(s, clt_interp(s, floats, t, heights), 0, 20, 59);
+    ASSERT_VALUES(s, clt_interp(s, clt_float(s, 1.7e9 + 0.25), t, heights), 20.25);
+    ASSERT_VALUES(s, clt_interp(s, VECTOR(s, CLT_U64, 1.7e9 + 1), t, heights), 21);
+}
+
+TEST_SCOPE(large_integers_are_as_close_as_their_exact_values)
+{
+    clt_tensor *t = VECTOR(s, CLT_I64, 1.7e9 - 2, 1.7e9 - 1, 1.7e9 + 1, 1.7e9 + 2);
+    ASSERT_VALUES(s, clt_isclose(s, t, VECTOR(s, CLT_F32, 1.7e9), 0, 1, false), 0, 1, 1, 0);
+    ASSERT_VALUES(s, clt_isclose(s, clt_float(s, 1.7e9 + 0.75), t, 0, 1.25, false), 0, 0, 1, 1);
+    ASSERT_VALUES(s, clt_isclose(s, VECTOR(s, CLT_U64, 1.7e9), t, 0, 1, false), 0, 1, 1, 0);
+    ASSERT_VALUES(s, clt_isclose(s, VECTOR(s, CLT_U8, 0, 255), clt_int(s, -1), 0, 1, false), 1, 0);
+    ASSERT_VALUES(s, clt_isclose(s, clt_uint(s, UINT64_MAX), clt_int(s, -1), 0, 1, false), 0);
+}

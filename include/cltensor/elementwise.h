@@ -66,7 +66,9 @@ CLT_API clt_tensor *clt_real(clt_scope *s, clt_tensor *x);
 CLT_API clt_tensor *clt_imag(clt_scope *s, clt_tensor *x);
 CLT_API clt_tensor *clt_conj(clt_scope *s, clt_tensor *x);
 
-/* Comparisons, as bool. Only equality is defined for complex numbers. NaN is unequal to everything. */
+/* Comparisons, as bool. Only equality is defined for complex numbers. NaN is unequal to everything.
+ * Operands of any two types compare by their exact values, also u64 with a signed type, and integers with a
+ * weak scalar that their type cannot hold. Beside a float tensor, a weak scalar first takes its type. */
 CLT_API clt_tensor *clt_equal(clt_scope *s, clt_tensor *a, clt_tensor *b);
 CLT_API clt_tensor *clt_not_equal(clt_scope *s, clt_tensor *a, clt_tensor *b);
 CLT_API clt_tensor *clt_less(clt_scope *s, clt_tensor *a, clt_tensor *b);

@@ -1,4 +1,7 @@
-/* Looking values up in a tensor. */
+/* Looking values up in a tensor.
+ *
+ * Operands of any two types compare by their exact values. Only a weak float is first rounded, to the type
+ * of a float tensor beside it. */
 #ifndef CLTENSOR_SEARCHING_H
 #define CLTENSOR_SEARCHING_H
 

@@ -1,7 +1,8 @@
 /* Statistics beyond the array API standard, and comparisons of whole tensors.
  *
  * `axes` and `keepdims` act as in <cltensor/reductions.h>. A result that is an average of some kind has the
- * type of clt_mean. */
+ * type of clt_mean. Integers are compared and subtracted before they become floats, so large ones that are
+ * close together, such as timestamps, keep their differences. */
 #ifndef CLTENSOR_STATISTICS_H
 #define CLTENSOR_STATISTICS_H
 
@@ -40,11 +41,13 @@ CLT_API clt_tensor *clt_corrcoef(clt_scope *s, clt_tensor *x);
 
 /* How many elements of `x` lie in each interval between the ascending `edges`, a vector of two or more. An
  * interval holds its lower edge, and the last one its upper edge too. `weights` is NULL, or has the shape of
- * `x` and is summed instead. Waits, and gives a type, as clt_bincount does. */
+ * `x` and is summed instead. Waits, and gives a type, as clt_bincount does. An edge that is less than the
+ * one before it is a value error. */
 CLT_API clt_tensor *clt_histogram(clt_scope *s, clt_tensor *x, clt_tensor *edges, clt_tensor *weights);
 
 /* The piecewise linear function through the points (xp[i], fp[i]), at `x`. The two vectors have one length,
- * not 0, and `xp` ascends. Beyond its ends the function is constant. */
+ * not 0, and `xp` ascends. Beyond its ends the function is constant. So it is between a finite `xp` and an
+ * infinite one, and between a finite `fp` and an infinite one it is that infinity. */
 CLT_API clt_tensor *clt_interp(clt_scope *s, clt_tensor *x, clt_tensor *xp, clt_tensor *fp);
 
 /* Whether a == b, or `b` is finite and |a - b| <= absolute + relative * |b|. With `equal_nan`, NaN is close

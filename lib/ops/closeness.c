@@ -1,29 +1,25 @@
 /* Comparing tensors within a tolerance, and as wholes. */
 #include "ops/axes.h"
+#include "ops/exact.h"
 #include "ops/promote.h"
 #include "ops/reductions.h"
-
-/* Integers are subtracted before they become floats, which could not tell large neighbours apart. */
-static clt_tensor *distance(clt_scope *s, clt_tensor *a, clt_tensor *b, clt_dtype dtype)
-{
-    if (has_kind(dtype, KIND_INEXACT))
-        return clt_abs(s, clt_subtract(s, clt__widen(s, a), clt__widen(s, b)));
-    clt_tensor *high = clt__convert(s, clt_maximum(s, a, b), CLT_U64);
-    return clt__widen(s, clt_subtract(s, high, clt__convert(s, clt_minimum(s, a, b), CLT_U64)));
-}
 
 static clt_tensor *isclose(clt_scope *s, clt_tensor *a, clt_tensor *b, double relative, double absolute,
                            bool equal_nan)
 {
-    clt_dtype dtype = clt__common_type(s, 2, (clt_tensor *[]){a, b});
-    if (dtype == CLT_AUTO)
+    clt_dtype dtype = clt__mean_type(s, 2, (clt_tensor *[]){a, b});
+    /* As in a comparison, a weak scalar is rounded only to the type of a float tensor. */
+    if (a->weak && !b->weak && has_kind(b->dtype, KIND_INEXACT))
+        a = clt__convert(s, a, dtype);
+    else if (b->weak && !a->weak && has_kind(a->dtype, KIND_INEXACT))
+        b = clt__convert(s, b, dtype);
+    if (clt_error(s) != CLT_OK)
         return NULL;
-    a = clt__convert(s, a, dtype);
-    b = clt__convert(s, b, dtype);
-    clt_tensor *tolerance = clt_add(s, clt_multiply(s, clt_abs(s, clt__widen(s, b)), clt_float(s, relative)),
-                                    clt_float(s, absolute));
-    clt_tensor *near =
-        clt_logical_and(s, clt_less_equal(s, distance(s, a, b, dtype), tolerance), clt_isfinite(s, b));
+    clt_tensor *wide = clt__convert(s, b, widened_type(dtype));
+    clt_tensor *tolerance =
+        clt_add(s, clt_multiply(s, clt_abs(s, wide), clt_float(s, relative)), clt_float(s, absolute));
+    clt_tensor *distance = clt_abs(s, clt__difference(s, a, b, widened_type(dtype)));
+    clt_tensor *near = clt_logical_and(s, clt_less_equal(s, distance, tolerance), clt_isfinite(s, wide));
     near = clt_logical_or(s, near, clt_equal(s, a, b));
     return equal_nan ? clt_logical_or(s, near, clt_logical_and(s, clt_isnan(s, a), clt_isnan(s, b))) : near;
 }

@@ -2,21 +2,23 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "ops/exact.h"
 #include "ops/promote.h"
 
 #define APPLY(s, op, ...) clt__apply(s, op, (clt_tensor *[]){__VA_ARGS__})
 
-#define PUBLIC_1(op, function)                        \
+#define PUBLIC_1(op, function, rule)                  \
     clt_tensor *function(clt_scope *s, clt_tensor *x) \
     {                                                 \
         return OPERATION(s, APPLY(s, op, x), x);      \
     }
-#define PUBLIC_2(op, function)                                       \
-    clt_tensor *function(clt_scope *s, clt_tensor *a, clt_tensor *b) \
-    {                                                                \
-        return OPERATION(s, APPLY(s, op, a, b), a, b);               \
+#define PUBLIC_2(op, function, rule)                                                                   \
+    clt_tensor *function(clt_scope *s, clt_tensor *a, clt_tensor *b)                                   \
+    {                                                                                                  \
+        clt_tensor *operands[] = {a, b};                                                               \
+        return OPERATION(s, ((rule) == RULE_BOOL ? clt__compare : clt__apply)(s, op, operands), a, b); \
     }
-#define ELEMENTWISE(NAME, name, arity, kinds, rule, cost) PUBLIC_##arity(OP_##NAME, clt_##name)
+#define ELEMENTWISE(NAME, name, arity, kinds, rule, cost) PUBLIC_##arity(OP_##NAME, clt_##name, rule)
 #define INTERNAL(NAME, name, arity, kinds, rule, cost)
 #include "graph/elementwise.def"
 

@@ -16,6 +16,8 @@ libinternal_la_SOURCES += \
 	lib/ops/dtypes.c \
 	lib/ops/einsum.c \
 	lib/ops/elementwise.c \
+	lib/ops/exact.c \
+	lib/ops/exact.h \
 	lib/ops/grids.c \
 	lib/ops/indexing.c \
 	lib/ops/intervals.c \

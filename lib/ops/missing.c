@@ -43,6 +43,8 @@ clt_tensor *clt_nanmean(clt_scope *s, clt_tensor *x, clt_dims axes, bool keepdim
 static clt_tensor *spread_present(clt_scope *s, clt_tensor *x, const clt_dims *axes, double correction,
                                   bool keepdims, bool root)
 {
+    if (has_kind(x->dtype, KIND_BITS))
+        return (root ? clt_std : clt_var)(s, x, *axes, correction, keepdims);
     clt_tensor *missing = clt_isnan(s, x), *wide = clt__widen(s, x);
     clt_tensor *centred = clt_subtract(s, wide, average_present(s, missing, wide, axes, 0, true));
     clt_tensor *variance =

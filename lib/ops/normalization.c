@@ -1,6 +1,7 @@
 /* Softmax and the normalizations, recorded as the plain chains that the planner turns into row kernels. */
 #include "ops/axes.h"
 #include "ops/compose.h"
+#include "ops/exact.h"
 #include "ops/promote.h"
 #include "ops/reductions.h"
 
@@ -33,8 +34,9 @@ static clt_tensor *softmax(clt_scope *s, clt_tensor *x, int axis, bool logarithm
     uint32_t mask;
     if (!check_rows(s, x, &CLT_DIMS(axis), &mask))
         return NULL;
-    clt_tensor *wide = clt__widen(s, x);
-    clt_tensor *shifted = clt_subtract(s, wide, clt__reduce(s, OP_MAX, wide, mask, true));
+    clt_tensor *rows = has_kind(x->dtype, KIND_INTEGER) ? clt__firm_integer(s, x) : clt__widen(s, x);
+    clt_tensor *shifted =
+        clt__difference(s, rows, clt__reduce(s, OP_MAX, rows, mask, true), widened_type(x->dtype));
     clt_tensor *weights = clt_exp(s, shifted);
     clt_tensor *total = clt__reduce(s, OP_SUM, weights, mask, true);
     /* One division per row, not per element. The total is at least 1, so its reciprocal is safe. */
@@ -75,9 +77,8 @@ static clt_tensor *normalize(clt_scope *s, clt_tensor *x, clt_dims *axes, bool c
         return clt__fail(s, CLT_VALUE_ERROR, "epsilon is %g, not 0 or more", epsilon);
     dtype = inexact_type(dtype);
 
-    clt_tensor *rows = clt__convert(s, x, clt__dtypes[dtype].computed);
-    if (centre)
-        rows = clt__centre(s, rows, mask);
+    clt_dtype wide = widened_type(dtype);
+    clt_tensor *rows = centre ? clt__centre(s, x, mask, wide) : clt__convert(s, x, wide);
     clt_tensor *power = clt__average(s, clt_square(s, rows), mask, 0, true);
     rows = clt_multiply(s, rows, clt_rsqrt(s, clt_add(s, power, clt_float(s, epsilon))));
     return clt__convert(s, adjust(s, clt_add, adjust(s, clt_multiply, rows, weight), bias), dtype);

@@ -5,6 +5,7 @@
 
 #include "ops/axes.h"
 #include "ops/compose.h"
+#include "ops/exact.h"
 #include "ops/promote.h"
 
 int64_t clt__reduced_count(const clt_tensor *x, uint32_t axes)
@@ -97,18 +98,17 @@ clt_tensor *clt_argmin(clt_scope *s, clt_tensor *x, clt_dims axes, bool keepdims
 
 clt_tensor *clt__widen(clt_scope *s, clt_tensor *x)
 {
-    return x ? clt__convert(s, x, clt__dtypes[inexact_type(x->dtype)].computed) : NULL;
+    return x ? clt__convert(s, x, widened_type(x->dtype)) : NULL;
 }
 
-clt_dtype clt__widen_together(clt_scope *s, int count, clt_tensor **operands)
+clt_dtype clt__mean_type(clt_scope *s, int count, clt_tensor *const *operands)
 {
-    clt_dtype dtype = clt__common_type(s, count, operands);
-    if (dtype == CLT_AUTO)
+    if (clt_error(s) != CLT_OK)
         return CLT_AUTO;
-    dtype = inexact_type(dtype);
     for (int i = 0; i < count; i++)
-        operands[i] = clt__convert(s, operands[i], clt__dtypes[dtype].computed);
-    return dtype;
+        if (has_kind(operands[i]->dtype, KIND_INEXACT))
+            return clt__common_type(s, count, operands);
+    return CLT_F32;
 }
 
 clt_tensor *clt__squared_magnitude(clt_scope *s, clt_tensor *x)
@@ -132,8 +132,21 @@ clt_tensor *clt__average(clt_scope *s, clt_tensor *x, uint32_t axes, double corr
                                 correction);
 }
 
-clt_tensor *clt__centre(clt_scope *s, clt_tensor *x, uint32_t axes)
+/* The first of the elements that each result of reducing `axes` covers. */
+static clt_tensor *first_along(clt_scope *s, clt_tensor *x, uint32_t axes)
 {
+    struct view view;
+    clt__view_of(x, &view);
+    for (; axes; axes &= axes - 1)
+        view.axes[__builtin_ctz(axes)].size = 1;
+    return clt__view(s, x, &view);
+}
+
+clt_tensor *clt__centre(clt_scope *s, clt_tensor *x, uint32_t axes, clt_dtype dtype)
+{
+    /* Any origin among the elements will do, and the first costs no further pass. */
+    bool would_round = x->size > 1 && clt__exact_type(x->dtype, dtype) == CLT_AUTO;
+    x = would_round ? clt__difference(s, x, first_along(s, x, axes), dtype) : clt__convert(s, x, dtype);
     return clt_subtract(s, x, clt__average(s, x, axes, 0, true));
 }
 
@@ -157,7 +170,7 @@ static clt_tensor *spread(clt_scope *s, clt_tensor *x, clt_dims *axes, double co
     uint32_t mask;
     if (!clt__resolve_axes(s, axes, x->rank, &mask))
         return NULL;
-    clt_tensor *squares = clt__squared_magnitude(s, clt__centre(s, clt__widen(s, x), mask));
+    clt_tensor *squares = clt__squared_magnitude(s, clt__centre(s, x, mask, widened_type(x->dtype)));
     clt_tensor *variance = clt__average(s, squares, mask, correction, keepdims);
     return clt__convert(s, root ? clt_sqrt(s, variance) : variance, magnitude_type(x->dtype));
 }

@@ -21,11 +21,17 @@ static inline clt_dtype magnitude_type(clt_dtype dtype)
     return clt__dtypes[inexact_type(dtype)].real;
 }
 
-/* `x` in the type that its mean is computed in. */
+/* The type that the mean of `dtype` is computed in. */
+static inline clt_dtype widened_type(clt_dtype dtype)
+{
+    return clt__dtypes[inexact_type(dtype)].computed;
+}
+
+/* `x` in that type. */
 clt_tensor *clt__widen(clt_scope *s, clt_tensor *x);
 
-/* Widens the `operands` by way of their common type. Returns the type of their mean, or CLT_AUTO. */
-clt_dtype clt__widen_together(clt_scope *s, int count, clt_tensor **operands);
+/* The type of a mean of the `operands`, which integers of any two types have; CLT_AUTO after a failure. */
+clt_dtype clt__mean_type(clt_scope *s, int count, clt_tensor *const *operands);
 
 /* |x|^2, with no square root on the way. */
 clt_tensor *clt__squared_magnitude(clt_scope *s, clt_tensor *x);
@@ -36,7 +42,8 @@ clt_tensor *clt__divide_by_count(clt_scope *s, clt_tensor *total, int64_t count,
 /* The same for the sum of a widened tensor. */
 clt_tensor *clt__average(clt_scope *s, clt_tensor *x, uint32_t axes, double correction, bool keepdims);
 
-/* A widened tensor less its mean. */
-clt_tensor *clt__centre(clt_scope *s, clt_tensor *x, uint32_t axes);
+/* `x` less its mean, in the widened type `dtype`. Integers that are large but close keep their differences.
+ */
+clt_tensor *clt__centre(clt_scope *s, clt_tensor *x, uint32_t axes, clt_dtype dtype);
 
 #endif

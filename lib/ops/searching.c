@@ -1,17 +1,56 @@
 /* Looking values up in a tensor. */
+#include <math.h>
+
 #include "ops/axes.h"
+#include "ops/compose.h"
+#include "ops/exact.h"
 #include "ops/promote.h"
 #include "routines/search.h"
 
 /* Comparing with each element of a set this small costs less than sorting it, and fuses. */
 #define SMALL_SET 32
 
+static clt_tensor *search_as(clt_scope *s, clt_tensor *sorted, clt_tensor *values, clt_side side,
+                             clt_dtype dtype)
+{
+    if (clt_error(s) != CLT_OK)
+        return NULL;
+    clt_tensor *operands[] = {clt__convert(s, sorted, dtype), clt__convert(s, values, dtype)};
+    return clt__routine(s, &clt__search_routine, CLT_I64, clt_shape_of(values), 2, operands, &side,
+                        sizeof side);
+}
+
+/* Where no type holds both, each value gives way to a key of the vector's type that has the same elements
+ * before it: the next one up for the left side, and the next one down for the right. */
+static clt_tensor *search_by_keys(clt_scope *s, clt_tensor *sorted, clt_tensor *values, clt_side side)
+{
+    clt_dtype dtype = sorted->dtype == CLT_BOOL ? CLT_U8 : clt__dtypes[sorted->dtype].computed;
+    int direction = side == CLT_SIDE_LEFT ? 1 : -1;
+    binary_function *falls_short = side == CLT_SIDE_LEFT ? clt_less : clt_greater;
+    if (has_kind(dtype, KIND_FLOAT)) {
+        clt_tensor *near = clt__convert(s, values, dtype);
+        clt_tensor *next = clt_nextafter(s, near, clt_float(s, direction > 0 ? INFINITY : -INFINITY));
+        return search_as(s, sorted, clt_where(s, falls_short(s, near, values), next, near), side, dtype);
+    }
+
+    /* A float saturates as it is converted. */
+    clt_integer_info range = clt_iinfo(dtype);
+    bool floats = has_kind(values->dtype, KIND_FLOAT);
+    clt_tensor *near = clt__convert(
+        s, floats ? values : clt_clip(s, values, clt_int(s, range.min), clt_uint(s, range.max)), dtype);
+    clt_tensor *keys = (direction > 0 ? clt_add : clt_subtract)(s, near, falls_short(s, near, values));
+    /* A key that has wrapped around still falls short. Its value lies beyond all elements, as NaN does. */
+    clt_tensor *positions =
+        clt_where(s, falls_short(s, keys, values), clt_int(s, direction > 0 ? sorted->size : 0),
+                  search_as(s, sorted, keys, side, dtype));
+    return floats ? clt_where(s, clt_isnan(s, values), clt_int(s, sorted->size), positions) : positions;
+}
+
 static clt_tensor *searchsorted(clt_scope *s, clt_tensor *sorted, clt_tensor *values, clt_side side,
                                 clt_tensor *sorter)
 {
-    clt_tensor *operands[] = {sorted, values};
-    clt_dtype dtype = clt__common_type(s, 2, operands);
-    if (dtype == CLT_AUTO || !clt__require_kind(s, dtype, KIND_ORDERED))
+    if (!clt__require_kind(s, sorted->dtype, KIND_ORDERED) ||
+        !clt__require_kind(s, values->dtype, KIND_ORDERED))
         return NULL;
     if (side != CLT_SIDE_LEFT && side != CLT_SIDE_RIGHT)
         return clt__fail(s, CLT_VALUE_ERROR, "%d is no side", (int)side);
@@ -23,11 +62,15 @@ static clt_tensor *searchsorted(clt_scope *s, clt_tensor *sorted, clt_tensor *va
     if (sorted->size == 0 || values->size == 0)
         return clt_zeros(s, CLT_I64, clt_shape_of(values));
     if (sorter)
-        operands[0] = clt_take(s, sorted, sorter, 0);
-    for (int i = 0; i < 2; i++)
-        operands[i] = clt__convert(s, clt__convert(s, operands[i], dtype), clt__dtypes[dtype].computed);
-    return clt__routine(s, &clt__search_routine, CLT_I64, clt_shape_of(values), 2, operands, &side,
-                        sizeof side);
+        sorted = clt_take(s, sorted, sorter, 0);
+    values = clt__firm_integer(s, values);
+    if (sorted && values && values->weak && has_kind(sorted->dtype, KIND_FLOAT))
+        values = clt__convert(s, values, sorted->dtype);
+    if (!sorted || !values)
+        return NULL;
+    clt_dtype exact = values->weak ? CLT_AUTO : clt__exact_type(sorted->dtype, values->dtype);
+    return exact == CLT_AUTO ? search_by_keys(s, sorted, values, side)
+                             : search_as(s, sorted, values, side, exact);
 }
 
 clt_tensor *clt_searchsorted(clt_scope *s, clt_tensor *sorted, clt_tensor *values, clt_side side,
@@ -67,15 +110,22 @@ static clt_tensor *rank_parts(clt_scope *s, clt_tensor **x, clt_tensor **set)
 
 static clt_tensor *isin(clt_scope *s, clt_tensor *x, clt_tensor *set)
 {
-    clt_dtype dtype = clt__common_type(s, 2, (clt_tensor *[]){x, set});
-    if (dtype == CLT_AUTO)
+    x = clt__firm_integer(s, x);
+    set = clt__firm_integer(s, set);
+    if (!x || !set)
         return NULL;
-    bool small = set->size == 0 || (set->size <= SMALL_SET && x->rank < CLT_MAX_RANK);
-    x = clt__convert(s, x, dtype);
-    set = clt_ravel(s, clt__convert(s, set, dtype));
+    if (set->rank == 0)
+        return clt_equal(s, x, set);
+    if (x->rank == 0)
+        return clt_any(s, clt_equal(s, x, set), CLT_ALL_AXES, false);
+    if (set->size == 0)
+        return clt_zeros(s, CLT_BOOL, clt_shape_of(x));
+    bool small = set->size <= SMALL_SET && x->rank < CLT_MAX_RANK;
+    bool has_parts = has_kind(x->dtype, KIND_COMPLEX) || has_kind(set->dtype, KIND_COMPLEX);
+    set = clt_ravel(s, set);
     if (small)
         return clt_any(s, clt_equal(s, clt_expand_dims(s, x, CLT_DIMS(-1)), set), CLT_DIMS(-1), false);
-    clt_tensor *possible = has_kind(dtype, KIND_COMPLEX) ? rank_parts(s, &x, &set) : NULL;
+    clt_tensor *possible = has_parts ? rank_parts(s, &x, &set) : NULL;
     clt_tensor *positions, *found = look_up(s, clt_sort(s, set, 0, false), x, &positions);
     return possible ? clt_logical_and(s, possible, found) : found;
 }

@@ -9,12 +9,12 @@
 static clt_tensor *weighted_mean(clt_scope *s, clt_tensor *x, clt_tensor *weights, const clt_dims *axes,
                                  bool keepdims)
 {
-    clt_tensor *operands[] = {x, weights};
-    clt_dtype dtype = clt__widen_together(s, 2, operands);
+    clt_dtype dtype = clt__mean_type(s, 2, (clt_tensor *[]){x, weights});
     if (dtype == CLT_AUTO)
         return NULL;
-    weights = clt__broadcast(s, operands[1], clt_shape_of(x));
-    clt_tensor *total = clt_sum(s, clt_multiply(s, operands[0], weights), *axes, keepdims);
+    clt_tensor *terms = clt__convert(s, x, widened_type(dtype));
+    weights = clt__broadcast(s, clt__convert(s, weights, widened_type(dtype)), clt_shape_of(x));
+    clt_tensor *total = clt_sum(s, clt_multiply(s, terms, weights), *axes, keepdims);
     return clt__convert(s, clt_divide(s, total, clt_sum(s, weights, *axes, keepdims)), dtype);
 }
 
@@ -103,7 +103,7 @@ static clt_tensor *scatter_matrix(clt_scope *s, clt_tensor *x)
 {
     if (!clt__require_rank(s, x, 2))
         return NULL;
-    clt_tensor *centred = clt__centre(s, clt__widen(s, x), axis_bit(x->rank - 1));
+    clt_tensor *centred = clt__centre(s, x, axis_bit(x->rank - 1), widened_type(x->dtype));
     clt_tensor *conjugate = has_kind(x->dtype, KIND_COMPLEX) ? clt_conj(s, centred) : centred;
     return clt_matmul(s, centred, clt_matrix_transpose(s, conjugate));
 }
