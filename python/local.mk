@@ -13,6 +13,7 @@ EXTRA_DIST += \
 	python/cltensor/_dtypes.py \
 	python/cltensor/_elementwise.py \
 	python/cltensor/_evaluation.py \
+	python/cltensor/_exact.py \
 	python/cltensor/_files.py \
 	python/cltensor/_graph.py \
 	python/cltensor/_hints.py \
@@ -29,6 +30,7 @@ EXTRA_DIST += \
 	python/cltensor/_sorting.py \
 	python/cltensor/_statistics.py \
 	python/cltensor/_streams.py \
+	python/cltensor/_ufuncs.py \
 	python/cltensor/_views.py \
 	python/cltensor/nn.py \
 	python/cltensor/opencl.py \
@@ -41,6 +43,7 @@ EXTRA_DIST += \
 	tests/python/test_custom.py \
 	tests/python/test_devices.py \
 	tests/python/test_docs.py \
+	tests/python/test_exact.py \
 	tests/python/test_exchange.py \
 	tests/python/test_files.py \
 	tests/python/test_functions.py \

@@ -14,6 +14,7 @@ import cltensor
 from ._device import Device, DeviceLike
 from ._dtypes import DTYPES, DType, DTypeLike
 from ._library import Dims, declare
+from ._ufuncs import ArrayUfunc
 
 Scalar: TypeAlias = bool | int | float | complex
 Operand: TypeAlias = "Array | Scalar"
@@ -78,8 +79,9 @@ class Array:
 
     __slots__ = ("__weakref__", "_device", "_dtype", "_handle", "_shape")
 
-    # Makes NumPy's operators defer to the reflected ones below.
+    # These make other libraries' operators defer to the reflected ones below.
     __array_priority__ = 1000
+    __array_ufunc__ = ArrayUfunc()
 
     _handle: int
     _device: Device

@@ -133,7 +133,7 @@ class Binary(Protocol):
     def __call__(self, x1: Operand, x2: Operand, /) -> Array: ...
 
 
-def _name(call: Any, name: str, documentation: str) -> None:
+def name_function(call: Any, name: str, documentation: str) -> None:
     call.__name__ = call.__qualname__ = name
     call.__module__ = sys._getframe(2).f_globals["__name__"]  # where pickle and help will look for it
     call.__doc__ = documentation
@@ -158,7 +158,7 @@ def unary(name: str, documentation: str) -> Unary:
         device._idle.append(scope)
         return adopt(handle, device)
 
-    _name(call, name, documentation)
+    name_function(call, name, documentation)
     return call
 
 
@@ -184,5 +184,5 @@ def binary(name: str, documentation: str) -> Binary:
         device._idle.append(scope)
         return adopt(handle, device)
 
-    _name(call, name, documentation)
+    name_function(call, name, documentation)
     return call

@@ -68,7 +68,7 @@ def asarray(
     stored = _host.buffer_dtype(view)
     if dtype is not None and not device.supports(stored) and hasattr(obj, "tolist"):
         return _host.from_sequence(obj.tolist(), dtype, device).reshape(view.shape)
-    return astype(_host.from_bytes(view, stored, view.shape or (), device), dtype or stored, copy=False)
+    return astype(_host.from_buffer(view, device), dtype or stored, copy=False)
 
 
 def astype(x: Array, dtype: DTypeLike, /, *, copy: bool = True, device: DeviceLike = None) -> Array:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import ctypes
+import math
 import sys
-from ctypes import c_char_p, c_int, c_void_p, py_object
+from ctypes import c_char_p, c_int, c_int32, c_int64, c_uint8, c_uint16, c_uint64, c_void_p, py_object
 from typing import Any
 
 import cltensor
@@ -13,7 +14,8 @@ from ._arguments import BOOL, POINTER, TENSOR
 from ._array import Array
 from ._calls import operation, query
 from ._device import DeviceLike
-from ._host import python_function
+from ._dtypes import DTYPES, bfloat16
+from ._host import from_bytes, python_function
 
 HOST = (1, 0)  # kDLCPU
 
@@ -26,17 +28,17 @@ _rename = python_function("PyCapsule_SetName", c_int, py_object, c_char_p)
 class _Layout:
     """One of DLPack's two structures."""
 
-    def __init__(self, name: bytes, suffix: str, deleter_offset: int) -> None:
+    def __init__(self, name: bytes, suffix: str, tensor_offset: int, deleter_offset: int) -> None:
         self.name, self.used_name = name, b"used_" + name
-        self.deleter_offset = deleter_offset
+        self.tensor_offset, self.deleter_offset = tensor_offset, deleter_offset
         self.export = query(f"clt_to_dlpack{suffix}", c_void_p, TENSOR, BOOL)
         self.adopt = operation(f"clt_from_dlpack{suffix}", POINTER)
         # Capsules point to the names, and may outlive this module.
         python_function("Py_IncRef", None, py_object)((self.name, self.used_name))
 
 
-_VERSIONED = _Layout(b"dltensor_versioned", "", 16)
-_UNVERSIONED = _Layout(b"dltensor", "_unversioned", 56)
+_VERSIONED = _Layout(b"dltensor_versioned", "", 32, 16)
+_UNVERSIONED = _Layout(b"dltensor", "_unversioned", 0, 56)
 
 
 class _Offer:
@@ -77,9 +79,42 @@ def export(
     return capsule
 
 
+class _Tensor(ctypes.Structure):
+    """DLTensor."""
+
+    _fields_ = (
+        ("data", c_void_p),
+        ("device", c_int32 * 2),
+        ("rank", c_int32),
+        ("type_code", c_uint8),
+        ("bits", c_uint8),
+        ("lanes", c_uint16),
+        ("shape", ctypes.POINTER(c_int64)),
+        ("strides", ctypes.POINTER(c_int64)),
+        ("byte_offset", c_uint64),
+    )
+
+
+_TYPE_CODES = {"i": 0, "u": 1, "f": 2, "c": 5, "b": 6}
+_DTYPES = {(4 if each is bfloat16 else _TYPE_CODES[each.kind], 8 * each.itemsize): each for each in DTYPES}
+
+
+def _copy_misaligned(tensor: _Tensor, device: DeviceLike) -> Array:
+    """Of a tensor that the library has found sound in every other way. Copies all the bytes that it spans."""
+    dtype, shape = _DTYPES[tensor.type_code, tensor.bits], tuple(tensor.shape[: tensor.rank])
+    row_major = [math.prod(shape[axis + 1 :]) for axis in range(tensor.rank)]
+    steps = tensor.strides[: tensor.rank] if tensor.strides else row_major
+    reaches = [(size - 1) * step for size, step in zip(shape, steps, strict=True)]
+    before, count = -sum(reach for reach in reaches if reach < 0), sum(map(abs, reaches)) + 1
+    start = tensor.data + tensor.byte_offset - before * dtype.itemsize
+    span = from_bytes((c_uint8 * (count * dtype.itemsize)).from_address(start), dtype, (count,), device)
+    return cltensor.copy(cltensor.as_strided(span[before:], shape, [step * dtype.itemsize for step in steps]))
+
+
 def from_dlpack(x: Any, /, *, device: DeviceLike = None, copy: bool | None = None) -> Array:
     """An array over the host memory of another library's array, or with `copy` a copy of it.
 
+    Memory that cannot be shared, being misaligned or big-endian, is copied unless `copy` is False.
     Operations are lazy: while the memory is shared, call `sync` before touching it through `x`.
     """
     if isinstance(x, Array):
@@ -88,11 +123,24 @@ def from_dlpack(x: Any, /, *, device: DeviceLike = None, copy: bool | None = Non
         capsule = x.__dlpack__(max_version=(1, 0), dl_device=HOST, copy=False if copy is False else None)
     except TypeError:  # a producer from before DLPack 1.0
         capsule = x.__dlpack__()
+    except BufferError as refusal:
+        # DLPack can describe neither a byte order nor strides that are no whole elements. A buffer can.
+        if copy is False:
+            raise
+        try:
+            return cltensor.asarray(memoryview(x), device=device)
+        except (TypeError, ValueError):
+            raise refusal from None
     layout = _VERSIONED if _is_named(capsule, _VERSIONED.name) else _UNVERSIONED
+    managed = _contents(capsule, layout.name)
     try:
-        shared = layout.adopt(_contents(capsule, layout.name), device=device)
+        shared = layout.adopt(managed, device=device)
     except NotImplementedError as error:
         raise BufferError(str(error)) from None
+    except ValueError as error:
+        if copy is False or "not aligned" not in str(error):
+            raise
+        return _copy_misaligned(_Tensor.from_address(managed + layout.tensor_offset), device)
     _rename(capsule, layout.used_name)
     if not copy:
         return shared

@@ -73,7 +73,7 @@ def as_dtype(dtype: object) -> DType:
     """The type that a DType, a name, a Python number type or one of NumPy's types stands for."""
     if isinstance(dtype, DType):
         return dtype
-    name = dtype.__name__ if isinstance(dtype, type) else str(dtype)
+    name = dtype.__name__ if isinstance(dtype, type) else str(getattr(dtype, "name", dtype))
     if name not in _BY_NAME:
         raise TypeError(f"{dtype!r} is not an element type of cltensor")
     return _BY_NAME[name]

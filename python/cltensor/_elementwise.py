@@ -5,6 +5,7 @@ from __future__ import annotations
 from ._arguments import OPTIONAL_TENSOR, TENSOR
 from ._array import Array, Operand
 from ._calls import binary, operation, unary
+from ._exact import comparison
 
 abs = unary("abs", "|x|, which is real for a complex x.")
 acos = unary("acos", "The inverse cosine.")
@@ -57,14 +58,14 @@ bitwise_right_shift = binary("bitwise_right_shift", "x1 >> x2, keeping the sign.
 bitwise_xor = binary("bitwise_xor", "x1 ^ x2.")
 copysign = binary("copysign", "|x1| with the sign of x2.")
 divide = binary("divide", "x1 / x2. Integers give float32.")
-equal = binary("equal", "x1 == x2.")
+equal = comparison("equal", "x1 == x2.")
 floor_divide = binary("floor_divide", "x1 // x2. An integer divided by 0 gives 0.")
 fmod = binary("fmod", "The remainder with the sign of x1, as in C.")
-greater = binary("greater", "x1 > x2.")
-greater_equal = binary("greater_equal", "x1 >= x2.")
+greater = comparison("greater", "x1 > x2.")
+greater_equal = comparison("greater_equal", "x1 >= x2.")
 hypot = binary("hypot", "sqrt(x1 * x1 + x2 * x2), without overflow.")
-less = binary("less", "x1 < x2.")
-less_equal = binary("less_equal", "x1 <= x2.")
+less = comparison("less", "x1 < x2.")
+less_equal = comparison("less_equal", "x1 <= x2.")
 logaddexp = binary("logaddexp", "log(exp(x1) + exp(x2)), without overflow.")
 logical_and = binary("logical_and", "Whether both are nonzero.")
 logical_or = binary("logical_or", "Whether either is nonzero.")
@@ -73,7 +74,7 @@ maximum = binary("maximum", "The larger; NaN if either is.")
 minimum = binary("minimum", "The smaller; NaN if either is.")
 multiply = binary("multiply", "x1 * x2.")
 nextafter = binary("nextafter", "The value next to x1 in the direction of x2.")
-not_equal = binary("not_equal", "x1 != x2.")
+not_equal = comparison("not_equal", "x1 != x2.")
 pow = binary("pow", "x1 ** x2.")
 remainder = binary("remainder", "x1 % x2, which has the sign of x2.")
 subtract = binary("subtract", "x1 - x2.")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from ctypes import c_void_p
@@ -64,6 +65,13 @@ def _one_family(device: Device) -> Iterator[None]:
                 device._idle = lender.idle
 
 
+def capture_on(device: Device) -> weakref.ref[Scope] | None:
+    """What identifies the capture that this thread's calls on the device are part of, if any."""
+    lender: object = device._idle
+    scope = lender.capturing.get(threading.get_ident()) if isinstance(lender, _Lender) else None
+    return None if scope is None else weakref.ref(scope)
+
+
 @final
 class Graph(Opaque, Generic[Result]):
     """What `capture` returns. `outputs` is what the function returned, and each replay writes to it."""
@@ -93,7 +101,8 @@ def capture(function: Callable[..., Result], /, *arguments: Any, device: DeviceL
     """Calls the function once, and keeps its kernels for `Graph.replay`.
 
     It returns an array, a tuple or list of them, or None, and reads no elements. The inputs are the arrays
-    that it uses and did not make: change them in place, as in `x[...] = value`. Python numbers are fixed.
+    that it uses and did not make: change them in place, as in `x[...] = value`. Python numbers are fixed,
+    and so are random ones unless their generator is replayable.
     Only this thread's work on one device is captured: `device`, or that of the arguments, or the default.
     """
     device = device_among(arguments) if device is None else as_device(device)

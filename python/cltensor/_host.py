@@ -15,7 +15,7 @@ from typing import Any
 import cltensor
 
 from . import _dtypes
-from ._arguments import DIMS, DTYPE, INT, POINTER, SIZE, TENSOR
+from ._arguments import DIMS, DTYPE, INT, INT64_MAX, POINTER, SIZE, TENSOR
 from ._array import Array
 from ._calls import command, operation
 from ._device import Device, DeviceLike
@@ -111,11 +111,28 @@ _FORMAT_KINDS = {"?": "b", "Zf": "c", "Zd": "c", "F": "c", "D": "c"} | {
 
 
 def buffer_dtype(view: memoryview) -> DType:
-    kind = _FORMAT_KINDS.get(view.format.lstrip("@=<" if sys.byteorder == "little" else "@=>!"))
+    """The type of its elements, in either byte order."""
+    kind = _FORMAT_KINDS.get(view.format.lstrip("@=<>!"))
     for dtype in DTYPES:
         if (dtype.kind, dtype.itemsize) == (kind, view.itemsize):
             return dtype
-    raise TypeError(f"the buffer's format {view.format!r} is no element type in this machine's byte order")
+    raise TypeError(f"the buffer's format {view.format!r} is no element type")
+
+
+def is_swapped(view: memoryview) -> bool:
+    """Whether its bytes are in the other order than the library's, which is little-endian."""
+    return view.itemsize > 1 and view.format.startswith((">", "!"))
+
+
+def from_buffer(view: memoryview, device: Device) -> Array:
+    """A copy of the elements."""
+    dtype, data = buffer_dtype(view), view
+    if is_swapped(view):
+        parts = array.array({2: "H", 4: "I", 8: "Q"}[dtype.itemsize // (2 if dtype.kind == "c" else 1)])
+        parts.frombytes(view.tobytes())
+        parts.byteswap()
+        data = memoryview(parts)
+    return from_bytes(data, dtype, view.shape or (), device)
 
 
 # What keeps wrapped memory alive, by its id, until the library calls RELEASE.
@@ -134,6 +151,8 @@ def element_strides(strides: Sequence[int], itemsize: int) -> list[int]:
 
 def wrap_buffer(view: memoryview, device: Device) -> Array:
     """An array over the buffer's own memory, which it keeps alive."""
+    if is_swapped(view):
+        raise ValueError("big-endian elements cannot be used without a copy")
     dtype, steps = buffer_dtype(view), element_strides(view.strides or (), view.itemsize)
     access = READ if view.readonly else READ_WRITE
     x = _wrap_host(dtype, view.shape, steps, address_of(view), access, RELEASE, id(view), device=device)
@@ -145,8 +164,8 @@ def _is_sequence(kind: type) -> bool:
     return issubclass(kind, Sequence) and not issubclass(kind, str | bytes)
 
 
-def from_sequence(nest: object, dtype: DType | None, device: Device) -> Array:
-    """An array from a number, or from nested sequences of numbers or of arrays."""
+def flatten(nest: object) -> tuple[list[Any], tuple[int, ...], set[type]]:
+    """What nested sequences hold, in row-major order; their shape; and the classes of those items."""
     items: list[Any] = [nest]
     shape: tuple[int, ...] = ()
     kinds = {type(nest)}
@@ -159,23 +178,58 @@ def from_sequence(nest: object, dtype: DType | None, device: Device) -> Array:
         shape += (lengths.pop(),)
         items = list(itertools.chain.from_iterable(items))
         kinds = set(map(type, items))
+    return items, shape, kinds
 
-    levels = [
-        next((at for at, known in enumerate(DEFAULTS) if issubclass(kind, known)), -1) for kind in kinds
-    ]
-    if -1 not in levels:
-        default = [*DEFAULTS.values()][max(levels)] if levels else _dtypes.float32
-        return _from_numbers(items, dtype or default, shape, device)
+
+def _python_default(kind: type) -> DType | None:
+    return next((dtype for known, dtype in DEFAULTS.items() if issubclass(kind, known)), None)
+
+
+def _scalar_dtype(kind: type, device: Device) -> DType | None:
+    """A NumPy scalar has a type of its own. Without fp64, float64 counts as the Python float that it is."""
+    numpy = sys.modules.get("numpy")
+    if not numpy or not issubclass(kind, numpy.number | numpy.bool_):
+        return _python_default(kind)
+    dtype = next((dtype for dtype in DTYPES if dtype.name == numpy.dtype(kind).name), None)
+    return dtype if dtype and device.supports(dtype) else _python_default(kind)
+
+
+def dtype_for(items: list[Any], kinds: set[type], device: Device) -> DType | None:
+    """The type of an array of these numbers; None if some item is no number."""
+    dtypes = [dtype for kind in kinds if (dtype := _scalar_dtype(kind, device))]
+    if len(dtypes) < len(kinds):
+        return None
+    if len(dtypes) != 1:
+        if _dtypes.uint64 in dtypes and all(dtype.kind in "biu" for dtype in dtypes) and min(items) >= 0:
+            return _dtypes.uint64
+        dtypes = [cltensor.result_type(*dtypes) if dtypes else _dtypes.float32]
+    return _dtypes.uint64 if dtypes[0] is _dtypes.int64 and max(items) > INT64_MAX else dtypes[0]
+
+
+def from_sequence(nest: object, dtype: DType | None, device: Device) -> Array:
+    """An array from a number, or from nested sequences of numbers or of arrays."""
+    items, shape, kinds = flatten(nest)
+    if dtype is None:
+        if inferred := dtype_for(items, kinds, device):
+            return from_numbers(items, inferred, shape, device)
+    elif all(map(_python_default, kinds)):
+        return from_numbers(items, dtype, shape, device)
     if not shape:
         raise TypeError(f"cannot make an array of {type(nest).__name__}")
     pieces = [cltensor.asarray(item, dtype=dtype, device=device) for item in items]
+    common = cltensor.result_type(*{piece.dtype for piece in pieces})
+    # Python's floats go straight to that type, and not by way of float32.
+    pieces = [
+        piece if piece.dtype is common else cltensor.asarray(item, dtype=common, device=device)
+        for item, piece in zip(items, pieces, strict=True)
+    ]
     return cltensor.reshape(cltensor.stack(pieces), shape + pieces[0].shape)
 
 
-def _from_numbers(numbers: list[Any], dtype: DType, shape: tuple[int, ...], device: Device) -> Array:
+def from_numbers(numbers: list[Any], dtype: DType, shape: tuple[int, ...], device: Device) -> Array:
     if not dtype._format:
         wide = _dtypes.float64 if device.supports(_dtypes.float64) else _dtypes.float32
-        return cltensor.astype(_from_numbers(numbers, wide, shape, device), dtype)
+        return cltensor.astype(from_numbers(numbers, wide, shape, device), dtype)
     if dtype.kind == "b":
         return from_bytes(bytes(map(bool, numbers)), dtype, shape, device)
     if dtype.kind == "c":

@@ -9,6 +9,7 @@ from ._array import Array, Axes
 from ._calls import operation
 from ._creation import asarray, astype
 from ._dtypes import DTypeLike
+from ._exact import near_zero
 
 _sum = operation("clt_sum_as", TENSOR, AXES, DTYPE, BOOL)
 _prod = operation("clt_prod_as", TENSOR, AXES, DTYPE, BOOL)
@@ -39,12 +40,12 @@ def prod(x: Array, /, axis: Axes = None, *, dtype: DTypeLike | None = None, keep
 
 def var(x: Array, /, axis: Axes = None, *, correction: float = 0.0, keepdims: bool = False) -> Array:
     """The variance: the squared distances from the mean, summed, over N - correction."""
-    return _var(x, axis, correction, keepdims)
+    return _var(near_zero(x, axis), axis, correction, keepdims)
 
 
 def std(x: Array, /, axis: Axes = None, *, correction: float = 0.0, keepdims: bool = False) -> Array:
     """The square root of `var`."""
-    return _std(x, axis, correction, keepdims)
+    return _std(near_zero(x, axis), axis, correction, keepdims)
 
 
 def mean(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ._arguments import BOOL, INT, INT64, OPTIONAL_INT64, OPTIONAL_TENSOR, RESULTS, TENSOR, choice
 from ._array import Array, Operand
 from ._calls import operation, several, unary
+from ._exact import comparable
 from ._views import unstack
 
 _sort = operation("clt_sort", TENSOR, OPTIONAL_INT64, BOOL)
@@ -66,12 +67,12 @@ def top_k(x: Array, k: int, /, *, axis: int = -1, largest: bool = True) -> TopKR
 
 def searchsorted(x1: Array, x2: Operand, /, side: str = "left", sorter: Array | None = None) -> Array:
     """For each of x2, the position at which it would keep the vector x1 in ascending order."""
-    return _searchsorted(x1, x2, side, sorter)
+    return _searchsorted(*comparable(x1, x2), side, sorter)
 
 
 def isin(x1: Operand, x2: Operand, /, *, invert: bool = False) -> Array:
     """Whether each element of x1 equals some element of x2; with `invert`, whether it equals none."""
-    return _isin(x1, x2, invert)
+    return _isin(*comparable(x1, x2), invert)
 
 
 def nonzero(x: Array, /) -> tuple[Array, ...]:

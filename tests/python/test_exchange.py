@@ -62,6 +62,10 @@ def test_bfloat16_reaches_python_as_float32():
         (b"ab", xp.uint8, [97, 98]),
         (array.array("h", [-1, 2]), xp.int16, [-1, 2]),
         (np.int8(3), xp.int8, 3),
+        ([np.int8(3), np.uint8(200)], xp.int16, [3, 200]),
+        ([[np.float16(1.5)], [np.True_]], xp.float16, [[1.5], [1]]),
+        ([np.uint64(2**64 - 1), 1], xp.uint64, [2**64 - 1, 1]),
+        ([2**63, 1], xp.uint64, [2**63, 1]),
         (counting(shape=(2, 3)).T[::-1], xp.int32, [[2, 5], [1, 4], [0, 3]]),
         ([np.ones(2, np.int16), np.zeros(2, np.int16)], xp.int16, [[1, 1], [0, 0]]),
     ],
@@ -71,13 +75,38 @@ def test_asarray_infers_type_and_shape(given, dtype, values):
     assert (x.dtype, x.tolist()) == (dtype, values)
 
 
+@pytest.mark.parametrize(
+    "given",
+    [
+        [np.float64(1e300)],
+        [[np.float64(1e-300), 0.1], [np.float32(2), 2**40 + 1]],
+        (np.complex128(1e300j), 0.1),
+        [np.ones(2), [0.1, 1e300]],
+    ],
+)
+def test_numpys_wide_scalars_keep_their_type_in_a_list(given):
+    xp.zeros(1, xp.float64)
+    assert_same(xp.asarray(given), np.asarray(given))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_big_endian_arrays_are_converted(name):
+    values = (counting(name) * (1 - 2j if "complex" in name else True)).T[::-1]
+    swapped = values.astype(values.dtype.newbyteorder(">"))
+    for x in xp.asarray(swapped), xp.asarray(swapped, swapped.dtype), xp.from_dlpack(swapped, copy=True):
+        assert_same(x, values)
+    if values.itemsize > 1:
+        with pytest.raises(ValueError, match="big-endian"):
+            xp.asarray(swapped, copy=False)
+
+
 def test_asarray_refuses_what_is_no_array():
     endless = []
     endless.append(endless)
     for ragged in [[1], [2, 3]], [1, [2]], endless:
         with pytest.raises(ValueError, match=r"lengths|shape|nested"):
             xp.asarray(ragged)
-    for foreign in "12", [1, None], {1: 2}, np.array(["a"]), np.array([None]), np.ones(2, ">f4"):
+    for foreign in "12", [1, None], {1: 2}, np.array(["a"]), np.array([None]):
         with pytest.raises(TypeError, match=r"cannot make|format"):
             xp.asarray(foreign)
     with pytest.raises(ValueError, match="copy"):
@@ -176,6 +205,28 @@ class Unversioned:
 def test_dlpack_before_version_1_works_both_ways():
     assert_same(xp.from_dlpack(Unversioned(counting())), counting())
     np.testing.assert_array_equal(np.from_dlpack(Unversioned(xp.asarray(counting()))), counting())
+
+
+@pytest.mark.parametrize("producer", [lambda values: values, Unversioned])
+@pytest.mark.parametrize("view", [np.s_[...], np.s_[::-1, 1:, ::-2], np.s_[1, 2, 3, ...]])
+def test_misaligned_memory_is_copied_unless_that_is_forbidden(producer, view):
+    values = np.zeros(97, np.uint8)[1:].view(np.int32).reshape(2, 3, 4)
+    values[...] = counting()
+    copies = [xp.from_dlpack(producer(values[view]), copy=copy) for copy in (True, None)]
+    with pytest.raises(ValueError, match="not aligned"):
+        xp.from_dlpack(producer(values[view]), copy=False)
+    alive = weakref.ref(values.base)
+    values[...] = 0
+    del values
+    gc.collect()
+    assert alive() is None
+    for x in copies:
+        assert_same(x, counting()[view])
+
+
+def test_a_field_of_packed_records_is_copied():
+    records = np.array([(1, 10), (2, 20)], "u1, i4")
+    assert xp.from_dlpack(records["f1"], copy=True).tolist() == [10, 20]
 
 
 def test_a_capsule_that_nobody_takes_is_freed_but_not_before_it_is_dropped():

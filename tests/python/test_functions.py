@@ -132,6 +132,54 @@ def test_numpy_operands_join_in_from_either_side():
     assert xp.zeros(np.array([2, 3])).shape == xp.zeros(xp.asarray([2, 3])).shape == (2, 3)
 
 
+OPERATORS = ["add", "sub", "mul", "floordiv", "mod", "pow", "and", "or", "xor", "lshift", "rshift", "matmul"]
+
+
+@pytest.mark.parametrize("name", [*OPERATORS, "truediv"])
+def test_an_operator_in_place_writes_the_numpy_array_and_a_plain_one_gives_ours(name):
+    values = np.array([[1, 2], [3, 4]], np.float32 if name == "truediv" else np.int32)
+    target, x, plain = values + 4, xp.asarray(values), getattr(operator, f"__{name}__")
+    expected = plain(target, values)
+    assert_same(plain(target, x), expected)
+    assert getattr(operator, f"__i{name}__")(target, x) is target
+    np.testing.assert_array_equal(target, expected)
+
+
+def test_a_numpy_view_is_written_in_place():
+    a = np.zeros((2, 2))
+    row = a[1]
+    row += xp.asarray([1, 2])
+    assert a.tolist() == [[0, 0], [1, 2]]
+
+
+def test_numpys_comparisons_and_scalars_defer():
+    x = xp.asarray([0.1, 2])
+    assert_same(np.float32([1, 1]) < x, np.array([False, True]))
+    assert_same(np.float64(0.1) == x, np.array([True, False]))
+    assert_same(np.float64(2) * x, np.float32([0.2, 4]))
+    assert_same(sum([np.float32([1, 1]), x]), np.float32([1.1, 3]))
+
+
+def test_numpys_functions_give_numpys_arrays():
+    a, f = np.arange(4.0), VALUES["f"]
+    x = xp.asarray(f)
+    for call in (
+        lambda x: np.add(a, x),
+        lambda x: np.less(a, x),
+        lambda x: np.multiply(x, x),
+        lambda x: np.exp(x),
+        lambda x: np.add.reduce(x, axis=1),
+        lambda x: np.add(a, x, out=np.zeros((2, 4)), where=x > 1),
+        lambda x: np.concatenate([x, x]),
+    ):
+        for actual in [call(x) for _ in range(2)]:
+            assert type(actual) is np.ndarray
+            np.testing.assert_array_equal(actual, call(f), strict=True)
+    for write in lambda: np.add(f, f, out=x), lambda: np.add.at(x, 0, 1):
+        with pytest.raises(TypeError):
+            write()
+
+
 def test_arrays_act_as_python_containers_and_numbers():
     x = xp.asarray(VALUES["v"])
     assert (len(x), [int(each) for each in x], 3 in x, 1 in x) == (4, [2, 0, 2, 3], True, False)
@@ -229,6 +277,23 @@ def test_distributions_take_their_parameters():
     assert set(generator.integers(3, size=100).tolist()) == {0, 1, 2}
     shuffled = generator.permutation(xp.arange(50)).tolist()
     assert shuffled != sorted(shuffled) == list(range(50))
+
+
+def test_integers_span_any_range_of_their_type():
+    bits = xp.random.default_rng(3).bits(4, dtype=xp.uint64).tolist()
+    for low, high, dtype in [
+        (0, 2**63, xp.int64),
+        (-(2**63), 2**63, xp.int64),
+        (0, 2**64, xp.uint64),
+        (2**63 + 5, 2**64, xp.uint64),
+    ]:
+        expected = [low + (each * (high - low) >> 64) for each in bits]
+        assert xp.random.default_rng(3).integers(low, high, 4, dtype).tolist() == expected
+        assert xp.random.default_rng(3).integers(low, high - 1, 4, dtype, endpoint=True).tolist() == expected
+    with pytest.raises(ValueError, match="does not fit int64"):
+        xp.random.default_rng(3).integers(2**63 + 1)
+    with pytest.raises(OverflowError, match="fits no integer type"):
+        xp.random.default_rng(3).integers(2**64 + 1, dtype=xp.uint64)
 
 
 def test_habits_from_numpy_work_or_are_told_what_to_use():

@@ -1,5 +1,6 @@
 """Capture and replay."""
 
+import pickle
 import threading
 
 import numpy as np
@@ -54,3 +55,45 @@ def test_other_threads_are_not_captured():
     x[...] = 3
     assert [each.tolist() for each in graph.replay()] == [[6, 6], [3, 3]]
     assert seen == [[2, 4]]
+
+
+def each_distribution(rng):
+    return rng.random(5), rng.normal(size=5), rng.integers(1000, size=5), rng.bits(5), rng.permutation(9)
+
+
+def lists(arrays):
+    return [each.tolist() for each in arrays]
+
+
+@pytest.mark.filterwarnings("error")
+def test_each_replay_draws_what_another_call_would():
+    rng, plain = ct.random.default_rng(5, replayable=True), ct.random.default_rng(5)
+    pending, expected = rng.random(5), plain.random(5)
+    graph = ct.capture(each_distribution, rng)
+    assert lists(graph.outputs) == lists(each_distribution(plain))
+    for _ in range(2):
+        assert lists(graph.replay()) == lists(each_distribution(plain))
+        assert rng.random(5).tolist() == plain.random(5).tolist()
+    assert pending.tolist() == expected.tolist()
+    assert rng.draws == plain.draws == 18
+    rng.draws = plain.draws = 2
+    assert lists(graph.replay()) == lists(each_distribution(plain))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_replayable_generator_stays_so_in_a_pickle():
+    rng, plain = ct.random.default_rng(5, replayable=True), ct.random.default_rng(5)
+    rng.draws, plain.draws = 7, 8
+    graph = ct.capture(pickle.loads(pickle.dumps(rng)).random, 5)
+    assert graph.replay().tolist() == plain.random(5).tolist()
+
+
+@pytest.mark.parametrize("made_inside", [False, True])
+def test_a_capture_warns_of_random_numbers_that_it_will_repeat(made_inside):
+    plain = ct.random.default_rng(5)
+    with pytest.warns(RuntimeWarning, match="replayable=True") as caught:
+        graph = ct.capture(
+            lambda: (ct.random.default_rng(5, replayable=True) if made_inside else plain).random(5)
+        )
+    assert caught[0].filename == __file__
+    assert graph.replay().tolist() == ct.random.default_rng(5).random(5).tolist()
