@@ -93,7 +93,7 @@ static void check_streams(clt_scope *s, bool transposed)
     }
     const double tolerances[] = {0, 0, 1e-5, 0, 0, wide ? 1e-13 : 1e-5};
     for (int k = 0; k < COUNT_OF(x); k++)
-        ASSERT_ARRAY(s, x[k], tolerances[k], COUNT, expected[k]);
+        ASSERT_ARRAY_AT_SCALE(s, x[k], tolerances[k], 1, COUNT, expected[k]);
 }
 
 TEST_SCHEDULES(an_element_is_a_function_of_its_index)
@@ -231,7 +231,7 @@ TEST_SCHEDULES(a_replay_advances_a_draw_that_is_a_tensor)
         expected[2][i] = normal(i, false);
     }
     for (int k = 0; k < COUNT_OF(x); k++)
-        ASSERT_ARRAY(s, x[k], k == 2 ? 1e-5 : 0, COUNT, expected[k]);
+        ASSERT_ARRAY_AT_SCALE(s, x[k], k == 2 ? 1e-5 : 0, 1, COUNT, expected[k]);
     ASSERT_ELEMENTS(s, draw, int64_t, DRAW + 1);
 }
 
