@@ -40,26 +40,45 @@ static bool has_backend(clt_scope *s)
     if (clt_matmul(s, one, one))
         return true;
     ASSERT_ERROR(s, CLT_UNSUPPORTED_ERROR, "tensor cores");
+    skip("the device lacks these tensor cores");
     return false;
+}
+
+/* After a refusal another kernel gives the right result, so no other check would show one. */
+static int refusals;
+
+static void count_refusals(void *user UNUSED, const char *line)
+{
+    if (strstr(line, "doing without") || (strstr(line, "a kernel from") && !strstr(line, "passes"))) {
+        puts(line);
+        refusals++;
+    }
 }
 
 static void run_on_backend(enum backend backend, backend_test *test)
 {
     /* These last through the suite, since CLBlast compiles anew for each context. */
     static clt_scope *contexts[BACKEND_COUNT];
-    if (!contexts[backend])
-        contexts[backend] = OPEN_SCOPE(MODE_DEFAULT, settings[backend]);
+    if (!contexts[backend]) {
+        contexts[backend] = OPEN_SCOPE(MODE_DEFAULT, settings[backend], "log=1");
+        clt_log_to(contexts[backend], count_refusals, NULL);
+    }
+    refusals = 0;
     clt_scope *s = clt_stream(contexts[backend]);
     if (has_backend(s) &&
         (backend != CLBLAST || device_has(s, CLT_DEVICE_LARGEST_GROUP, USUAL_GROUP, "CLBlast")))
         test(s, backend, backend == MMA || backend == WGMMA ? CLT_F16 : CLT_F32);
     close_scope(s);
+    ck_assert_int_eq(refusals, 0);
 }
 
 /* A CPU's compiler takes seconds for each program, so some cases wait for a GPU or for TEST_SCALE. */
 static bool thorough(clt_scope *s)
 {
-    return test_scale() > 1 || strcmp(clt_device_text(clt_device_of(s), CLT_DEVICE_KIND), "gpu") == 0;
+    if (test_scale() > 1 || strcmp(clt_device_text(clt_device_of(s), CLT_DEVICE_KIND), "gpu") == 0)
+        return true;
+    skip("some cases need a GPU or TEST_SCALE");
+    return false;
 }
 
 /* How an operand lies in its storage. All zeros is row-major. */
@@ -258,8 +277,7 @@ TEST_BACKENDS(a_long_inner_axis_is_split_and_adds_alike_every_time, REDUCTION)
 TEST_BACKENDS(every_inexact_type, REDUCTION)
 {
     for (clt_dtype type = CLT_F16; type <= CLT_C128; type++)
-        if (clt_device_supports(clt_device_of(s), type) &&
-            (backend != CLBLAST || type == CLT_F16 || thorough(s)))
+        if (has_dtype(s, type) && (backend != CLBLAST || type == CLT_F16 || thorough(s)))
             check(s, type, (struct trial){19, 24, 37, {.transposed = true}, {.offset = 1}, false});
 }
 
@@ -333,7 +351,7 @@ TEST_BACKENDS(random_products, REDUCTION)
                                          (bits >> 6 & 7) == 0,
                                          {bits >> 9 & 1 ? 2 : 1, bits >> 10 & 1 ? 3 : 1}};
         }
-        if (clt_device_supports(clt_device_of(s), type))
+        if (has_dtype(s, type))
             check(s, type, (struct trial){sizes[0], sizes[1], sizes[2], layouts[0], layouts[1], false});
     }
 }
@@ -359,14 +377,33 @@ TEST(an_unknown_back_end_is_refused)
 
 TEST(ptx_is_retargeted_and_its_marked_lines_come_to_life)
 {
-    static const char before[] = ".target sm_90, texmode\n//sm_90a one;\n// two\n//sm_90a three;";
-    static const char after[] = ".target sm_90a, texmode\n         one;\n// two\n         three;";
+    static const char before[] =
+        "//\n.version 8.5\n.target sm_90, texmode\n//sm_90a one;\n// two\n//sm_90a three;";
+    static const char after[] =
+        "//\n.version 8.5\n.target sm_90a, texmode\n         one;\n// two\n         three;";
     size_t size = sizeof before;
-    unsigned char *edited = clt__retarget_to_sm_90a((const unsigned char *)before, &size);
+    unsigned char *edited = clt__retarget_to_sm_90a((const unsigned char *)before, &size, IGNORED_ERROR);
     ck_assert_uint_eq(size, sizeof after);
     ck_assert_str_eq((char *)edited, after);
     free(edited);
+}
 
-    size = 4;
-    ck_assert_ptr_null(clt__retarget_to_sm_90a((const unsigned char *)"\177ELF", &size));
+TEST(only_ptx_from_8_5_on_is_retargeted)
+{
+    static const struct {
+        const char *text;
+        bool taken;
+    } binaries[] = {{"\n.version 8.4\n.target sm_90", false}, {"\n.version 7.8\n.target sm_90", false},
+                    {"\n.version 9.0\n.target sm_90", true},  {"\n.version 8.10\n.target sm_90", true},
+                    {"\n.version 10.0\n.target sm_90", true}, {"\n.version 9.0\n.target sm_80", false},
+                    {".target sm_90\n.version ", false},      {"\177ELF", false}};
+    for (int i = 0; i < COUNT_OF(binaries); i++) {
+        struct error error = {0};
+        size_t size = strlen(binaries[i].text);
+        unsigned char *edited =
+            clt__retarget_to_sm_90a((const unsigned char *)binaries[i].text, &size, &error);
+        ck_assert_msg(!edited == !binaries[i].taken, "%s", binaries[i].text);
+        ck_assert_int_eq(error.status, edited ? CLT_OK : CLT_DEVICE_ERROR);
+        free(edited);
+    }
 }

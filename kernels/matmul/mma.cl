@@ -119,7 +119,7 @@ INLINE void fetch_stage(local S *stage, global const S *a, global const S *b, co
 }
 
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
-multiply(global const S *a, global const S *b, struct tiling t, RESULT_PARAMETERS)
+multiply(global const S *a, global const S *b, struct tiling t, global E *trial_sums, RESULT_PARAMETERS)
 {
     local S stages[STAGES * STAGE] __attribute__((aligned(128)));
     const uint warp = get_local_id(0) / 32;

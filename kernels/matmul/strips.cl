@@ -40,7 +40,18 @@ INLINE void write_strip(local E *strip, const E *sums)
 #define EMIT_FROM(index, address) EMIT(index, *(local const T *)(address))
 #endif
 
-/* Emits 16 `sums` per lane, which start at (`top`, `left`) in the piece's matrix. */
+/* The same results as they are, for the host to check: lib/routines/matmul/trial.c. */
+INLINE void store_for_trial(global E *to, int n, local E *strip, int down, int across, int rows)
+{
+    _Pragma("unroll 1") for (int i = 0; i < 16; i++) {
+        const int column = i % (32 / LANES_PER_ROW), row = i - column;
+        if (row < rows)
+            to[row * n + column] = *in_strip(strip, row + down, across + column);
+    }
+}
+
+/* Emits 16 `sums` per lane, which start at (`top`, `left`) in the piece's matrix. If the kernel's parameter
+ * `trial_sums` is not NULL, they go there instead. */
 #define EMIT_STRIP(t, piece, strip, sums, top, left)                                             \
     do {                                                                                         \
         write_strip(strip, sums);                                                                \
@@ -48,6 +59,10 @@ INLINE void write_strip(local E *strip, const E *sums)
         const int across = get_local_id(0) % LANES_PER_ROW * (32 / LANES_PER_ROW);               \
         const int rows = (left) + across < (t).n ? (t).m - (top) - down : 0;                     \
         long at = (piece).matrix + (long)((top) + down) * (t).n + (left) + across;               \
+        if (trial_sums) {                                                                        \
+            store_for_trial(trial_sums + at, (t).n, strip, down, across, rows);                  \
+            break;                                                                               \
+        }                                                                                        \
         UNROLL_UNLESS_FUSED for (int row = 0; row < 16; row += 32 / LANES_PER_ROW) {             \
             if (row < rows)                                                                      \
                 EMIT_FROM(at, in_strip(strip, row + down, across));                              \

@@ -123,7 +123,8 @@ INLINE void drain_ring(float *sums, struct cursor *cursor, int depth, uint ring,
 
 /* `maps` has room for two tensor maps per work-group. */
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
-multiply(global const S *a, global const S *b, struct tiling t, global uint *maps, RESULT_PARAMETERS)
+multiply(global const S *a, global const S *b, struct tiling t, global E *trial_sums, global uint *maps,
+         RESULT_PARAMETERS)
 {
     local uchar stages[STAGES * STAGE_BYTES] __attribute__((aligned(1024)));
     local float strips[WARPS * STRIP] __attribute__((aligned(128)));

@@ -79,6 +79,7 @@ struct build {
     cl_program handle;
     struct parameters parameters;
     bool from_disk, saved;
+    bool turned_down; /* by the request's `rewrite` */
 };
 
 static struct disk_key disk_key_of(const struct clt_device *device, const char *source)
@@ -109,14 +110,15 @@ static void rewrite_binary(const struct programs *programs, const struct program
 {
     size_t size;
     unsigned char *plain = clt__program_binary(build->handle, &size);
-    unsigned char *binary = plain ? request->rewrite(plain, &size) : NULL;
+    unsigned char *binary = plain ? request->rewrite(plain, &size, error) : NULL;
+    build->turned_down = error->status == CLT_DEVICE_ERROR;
     clt__program_release(build->handle);
     build->handle = binary ? clt__build_binary(programs->driver, binary, size, error) : NULL;
     if (build->handle)
         clt__disk_store(programs->settings->cache_dir, programs->settings->cache_size, build->disk_key,
                         binary, size);
     else
-        clt__error(error, CLT_DEVICE_ERROR, "the driver's binary is not of the expected form");
+        clt__error(error, CLT_DEVICE_ERROR, "the driver gives no binary to edit");
     build->saved = true;
     free(plain);
     free(binary);
@@ -175,6 +177,8 @@ static enum lookup build_program(struct programs *programs, const struct program
     if (source)
         clt__log(programs->log, LOG_SOURCE, "source:\n%s", source);
     clt__library_free(&build.library);
+    if (build.turned_down)
+        programs->useless = request->rewrite;
     program->described = request->source;
     program->parameters = build.parameters;
     if (build.handle) {
@@ -200,6 +204,8 @@ static enum lookup build_program(struct programs *programs, const struct program
 enum lookup clt__find_program(struct programs *programs, const struct program_request *request,
                               struct program **program, struct error *error)
 {
+    if (request->optional && request->rewrite && request->rewrite == programs->useless)
+        return PROGRAM_REFUSED;
     struct program *found;
     HASH_FIND(hh, programs->table, request->key, request->key_bytes, found);
     if (!found)
@@ -251,8 +257,8 @@ static struct entry *find_entry(struct programs *programs, struct program *progr
     return entry;
 }
 
-const struct entry *clt__program_entry(struct programs *programs, struct program *program, const char *name,
-                                       struct queue *queue, struct error *error)
+struct entry *clt__program_entry(struct programs *programs, struct program *program, const char *name,
+                                 struct queue *queue, struct error *error)
 {
     struct entry *entry = find_entry(programs, program, name, error);
     if (entry && queue && !entry->launched) {

@@ -2,20 +2,22 @@
 #include "device/blas.h"
 
 #include <clblast_c.h>
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "base/scalar.h"
 #include "device/exit.h"
+#include "device/trial.h"
 
 /* Before 1.6.1 CLBlast's caches, which serve the whole process, are not safe on several threads. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int users;
 static pthread_once_t watching = PTHREAD_ONCE_INIT; /* its exit handlers destroy those caches */
 
-/* The trial of the large kernel stops growing at this length. */
-#define LONGEST_TRIAL 4096
+#define VERSION_OF(major, minor, patch) (10000 * (major) + 100 * (minor) + (patch))
+#define CLBLAST_VERSION VERSION_OF(CLBLAST_VERSION_MAJOR, CLBLAST_VERSION_MINOR, CLBLAST_VERSION_PATCH)
+
+/* A length that any of CLBlast's tiles divides, and far into the range of its large kernel. */
+#define WHOLE_TILES ((int64_t)1024 * 3 * 5 * 7)
+
+#define UNKNOWN_SIZE SIZE_MAX
 
 static CLBlastTranspose transpose_of(const struct blas_matrix *matrix)
 {
@@ -48,15 +50,16 @@ static cl_int multiply(const struct blas_product *p, const cl_mem memory[4], cl_
     }
 }
 
+/* UNKNOWN_SIZE if the driver fails. */
 static size_t workspace_of(const struct blas_product *p, cl_command_queue queue)
 {
     static __typeof__(CLBlastSGemmTempBufferSize) *const sizes[] = {
         CLBlastSGemmTempBufferSize, CLBlastDGemmTempBufferSize, CLBlastCGemmTempBufferSize,
         CLBlastZGemmTempBufferSize};
     size_t bytes = 0;
-    sizes[p->dtype - CLT_F32](SHAPE(p), p->a.offset, p->a.pitch, p->b.offset, p->b.pitch, 0, p->n, &queue,
-                              &bytes);
-    return bytes;
+    CLBlastStatusCode status = sizes[p->dtype - CLT_F32](SHAPE(p), p->a.offset, p->a.pitch, p->b.offset,
+                                                         p->b.pitch, 0, p->n, &queue, &bytes);
+    return status == CLBlastSuccess ? bytes : UNKNOWN_SIZE;
 }
 
 /* CLBlast has one kernel for small products and one for large ones. Only the second copies an operand that
@@ -67,85 +70,52 @@ static bool is_large(struct blas_product product, cl_command_queue queue)
     return workspace_of(&product, queue) > 0;
 }
 
-/* A trial multiplies matrices of rank one, so that its answer is exact and quick to check. */
-enum role {
-    LEFT,
-    RIGHT,
-    RESULT
-};
-
-static int64_t pattern(int64_t index)
+static struct blas_product dense_product(clt_dtype dtype, int64_t batches, int64_t m, int64_t n, int64_t k)
 {
-    return index * index % 11 + index % 7 + 1;
+    return (struct blas_product){dtype, batches, m, n, k, {0, k, m * k, false}, {0, n, k * n, false}};
 }
 
-static struct scalar trial_element(const struct blas_product *p, enum role role, int64_t index)
+/* Before 1.6.3, the large kernel with GEMMK = 1 has m padded to its tile's length along n, and n to that
+ * along m. Unless the tile is square, it then writes out of bounds, so not even a trial may run it. The C
+ * interface does not tell a device's parameters, but the workspace does: only that kernel takes row-major
+ * matrices of whole tiles as they are, and only a square tile pads one row as it pads one column. */
+static bool pads_wrongly(clt_dtype dtype, cl_command_queue queue)
 {
-    int64_t columns = role == LEFT ? p->k : p->n, row = index / columns, column = index % columns;
-    int64_t value = role == LEFT    ? pattern(row) * (column % 2 + 1)
-                    : role == RIGHT ? (row % p->k % 2 + 1) * pattern(column)
-                                    : pattern(row) * pattern(column) * (p->k + p->k / 2 * 3);
-    return scalar_of(p->dtype, (double)value);
-}
-
-/* A command that fails here casts the same doubt on the context as any other. */
-static bool run_trial(struct driver *driver, const struct blas_product *p, const cl_mem memory[4],
-                      cl_command_queue queue, void *result, size_t bytes)
-{
-    cl_event event;
-    if (multiply(p, memory, queue, &event) != CL_SUCCESS)
+    if (CLBLAST_VERSION >= VERSION_OF(1, 6, 3))
         return false;
-    cl_int status = clEnqueueReadBuffer(queue, memory[RESULT], CL_TRUE, 0, bytes, result, 0, NULL, NULL);
-    cl_int state = CL_COMPLETE;
-    clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
-    clReleaseEvent(event);
-    if (state < CL_COMPLETE || status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
-        clt__lose(driver, state < CL_COMPLETE ? state : status);
-    return status == CL_SUCCESS;
+    struct blas_product whole = dense_product(dtype, 1, WHOLE_TILES, WHOLE_TILES, WHOLE_TILES);
+    struct blas_product row = dense_product(dtype, 1, 1, WHOLE_TILES, 1024 * WHOLE_TILES);
+    struct blas_product column = dense_product(dtype, 1, WHOLE_TILES, 1, 1024 * WHOLE_TILES);
+    row.a.offset = row.b.offset = column.a.offset = column.b.offset = 1; /* so that both are copied */
+    size_t for_whole = workspace_of(&whole, queue), for_row = workspace_of(&row, queue);
+    if (for_whole == UNKNOWN_SIZE || for_row == UNKNOWN_SIZE)
+        return true;
+    return for_whole == 0 && for_row != workspace_of(&column, queue);
 }
 
-/* It has a queue of its own, since any other may be waiting for an event that the caller has yet to set. */
-static bool passes_trial(struct driver *driver, const struct blas_product *p)
+static cl_int enqueue_trial(const struct trial *trial, const cl_mem memory[TRIAL_BUFFERS],
+                            cl_command_queue queue, cl_event *event)
 {
-    cl_command_queue queue = clCreateCommandQueue(driver->handle, driver->device->handle, 0, NULL);
-    if (!queue)
-        return false;
-    size_t size = (size_t)clt__dtypes[p->dtype].size;
-    int64_t counts[] = {p->batches * p->m * p->k, p->batches * p->k * p->n, p->batches * p->m * p->n};
-    unsigned char *host = malloc((size_t)counts[RESULT] * size); /* k is the shortest side */
-    cl_mem memory[4] = {NULL};
-    cl_int status = host ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
-    for (enum role role = LEFT; role <= RESULT && status == CL_SUCCESS; role++) {
-        /* The result starts as NaN, as pooled memory may. */
-        for (int64_t i = 0; i < counts[role]; i++)
-            memcpy(host + i * size,
-                   (role == RESULT ? scalar_of(p->dtype, NAN) : trial_element(p, role, i)).bytes, size);
-        memory[role] =
-            clCreateBuffer(driver->handle, CL_MEM_COPY_HOST_PTR, (size_t)counts[role] * size, host, &status);
-    }
-    bool passed =
-        status == CL_SUCCESS && run_trial(driver, p, memory, queue, host, (size_t)counts[RESULT] * size);
-    for (int64_t i = 0; passed && i < counts[RESULT]; i++)
-        passed = memcmp(host + i * size, trial_element(p, RESULT, i).bytes, size) == 0;
-
-    for (enum role role = LEFT; role <= RESULT; role++)
-        if (memory[role])
-            clReleaseMemObject(memory[role]);
-    clFinish(queue);
-    clReleaseCommandQueue(queue);
-    free(host);
-    return passed;
+    return multiply(trial->data, memory, queue, event);
 }
 
 static struct blas_product trial_for(const struct blas_product *product, bool large, cl_command_queue queue)
 {
     for (int64_t k = 9;; k += k / 4) {
-        int64_t m = k + 2, n = k + 5;
-        struct blas_product trial = {product->dtype,       product->batches > 1 ? 2 : 1, m, n, k,
-                                     {0, k, m * k, false}, {0, n, k * n, false}};
-        if (!large || k > LONGEST_TRIAL || is_large(trial, queue))
+        struct blas_product trial =
+            dense_product(product->dtype, product->batches > 1 ? 2 : 1, k + 2, k + 5, k);
+        if (!large || k + k / 4 > LONGEST_TRIAL || is_large(trial, queue))
             return trial;
     }
+}
+
+static bool passes_trial(struct driver *driver, const struct blas_product *p)
+{
+    struct trial trial = {p->dtype, p->dtype,      p->batches, p->m,          p->n,
+                          p->k,     {true, false}, 0,          enqueue_trial, p};
+    bool passed;
+    clt__run_trial(driver, &trial, &passed);
+    return passed;
 }
 
 bool clt__blas_is_sound(struct driver *driver, const struct blas_product *product, size_t *workspace)
@@ -155,7 +125,8 @@ bool clt__blas_is_sound(struct driver *driver, const struct blas_product *produc
     clt__watch_for_exit(&watching);
     bool large = is_large(*product, queue);
     unsigned kind = 1U << (4 * (product->dtype - CLT_F32) + 2 * (product->batches > 1) + large);
-    if (!(driver->blas_tried & kind) && !(large && product->batches > 1)) {
+    bool unsafe = large && (product->batches > 1 || pads_wrongly(product->dtype, queue));
+    if (!unsafe && !(driver->blas_tried & kind)) {
         users += !driver->blas_tried;
         struct blas_product trial = trial_for(product, large, queue);
         driver->blas_tried |= kind;
@@ -163,7 +134,7 @@ bool clt__blas_is_sound(struct driver *driver, const struct blas_product *produc
     }
     *workspace = large ? workspace_of(product, queue) : 0;
     pthread_mutex_unlock(&lock);
-    return driver->blas_sound & kind;
+    return !unsafe && *workspace != UNKNOWN_SIZE && driver->blas_sound & kind;
 }
 
 cl_int clt__enqueue_blas(const struct command *command, cl_command_queue queue, cl_event *event)

@@ -22,7 +22,8 @@ struct blas_product {
  * tried once per driver, which compiles it. Also gives the bytes of workspace that the product needs.
  *
  * The kernel for batches of large matrices never counts as sound. It can ignore offsets and strides, and with
- * the parameters of some devices it pads k less than it reads, which a trial shows only for some k. */
+ * the parameters of some devices it pads k less than it reads, which a trial shows only for some k. Nor
+ * does the one for a single large matrix where it would write out of bounds, and then it is never run. */
 bool clt__blas_is_sound(struct driver *driver, const struct blas_product *product, size_t *workspace);
 
 /* The `enqueue` of a command whose `data` is a product. Its arguments are the buffers of A, B, the result and

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "codegen/generate.h"
+#include "device/pressure.h"
 #include "exec/faults.h"
 #include "exec/launch.h"
 
@@ -138,23 +139,71 @@ static struct program *find_program(struct run_state *state, const struct job_ke
 
 bool clt__job_builds(struct job *job, const struct job_kernel *kernel)
 {
-    return find_program(state_of(job), kernel, true) || state_of(job)->outcome != RUN_DONE;
+    struct run_state *state = state_of(job);
+    struct worker *worker = state->worker;
+    struct program *program = find_program(state, kernel, true);
+    if (!program)
+        return state->outcome != RUN_DONE;
+    const struct entry *entry =
+        clt__program_entry(&worker->context->programs, program, kernel->entry, NULL, &worker->error);
+    note(state, entry);
+    return !entry || entry->verdict != REJECTED;
 }
 
-static bool launch_with_epilogue(struct run_state *state, const struct entry *entry, int64_t groups,
-                                 int group, int count, const struct argument *arguments)
+/* A lack of memory says nothing of the kernel, so that fails the run and leaves it untried. */
+static enum run try_kernel(struct worker *worker, const struct job_kernel *kernel, struct entry *entry,
+                           int count, const struct argument *arguments)
+{
+    struct context *context = worker->context;
+    struct command launch = {.count = count,
+                             .arguments = arguments,
+                             .kernel = entry->kernel,
+                             .range = {.dimensions = 1, .local = {(size_t)kernel->group}}};
+    bool passed;
+    cl_int status;
+    int refusals = 0;
+    do
+        status = kernel->trial(kernel->candidate, &launch, &passed);
+    while (!context->driver.lost && clt__make_room(worker->queue, status, refusals++));
+    if (context->driver.lost || is_out_of_memory(status)) {
+        clt__check_status(context->driver.lost ? context->driver.lost : status, "try a new kernel",
+                          &worker->error);
+        return RUN_FAILED;
+    }
+    entry->verdict = passed ? TRUSTED : REJECTED;
+    clt__log(&context->log, LOG_DECISIONS, "a kernel from %s %s", kernel->file,
+             passed                 ? "passes its trial"
+             : status == CL_SUCCESS ? "gets its trial wrong"
+                                    : "is refused at its launch");
+    return passed ? RUN_DONE : RUN_STALE;
+}
+
+static bool launch(struct run_state *state, const struct job_kernel *kernel, struct entry *entry,
+                   int64_t groups, int count, const struct argument *arguments)
+{
+    struct worker *worker = state->worker;
+    if (kernel->trial && entry->verdict != TRUSTED)
+        state->outcome = try_kernel(worker, kernel, entry, count, arguments);
+    if (state->outcome != RUN_DONE)
+        return false;
+    clt__log(&worker->context->log, LOG_DECISIONS, "launch %s of %s", kernel->entry, kernel->file);
+    note(state, clt__launch(worker, entry, entry->name, groups, kernel->group, count, arguments));
+    return state->outcome == RUN_DONE;
+}
+
+static void launch_with_epilogue(struct run_state *state, const struct job_kernel *kernel,
+                                 struct entry *entry, int64_t groups, int count,
+                                 const struct argument *arguments)
 {
     struct worker *worker = state->worker;
     struct binding binding;
     struct argument all[MOST_OWN_ARGUMENTS + COUNT_OF(binding.arguments)];
-    bool done = clt__bind(worker, worker->plan, state->outputs, &binding);
+    note(state, clt__bind(worker, worker->plan, state->outputs, &binding));
     memcpy(all, arguments, (size_t)count * sizeof *all);
     memcpy(all + count, binding.arguments, (size_t)binding.count * sizeof *all);
-    done = done && clt__launch(worker, entry, entry->name, groups, group, count + binding.count, all);
-    if (done)
+    if (state->outcome == RUN_DONE && launch(state, kernel, entry, groups, count + binding.count, all))
         clt__pass_on_faults(worker->plan, state->outputs, binding.report);
     clt__unbind(worker, &binding);
-    return done;
 }
 
 void clt__job_launch(struct job *job, const struct job_kernel *kernel, int64_t groups, int count,
@@ -165,8 +214,8 @@ void clt__job_launch(struct job *job, const struct job_kernel *kernel, int64_t g
     struct program *program = find_program(state, kernel, false);
     if (!program)
         return;
-    const struct entry *entry = clt__program_entry(&worker->context->programs, program, kernel->entry,
-                                                   state->rehearsal ? NULL : worker->queue, &worker->error);
+    struct entry *entry = clt__program_entry(&worker->context->programs, program, kernel->entry,
+                                             state->rehearsal ? NULL : worker->queue, &worker->error);
     if (entry && kernel->group > entry->largest_group) {
         state->too_large = kernel->group <= job->largest_group && kernel->group > 1;
         state->outcome = RUN_STALE;
@@ -180,11 +229,10 @@ void clt__job_launch(struct job *job, const struct job_kernel *kernel, int64_t g
     note(state, entry);
     if (!entry || state->rehearsal)
         return;
-    clt__log(&worker->context->log, LOG_DECISIONS, "launch %s of %s", kernel->entry, kernel->file);
     if (kernel->epilogue)
-        note(state, launch_with_epilogue(state, entry, groups, kernel->group, count, arguments));
+        launch_with_epilogue(state, kernel, entry, groups, count, arguments);
     else
-        note(state, clt__launch(worker, entry, entry->name, groups, kernel->group, count, arguments));
+        launch(state, kernel, entry, groups, count, arguments);
 }
 
 void clt__job_enqueue(struct job *job, const struct command *command)

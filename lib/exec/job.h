@@ -10,6 +10,7 @@
 #include "base/properties.h"
 #include "base/settings.h"
 #include "base/view.h"
+#include "cache/programs.h"
 #include "device/command.h"
 #include "graph/operation.h"
 
@@ -47,9 +48,14 @@ struct job_kernel {
      * results from a multiple of `width`, or with EPILOGUE_ONE(index, value). */
     bool epilogue;
 
-    /* If not NULL, edits the compiler's binary before it is loaded and cached. Returns the new binary from
-     * malloc, or NULL. */
-    unsigned char *(*rewrite)(const unsigned char *binary, size_t *size);
+    /* If not NULL, edits the compiler's binary before it is loaded and cached. */
+    rewriter *rewrite;
+
+    /* If not NULL, this is given `candidate` and the kernel's first launch in a context, before that is made.
+     * It runs the kernel on memory of its own. Unless that passes, the routine runs again, and from then on
+     * clt__job_builds says no. */
+    cl_int (*trial)(const void *candidate, const struct command *launch, bool *passed);
+    const void *candidate;
 };
 
 /* Uninitialised device memory until the end of the run. */
@@ -72,7 +78,8 @@ void clt__job_enqueue(struct job *job, const struct command *command);
 const struct log *clt__job_log(const struct job *job);
 struct driver *clt__job_driver(struct job *job);
 
-/* Whether the driver builds the kernel. A refusal is logged and remembered, and is no failure. */
+/* Whether the driver builds the kernel, and it has failed no trial. A refusal is logged and remembered, and
+ * is no failure. */
 bool clt__job_builds(struct job *job, const struct job_kernel *kernel);
 
 #endif

@@ -1,4 +1,6 @@
 libinternal_la_SOURCES += \
+	lib/device/trial.c \
+	lib/device/trial.h \
 	lib/routines/count.c \
 	lib/routines/count.h \
 	lib/routines/matmul.c \
@@ -11,6 +13,7 @@ libinternal_la_SOURCES += \
 	lib/routines/matmul/product.h \
 	lib/routines/matmul/repack.c \
 	lib/routines/matmul/tiles.c \
+	lib/routines/matmul/trial.c \
 	lib/routines/run_sums.c \
 	lib/routines/scan.c \
 	lib/routines/scan.h \

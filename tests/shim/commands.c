@@ -69,6 +69,13 @@ static cl_int end(struct command *command, cl_bool blocking)
     return shim_leave(command->status);
 }
 
+static _Atomic long launches;
+
+long shim_launches(void)
+{
+    return launches;
+}
+
 EXPORTED cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint rank,
                                        const size_t *offset, const size_t *global, const size_t *local,
                                        EVENTS)
@@ -80,6 +87,7 @@ EXPORTED cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel,
     const struct kernel_argument *arguments = shim_object(kernel)->arguments;
     for (int i = 0; arguments && i < MOST_ARGUMENTS && arguments[i].bytes; i++)
         need(&command, arguments[i].buffer);
+    launches += !command.status;
     /* After a failure, kernels seem to succeed and give rubbish. Run on rubbish, they could crash. */
     command.skipped = shim_pose.idle || shim_health(queue) == COMMAND_FAILED;
     if (runs(&command))

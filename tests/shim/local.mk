@@ -4,6 +4,7 @@ shim_sources = \
 	tests/shim/commands.c \
 	tests/shim/failures.c \
 	tests/shim/ledger.c \
+	tests/shim/nvidia.c \
 	tests/shim/objects.c \
 	tests/shim/parts.h \
 	tests/shim/pose.c \
@@ -29,6 +30,8 @@ tests_shim_preload_la_LIBADD = $(OPENCL_LIBS) -ldl
 # Its objects, not the archive, from which the linker would take nothing that the loader has too.
 with_shim = $(tests_shim_libshim_a_OBJECTS) $(LDADD) -ldl
 shim_flags = -Wl,--wrap=pthread_create
+tests_doubtful_products_LDADD = $(with_shim)
+tests_doubtful_products_LDFLAGS = $(shim_flags)
 tests_failures_LDADD = $(with_shim)
 tests_failures_LDFLAGS = $(shim_flags)
 tests_failures_files_LDADD = $(with_shim)
@@ -59,6 +62,7 @@ EXTRA_DIST += tests/calls/list-calls tests/shim/.clang-tidy
 CLEANFILES += tests/public_calls.c
 
 suites += \
+	tests/doubtful_products \
 	tests/every_call \
 	tests/failures \
 	tests/failures_files \

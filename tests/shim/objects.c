@@ -41,7 +41,6 @@ COUNTS(Program, cl_program)
 COUNTS(Kernel, cl_kernel)
 COUNTS(Event, cl_event)
 
-DESCRIBES(clGetPlatformInfo, cl_platform_id, NULL)
 DESCRIBES(clGetContextInfo, cl_context, object)
 DESCRIBES(clGetCommandQueueInfo, cl_command_queue, object)
 DESCRIBES(clGetMemObjectInfo, cl_mem, object)

@@ -84,6 +84,16 @@ size_t shim_resident_bytes(void);
 /* Returns `status`. */
 cl_int shim_complain(cl_int status, const char *name, const char *breach);
 
+/* ---- nvidia.c */
+
+/* Replaces a source from malloc, if it is for tensor cores. */
+void shim_stand_in(char **source, size_t *length);
+
+/* The binary of such a program is its source behind the head of a PTX file. The first gives that, from
+ * malloc, and the second takes it apart. Both give NULL for any other. */
+char *shim_posed_ptx(cl_program program);
+const char *shim_source_in_ptx(const unsigned char *binary, size_t size);
+
 /* ---- pose.c */
 
 /* The status of a launch under the pose's limits. */

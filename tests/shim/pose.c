@@ -82,12 +82,40 @@ static void amend(cl_device_info name, size_t size, void *value)
     }
 }
 
+static cl_int answer(const void *data, size_t bytes, size_t size, void *value, size_t *size_out)
+{
+    if (value && size < bytes)
+        return CL_INVALID_VALUE;
+    if (value)
+        memcpy(value, data, bytes);
+    if (size_out)
+        *size_out = bytes;
+    return CL_SUCCESS;
+}
+
+EXPORTED cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t size, void *value,
+                                  size_t *size_out)
+{
+    static const char nvidia[] = "NVIDIA CUDA";
+    cl_int status = shim_enter(__func__, NULL);
+    if (!status && name == CL_PLATFORM_NAME && shim_pose.nvidia.capability)
+        status = answer(nvidia, sizeof nvidia, size, value, size_out);
+    else if (!status)
+        status = REAL(clGetPlatformInfo)(platform, name, size, value, size_out);
+    return shim_leave(status);
+}
+
 EXPORTED cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void *value,
                                 size_t *size_out)
 {
     size_t used = 0;
     cl_int status = shim_enter(__func__, NULL);
-    if (!status)
+    cl_uint capability = (cl_uint)shim_pose.nvidia.capability;
+    if (!status && capability && name == CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV)
+        status = answer(&(cl_uint){capability / 10}, sizeof(cl_uint), size, value, &used);
+    else if (!status && capability && name == CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV)
+        status = answer(&(cl_uint){capability % 10}, sizeof(cl_uint), size, value, &used);
+    else if (!status)
         status = REAL(clGetDeviceInfo)(device, name, size, value, &used);
     if (!status && value)
         amend(name, used, value);
@@ -143,6 +171,8 @@ cl_int shim_check_launch(cl_command_queue queue, cl_kernel kernel, cl_uint rank,
         group *= local[i];
     if (exceeds(group, shim_pose.largest_group) || exceeds(group, shim_pose.largest_kernel_group))
         return shim_complain(CL_INVALID_WORK_GROUP_SIZE, name, "too large a work-group");
+    if (exceeds(group, shim_pose.nvidia.largest_launch))
+        return CL_OUT_OF_RESOURCES;
     if (exceeds(argument_bytes(shim_object(kernel)->arguments), shim_pose.argument_bytes))
         return shim_complain(CL_OUT_OF_RESOURCES, name, "too many bytes of arguments");
     if (shim_pose.local_memory && local_bytes(queue, kernel) > shim_pose.local_memory)

@@ -73,6 +73,7 @@ static char *join_source(cl_uint count, const char **parts, const size_t *length
     for (cl_uint i = 0; i < count && !idle; i++)
         fwrite(parts[i], 1, lengths && lengths[i] ? lengths[i] : strlen(parts[i]), stream);
     fclose(stream);
+    shim_stand_in(&source, length);
     if (shim_pose.no_fp64) {
         spoil(source, "double");
         spoil(source, "cl_khr_fp64");
@@ -106,10 +107,12 @@ EXPORTED cl_program clCreateProgramWithBinary(cl_context context, cl_uint count,
     cl_program program = recall(binaries[0], sizes[0]);
     if (program && statuses)
         statuses[0] = CL_SUCCESS;
+    const char *source = shim_source_in_ptx(binaries[0], sizes[0]);
     if (!program)
-        program = remember(
-            REAL(clCreateProgramWithBinary)(context, count, devices, sizes, binaries, statuses, &status),
-            binaries[0], sizes[0]);
+        program = remember(source ? REAL(clCreateProgramWithSource)(context, 1, &source, NULL, &status)
+                                  : REAL(clCreateProgramWithBinary)(context, count, devices, sizes, binaries,
+                                                                    statuses, &status),
+                           binaries[0], sizes[0]);
     return shim_made(program, context, status, out);
 }
 
@@ -141,13 +144,21 @@ EXPORTED cl_int clGetProgramInfo(cl_program program, cl_program_info what, size_
 {
     cl_int status = shim_enter(__func__, program);
     bool withheld = shim_pose.no_binaries && value;
-    if (!status && withheld && what == CL_PROGRAM_BINARY_SIZES) {
+    char *ptx = status || !value ? NULL : shim_posed_ptx(program);
+    if (ptx && what == CL_PROGRAM_BINARY_SIZES) {
+        *(size_t *)value = strlen(ptx) + 1;
+        if (size_out)
+            *size_out = sizeof(size_t);
+    } else if (ptx && what == CL_PROGRAM_BINARIES) {
+        memcpy(*(char **)value, ptx, strlen(ptx) + 1);
+    } else if (!status && withheld && what == CL_PROGRAM_BINARY_SIZES) {
         memset(value, 0, size);
         if (size_out)
             *size_out = sizeof(size_t);
     } else if (!status && !(withheld && what == CL_PROGRAM_BINARIES)) {
         status = REAL(clGetProgramInfo)(program, what, size, value, size_out);
     }
+    free(ptx);
     return shim_leave(status);
 }
 

@@ -12,6 +12,15 @@
 
 /* ---- Posing. Each limit is both reported and enforced; 0 leaves the device's own. */
 
+/* Hopper or another of NVIDIA's chips, as far as products of f32 and f64 go. Tiles count their results. */
+struct nvidia_pose {
+    int capability;               /* times ten */
+    const char *ptx;              /* the version: "8.5" */
+    int refuses_from, wrong_from; /* the smallest tile that does not compile, or gets one result wrong */
+    bool wrong_if_fused;
+    size_t largest_launch; /* larger groups lack resources, and nothing tells that before */
+};
+
 struct pose {
     bool no_fp64, no_exact_division, no_binaries, no_vendor_features;
     bool separate_memory;
@@ -28,6 +37,8 @@ struct pose {
 
     /* No kernel is compiled or run, and new buffers hold zeros: for work of any size at no cost. */
     bool idle;
+
+    struct nvidia_pose nvidia;
 };
 
 /* A source with this in it is compiled even in the idle pose, for its kernels' parameters. */
@@ -72,6 +83,9 @@ void shim_relent(void);
 
 /* References to OpenCL objects that the process holds. */
 long shim_references(void);
+
+/* The kernels that anyone has launched. */
+long shim_launches(void);
 
 /* The bytes of the OpenCL buffers that it holds. */
 size_t shim_buffer_bytes(void);

@@ -214,7 +214,8 @@ void take_pose(struct pose pose)
 void try_failures(void (*workload)(clt_scope *s), const char *const *settings, bool separate_memory)
 {
     lift_anchor();
-    take_pose((struct pose){.remembers = true, .separate_memory = separate_memory});
+    take_pose(
+        (struct pose){.remembers = true, .separate_memory = separate_memory, .nvidia = shim_pose.nvidia});
     clt_scope *s = clt_open(NULL);
     ASSERT_OK(s);
     struct properties device = clt_device_of(s)->properties;

@@ -13,12 +13,12 @@ static struct tiles offered;
 __typeof__(clt__choose_tile) __real_clt__choose_tile, __wrap_clt__choose_tile;
 
 const struct tile *__wrap_clt__choose_tile(const struct product *product, struct tiles tiles,
-                                           int64_t local_memory, struct cut *cut)
+                                           int64_t local_memory, const struct tile *refused, struct cut *cut)
 {
     offered = tiles;
     if (forced_tile >= 0)
         tiles = (struct tiles){1, &tiles.at[forced_tile]};
-    const struct tile *tile = __real_clt__choose_tile(product, tiles, local_memory, cut);
+    const struct tile *tile = __real_clt__choose_tile(product, tiles, local_memory, refused, cut);
     if (forced_split)
         cut->depth = tile->k;
     return tile;
@@ -94,8 +94,8 @@ TEST_TUNED(products_of_each_tile)
 
 TEST_TUNED(products_that_split_their_inner_axis)
 {
-    if (!pose.gpu && test_scale() == 1) /* a CPU splits only what takes the simulator long */
-        return;
+    SKIP_UNLESS(pose.gpu || test_scale() > 1,
+                "a CPU splits only what takes the simulator long: set TEST_SCALE");
     forced_split = true;
     FOR_SIZES_AROUND(k, pose.gpu ? 32 : 8192)
     check_product(s, CLT_F32, 2, 3, k + 1, 4);

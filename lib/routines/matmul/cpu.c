@@ -75,5 +75,5 @@ bool clt__multiply_on_cpu(struct product *product)
     struct job_kernel kernel = {.file = "matmul/cpu.cl", .width = 8, .group = 1, .defines = defines};
     struct argument own[] = {WRITES(clt__job_scratch(product->job, items * each * size)),
                              PASSES(int64_t, each)};
-    return clt__launch_product(product, kernel, cut, items, COUNT_OF(own), own, false);
+    return clt__launch_product(product, kernel, cut, items, COUNT_OF(own), own);
 }

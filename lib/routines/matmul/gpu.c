@@ -35,7 +35,7 @@ bool clt__multiply_on_gpu(struct product *product)
     struct cut cut;
     const struct tile *tile =
         clt__choose_tile(product, product->dtype == CLT_F64 ? TILES(double_tiles) : TILES(single_tiles),
-                         product->job->target->device.local_memory, &cut);
+                         product->job->target->device.local_memory, NULL, &cut);
     if (!tile)
         return false;
 
@@ -47,5 +47,5 @@ bool clt__multiply_on_gpu(struct product *product)
         reads_vectors(product, &product->a), reads_vectors(product, &product->b));
     struct job_kernel kernel = {
         .file = "matmul/gpu.cl", .width = 4, .group = tile->group, .defines = defines};
-    return clt__launch_product(product, kernel, cut, clt__count_pieces(product, cut), 0, NULL, false);
+    return clt__launch_product(product, kernel, cut, clt__count_pieces(product, cut), 0, NULL);
 }

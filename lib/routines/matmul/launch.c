@@ -4,14 +4,6 @@
 #include "base/numbers.h"
 #include "routines/matmul/product.h"
 
-/* kernels/matmul/product.cl mirrors this. */
-struct tiling {
-    struct matrices a, b;
-    int32_t m, n, k;
-    int32_t tile_m, tile_n, depth;
-    uint32_t tiles_m, tiles_n, batch_sizes[2], pieces, unused;
-};
-
 struct spread clt__spread(const struct job *job, int64_t total)
 {
     if (job->target->gpu_schedule) {
@@ -26,6 +18,24 @@ int64_t clt__count_pieces(const struct product *product, struct cut cut)
 {
     return batches_of(product) * divide_up(product->a.outer, cut.tile_m) *
            divide_up(product->b.outer, cut.tile_n) * divide_up(product->k, cut.depth);
+}
+
+struct tiling clt__tiling_of(const struct product *product, struct cut cut)
+{
+    const struct factor *a = &product->a, *b = &product->b;
+    return (struct tiling){
+        .a = a->at,
+        .b = b->at,
+        .m = a->outer,
+        .n = b->outer,
+        .k = product->k,
+        .tile_m = cut.tile_m,
+        .tile_n = cut.tile_n,
+        .depth = cut.depth,
+        .tiles_m = (uint32_t)divide_up(a->outer, cut.tile_m),
+        .tiles_n = (uint32_t)divide_up(b->outer, cut.tile_n),
+        .batch_sizes = {(uint32_t)product->batch_sizes[0], (uint32_t)product->batch_sizes[1]},
+        .pieces = (uint32_t)clt__count_pieces(product, cut)};
 }
 
 struct buffer *clt__room_for_sums(struct job *job, int count)
@@ -58,7 +68,7 @@ void clt__finish_product(struct job *job, struct buffer *parts, int count)
 }
 
 bool clt__launch_product(struct product *product, struct job_kernel kernel, struct cut cut, int64_t groups,
-                         int count, const struct argument *own, bool may_be_refused)
+                         int count, const struct argument *own)
 {
     struct job *job = product->job;
     const struct factor *a = &product->a, *b = &product->b;
@@ -74,22 +84,10 @@ bool clt__launch_product(struct product *product, struct job_kernel kernel, stru
     kernel.dtype = product->dtype;
     kernel.defines = defines;
     kernel.epilogue = !partial;
-    if (may_be_refused && !clt__job_builds(job, &kernel))
+    if (kernel.trial && !clt__job_builds(job, &kernel))
         return false;
 
-    struct tiling tiling = {
-        .a = a->at,
-        .b = b->at,
-        .m = a->outer,
-        .n = b->outer,
-        .k = product->k,
-        .tile_m = cut.tile_m,
-        .tile_n = cut.tile_n,
-        .depth = cut.depth,
-        .tiles_m = (uint32_t)divide_up(a->outer, cut.tile_m),
-        .tiles_n = (uint32_t)divide_up(b->outer, cut.tile_n),
-        .batch_sizes = {(uint32_t)product->batch_sizes[0], (uint32_t)product->batch_sizes[1]},
-        .pieces = (uint32_t)clt__count_pieces(product, cut)};
+    struct tiling tiling = clt__tiling_of(product, cut);
     struct argument arguments[6] = {READS(a->buffer), READS(b->buffer), PASSES(struct tiling, tiling)};
     for (int i = 0; i < count; i++)
         arguments[3 + i] = own[i];

@@ -11,6 +11,10 @@
 
 #define TENSOR_MAP_BYTES 128
 
+/* In tenths. The assemblers of earlier versions, before CUDA 12.5 and driver 555, store the strides of
+ * tensormap.replace unshifted, so that a copy would reach 16 times too far. */
+#define OLDEST_PTX 85
+
 #define MMA_TILE(size, m, n, warp_m, warp_n, stages, ...)                                                  \
     {                                                                                                      \
         m, n, 64 / (size), 32 * (m) / (warp_m) * (n) / (warp_n), (stages) * ((m) + (n)) * 64, __VA_ARGS__, \
@@ -79,6 +83,46 @@ static struct defines prepare(struct product *product, const struct tile *tile)
     return defines;
 }
 
+/* What sets the two kernels apart. */
+struct family {
+    const char *file;
+    rewriter *rewrite;
+    int scratch_per_group; /* as in struct candidate */
+};
+
+static bool launch_tile(struct product *product, struct family family, const struct tile *tile,
+                        struct cut cut)
+{
+    struct job *job = product->job;
+    struct defines defines = prepare(product, tile);
+    struct job_kernel kernel = {.file = family.file,
+                                .width = 4,
+                                .group = tile->group,
+                                .defines = defines.text,
+                                .rewrite = family.rewrite,
+                                .trial = clt__try_tensor_cores,
+                                .candidate = &(struct candidate){product, tile, family.scratch_per_group}};
+    int64_t groups = clt__count_pieces(product, cut);
+    struct argument own[2] = {WRITES(NULL)};
+    if (family.scratch_per_group) {
+        groups = smaller(groups, (int64_t)tile->resident * job->target->device.compute_units);
+        own[1] = WRITES(clt__job_scratch(job, groups * family.scratch_per_group));
+    }
+    return clt__launch_product(product, kernel, cut, groups, family.scratch_per_group ? 2 : 1, own);
+}
+
+/* A driver that refuses a tile is most likely short of local memory or registers, so smaller ones come next.
+ */
+static bool multiply(struct product *product, struct family family, struct tiles tiles, int64_t local_memory)
+{
+    struct cut cut;
+    const struct tile *tile = NULL;
+    do
+        tile = clt__choose_tile(product, tiles, local_memory, tile, &cut);
+    while (tile && !launch_tile(product, family, tile, cut));
+    return tile;
+}
+
 static bool takes_tf32(const struct product *product)
 {
     return clt__dtypes[product->dtype].real == CLT_F32 && product->job->settings->tf32;
@@ -93,23 +137,37 @@ bool clt__multiply_with_mma(struct product *product)
     struct tiles tiles = real == CLT_F64   ? TILES(double_tiles)
                          : real == CLT_F32 ? TILES(tf32_tiles)
                                            : TILES(half_tiles);
-    struct cut cut;
-    const struct tile *tile =
-        clt__choose_tile(product, tiles, product->job->target->device.local_memory, &cut);
-    if (!tile)
-        return false;
-
-    struct defines defines = prepare(product, tile);
-    struct job_kernel kernel = {
-        .file = "matmul/mma.cl", .width = 4, .group = tile->group, .defines = defines.text};
-    return clt__launch_product(product, kernel, cut, clt__count_pieces(product, cut), 0, NULL, true);
+    return multiply(product, (struct family){.file = "matmul/mma.cl"}, tiles,
+                    product->job->target->device.local_memory);
 }
 
-unsigned char *clt__retarget_to_sm_90a(const unsigned char *binary, size_t *size)
+/* In tenths, or 0. The directive starts a line, after comments. */
+static int ptx_version(const unsigned char *binary, size_t size)
+{
+    static const char directive[] = "\n.version ";
+    const unsigned char *found = memmem(binary, size, directive, strlen(directive));
+    if (!found)
+        return 0;
+    char text[8] = "", *rest;
+    found += strlen(directive);
+    memcpy(text, found, (size_t)smaller(sizeof text - 1, binary + size - found));
+    long major = strtol(text, &rest, 10);
+    return (int)(10 * major + (*rest == '.' ? smaller(strtol(rest + 1, NULL, 10), 9) : 0));
+}
+
+unsigned char *clt__retarget_to_sm_90a(const unsigned char *binary, size_t *size, struct error *error)
 {
     static const char target[] = ".target sm_90", marker[] = "//sm_90a ";
     const unsigned char *found = memmem(binary, *size, target, strlen(target));
-    unsigned char *edited = found ? malloc(*size + 1) : NULL;
+    int version = ptx_version(binary, *size);
+    unsigned char *edited = NULL;
+    if (!found || !version)
+        clt__error(error, CLT_DEVICE_ERROR, "the driver's binary is not PTX for sm_90");
+    else if (version < OLDEST_PTX)
+        clt__error(error, CLT_DEVICE_ERROR, "wgmma needs PTX 8.5, from driver 555, and this driver has %d.%d",
+                   version / 10, version % 10);
+    else if (!(edited = malloc(*size + 1)))
+        clt__out_of_host_memory(error);
     if (!edited)
         return NULL;
     size_t head = (size_t)(found - binary) + sizeof target - 1;
@@ -136,19 +194,6 @@ bool clt__multiply_with_wgmma(struct product *product)
     struct tiles tiles = product->dtype == CLT_F32 ? TILES(wgmma_tf32_tiles) : TILES(wgmma_half_tiles);
     if (is_fused(product->job))
         tiles = (struct tiles){tiles.count - 1, tiles.at + 1};
-    struct cut cut;
-    const struct tile *tile = clt__choose_tile(product, tiles, HOPPER_LOCAL_MEMORY, &cut);
-    if (!tile)
-        return false;
-
-    struct defines defines = prepare(product, tile);
-    struct job_kernel kernel = {.file = "matmul/wgmma.cl",
-                                .width = 4,
-                                .group = tile->group,
-                                .defines = defines.text,
-                                .rewrite = clt__retarget_to_sm_90a};
-    int64_t groups = smaller(clt__count_pieces(product, cut),
-                             (int64_t)tile->resident * product->job->target->device.compute_units);
-    struct argument maps = WRITES(clt__job_scratch(product->job, groups * 2 * TENSOR_MAP_BYTES));
-    return clt__launch_product(product, kernel, cut, groups, 1, &maps, true);
+    struct family wgmma = {"matmul/wgmma.cl", clt__retarget_to_sm_90a, 2 * TENSOR_MAP_BYTES};
+    return multiply(product, wgmma, tiles, HOPPER_LOCAL_MEMORY);
 }

@@ -43,8 +43,8 @@ bool clt__multiply_with_mma(struct product *product);
 bool clt__multiply_with_wgmma(struct product *product);
 bool clt__multiply_with_clblast(struct product *product);
 
-/* Edits PTX for sm_90 as kernels/matmul/tensor_map.cl expects. NULL if the binary is no such text. */
-unsigned char *clt__retarget_to_sm_90a(const unsigned char *binary, size_t *size);
+/* Edits PTX for sm_90 as kernels/matmul/tensor_map.cl expects, unless it is too old for that. */
+rewriter clt__retarget_to_sm_90a;
 
 /* ---- repack.c */
 
@@ -73,12 +73,22 @@ struct cut {
     int tile_m, tile_n, depth;
 };
 
+/* The third argument of each kernel, after the operands. kernels/matmul/product.cl mirrors this. */
+struct tiling {
+    struct matrices a, b;
+    int32_t m, n, k;
+    int32_t tile_m, tile_n, depth;
+    uint32_t tiles_m, tiles_n, batch_sizes[2], pieces, unused;
+};
+
 int64_t clt__count_pieces(const struct product *product, struct cut cut);
+struct tiling clt__tiling_of(const struct product *product, struct cut cut);
 
 /* Launches `multiply` of a file in kernels/matmul/ with `count` arguments of its own, at most 2, and sees the
- * product to its end. With `may_be_refused`, returns false if the driver does not build the kernel. */
+ * product to its end. Returns false if the kernel has a trial, and the driver or that trial has refused it.
+ */
 bool clt__launch_product(struct product *product, struct job_kernel kernel, struct cut cut, int64_t groups,
-                         int count, const struct argument *own, bool may_be_refused);
+                         int count, const struct argument *own);
 
 /* For results that bypass the epilogue: room for `count` arrays of unrounded sums, and the step from those to
  * the result. One array is of no half type, and is the result itself unless there is work to fuse. */
@@ -111,10 +121,24 @@ struct tiles {
 
 #define TILES(array) ((struct tiles){COUNT_OF(array), array})
 
-/* The fastest of the tiles that fit, and its cut; NULL if none fits `local_memory` and the largest group. */
+/* The fastest of the tiles that fit, and its cut; NULL if none fits `local_memory` and the largest group.
+ * After a tile that was `refused`, only those with fewer results count. */
 const struct tile *clt__choose_tile(const struct product *product, struct tiles tiles, int64_t local_memory,
-                                    struct cut *cut);
+                                    const struct tile *refused, struct cut *cut);
 
 #define TILE_DEFINES(m, n) "#define TILE_M " #m "\n#define TILE_N " #n "\n"
+
+/* ---- trial.c */
+
+/* A kernel for tensor cores. Its own arguments are `trial_sums`, which is NULL outside a trial, and then its
+ * scratch memory if it has any. Only a kernel whose work-groups take piece after piece has. */
+struct candidate {
+    const struct product *product;
+    const struct tile *tile;
+    int scratch_per_group;
+};
+
+/* The `trial` of such a kernel. */
+cl_int clt__try_tensor_cores(const void *candidate, const struct command *real, bool *passed);
 
 #endif

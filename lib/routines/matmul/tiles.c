@@ -40,12 +40,13 @@ static double time_of(const struct product *product, const struct tile *tile, st
 }
 
 const struct tile *clt__choose_tile(const struct product *product, struct tiles tiles, int64_t local_memory,
-                                    struct cut *cut)
+                                    const struct tile *refused, struct cut *cut)
 {
     const struct tile *best = NULL;
     double least = INFINITY;
     for (const struct tile *tile = tiles.at; tile < tiles.at + tiles.count; tile++) {
-        if (tile->group > product->job->largest_group || tile->local_bytes > local_memory)
+        if (tile->group > product->job->largest_group || tile->local_bytes > local_memory ||
+            (refused && tile->m * tile->n >= refused->m * refused->n))
             continue;
         /* A split is worth trying when it gives each compute unit 1/4, 1/2, 1, ... 8 pieces. */
         int64_t whole = clt__count_pieces(product, (struct cut){tile->m, tile->n, product->k});
