@@ -1,53 +1,71 @@
-"""The README's chart: one panel of ratios per run, as SVG."""
+"""The README's chart, as SVG: a panel for each run, with two ratios for each workload."""
 
 from __future__ import annotations
 
 import math
 from html import escape
-from typing import Any
 
-LABELS, PANEL, ROW, TOP = 170, 300, 18, 46
-LEAST, MOST = 0.5, 100.0
-TICKS = (1, 3, 10, 30)
-AHEAD, BEHIND, INK = "#2a78b5", "#c9672b", "#333"
+from results import Run
+from tables import TIMES, figure
+
+LABELS, PANEL, ROW, BAR, TOP = 160, 380, 24, 10, 84
+LEAST, MOST = 0.25, 100.0
+TICKS = (0.5, 1, 3, 10, 30)
+PLAIN, AHEAD, BEHIND, INK = "#b9c4ce", "#2a78b5", "#c9672b", "#333"
+PLAIN_PEERS = {"NumPy": "NumPy, on one core", "PyTorch": "eager PyTorch"}
 
 
 def _position(ratio: float) -> float:
-    return (PANEL - 50) * math.log(min(max(ratio, LEAST), MOST) / LEAST) / math.log(MOST / LEAST)
+    return (PANEL - 70) * math.log(min(max(ratio, LEAST), MOST) / LEAST) / math.log(MOST / LEAST)
 
 
-def _text(x: float, y: float, text: str, anchor: str = "start") -> str:
-    return f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}">{escape(text)}</text>'
+def _text(x: float, y: float, text: str, style: str = "") -> str:
+    return f'<text x="{x:.0f}" y="{y:.0f}"{style and " "}{style}>{escape(text)}</text>'
 
 
-def _panel(run: dict[str, Any], names: list[str], left: float) -> list[str]:
-    bottom = TOP + ROW * len(names)
-    parts = [_text(left, 18, f"{run['device']}: speed over {run['peer']}")]
+def _box(x: float, y: float, width: float, colour: str) -> str:
+    return f'<rect x="{x:.1f}" y="{y}" width="{width:.1f}" height="{BAR}" fill="{colour}"/>'
+
+
+def _bar(left: float, y: float, ratio: float, colour: str, note: str = "") -> list[str]:
+    start, end = sorted((left + _position(1), left + _position(ratio)))
+    return [
+        _box(start, y, end - start, colour),
+        _text(end + 4, y + 9, figure(ratio) + note, 'font-size="10"'),
+    ]
+
+
+def _panel(run: Run, names: list[str], left: float) -> list[str]:
+    rows = run.sections["operations"]
+    plain = next(iter(rows[0].ratios))
+    parts = [
+        _text(left, 16, run.title, 'font-weight="bold"'),
+        _box(left, 25, 2 * BAR, PLAIN),
+        _text(left + 26, 34, f"speed over the same code in {PLAIN_PEERS.get(plain, plain)}"),
+        _box(left, 41, BAR, BEHIND),
+        _box(left + BAR, 41, BAR, AHEAD),
+        _text(left + 26, 50, "speed over the fastest form in any peer"),
+    ]
     for tick in TICKS:
-        x = left + _position(tick)
-        parts.append(f'<path d="M{x:.0f} {TOP - 4}V{bottom}" stroke="{INK if tick == 1 else "#ddd"}"/>')
-        parts.append(_text(x, TOP - 9, f"{tick}x", "middle"))
-    for row in run["rows"]:
-        ratio = row["seconds"][run["peer"]] / row["seconds"]["cltensor"]
-        start, end = sorted((left + _position(1), left + _position(ratio)))
-        y = TOP + ROW * names.index(row["name"])
-        colour = AHEAD if ratio >= 1 else BEHIND
-        parts.append(
-            f'<rect x="{start:.1f}" y="{y + 3}" width="{end - start:.1f}" height="12" fill="{colour}"/>'
-        )
-        parts.append(_text(end + 4, y + 13, f"{ratio:.2f}" if ratio < 10 else f"{ratio:.0f}"))
+        x, colour = left + _position(tick), INK if tick == 1 else "#ddd"
+        parts.append(f'<path d="M{x:.0f} {TOP - 4}V{TOP + ROW * len(names)}" stroke="{colour}"/>')
+        parts.append(_text(x, TOP - 9, f"{tick}{TIMES}", 'text-anchor="middle"'))
+    for row in rows:
+        y, fastest = TOP + ROW * names.index(row.name), min(row.ratios, key=row.ratios.__getitem__)
+        parts += _bar(left, y, row.plain, PLAIN)
+        parts += _bar(left, y + BAR, row.best, AHEAD if row.best >= 1 else BEHIND, f", {fastest}")
     return parts
 
 
-def draw(runs: list[dict[str, Any]]) -> str:
-    names = list(dict.fromkeys(row["name"] for run in runs for row in run["rows"]))
+def draw(runs: list[Run]) -> str:
+    names = list(dict.fromkeys(row.name for run in runs for row in run.sections["operations"]))
     width, height = LABELS + PANEL * len(runs), TOP + ROW * len(names) + 8
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
         f'font-family="sans-serif" font-size="11" fill="{INK}">',
         '<rect width="100%" height="100%" fill="white"/>',
-        *(_text(LABELS - 8, TOP + ROW * line + 13, name, "end") for line, name in enumerate(names)),
+        *(_text(LABELS - 8, TOP + ROW * i + 14, name, 'text-anchor="end"') for i, name in enumerate(names)),
     ]
     for column, run in enumerate(runs):
         parts += _panel(run, names, LABELS + PANEL * column)
-    return "\n".join([*parts, "</svg>"])
+    return "\n".join([*parts, "</svg>\n"])

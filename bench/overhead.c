@@ -36,19 +36,31 @@ static int ascending(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static double median(double (*timed)(struct bench *bench), struct bench *bench, int rounds)
+struct measure {
+    const char *name;
+    double (*timed)(struct bench *bench);
+};
+
+#define MOST_MEASURES 8
+
+/* They take turns, so that a change in the machine's load meets all. A turn is two runs, of which the first
+ * only brings the caches and the device over from the measure before. */
+static void print_medians(struct bench *bench, int count, const struct measure *measures, int rounds)
 {
-    double times[ROUNDS];
-    for (int i = 0; i < rounds; i++) {
-        times[i] = timed(bench);
+    double times[MOST_MEASURES][ROUNDS];
+    for (int run = 0; run < 2 * count * rounds; run++) {
+        int measure = run / 2 % count;
+        times[measure][run / 2 / count] = measures[measure].timed(bench);
         clt_wait(bench->s);
         clt_clear(bench->s);
     }
-    qsort(times, (size_t)rounds, sizeof *times, ascending);
-    return times[rounds / 2];
+    for (int i = 0; i < count; i++) {
+        qsort(times[i], (size_t)rounds, sizeof **times, ascending);
+        printf("%s: %.3f\n", measures[i].name, times[i][rounds / 2]);
+    }
 }
 
-/* workloads.py has the same ten for the peers. */
+/* tiny.py has the same ten. */
 static clt_tensor *ten_operations(clt_scope *s, clt_tensor *a, clt_tensor *b)
 {
     clt_tensor *x = clt_sqrt(s, clt_abs(s, clt_multiply(s, clt_add(s, a, b), a)));
@@ -127,12 +139,6 @@ static double loop_bare(struct bench *bench)
     return now() - start;
 }
 
-/* In turns, so that a change in the machine's load meets both. */
-static double replay_over_bare(struct bench *bench)
-{
-    return replay(bench) / loop_bare(bench);
-}
-
 static double run_chain(struct bench *bench)
 {
     double start = now();
@@ -187,19 +193,22 @@ int main(void)
     const char *name = clt_device_text(clt_device_of(root), CLT_DEVICE_NAME);
     if (clt_eval_many(root, 2, (clt_tensor *[]){bench.a, bench.b}) == CLT_OK && open_bare(&bench, name)) {
         printf("%s, medians in microseconds\n", name);
-        printf("record one operation: %.3f\n", median(record, &bench, ROUNDS));
-        printf("evaluate ten operations: %.2f\n", median(evaluate, &bench, ROUNDS));
-        printf("the driver's bare launch: %.2f\n", median(launch_bare, &bench, ROUNDS));
-        printf("record ten operations, run them and wait: %.2f\n",
-               median(record_run_and_wait, &bench, ROUNDS));
+        static const struct measure measures[] = {
+            {"Record one operation", record},
+            {"Evaluate ten", evaluate},
+            {"The driver's bare launch, with its arguments and a flush", launch_bare},
+            {"Record the ten, run them and wait", record_run_and_wait},
+            {"Replay 100 kernels of 32 elements, and wait", replay},
+            {"The driver's bare loop of as many, and a wait", loop_bare}};
         bench.graph = capture_burst(bench.s, clt_ones(bench.s, CLT_F32, CLT_DIMS(FEW)));
-        printf("replay %d kernels and wait: %.1f\n", BURST, median(replay, &bench, ROUNDS));
-        printf("the driver's bare loop and wait: %.1f\n", median(loop_bare, &bench, ROUNDS));
-        printf("a replay over the bare loop: %.3f\n", median(replay_over_bare, &bench, ROUNDS));
+        print_medians(&bench, sizeof measures / sizeof *measures, measures, ROUNDS);
         clt_graph_release(bench.graph);
-        for (bench.steps = 500; bench.steps <= 50000; bench.steps *= 10)
-            printf("record, plan and launch a chain of %d, per operation: %.3f\n", 2 * bench.steps,
-                   median(run_chain, &bench, 5));
+        for (bench.steps = 500; bench.steps <= 50000; bench.steps *= 100) {
+            char chain[80];
+            snprintf(chain, sizeof chain, "Record, plan and launch a chain of %d, per operation",
+                     2 * bench.steps);
+            print_medians(&bench, 1, &(struct measure){chain, run_chain}, 5);
+        }
     }
     clt_status status = clt_error(root);
     if (status != CLT_OK)

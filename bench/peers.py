@@ -2,28 +2,29 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 import importlib.util
-import statistics
-import time
+import re
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from timing import US
 
 import cltensor
 
 Function = Callable[..., Any]
-
-# A timing is the median of this many rounds, each of enough calls to last this long.
-ROUNDS = 7
-ROUND_SECONDS = 0.004
 
 
 class Peer:
     """NumPy, and what the others have in common with it. Other names are the module's own."""
 
     name = "NumPy"
+    built_in_name = "NumPy built-in"
+    graph_name = name  # of the side that `capture` gives
 
     def __init__(self, module: Any = np) -> None:
         self.module = module
@@ -65,24 +66,17 @@ class Peer:
     def erf(self, x: Any) -> Any:
         return importlib.import_module("scipy.special").erf(x)
 
-    def seconds(self, call: Callable[[], object]) -> float:
-        """The median time of one call, with the queue kept full and a wait at the end of each round."""
+    def started(self, x: Any) -> Any:
+        """Keeps `x` out of the kernels that come after it."""
+        return x
 
-        def timed(count: int) -> float:
-            start = time.perf_counter()
-            for _ in range(count):
-                call()
-            self.wait()
-            return (time.perf_counter() - start) / count
-
-        timed(1)
-        once = timed(1)
-        count = max(1, round(ROUND_SECONDS / once))
-        return statistics.median(timed(count) for _ in range(ROUNDS if once < 0.1 else 3))
+    def capture(self, function: Function, *arrays: Any) -> Function | None:
+        """The quickest way to repeat the call, if this peer stands for one. On a CPU that is the call."""
+        return lambda: function(self, *arrays)
 
 
 class Cltensor(Peer):
-    name = "cltensor"
+    name = graph_name = US
 
     def __init__(self) -> None:
         super().__init__(cltensor)
@@ -91,12 +85,14 @@ class Cltensor(Peer):
         return cltensor.asarray(x, copy=True)
 
     def prepare(self, function: Function) -> Function:
-        def run(*arrays: Any) -> Any:
-            result = function(self, *arrays)
-            cltensor.eval(result)
-            return result
+        return lambda *arrays: self.started(function(self, *arrays))
 
-        return run
+    def started(self, x: Any) -> Any:
+        cltensor.eval(x)
+        return x
+
+    def capture(self, function: Function, *arrays: Any) -> Function:
+        return cltensor.capture(lambda: function(self, *arrays)).replay
 
     def wait(self) -> None:
         cltensor.wait()
@@ -119,6 +115,7 @@ class Cltensor(Peer):
 
 class CuPy(Peer):
     name = "CuPy"
+    built_in_name = "CuPy built-in"
 
     def __init__(self) -> None:
         super().__init__(importlib.import_module("cupy"))
@@ -126,6 +123,9 @@ class CuPy(Peer):
 
     def get(self, x: Any) -> Any:
         return x.get()
+
+    def capture(self, function: Function, *arrays: Any) -> None:
+        """Its graphs are those of PyTorch."""
 
     def wait(self) -> None:
         self.module.cuda.runtime.deviceSynchronize()
@@ -137,13 +137,33 @@ class CuPy(Peer):
         return importlib.import_module("cupyx.scipy.special").erf(x)
 
 
+def cuda_graph(call: Function) -> Function:
+    """Captures a call of PyTorch's. The replay returns the call's result, written anew."""
+    cuda = importlib.import_module("torch").cuda
+    stream, graph = cuda.Stream(), cuda.CUDAGraph()
+    stream.wait_stream(cuda.current_stream())
+    with cuda.stream(stream):
+        for _ in range(3):
+            call()
+    with cuda.graph(graph):
+        result = call()
+
+    def replay() -> Any:
+        graph.replay()
+        return result
+
+    return replay
+
+
 class PyTorch(Peer):
     name = "PyTorch"
+    built_in_name = "PyTorch built-in"
 
     def __init__(self, device: str) -> None:
         torch = importlib.import_module("torch")
         super().__init__(torch)
         self.device = device
+        self.graph_name = f"{self.name} in a CUDA graph" if device == "cuda" else self.name
         self.max = torch.amax
         # torch.compile does not see through __getattr__.
         for name in ("abs", "argmax", "argmin", "exp", "log", "mean", "sqrt", "sum"):
@@ -158,6 +178,10 @@ class PyTorch(Peer):
     def wait(self) -> None:
         if self.device == "cuda":
             self.module.cuda.synchronize()
+
+    def capture(self, function: Function, *arrays: Any) -> Function | None:
+        call = functools.partial(self.prepare(function), *arrays)
+        return cuda_graph(call) if self.device == "cuda" else call
 
     def contiguous(self, x: Any) -> Any:
         return x.contiguous()
@@ -190,8 +214,27 @@ class Compiled(PyTorch):
         return lambda *arrays: compiled(self, *arrays)
 
 
+@dataclass
+class Bench:
+    """What a section of compare.py is given."""
+
+    on_gpu: bool
+    peers: list[Peer]
+    only: str
+    build: Path
+    model: Path | None
+
+    def wants(self, name: str) -> bool:
+        return bool(re.search(self.only, name))
+
+    def program(self, name: str) -> Path:
+        if not (self.build / name).exists():
+            raise SystemExit(f"{self.build / name} is not built")
+        return self.build / name
+
+
 def installed(on_gpu: bool, names: Sequence[str] | None = None) -> list[Peer]:
-    """The peers for a kind of device. The first is the one that ratios are quoted against."""
+    """The peers for a kind of device. The first is the plain one, whose code is as ours."""
     device = "cuda" if on_gpu else "cpu"
     choices: list[tuple[str, str, Callable[[], Peer]]] = [
         *([] if on_gpu else [("NumPy", "numpy", Peer)]),

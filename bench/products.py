@@ -1,27 +1,18 @@
-"""Times matrix products beside PyTorch on a GPU, or beside NumPy on a CPU, and prints Markdown tables.
-
-python bench/products.py [WORD ...]    only the workloads whose name has every word
-"""
+"""Matrix products, beside PyTorch on a GPU, and beside NumPy and PyTorch on a CPU."""
 
 from __future__ import annotations
 
+import functools
 import math
-import statistics
-import sys
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from peers import Bench, Compiled, Peer, PyTorch
+from timing import US, Row, Side, in_turns
 
 import cltensor
-
-ROUNDS = 7
-GPU_ROUND, CPU_ROUND = 0.005, 0.15  # seconds
-
-# The threads of NumPy's BLAS spin for a while after a call, on the cores that we need next.
-CPU_PAUSE = 0.15
 
 TOLERANCES = {"float16": 1e-3, "bfloat16": 8e-3, "float32": 1e-5, "float64": 1e-13, "complex64": 1e-5}
 SHORT_NAMES = {"float16": "f16", "bfloat16": "bf16", "float32": "f32", "float64": "f64", "complex64": "c64"}
@@ -122,22 +113,6 @@ AWKWARD = [
 ]
 
 
-@dataclass
-class Side:
-    """One library, ready to compute a workload."""
-
-    step: Callable[[], Any]
-    wait: Callable[[], None]
-
-    def seconds(self, steps: int) -> float:
-        self.wait()
-        start = time.perf_counter()
-        for _ in range(steps):
-            self.step()
-        self.wait()
-        return (time.perf_counter() - start) / steps
-
-
 def ours(product: Product, device: cltensor.Device) -> Side:
     """Also checks rows from both ends of the result against the host's double precision."""
     generator = cltensor.random.default_rng(0, device=device)
@@ -173,81 +148,50 @@ def ours(product: Product, device: cltensor.Device) -> Side:
     return Side(step, lambda: cltensor.wait(device))
 
 
-def pytorch(product: Product) -> Side:
-    import torch
-
+def in_pytorch(product: Product, peer: PyTorch) -> dict[str, Side]:
+    """A bare product is one call of the vendor's library, so only one with more work has other forms."""
+    torch, compiled = peer.module, isinstance(peer, Compiled)
+    if compiled and not product.gelu:
+        return {}
     torch.backends.cuda.matmul.allow_tf32 = bool(product.settings.get("tf32"))
-    operands = product.operands(
-        lambda shape: torch.randn(shape, dtype=getattr(torch, product.dtype), device="cuda")
-    )
-    return Side(lambda: product.compute(torch.nn.functional.gelu, *operands), torch.cuda.synchronize)
+    dtype, gelu = getattr(torch, product.dtype), torch.nn.functional.gelu
+    a, b, bias = product.operands(lambda shape: torch.randn(shape, dtype=dtype, device=peer.device))
+    if compiled:
+        call = functools.partial(peer.prepare(lambda xp, a, b, bias: gelu(a @ b + bias)), a, b, bias)
+        return {peer.name: Side(call, peer.wait)}
+    sides = {peer.name: Side(lambda: product.compute(gelu, a, b, bias), peer.wait)}
+    if product.gelu:
+        sides[peer.built_in_name] = Side(lambda: gelu(torch.addmm(bias, a, b)), peer.wait)
+    return sides
 
 
-def numpy(product: Product) -> Side:
+def in_numpy(product: Product, peer: Peer) -> dict[str, Side]:
     a, b, _ = product.operands(
         lambda shape: np.random.default_rng(0).normal(size=shape).astype(product.dtype)
     )
-    return Side(lambda: a @ b, lambda: None)
+    return {peer.name: Side(lambda: a @ b, peer.wait)}
 
 
-def measure(product: Product, peer: Callable[[Product], Side]) -> tuple[float, float]:
-    """The median seconds of cltensor and of the peer, over rounds that alternate."""
+def measure(product: Product, bench: Bench, group: str) -> Row:
     device = cltensor.open_device(None, **product.settings) if product.settings else cltensor.default_device()
-    sides = [ours(product, device), peer(product)]
-    for side in sides:
-        side.seconds(2)
-    length, pause = (GPU_ROUND, 0) if peer is pytorch else (CPU_ROUND, CPU_PAUSE)
-    steps = max(2, min(100, round(length / sides[1].seconds(2))))
-    times: list[list[float]] = [[], []]
-    for _ in range(ROUNDS):
-        for side, seconds in zip(sides, times, strict=True):
-            time.sleep(pause)
-            seconds.append(side.seconds(steps))
-    return statistics.median(times[0]), statistics.median(times[1])
+    sides = {US: ours(product, device)}
+    for peer in bench.peers:
+        if isinstance(peer, PyTorch):
+            sides |= in_pytorch(product, peer)
+        elif type(peer) is Peer:
+            sides |= in_numpy(product, peer)
+    return Row(product.name, in_turns(sides, bench.on_gpu), group, flops=product.flops)
 
 
-def print_row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
+def large(bench: Bench) -> Iterator[Row]:
+    for product in GPU_WORKLOADS if bench.on_gpu else CPU_WORKLOADS:
+        if bench.wants(product.name):
+            yield measure(product, bench, "" if "matmul" in product.settings else "Matrix products")
 
 
-def print_heading(*cells: str) -> None:
-    print()
-    print_row(*cells)
-    print_row(*["---"] * len(cells))
-
-
-def print_awkward(products: Sequence[Product]) -> None:
-    print_heading("m × k × n", "f32, µs", "× PyTorch", "f16, µs", "× PyTorch")  # noqa: RUF001
-    ratios: dict[str, list[float]] = {"float32": [], "float16": []}
-    for product in products:
-        cells = []
-        for dtype, column in ratios.items():
-            own, other = measure(replace(product, dtype=dtype), pytorch)
-            column.append(other / own)
-            cells += [f"{own * 1e6:.0f}", f"{other / own:.2f}"]
-        print_row(product.shape_name, *cells)
-    means = [f"{statistics.geometric_mean(column):.2f}" for column in ratios.values()]
-    print_row("Geometric mean", "", means[0], "", means[1])
-
-
-def main(words: Sequence[str]) -> None:
-    on_gpu = cltensor.default_device().kind == "gpu"
-    peer = "PyTorch" if on_gpu else "NumPy"
-    print(cltensor.default_device().name)
-    print_heading("m × k × n", "µs", "TFLOP/s", f"{peer}, µs", f"× {peer}")  # noqa: RUF001
-    for product in GPU_WORKLOADS if on_gpu else CPU_WORKLOADS:
-        if all(word in product.name for word in words):
-            own, other = measure(product, pytorch if on_gpu else numpy)
-            rate = product.flops / own / 1e12
-            print_row(
-                product.name, f"{own * 1e6:.0f}", f"{rate:.3g}", f"{other * 1e6:.0f}", f"{other / own:.2f}"
-            )
-    awkward = [
-        product for product in AWKWARD if all(word in f"awkward {product.shape_name}" for word in words)
-    ]
-    if on_gpu and awkward:
-        print_awkward(awkward)
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:])
+def awkward(bench: Bench) -> Iterator[Row]:
+    """They are sized for a GPU."""
+    for dtype in ("float32", "float16") if bench.on_gpu else ():
+        for product in AWKWARD:
+            if bench.wants(product.shape_name):
+                yield measure(replace(product, dtype=dtype), bench, f"Awkward products, {SHORT_NAMES[dtype]}")

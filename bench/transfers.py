@@ -12,6 +12,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from timing import US, in_turns, waited
 
 import cltensor as xp
 
@@ -29,6 +30,14 @@ def seconds(runs: int, *steps: Work) -> float:
     return statistics.median(times[1:])
 
 
+def beside(ours: Work, theirs: Work, torch: Any) -> list[float]:
+    """Our seconds, and PyTorch's if it is there."""
+    sides = {US: waited(ours, xp.wait)}
+    if torch:
+        sides["PyTorch"] = waited(theirs, torch.cuda.synchronize)
+    return list(in_turns(sides, bool(torch)).values())
+
+
 def check(ours: Any, expected: Any) -> None:
     if not np.array_equal(ours, expected):
         raise SystemExit("a transfer gave wrong elements")
@@ -40,12 +49,11 @@ def upload(x: xp.Array, stream: Any = xp) -> None:
     stream.prefetch(x)
 
 
-def large(source: Any, pinned: Any, torch: Any, runs: int) -> None:
+def large(source: Any, pinned: Any, torch: Any) -> None:
     def row(name: str, ours: Work, theirs: Work) -> None:
-        rate = source.nbytes / seconds(runs, ours, xp.wait) / 1e9
+        rate, *peers = (source.nbytes / each / 1e9 for each in beside(ours, theirs, torch))
         line = f"{name:28} {rate:6.1f} GB/s"
-        if torch:
-            peer = source.nbytes / seconds(runs, theirs, torch.cuda.synchronize) / 1e9
+        for peer in peers:
             line += f"   PyTorch {peer:6.1f} GB/s   {rate / peer:5.2f}x"
         print(line)
 
@@ -92,24 +100,23 @@ def overlap(pinned: Any, runs: int) -> None:
 def small(name: str, source: Any, torch: Any) -> None:
     """There, through a kernel, and back."""
     check(np.asarray(-xp.asarray(source)), -source)
-    line = f"{name:28} {seconds(500, lambda: np.asarray(-xp.asarray(source))) * 1e6:6.1f} us"
-    if torch:
-        peer = seconds(500, lambda: (-torch.from_numpy(source).cuda()).cpu())
-        line += f"     PyTorch {peer * 1e6:6.1f} us"
-    print(line)
+    ours, *peers = beside(
+        lambda: np.asarray(-xp.asarray(source)), lambda: (-torch.from_numpy(source).cuda()).cpu(), torch
+    )
+    print(f"{name:28} {ours * 1e6:6.1f} us", *(f"    PyTorch {peer * 1e6:6.1f} us" for peer in peers))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mib", type=int, default=1024, help="the size of the large transfers")
-    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--runs", type=int, default=5, help="of the upload beside kernels")
     options = parser.parse_args()
     device = xp.default_device()
     torch = __import__("torch") if device.kind == "gpu" else None
     source = np.random.default_rng(0).random(options.mib << 18, np.float32)
     pinned = xp.empty_pinned(source.shape)
-    print(f"{device.name}: {options.mib} MiB, median of {options.runs} runs after the first")
-    large(source, pinned, torch, options.runs)
+    print(f"{device.name}: {options.mib} MiB")
+    large(source, pinned, torch)
     small("round trip of one number", source[:1], torch)
     small("round trip of 200 KB", source[:50_000], torch)
     overlap(pinned, options.runs)

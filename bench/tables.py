@@ -1,0 +1,185 @@
+"""The tables of a run, in Markdown. One whose section has no rows raises KeyError."""
+
+from __future__ import annotations
+
+import statistics
+from collections.abc import Callable, Iterable, Sequence
+
+from results import Run
+from timing import US, Row
+
+WORST = 10
+TIMES = "\N{MULTIPLICATION SIGN}"
+
+
+def _table(header: Sequence[str], lines: Iterable[Sequence[str]]) -> str:
+    first, *rest = (f"| {' | '.join(cells)} |" for cells in (header, *lines))
+    return "\n".join([first, "|" + "---|" * len(header), *rest])
+
+
+def _rows(run: Run, section: str) -> list[Row]:
+    if not run.sections.get(section):
+        raise KeyError(section)
+    return run.sections[section]
+
+
+def figure(number: float) -> str:
+    """Three digits, but no more than two decimals."""
+    return f"{number:,.{0 if number >= 99.95 else 1 if number >= 9.995 else 2}f}"
+
+
+def _comparison(rows: list[Row], unit: str, extra: dict[str, Callable[[Row], str]] | None = None) -> str:
+    """A column for each peer's form, with the fastest of each row in bold."""
+    extra = extra or {}
+    sides = list(dict.fromkeys(side for row in rows for side in row.ratios))
+
+    def ratio(row: Row, side: str) -> str:
+        if side not in row.ratios:
+            return ""
+        mark = "**" * (len(row.ratios) > 1 and row.ratios[side] == row.best)
+        return f"{mark}{figure(row.ratios[side])}{mark}"
+
+    def line(row: Row) -> list[str]:
+        ours = row.seconds[US] * 1e3
+        time = figure(ours * 1e3) if unit == "µs" else f"{ours:.3f}" if ours < 1 else figure(ours)
+        name = f"`{row.name}`" if "*" in row.name else row.name
+        return [name, time, *(ratio(row, side) for side in sides), *(cell(row) for cell in extra.values())]
+
+    return _table(["Work", unit, *(f"{TIMES} {side}" for side in sides), *extra], map(line, rows))
+
+
+def _groups(rows: Iterable[Row]) -> dict[str, list[Row]]:
+    groups: dict[str, list[Row]] = {}
+    for row in rows:
+        if row.group:
+            groups.setdefault(row.group, []).append(row)
+    return groups
+
+
+def _losses(rows: list[Row]) -> str:
+    return f"{sum(row.best < 1 for row in rows)} of {len(rows)}"
+
+
+def _spread(ratios: list[float]) -> str:
+    bounds = f" ({figure(min(ratios))} to {figure(max(ratios))})" if len(ratios) > 1 else ""
+    return figure(statistics.median(ratios)) + bounds
+
+
+def summary(run: Run) -> str:
+    _rows(run, "operations")
+    groups = _groups(row for section in TABLES for row in run.sections.get(section, []))
+    lines = [
+        [
+            group,
+            next(iter(rows[0].ratios)),
+            _spread([row.plain for row in rows]),
+            _spread([row.best for row in rows]),
+            _losses(rows),
+        ]
+        for group, rows in groups.items()
+    ]
+    return _table([run.title, "Plain peer", f"{TIMES} plain", f"{TIMES} best", "Losses to the best"], lines)
+
+
+def setup(run: Run) -> str:
+    versions = ", ".join(f"{name} {version}" for name, version in sorted(run.versions.items()))
+    return f"{run.title}, driver {run.driver}. {versions}."
+
+
+def _bandwidth(run: Run) -> float:
+    row = _rows(run, "copy")[0]
+    return row.bytes / min(row.seconds.values())
+
+
+def copy(run: Run) -> str:
+    return f"A copy moves {_bandwidth(run) / 1e9:,.0f} GB/s."
+
+
+def _first_times(run: Run) -> dict[str, str]:
+    return {
+        row.name: "; ".join(f"{each * 1e3:,.0f}" for each in row.seconds.values())
+        for row in _rows(run, "first")
+    }
+
+
+def first(run: Run) -> str:
+    return _table(["Work", "First, ms: cold; warm"], _first_times(run).items())
+
+
+def operations(run: Run) -> str:
+    extra: dict[str, Callable[[Row], str]] = {}
+    if run.sections.get("copy"):
+        extra["Of a copy"] = lambda row: f"{row.bytes / row.seconds[US] / _bandwidth(run):.0%}"
+    if run.sections.get("first"):
+        extra["First, ms: cold; warm"] = lambda row: _first_times(run).get(row.name, "")
+    return _comparison(_rows(run, "operations"), "ms", extra)
+
+
+def sweep(run: Run) -> str:
+    rows = sorted(_rows(run, "sweep"), key=lambda row: row.best)
+    return (
+        f"Against the fastest peer the median ratio is {_spread([row.best for row in rows])}, and "
+        f"{_losses(rows)} lose. The worst:\n\n{_comparison(rows[:WORST], 'ms')}"
+    )
+
+
+def from_c(run: Run) -> str:
+    return _table(["From C", "µs"], ([row.name, figure(row.seconds[US] * 1e6)] for row in _rows(run, "c")))
+
+
+def products(run: Run) -> str:
+    rate = {"TFLOP/s": lambda row: f"{row.flops / row.seconds[US] / 1e12:.3g}"}
+    return _comparison(_rows(run, "products"), "µs", rate)
+
+
+def awkward_products(run: Run) -> str:
+    """The types side by side. A row's name is its type, a comma and its shape."""
+    columns = list(_groups(_rows(run, "awkward-products")).values())
+    header, totals = [f"m {TIMES} k {TIMES} n"], [["Median"], ["Geometric mean"], ["Losses"]]
+    for rows in columns:
+        header += [f"{rows[0].name.partition(', ')[0]}, µs", f"{TIMES} {' or '.join(rows[0].ratios)}"]
+        ratios = [row.best for row in rows]
+        cells = figure(statistics.median(ratios)), figure(statistics.geometric_mean(ratios)), _losses(rows)
+        for total, cell in zip(totals, cells, strict=True):
+            total += ["", cell]
+    lines = [
+        [
+            rows[0].name.partition(", ")[2],
+            *(figure(x) for row in rows for x in (row.seconds[US] * 1e6, row.best)),
+        ]
+        for rows in zip(*columns, strict=False)
+    ]
+    return _table(header, lines + totals)
+
+
+def gpt2(run: Run) -> str:
+    rows = _rows(run, "gpt2")
+    header = [run.title, *(cell for row in rows for cell in (f"{row.name}, ms a token", "Over ours"))]
+    lines = [
+        [
+            side,
+            *(
+                figure(x)
+                for row in rows
+                for x in (row.seconds[side] * 1e3, row.seconds[side] / row.seconds[US])
+            ),
+        ]
+        for side in rows[0].seconds
+    ]
+    return _table(header, lines)
+
+
+# The summary has its lines in this order.
+TABLES: dict[str, Callable[[Run], str]] = {
+    "summary": summary,
+    "setup": setup,
+    "copy": copy,
+    "first": first,
+    "operations": operations,
+    "sweep": sweep,
+    "products": products,
+    "awkward-products": awkward_products,
+    "python": lambda run: _comparison(_rows(run, "python"), "µs"),
+    "c": from_c,
+    "gpt2": gpt2,
+}
