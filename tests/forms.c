@@ -111,7 +111,8 @@ TEST_SCHEDULES(a_write_at_odd_offsets_changes_only_its_region)
 TEST_SCHEDULES(softmax_is_one_kernel_for_rows_of_any_length)
 {
     int64_t units = (int64_t)clt_device_number(clt_device_of(s), CLT_DEVICE_COMPUTE_UNITS);
-    const int64_t shapes[][2] = {{50, 7}, {9, 1001}, {2, 16000}, {2 * units, 40001}};
+    const int64_t shapes[][2] = {{50, 7},           {9, 1001},         {2, 16000},
+                                 {2 * units, 4099}, {2 * units, 5999}, {2 * units, 40001}};
     for (int c = 0; c < COUNT_OF(shapes); c++) {
         int64_t length = shapes[c][1], size = shapes[c][0] * length;
         double *expected = malloc((size_t)size * sizeof *expected);

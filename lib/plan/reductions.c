@@ -147,6 +147,15 @@ static bool narrow_few_columns(struct plan *plan, const struct term *leader)
     return true;
 }
 
+/* A bound on a member's steps where each takes registers, so that fewer groups run at a time. From 4 on there
+ * are three for each power of two: 5, 6, 8, 10, 12, 16 and so on. */
+static int64_t kept_steps(const struct plan *plan)
+{
+    int64_t steps = divide_up(plan->steps, plan->description.team), whole = power_of_two_up(steps);
+    int64_t eighths = divide_up(8 * steps, whole);
+    return whole >= 8 && eighths <= 6 ? whole / 8 * eighths : whole;
+}
+
 static void schedule_gpu_rows(struct plan *plan, const struct term *leader)
 {
     struct description *description = &plan->description;
@@ -164,7 +173,7 @@ static void schedule_gpu_rows(struct plan *plan, const struct term *leader)
     int64_t each = power_of_two_up(divide_up(plan->steps, description->team));
     if (each <= unrolled_steps(plan) && !plan->draft->serial_count &&
         (plan->draft->feeds_back || !plan->pacer)) {
-        description->step_bound = (uint16_t)each;
+        description->step_bound = (uint16_t)(plan->draft->feeds_back ? kept_steps(plan) : each);
     } else if (!plan->draft->feeds_back) {
         /* Down columns each part writes a whole row of results, so take fewer where memory is the limit. */
         bool streams_columns = !description->lanes_on_rows && !is_shared(plan, leader) &&
