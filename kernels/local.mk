@@ -36,9 +36,16 @@ kernels = \
 	kernels/scan/combine.cl \
 	kernels/scan/lines.cl \
 	kernels/scan/nvidia.cl \
-	kernels/scan/runs.cl \
 	kernels/scan/tile.cl \
 	kernels/scan/tiles.cl \
+	kernels/scatter/batch.cl \
+	kernels/scatter/fixed_point.cl \
+	kernels/scatter/in_order.cl \
+	kernels/scatter/last.cl \
+	kernels/scatter/local_sums.cl \
+	kernels/scatter/runs.cl \
+	kernels/scatter/sums.cl \
+	kernels/scatter/table.cl \
 	kernels/search.cl \
 	kernels/sort/keys.cl \
 	kernels/sort/rank.cl \

@@ -101,6 +101,19 @@ WORKLOAD(a_bad_index_stays_reported_and_a_good_one_does_not_become_bad, NO_CACHE
     REQUIRE(status != CLT_OK);
 }
 
+WORKLOAD(a_scatter_that_fails_has_not_happened, NO_CACHE)
+{
+    clt_tensor *x = RAMP(s, CLT_DIMS(4)), *rows = RAMP(s, CLT_DIMS(3, 8)), *values = RAMP(s, CLT_DIMS(3)),
+               *by;
+    STEP(s, by = clt_from_host(s, CLT_I32, CLT_DIMS(3), (int32_t[]){2, 0, 2}));
+    STEP(s, clt_add_at(s, x, CLT_SUBSCRIPTS(CLT_BY(by)), values));
+    EXPECT(s, x, ramp(i) + (i == 0 ? ramp(1) : i == 2 ? ramp(0) + ramp(2) : 0));
+    STEP(s, clt_index_put(s, x, CLT_SUBSCRIPTS(CLT_BY(by)), values));
+    EXPECT(s, x, ramp(i ? i : 1));
+    STEP(s, clt_add_at(s, rows, CLT_SUBSCRIPTS(CLT_BY(by)), rows));
+    EXPECT(s, rows, ramp(i) + (i < 8 ? ramp(i + 8) : i < 16 ? 0 : ramp(i - 16) + ramp(i)));
+}
+
 WORKLOAD(a_scan_a_sort_and_a_result_of_unknown_size, NO_CACHE)
 {
     clt_tensor *x = RAMP(s, CLT_DIMS(17)), *places;

@@ -139,8 +139,8 @@ POOR_ROUTINE_TEST(sorts_fit_local_memory, "sort_tiny_rows;sort_rows;move_chunks"
 }
 
 POOR_ROUTINE_TEST(counting_and_searching_fit_local_memory,
-                  "count_true;list_true;count_alone;launch search;sum_chunks",
-                  "count_true;list_true;count_in_group;count_everywhere;launch search;sum_chunks")
+                  "count_true;list_true;count_alone;launch search;add_in_order",
+                  "count_true;list_true;count_in_group;count_everywhere;launch search;add_in_group")
 {
     clt_tensor *x = ramp_of(s, CLT_I64, CLT_DIMS(1700));
     ASSERT_EACH(s, clt_nonzero(s, x), 0, i + 1 + i / 16); /* NOLINT(bugprone-integer-division) */
@@ -172,6 +172,22 @@ TEST(a_draw_may_be_a_tensor)
                                      CLT_U32, CLT_DIMS(2)),
                   0x6627e8d5, 0xe169c58d);
     close_poor(s, "");
+}
+
+POOR_TEST(scatters_need_no_double_and_fit_local_memory, "put_in_order;add_in_order;sum_rows;list_bins",
+          "settle_claims;add_in_group;add_large_terms;sum_rows;list_bins")
+{
+    clt_tensor *by = ramp_of(s, CLT_I64, CLT_DIMS(1700)), *values = ramp_of(s, CLT_F32, CLT_DIMS(1700));
+    /* The most places that local memory holds, and one more. */
+    for (int64_t places = 1008; places <= 1009; places++)
+        ASSERT_EACH(s, clt_bincount(s, by, values, places), 0, i < 17 ? 100 * i : 0);
+    clt_tensor *x = ramp_of(s, CLT_F32, CLT_DIMS(17));
+    clt_index_put(s, x, CLT_SUBSCRIPTS(CLT_BY(by)), values);
+    ASSERT_EACH(s, x, 0, i);
+    ASSERT_EACH(s, clt_histogram(s, values, x, values), 0, 100 * (i < 15 ? i : 31));
+    x = ramp_of(s, CLT_F32, CLT_DIMS(17, 17));
+    clt_add_at(s, x, CLT_SUBSCRIPTS(CLT_BY(by)), ramp_of(s, CLT_F32, CLT_DIMS(1700, 17)));
+    ASSERT_EACH(s, x, 0, 101 * ramp(i));
 }
 
 static void check_product(clt_scope *s, int64_t m, int64_t k, int64_t n)

@@ -3,35 +3,37 @@
 
 #include <stdlib.h>
 
+#include "base/dtype.h"
 #include "ops/scatter.h"
 
-/* Writes and adds `count` rows of small integers to random ones of `rows`. */
-static void check_rows(clt_scope *s, int64_t rows, int64_t width, int64_t count)
+/* Writes and adds `count` rows of small integers to random ones of `rows`, or of `hot` of those. */
+static void check_rows(clt_scope *s, clt_dtype dtype, int64_t rows, int64_t width, int64_t count, int64_t hot)
 {
-    size_t size = (size_t)(rows * width), terms = (size_t)(count * width);
+    int64_t scalars = width * (has_kind(dtype, KIND_COMPLEX) ? 2 : 1);
+    size_t size = (size_t)(rows * scalars), terms = (size_t)(count * scalars);
     double *last = calloc(size, sizeof *last), *sums = calloc(size, sizeof *sums);
     double *values = calloc(terms, sizeof *values);
     int64_t *indices = calloc((size_t)count, sizeof *indices);
     for (size_t i = 0; i < size; i++)
-        last[i] = sums[i] = (double)i;
+        last[i] = sums[i] = (double)(i % 11);
+    clt_tensor *x = tensor_of(s, dtype, CLT_DIMS(rows, width), size, last), *y = clt_copy(s, x);
+    clt_eval(s, y);
 
     uint64_t seed = terms;
     for (int64_t i = 0; i < count; i++) {
-        indices[i] = random_between(&seed, -rows, rows - 1);
-        for (int64_t column = 0; column < width; column++) {
-            int64_t at = (indices[i] + rows) % rows * width + column;
-            last[at] = values[i * width + column] = (double)random_between(&seed, -9, 9);
+        indices[i] = random_between(&seed, -hot, hot - 1) * (rows / hot);
+        for (int64_t column = 0; column < scalars; column++) {
+            int64_t at = (indices[i] + rows) % rows * scalars + column;
+            last[at] = values[i * scalars + column] = (double)random_between(&seed, -4, 4);
             sums[at] += last[at];
         }
     }
     clt_tensor *by = clt_from_host(s, CLT_I64, CLT_DIMS(count), indices);
-    clt_tensor *value = tensor_of(s, CLT_F32, CLT_DIMS(count, width), terms, values);
-    clt_tensor *x = counting(s, CLT_F32, CLT_DIMS(rows, width), 0);
+    clt_tensor *value = tensor_of(s, dtype, CLT_DIMS(count, width), terms, values);
     clt_index_put(s, x, CLT_SUBSCRIPTS(CLT_BY(by)), value);
     ASSERT_ARRAY(s, x, 0, size, last);
-    x = counting(s, CLT_F32, CLT_DIMS(rows, width), 0);
-    clt_add_at(s, x, CLT_SUBSCRIPTS(CLT_BY(by)), value);
-    ASSERT_ARRAY(s, x, 0, size, sums);
+    clt_add_at(s, y, CLT_SUBSCRIPTS(CLT_BY(by)), value);
+    ASSERT_ARRAY(s, y, 0, size, sums);
 
     free(last);
     free(sums);
@@ -42,32 +44,196 @@ static void check_rows(clt_scope *s, int64_t rows, int64_t width, int64_t count)
 
 TEST_SCHEDULES(repeated_elements_take_the_last_value_or_the_sum)
 {
-    /* Runs within a chunk, across chunks, and across chunks of chunks; keys of one, two and three digits. */
-    check_rows(s, 200, 1, 33);
-    check_rows(s, 3, 1, 1025);
-    check_rows(s, 1, 1, 70000);
-    check_rows(s, 256, 1, 70000);
-    check_rows(s, 70000, 1, 70000);
+    /* Tables in one part and in several, in local memory and not, and too large for one core or window. */
+    check_rows(s, CLT_F32, 200, 1, 33, 200);
+    check_rows(s, CLT_F32, 3, 1, 1025, 3);
+    check_rows(s, CLT_F32, 1, 1, 70000, 1);
+    check_rows(s, CLT_F32, 256, 1, 70000, 256);
+    check_rows(s, CLT_F32, 70000, 1, 200000, 70000);
+    check_rows(s, CLT_F32, 70000, 1, 70000, 2);
+    check_rows(s, CLT_F32, 2200000, 1, 300000, 2200000);
+    check_rows(s, CLT_F32, 5, 3, 1100, 5);
 }
 
 TEST_SCHEDULES(repeated_rows_take_the_last_value_or_the_sum)
 {
-    check_rows(s, 5, 3, 1100);
-    check_rows(s, 4, 1030, 70);
+    /* Runs within a chunk, across chunks, and across chunks of chunks. */
+    check_rows(s, CLT_F32, 4, 1030, 70, 4);
+    check_rows(s, CLT_F32, 100, 32, 70, 100);
+    check_rows(s, CLT_F32, 3, 9, 5000, 3);
+    check_rows(s, CLT_F32, 50, 8, 70000, 50);
 }
 
-TEST_SCHEDULES(one_long_run_is_summed_accurately)
+TEST_SCHEDULES(a_few_of_many_places_take_the_last_value_or_the_sum)
+{
+    check_rows(s, CLT_F32, 100000, 1, 1100, 3);
+    check_rows(s, CLT_F32, 100000, 1, 1100, 1000);
+    check_rows(s, CLT_F32, 1000, 9, 70, 10);
+    check_rows(s, CLT_F32, 10000, 9, 70, 10);
+}
+
+TEST_SCHEDULES(types_of_each_size_and_kind_are_scattered)
+{
+    const clt_dtype dtypes[] = {CLT_I8, CLT_I32, CLT_I64, CLT_F16, CLT_F64, CLT_C64};
+    for (int i = 0; i < COUNT_OF(dtypes) && has_dtype(s, dtypes[i]); i++) {
+        check_rows(s, dtypes[i], 50, 1, 300, 50);
+        check_rows(s, dtypes[i], 11000, 1, 9000, 11000);
+        if (dtypes[i] == CLT_F16 || test_scale() > 1)
+            check_rows(s, dtypes[i], 9, 16, 70, 9);
+    }
+}
+
+static clt_tensor *sums_of(clt_scope *s, int64_t size, clt_tensor *offsets, clt_tensor *value)
+{
+    struct view anywhere = {.rank = 1, .axes = {{clt_size_of(offsets), 0}}};
+    return OPERATION(s, clt__scatter_sums(s, size, &anywhere, offsets, value, SLICES_APART), offsets, value);
+}
+
+/* Numbers of places whose sums are taken in local memory, in a table in global memory, and by sorting. */
+static const int64_t every_way[] = {8, 5000, 1 << 23};
+
+/* The first `count` sums, where each of them gets `each` of the terms in turn. */
+static clt_tensor *sums_in_turn(clt_scope *s, int64_t places, clt_tensor *terms, int64_t count)
+{
+    int64_t each = clt_size_of(terms) / count;
+    clt_tensor *offsets =
+        clt_floor_divide(s, clt_arange_int(s, CLT_I64, 0, count * each, 1), clt_int(s, each));
+    return clt_slice(s, sums_of(s, places, offsets, terms), 0, 0, count, 1);
+}
+
+TEST_SCHEDULES(long_sums_are_accurate_whatever_their_magnitudes)
 {
     enum {
-        COUNT = 1 << 18
+        EACH = 1 << 16
     };
-    static float tenths[COUNT];
-    static int64_t zeros[COUNT];
-    for (int i = 0; i < COUNT; i++)
-        tenths[i] = 0.1F;
-    clt_tensor *x = VECTOR(s, CLT_F32, 0, 5), *by = clt_from_host(s, CLT_I64, CLT_DIMS(COUNT), zeros);
-    clt_add_at(s, x, CLT_SUBSCRIPTS(CLT_BY(by)), clt_from_host(s, CLT_F32, CLT_DIMS(COUNT), tenths));
-    ASSERT_CLOSE(s, x, 2e-6, (double)0.1F * COUNT, 5);
+    /* Equal terms; one that dwarfs the others, whose sum still counts; and the ends of the range. */
+    const float firsts[] = {0.1F, 1, 3e33F, 1e-37F}, others[] = {0.1F, 1e-9F, 3e33F, 1e-37F};
+    static float terms[COUNT_OF(firsts)][EACH];
+    double expected[COUNT_OF(firsts)];
+    for (int sum = 0; sum < COUNT_OF(firsts); sum++) {
+        for (int i = 0; i < EACH; i++)
+            terms[sum][i] = i ? others[sum] : firsts[sum];
+        expected[sum] = firsts[sum] + (double)others[sum] * (EACH - 1);
+    }
+    clt_tensor *values = clt_from_host(s, CLT_F32, CLT_DIMS(COUNT_OF(firsts) * EACH), terms);
+    for (int way = 0; way < COUNT_OF(every_way); way++)
+        ASSERT_ARRAY(s, sums_in_turn(s, every_way[way], values, COUNT_OF(firsts)), 2e-6, COUNT_OF(firsts),
+                     expected);
+}
+
+TEST_SCHEDULES(f64_sums_keep_their_precision)
+{
+    if (!has_dtype(s, CLT_F64))
+        return;
+    static double terms[2][4096];
+    for (int i = 0; i < 4096; i++) {
+        terms[0][i] = i ? 0x1p-60 : 1;
+        terms[1][i] = 0.1e300;
+    }
+    clt_tensor *values = clt_from_host(s, CLT_F64, CLT_DIMS(2 * 4096), terms);
+    for (int way = 0; way < 2; way++)
+        ASSERT_CLOSE(s, sums_in_turn(s, every_way[way], values, 2), 3e-16, 1 + 4095 * 0x1p-60,
+                     4096 * 0.1e300);
+}
+
+TEST_SCHEDULES(terms_that_are_not_finite_reach_only_their_own_sums)
+{
+    enum {
+        EACH = 200
+    };
+    const float pairs[][2] = {{INFINITY, 1}, {-INFINITY, -INFINITY}, {INFINITY, -INFINITY},
+                              {5, NAN},      {3e38F, 3e38F},         {2, 3}};
+    static float terms[COUNT_OF(pairs)][EACH];
+    for (int sum = 0; sum < COUNT_OF(pairs); sum++) {
+        terms[sum][3] = pairs[sum][0];
+        terms[sum][150] = pairs[sum][1];
+    }
+    clt_tensor *values = clt_from_host(s, CLT_F32, CLT_DIMS(COUNT_OF(pairs) * EACH), terms);
+    for (int way = 0; way < COUNT_OF(every_way); way++)
+        ASSERT_VALUES(s, sums_in_turn(s, every_way[way], values, COUNT_OF(pairs)), INFINITY, -INFINITY, NAN,
+                      NAN, INFINITY, 5);
+}
+
+TEST_SCHEDULES(sums_have_the_same_bits_on_every_run)
+{
+    clt_tensor *values = clt_exp(s, clt_random_normal(s, 1, 0, CLT_F32, CLT_DIMS(100000), 0, 8));
+    for (int way = 0; way < 2; way++) {
+        float first[8];
+        clt_read(s, sums_in_turn(s, every_way[way], values, 8), first, sizeof first);
+        for (int run = 0; run < 5; run++)
+            ASSERT_BYTES(s, sums_in_turn(s, every_way[way], values, 8), first, sizeof first);
+    }
+}
+
+TEST_SCOPE(elements_that_are_not_named_keep_their_bits)
+{
+    const uint32_t negative_zero = 0x80000000, marked_nan = 0x7fc00123, one = 0x3f800000, three = 0x40400000;
+    clt_tensor *x = clt_from_host(s, CLT_F32, CLT_DIMS(3), (uint32_t[]){negative_zero, one, marked_nan});
+    clt_add_at(s, x, CLT_SUBSCRIPTS(CLT_BY(VECTOR(s, CLT_I64, 1, 1))), clt_float(s, 1));
+    ASSERT_ELEMENTS(s, x, uint32_t, negative_zero, three, marked_nan);
+}
+
+TEST_SCOPE(true_stays_true_however_often_it_is_added)
+{
+    clt_tensor *x = VECTOR(s, CLT_BOOL, 0, 0, 1);
+    clt_add_at(s, x, CLT_SUBSCRIPTS(CLT_BY(clt_zeros(s, CLT_I64, CLT_DIMS(256)))), clt_bool(s, true));
+    ASSERT_VALUES(s, x, 1, 0, 1);
+}
+
+TEST_SCOPE(a_view_with_gaps_leaves_them_alone)
+{
+    clt_tensor *base = counting(s, CLT_F32, CLT_DIMS(7), 0), *before = clt_copy(s, base);
+    clt_tensor *x = clt_slice(s, base, 0, 5, 0, -2), *by = VECTOR(s, CLT_I64, 2, 0, 2);
+    clt_add_at(s, x, CLT_SUBSCRIPTS(CLT_BY(by)), VECTOR(s, CLT_F32, 10, 20, 30));
+    ASSERT_VALUES(s, base, 0, 41, 2, 3, 4, 25, 6);
+    clt_index_put(s, x, CLT_SUBSCRIPTS(CLT_BY(by)), VECTOR(s, CLT_F32, 10, 20, 30));
+    ASSERT_VALUES(s, base, 0, 30, 2, 3, 4, 20, 6);
+    ASSERT_VALUES(s, before, 0, 1, 2, 3, 4, 5, 6);
+}
+
+TEST_SCOPE(new_sums_are_pending_and_do_not_wait)
+{
+    clt_tensor *indices = VECTOR(s, CLT_I32, 2, -1, 0, 2), *value = VECTOR(s, CLT_F32, 1, 2, 3, 4);
+    clt_tensor *offsets = OPERATION(s, clt__index_offsets(s, indices, (struct axis){4, 1}), indices);
+    clt_tensor *sums = sums_of(s, 4, offsets, value);
+    ck_assert_uint_eq(clt_counter(s, CLT_LAUNCHES), 0);
+    clt_eval(s, sums);
+    ck_assert_uint_eq(clt_counter(s, CLT_DOWNLOAD_BYTES), 0);
+    ASSERT_VALUES(s, sums, 3, 0, 5, 2);
+}
+
+TEST_SCOPE(a_bad_index_fails_what_depends_on_new_sums)
+{
+    clt_tensor *indices = VECTOR(s, CLT_I32, 1, 9999999), *value = VECTOR(s, CLT_F32, 1, 2);
+    for (int way = 0; way < COUNT_OF(every_way); way++) {
+        struct axis axis = {every_way[way], 1};
+        clt_tensor *sums =
+            sums_of(s, axis.size, OPERATION(s, clt__index_offsets(s, indices, axis), indices), value);
+        clt_eval(s, sums);
+        ASSERT_OK(s);
+        clt_item(s, clt_sum(s, sums, CLT_ALL_AXES, false));
+        ASSERT_ERROR(s, CLT_INDEX_ERROR, "index 9999999");
+    }
+}
+
+TEST_SCOPE(new_sums_take_slices_that_overlap)
+{
+    struct view windows = {.rank = 2, .offset = 1, .axes = {{3, 0}, {8, 1}}};
+    clt_tensor *starts = TENSOR(s, CLT_I64, CLT_DIMS(3, 1), 0, 2, 0), *one = VECTOR(s, CLT_F32, 1);
+    ASSERT_VALUES(s, OPERATION(s, clt__scatter_sums(s, 12, &windows, starts, one, SLICES_OVERLAP), starts), 0,
+                  2, 2, 3, 3, 3, 3, 3, 3, 1, 1, 0);
+}
+
+TEST_SCHEDULES(a_table_takes_few_launches)
+{
+    clt_tensor *x = counting(s, CLT_F32, CLT_DIMS(20000), 0),
+               *values = counting(s, CLT_F32, CLT_DIMS(20000), 0);
+    clt_tensor *by = counting(s, CLT_I64, CLT_DIMS(20000), 0);
+    clt_index_put(s, x, CLT_SUBSCRIPTS(CLT_BY(by)), values);
+    uint64_t launches = clt_counter(s, CLT_LAUNCHES);
+    ck_assert_uint_le(launches, mode == MODE_CPU ? 2 : 4);
+    clt_add_at(s, x, CLT_SUBSCRIPTS(CLT_BY(by)), values);
+    ck_assert_uint_le(clt_counter(s, CLT_LAUNCHES) - launches, mode == MODE_CPU ? 3 : 7);
 }
 
 TEST_SCOPE(half_types_round_once)
@@ -114,13 +280,16 @@ TEST_SCOPE(one_value_for_all_needs_no_sort)
     ck_assert_uint_le(clt_counter(s, CLT_LAUNCHES), 3);
 }
 
-TEST_SCOPE(a_bad_index_is_reported)
+TEST_SCOPE(a_bad_index_fails_a_write_at_the_call_and_changes_nothing)
 {
-    clt_tensor *x = VECTOR(s, CLT_F32, 1, 2);
-    float read[2];
-    clt_add_at(s, x, CLT_SUBSCRIPTS(CLT_BY(VECTOR(s, CLT_I64, 0, 7, 0))), VECTOR(s, CLT_F32, 1, 2, 3));
-    clt_read(s, x, read, sizeof read);
-    ASSERT_ERROR(s, CLT_INDEX_ERROR, "index 7");
+    const clt_dims shapes[] = {CLT_DIMS(2, 1), CLT_DIMS(2, 8), CLT_DIMS(9000, 1)};
+    clt_tensor *by = VECTOR(s, CLT_I32, 0, 9000, 0), *value = TENSOR(s, CLT_F32, CLT_DIMS(3, 1), 1, 2, 3);
+    for (int i = 0; i < 2 * COUNT_OF(shapes); i++) {
+        clt_tensor *x = counting(s, CLT_F32, shapes[i / 2], 5);
+        (i % 2 ? clt_add_at : clt_index_put)(s, x, CLT_SUBSCRIPTS(CLT_BY(by)), value);
+        ASSERT_ERROR(s, CLT_INDEX_ERROR, "index 9000");
+        ck_assert_double_eq(clt_item(s, clt_select(s, clt_ravel(s, x), 0, 0)), 5);
+    }
 }
 
 TEST_SCOPE(the_cost_follows_the_indices)

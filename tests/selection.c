@@ -135,3 +135,53 @@ TEST_SCOPE(bad_counts_are_refused)
     ck_assert_int_ne(clt_error(s), CLT_OK);
     clt_clear_error(s);
 }
+
+/* Each edge and its neighbours in the type, and what lies outside, against a scan of the edges. */
+static void check_bins(clt_scope *s, clt_dtype dtype, int count, const double *edges)
+{
+    double values[3 * 101 + 3] = {NAN, INFINITY, -INFINITY}, counts[100] = {0}, sums[100] = {0};
+    int size = dtype == CLT_F32 ? 3 : 0;
+    for (int i = 0; i <= count; i++)
+        for (int side = -1; side <= 1; side++)
+            values[size++] = dtype == CLT_F32 && side ? nextafterf((float)edges[i], (float)side * INFINITY)
+                                                      : edges[i] + side;
+    for (int i = 0; i < size; i++)
+        for (int bin = 0; bin < count; bin++)
+            if (edges[bin] <= values[i] &&
+                (values[i] < edges[bin + 1] || (bin == count - 1 && values[i] == edges[count]))) {
+                counts[bin]++;
+                sums[bin] += i;
+            }
+    clt_tensor *x = tensor_of(s, dtype, CLT_ALL_AXES, (size_t)size, values);
+    clt_tensor *at = tensor_of(s, dtype, CLT_ALL_AXES, (size_t)count + 1, edges);
+    ASSERT_ARRAY(s, clt_histogram(s, x, at, NULL), 0, (size_t)count, counts);
+    ASSERT_ARRAY(s, clt_histogram(s, x, at, counting(s, CLT_F32, CLT_DIMS(size), 0)), 0, (size_t)count, sums);
+}
+
+TEST_SCHEDULES(a_histogram_is_exact_at_its_edges_whether_or_not_its_bins_are_equal)
+{
+    double tenths[101], squares[101], large[101];
+    for (int i = 0; i <= 100; i++) {
+        tenths[i] = (float)(0.1 * i - 3.3);
+        squares[i] = i * i;
+        large[i] = 0x1p52 + 3 * i;
+    }
+    check_bins(s, CLT_F32, 100, tenths);
+    check_bins(s, CLT_F32, 100, squares);
+    check_bins(s, CLT_F32, 4, (double[]){1, 1, 2, 3, 3});
+    check_bins(s, CLT_F32, 1, (double[]){2, 2});
+    check_bins(s, CLT_F32, 3, (double[]){-INFINITY, -1, 1, INFINITY});
+    check_bins(s, CLT_F32, 2, (double[]){-0x1.8p127, 1, 0x1.8p127});
+    check_bins(s, CLT_I64, 100, large);
+    check_bins(s, CLT_I8, 2, (double[]){-127, 0, 126});
+}
+
+TEST_SCHEDULES(a_histogram_needs_no_search_and_no_sort)
+{
+    clt_tensor *x = counting(s, CLT_F32, CLT_DIMS(100000), 0), *edges = VECTOR(s, CLT_F32, 0, 4, 8);
+    ASSERT_VALUES(s, clt_histogram(s, x, edges, NULL), 4, 5);
+    ck_assert_uint_le(clt_counter(s, CLT_LAUNCHES), 3);
+    ck_assert_uint_lt(clt_counter(s, CLT_WRITTEN_BYTES), 1000);
+    ASSERT_VALUES(s, clt_histogram(s, x, edges, x), 6, 30);
+    ck_assert_uint_le(clt_counter(s, CLT_LAUNCHES), 3 + 5);
+}

@@ -1,9 +1,11 @@
-/* clt_bincount: a histogram for plain counts, and a scatter for weights, whose sums must not depend on
- * timing. */
+/* clt_bincount: a histogram for plain counts, and a scatter for weights. */
+#include "ops/bincount.h"
+
 #include <inttypes.h>
 
 #include "base/numbers.h"
 #include "ops/promote.h"
+#include "ops/reductions.h"
 #include "ops/scatter.h"
 #include "routines/count.h"
 
@@ -27,23 +29,21 @@ static int64_t needed_bins(clt_scope *s, clt_tensor *x)
     return -1;
 }
 
-static clt_tensor *count(clt_scope *s, clt_tensor *x, int64_t bins)
+clt_tensor *clt__count_bins(clt_scope *s, clt_tensor *x, clt_tensor *edges, int64_t bins)
 {
-    if (x->size == 0 || clt__checked_size(s, CLT_I64, CLT_DIMS(bins)) < 0)
+    if (clt_size_of(x) == 0 || clt__checked_size(s, CLT_I64, CLT_DIMS(bins)) < 0)
         return clt_zeros(s, CLT_I64, CLT_DIMS(bins));
     clt_dims shape = CLT_DIMS(clt__histogram_parts(clt__target(s), x->size, bins), bins);
-    clt_tensor *parts = clt__routine(s, &clt__histogram_routine, CLT_U32, shape, 1, &x, NULL, 0);
+    clt_tensor *parts = clt__routine(s, &clt__histogram_routine, CLT_U32, shape, edges ? 2 : 1,
+                                     (clt_tensor *[]){x, edges}, NULL, 0);
     return clt_sum_as(s, parts, CLT_DIMS(0), CLT_I64, false);
 }
 
-static clt_tensor *weigh(clt_scope *s, clt_tensor *x, clt_tensor *weights, int64_t bins)
+clt_tensor *clt__weigh_bins(clt_scope *s, clt_tensor *x, clt_tensor *weights, int64_t bins)
 {
-    /* A sum over no axis only widens. */
-    weights = clt_sum(s, weights, CLT_NO_DIMS, false);
-    clt_tensor *sums = clt_zeros(s, clt_dtype_of(weights), CLT_DIMS(bins));
-    struct view anywhere = {.rank = 1, .axes = {{x->size, 0}}};
-    clt__scatter_add(s, sums, &anywhere, clt__convert(s, x, CLT_I64), weights);
-    return sums;
+    weights = weights ? clt__convert(s, weights, total_type(weights->dtype)) : NULL;
+    struct view anywhere = {.rank = 1, .axes = {{clt_size_of(x), 0}}};
+    return clt__scatter_sums(s, bins, &anywhere, clt__convert(s, x, CLT_I64), weights, SLICES_APART);
 }
 
 static clt_tensor *bincount(clt_scope *s, clt_tensor *x, clt_tensor *weights, int64_t minlength)
@@ -62,7 +62,7 @@ static clt_tensor *bincount(clt_scope *s, clt_tensor *x, clt_tensor *weights, in
     if (bins < 0)
         return NULL;
     bins = larger(bins, minlength);
-    return weights ? weigh(s, x, weights, bins) : count(s, x, bins);
+    return weights ? clt__weigh_bins(s, x, weights, bins) : clt__count_bins(s, x, NULL, bins);
 }
 
 clt_tensor *clt_bincount(clt_scope *s, clt_tensor *x, clt_tensor *weights, int64_t minlength)

@@ -3,10 +3,12 @@
 #include <math.h>
 
 #include "ops/axes.h"
+#include "ops/bincount.h"
 #include "ops/compose.h"
 #include "ops/exact.h"
 #include "ops/promote.h"
 #include "ops/reductions.h"
+#include "routines/count.h"
 
 static bool check_ascending(clt_scope *s, clt_tensor *edges)
 {
@@ -20,6 +22,31 @@ static bool check_ascending(clt_scope *s, clt_tensor *edges)
                       "the edges must ascend, but edge %" PRId64 " is less than the one before it", last));
 }
 
+/* The type in which the counting routines can compare the elements with the edges, or CLT_AUTO. */
+static clt_dtype type_for_arithmetic(const clt_tensor *x, const clt_tensor *edges)
+{
+    clt_dtype dtype = x->weak || x->size == 0 || edges->size > INT32_MAX
+                          ? CLT_AUTO
+                          : clt__exact_type(x->dtype, edges->dtype);
+    return dtype != CLT_AUTO && has_kind(dtype, KIND_REAL) ? dtype : CLT_AUTO;
+}
+
+/* The next two give each element's bin, or -1. */
+static clt_tensor *compute_bins(clt_scope *s, clt_tensor *x, clt_tensor *edges, clt_dtype dtype)
+{
+    clt_tensor *inputs[] = {clt__convert(s, x, dtype), clt__convert(s, edges, dtype)};
+    return clt__routine(s, &clt__bins_routine, CLT_I32, clt_shape_of(x), 2, inputs, NULL, 0);
+}
+
+static clt_tensor *search_bins(clt_scope *s, clt_tensor *x, clt_tensor *edges)
+{
+    clt_tensor *next = clt_searchsorted(s, edges, x, CLT_SIDE_RIGHT, NULL);
+    clt_tensor *beyond = clt_where(s, clt_equal(s, x, clt_select(s, edges, 0, -1)),
+                                   clt_int(s, edges->size - 2), clt_int(s, -1));
+    return clt_where(s, clt_less(s, next, clt_int(s, edges->size)), clt_subtract(s, next, clt_int(s, 1)),
+                     beyond);
+}
+
 static clt_tensor *histogram(clt_scope *s, clt_tensor *x, clt_tensor *edges, clt_tensor *weights)
 {
     if (edges->rank != 1 || edges->size < 2)
@@ -30,12 +57,13 @@ static clt_tensor *histogram(clt_scope *s, clt_tensor *x, clt_tensor *edges, clt
                          SHAPE_TEXT(x));
     if (!check_ascending(s, edges))
         return NULL;
-    /* The first and the last bin collect what lies outside, NaN included. */
-    clt_tensor *bins = clt_where(s, clt_equal(s, x, clt_select(s, edges, 0, -1)), clt_int(s, edges->size - 1),
-                                 clt_searchsorted(s, edges, x, CLT_SIDE_RIGHT, NULL));
-    clt_tensor *counts =
-        clt_bincount(s, clt_ravel(s, bins), weights ? clt_ravel(s, weights) : NULL, edges->size + 1);
-    return clt_slice(s, counts, 0, 1, -1, 1);
+    int64_t count = edges->size - 1;
+    clt_dtype dtype = type_for_arithmetic(x, edges);
+    if (dtype != CLT_AUTO && !weights)
+        return clt__count_bins(s, clt__convert(s, x, dtype), clt__convert(s, edges, dtype), count);
+    clt_tensor *bins = dtype == CLT_AUTO ? search_bins(s, x, edges) : compute_bins(s, x, edges, dtype);
+    return weights ? clt__weigh_bins(s, clt_ravel(s, bins), clt_ravel(s, weights), count)
+                   : clt__count_bins(s, bins, NULL, count);
 }
 
 clt_tensor *clt_histogram(clt_scope *s, clt_tensor *x, clt_tensor *edges, clt_tensor *weights)

@@ -3,6 +3,7 @@ libinternal_la_SOURCES += \
 	lib/ops/axes.c \
 	lib/ops/axes.h \
 	lib/ops/bincount.c \
+	lib/ops/bincount.h \
 	lib/ops/closeness.c \
 	lib/ops/compose.c \
 	lib/ops/compose.h \
@@ -43,6 +44,8 @@ libinternal_la_SOURCES += \
 	lib/ops/searching.c \
 	lib/ops/selection.c \
 	lib/ops/slice.c \
+	lib/ops/slices.c \
+	lib/ops/slices.h \
 	lib/ops/sorting.c \
 	lib/ops/sorting.h \
 	lib/ops/statistics.c \

@@ -1,95 +1,230 @@
-/* Scatters with duplicates, reduced to clt__scatter, which allows none.
+/* Scatters with duplicates. There are two ways to bring together the slices that have one key.
  *
- * Each slice gets a key: where it starts in the storage. A stable sort brings equal keys together in their
- * original order, and only the last of each run is written: its own value, or the run's sum. */
+ * A *table* has an entry for each place that could be named, and the slices go to their entries in any order.
+ * That is the faster way, unless the places far outnumber the slices. Then a stable sort of the keys forms
+ * *runs* of equal ones. Sums of rows always take that way, since a row pays for its key many times over. */
 #include "ops/scatter.h"
 
 #include "base/numbers.h"
-#include "ops/compose.h"
-#include "ops/sorting.h"
-#include "routines/scan.h"
+#include "ops/slices.h"
+#include "routines/scatter.h"
+#include "scope/irregular.h"
 
-/* A scatter as `count` slices. */
-struct slices {
-    int64_t count;
-    clt_dims axes;    /* of the caller's view: those that count slices, then those within one */
-    int outer_rank;   /* the number of the former */
-    struct view view; /* (count, the axes within a slice), at the start of the span of `x` */
-    int64_t span;     /* keys are below this */
+/* Sorting a key, and finding its run, takes as long as streaming this many bytes. */
+#define SORT_BYTES 512
+
+/* From this width on, summing slices as rows beats giving each element a key. */
+#define NARROWEST_ROW 8
+
+/* Whether a table pays, whose entries each have that many bytes. They are cleared, read and mostly copied. */
+static bool suits_table(clt_scope *s, int64_t keys, int64_t places, int entry_bytes)
+{
+    const struct target *target = clt__target(s);
+    if (keys > INT32_MAX || places > INT32_MAX)
+        return false;
+    int64_t bytes = places * entry_bytes;
+    return 3 * bytes <= keys * SORT_BYTES && bytes <= target->device.largest_buffer / 2 &&
+           (uint64_t)bytes <= target->memory_limit / 4;
+}
+
+static bool has_rows(const struct slices *slices)
+{
+    return slices->contiguous && slices->width >= NARROWEST_ROW;
+}
+
+/* The type of the sums in a table. A bool's would wrap around to false. */
+static clt_dtype table_type(clt_dtype dtype)
+{
+    return dtype == CLT_BOOL ? CLT_U32 : clt__dtypes[dtype].computed;
+}
+
+static bool sums_suit_table(clt_scope *s, const struct slices *slices, clt_dtype dtype)
+{
+    return !has_rows(slices) && !has_kind(dtype, KIND_COMPLEX) &&
+           suits_table(s, slices->count * slices->width, slices->span,
+                       clt__keyed_sum_bytes(table_type(dtype)));
+}
+
+/* The keys, once the check of their indices has passed if the caller `waits` for it. */
+static clt_tensor *checked(clt_scope *s, clt_tensor *keys, bool waits)
+{
+    return !waits || clt__await_checks(s, keys) ? keys : NULL;
+}
+
+/* The same for two forms of the keys, which one kernel computes. Returns the second. */
+static clt_tensor *both_checked(clt_scope *s, clt_tensor *keys, clt_tensor *numbers, bool waits)
+{
+    if (waits)
+        clt_eval_many(s, 2, (clt_tensor *[]){keys, numbers});
+    return checked(s, numbers, waits);
+}
+
+static clt_tensor *order_of(clt_scope *s, const struct slices *slices, clt_tensor *keys, bool waits)
+{
+    return clt__slice_order(s, slices, both_checked(s, keys, clt__sort_keys(s, slices, keys), waits));
+}
+
+static clt_tensor *sums_in_table(clt_scope *s, struct slices *slices, clt_tensor *values, bool waits)
+{
+    clt__cut_slices(slices, false);
+    clt_dtype dtype = table_type(values->dtype);
+    clt_tensor *inputs[] = {checked(s, clt__narrow_keys(s, clt__slice_keys(s, slices)), waits),
+                            clt__convert(s, clt_ravel(s, values), dtype)};
+    int64_t parts = clt__scatter_parts(clt__target(s), dtype, slices->count, slices->span);
+    clt_tensor *sums =
+        clt__routine(s, &clt__keyed_sums_routine, dtype, CLT_DIMS(parts, slices->span), 2, inputs, NULL, 0);
+    return parts == 1 ? clt_ravel(s, sums) : clt__reduce(s, OP_SUM, sums, 1, false);
+}
+
+static clt_tensor *as_rows(clt_scope *s, const struct slices *slices, clt_tensor *values)
+{
+    return clt__slice_values(s, slices, values, CLT_DIMS(slices->count, slices->width));
+}
+
+/* The span's `base`, or zeros if that is NULL, plus the sums. All but `values` have the type that those are
+ * computed in. */
+static clt_tensor *sums_of_runs(clt_scope *s, struct slices *slices, clt_tensor *values, clt_tensor *base,
+                                bool waits)
+{
+    if (!slices->contiguous)
+        clt__cut_slices(slices, false);
+    clt_tensor *keys = clt__slice_keys(s, slices);
+    clt_tensor *inputs[] = {keys, order_of(s, slices, keys, waits), as_rows(s, slices, values), base};
+    struct run_sums parameters = {.places_by_row = true};
+    return clt__routine(s, &clt__run_sums_routine, clt__dtypes[values->dtype].computed,
+                        CLT_DIMS(slices->span), base ? 4 : 3, inputs, &parameters, sizeof parameters);
+}
+
+/* vector[positions], where none needs a check. A negative one gives 0. */
+static clt_tensor *pick(clt_scope *s, clt_tensor *vector, clt_tensor *positions)
+{
+    struct view anywhere = {.rank = 1, .axes = {{clt_size_of(positions), 0}}};
+    return clt__gather(s, vector, &anywhere, positions);
+}
+
+/* The sums for all of the span, in the type that `values` are computed in. */
+static clt_tensor *sums_of_span(clt_scope *s, struct slices *slices, clt_tensor *values, bool waits)
+{
+    if (sums_suit_table(s, slices, values->dtype))
+        return clt__convert(s, sums_in_table(s, slices, values, waits), clt__dtypes[values->dtype].computed);
+    return sums_of_runs(s, slices, values, NULL, waits);
+}
+
+clt_tensor *clt__scatter_sums(clt_scope *s, int64_t size, const struct view *view, clt_tensor *offsets,
+                              clt_tensor *value, enum overlap overlap)
+{
+    clt_dims shape = clt__view_shape(view);
+    struct slices slices = {.view = view, .offsets = clt__broadcast(s, offsets, shape), .span = size};
+    clt_tensor *values = clt__broadcast(s, value, shape);
+    if (!slices.offsets || !values)
+        return NULL;
+    if (values->size == 0 || size == 0)
+        return clt_zeros(s, values->dtype, CLT_DIMS(size));
+    clt__cut_slices(&slices, overlap == SLICES_APART);
+    return clt__convert(s, sums_of_span(s, &slices, values, false), values->dtype);
+}
+
+/* A write to `x`. */
+struct write {
+    clt_tensor *x, *values;
+    struct slices slices;
 };
 
-/* `spread` is the offsets in the shape of `view`. Axes of size 1 count as outer ones. */
-static bool is_within_slice(const struct view *view, const clt_tensor *spread, int axis)
+/* False after a failure. Leaves the number of slices at 0 if there is nothing to write. */
+static bool begin_write(clt_scope *s, struct write *write, clt_tensor *x, const struct view *view,
+                        clt_tensor *offsets, clt_tensor *value)
 {
-    return view->axes[axis].size > 1 && view->axes[axis].stride != 0 && spread->axes[axis].stride == 0;
+    clt_dims shape = clt__view_shape(view);
+    *write = (struct write){.x = x, .slices = {.view = view, .offsets = clt__broadcast(s, offsets, shape)}};
+    write->values = clt__broadcast(s, value, shape);
+    if (!x || !write->slices.offsets || !write->values)
+        return false;
+    if (write->values->size == 0 || x->size == 0)
+        return true;
+    struct view whole;
+    struct span span;
+    clt__view_of(x, &whole);
+    clt__view_span(&whole, &span);
+    write->slices.start = span.first;
+    write->slices.span = span.last - span.first + 1;
+    clt__cut_slices(&write->slices, true);
+    return true;
 }
 
-static void split_axes(struct slices *slices, const struct view *view, const clt_tensor *spread)
+static clt_tensor *span_of(clt_scope *s, const struct write *write)
 {
-    slices->count = 1;
-    slices->axes.count = 0;
-    for (int axis = 0; axis < view->rank; axis++)
-        if (!is_within_slice(view, spread, axis)) {
-            slices->axes.at[slices->axes.count++] = axis;
-            slices->count *= view->axes[axis].size;
-        }
-    slices->outer_rank = slices->axes.count;
-
-    slices->view.rank = 1;
-    slices->view.axes[0] = (struct axis){slices->count, 0};
-    for (int axis = 0; slices->count > 1 && axis < view->rank; axis++)
-        if (is_within_slice(view, spread, axis)) {
-            slices->axes.at[slices->axes.count++] = axis;
-            slices->view.axes[slices->view.rank++] = view->axes[axis];
-        }
+    return clt__view(s, write->x, &(struct view){1, write->slices.start, {{write->slices.span, 1}}});
 }
 
-/* The slices' keys in row-major order. One that reaches nothing has the key `span`. */
-static clt_tensor *keys_of(clt_scope *s, const struct slices *slices, const struct view *view,
-                           clt_tensor *spread)
+/* Gives `x` its elements from a new vector that stands for its span. */
+static bool replace_span(clt_scope *s, const struct write *write, clt_tensor *vector)
 {
-    struct view outer = {.rank = slices->outer_rank, .offset = spread->offset};
-    for (int i = 0; i < outer.rank; i++)
-        outer.axes[i] = spread->axes[slices->axes.at[i]];
-    clt_tensor *keys =
-        clt_add(s, clt__view(s, spread, &outer), clt_int(s, view->offset - slices->view.offset));
-
-    for (int i = 0; i < outer.rank; i++) {
-        struct axis axis = view->axes[slices->axes.at[i]];
-        if (axis.size == 1 || axis.stride == 0)
-            continue;
-        clt_tensor *positions = clt__positions(s, axis.size, outer.rank - 1 - i);
-        keys = clt_add(s, keys, clt_multiply(s, positions, clt_int(s, axis.stride)));
-    }
-    return clt_ravel(s, clt_where(s, clt_less(s, keys, clt_int(s, 0)), clt_int(s, slices->span), keys));
+    if (write->x->size == write->slices.span)
+        return clt__move(s, span_of(s, write), vector);
+    struct view own;
+    clt__view_of(write->x, &own);
+    own.offset -= write->slices.start;
+    return clt__move(s, write->x, clt__view(s, vector, &own));
 }
 
 /* The slices in the order of their keys. */
 struct runs {
-    struct view view;
-    clt_tensor *keys, *values;
-    clt_tensor *offsets; /* for `view`: of the last slice of each run, and NOWHERE for the others */
+    clt_tensor *order, *keys;
+    clt_tensor *ends; /* whether a slice is the last of its run. No slice that reaches nothing is. */
 };
 
-static void sort_slices(clt_scope *s, struct runs *runs, const struct slices *slices, clt_tensor *keys,
-                        clt_tensor *values)
+static struct runs find_runs(clt_scope *s, const struct slices *slices)
 {
-    int bits = log2_up(slices->span + 1);
-    keys = clt__convert(s, keys, bits <= 32 ? CLT_U32 : CLT_U64);
-    clt_tensor *order = clt__sort_rows(s, keys, (struct sort){.bits = bits, .indexed = true});
+    clt_tensor *keys = clt__slice_keys(s, slices);
+    struct runs runs = {.order = order_of(s, slices, keys, true)};
+    runs.keys = pick(s, keys, runs.order);
+    clt_tensor *next = clt_add(s, clt__iota(s, CLT_DIMS(slices->count)), clt_int(s, 1));
+    clt_tensor *is_final = clt_equal(s, next, clt_int(s, slices->count));
+    clt_tensor *differs =
+        clt_not_equal(s, runs.keys, pick(s, runs.keys, clt_where(s, is_final, clt_int(s, 0), next)));
+    runs.ends = clt_logical_and(s, clt_logical_or(s, is_final, differs),
+                                clt_greater_equal(s, runs.keys, clt_int(s, 0)));
+    return runs;
+}
 
-    runs->view = slices->view;
-    clt_dims shape = clt__view_shape(&runs->view);
-    runs->values = clt_take(s, clt_reshape(s, clt_permute_dims(s, values, slices->axes), shape), order, 0);
+/* Offsets for the slices' inner view: `wanted` for those that are `chosen`, and NOWHERE for the others. */
+static clt_tensor *offsets_where(clt_scope *s, const struct slices *slices, clt_tensor *chosen,
+                                 clt_tensor *wanted)
+{
+    return clt__per_slice(s, slices, clt_where(s, chosen, wanted, clt_int(s, NOWHERE)));
+}
 
-    /* A key that reaches nothing ends the list, so that no such key is the last of its run. */
-    clt_tensor *parts[] = {clt__convert(s, clt_take(s, keys, order, 0), CLT_I64), clt_int(s, slices->span)};
-    clt_tensor *ended = clt_concat(s, 2, parts, CLT_NONE);
-    runs->keys = clt_slice(s, ended, 0, 0, -1, 1);
-    clt_tensor *is_last = clt_not_equal(s, runs->keys, clt_slice(s, ended, 0, 1, CLT_NONE, 1));
-    for (int i = 1; i < shape.count; i++)
-        shape.at[i] = 1;
-    runs->offsets = clt_reshape(s, clt_where(s, is_last, runs->keys, clt_int(s, NOWHERE)), shape);
+static bool put_elements(clt_scope *s, struct write *write)
+{
+    clt__cut_slices(&write->slices, false);
+    clt_tensor *inputs[] = {checked(s, clt__narrow_keys(s, clt__slice_keys(s, &write->slices)), true),
+                            clt_ravel(s, write->values), span_of(s, write)};
+    return replace_span(s, write,
+                        clt__routine(s, &clt__put_routine, write->x->dtype, CLT_DIMS(write->slices.span), 3,
+                                     inputs, NULL, 0));
+}
+
+static bool put_rows(clt_scope *s, const struct write *write)
+{
+    const struct slices *slices = &write->slices;
+    clt_tensor *keys = clt__slice_keys(s, slices);
+    clt_tensor *numbers =
+        both_checked(s, keys, clt__narrow_keys(s, clt__slice_numbers(s, slices, keys)), true);
+    clt_tensor *last = clt__routine(s, &clt__last_key_routine, CLT_I32,
+                                    CLT_DIMS(clt__slice_number_limit(slices)), 1, &numbers, NULL, 0);
+    clt_tensor *claims = clt_add(s, clt__iota(s, CLT_DIMS(slices->count)), clt_int(s, 1));
+    clt_tensor *wins = clt_equal(s, pick(s, last, clt__convert(s, numbers, CLT_I64)), claims);
+    return clt__scatter(s, write->x, &slices->inner, offsets_where(s, slices, wins, keys),
+                        clt__slice_values(s, slices, write->values, clt__view_shape(&slices->inner)));
+}
+
+static bool put_ends_of_runs(clt_scope *s, const struct write *write)
+{
+    const struct slices *slices = &write->slices;
+    struct runs runs = find_runs(s, slices);
+    clt_tensor *values = clt__slice_values(s, slices, write->values, clt__view_shape(&slices->inner));
+    return clt__scatter(s, write->x, &slices->inner, offsets_where(s, slices, runs.ends, runs.keys),
+                        clt_take(s, values, runs.order, 0));
 }
 
 static bool are_all_alike(const struct slices *slices, const clt_tensor *values)
@@ -102,54 +237,66 @@ static bool are_all_alike(const struct slices *slices, const clt_tensor *values)
     return true;
 }
 
-/* Leaves the slices as they are, with no keys, if duplicates cannot occur or matter. False after a failure.
- */
-static bool find_runs(clt_scope *s, struct runs *runs, clt_tensor *x, const struct view *view,
-                      clt_tensor *offsets, clt_tensor *value, bool adds)
-{
-    clt_dims shape = clt__view_shape(view);
-    clt_tensor *spread = clt__broadcast(s, offsets, shape), *values = clt__broadcast(s, value, shape);
-    if (!x || !spread || !values)
-        return false;
-
-    *runs = (struct runs){*view, NULL, value, offsets};
-    if (values->size == 0 || x->size == 0)
-        return true;
-    struct slices slices;
-    split_axes(&slices, view, spread);
-    if (slices.count == 1 || (!adds && are_all_alike(&slices, values)))
-        return true;
-
-    struct view whole;
-    clt__view_of(x, &whole);
-    struct span span;
-    clt__view_span(&whole, &span);
-    slices.view.offset = span.first;
-    slices.span = span.last - span.first + 1;
-    sort_slices(s, runs, &slices, keys_of(s, &slices, view, spread), values);
-    return runs->offsets != NULL;
-}
-
 bool clt__scatter_last(clt_scope *s, clt_tensor *x, const struct view *view, clt_tensor *offsets,
                        clt_tensor *value)
 {
-    struct runs runs;
-    return find_runs(s, &runs, x, view, offsets, value, false) &&
-           clt__scatter(s, x, &runs.view, runs.offsets, runs.values);
+    struct write write;
+    const struct slices *slices = &write.slices;
+    if (!begin_write(s, &write, x, view, offsets, value))
+        return false;
+    if (slices->count <= 1 || are_all_alike(slices, write.values))
+        return clt__scatter(s, x, view, offsets, value);
+    if (!has_rows(slices) &&
+        suits_table(s, write.values->size, slices->span, (int)larger(8, clt__dtypes[x->dtype].size)))
+        return put_elements(s, &write);
+    if (suits_table(s, slices->count, clt__slice_number_limit(slices), 4))
+        return put_rows(s, &write);
+    return put_ends_of_runs(s, &write);
+}
+
+/* `old` plus `sums`, rounded once. Where there is nothing to add, even a zero keeps its sign. */
+static clt_tensor *increased(clt_scope *s, clt_tensor *old, clt_tensor *sums)
+{
+    clt_tensor *total = clt_add(s, clt__convert(s, old, clt_dtype_of(sums)), sums);
+    return clt_where(s, clt__convert(s, sums, CLT_BOOL), clt__convert(s, total, clt_dtype_of(old)), old);
+}
+
+/* The sums of the runs lie side by side, and the last slice of each run fetches its own. */
+static bool add_runs(clt_scope *s, const struct write *write)
+{
+    const struct slices *slices = &write->slices;
+    struct runs runs = find_runs(s, slices);
+    clt_tensor *ends_before = clt_slice(s, clt_cumulative_sum(s, runs.ends, 0, true), 0, 0, -1, 1);
+    clt_tensor *places = clt_multiply(s, ends_before, clt_int(s, slices->width));
+    clt_tensor *inputs[] = {places, runs.order, as_rows(s, slices, write->values)};
+    struct run_sums parameters = {.places_by_row = false};
+    clt_tensor *sums = clt__routine(s, &clt__run_sums_routine, clt__dtypes[write->x->dtype].computed,
+                                    CLT_DIMS(write->values->size), 3, inputs, &parameters, sizeof parameters);
+
+    struct view packed;
+    clt__row_major(&packed, slices->inner.rank, clt__view_shape(&slices->inner).at);
+    packed.axes[0].stride = 0;
+    sums = clt__gather(s, sums, &packed, offsets_where(s, slices, runs.ends, places));
+    clt_tensor *offsets = offsets_where(s, slices, runs.ends, runs.keys);
+    return clt__scatter(s, write->x, &slices->inner, offsets,
+                        increased(s, clt__gather(s, write->x, &slices->inner, offsets), sums));
 }
 
 bool clt__scatter_add(clt_scope *s, clt_tensor *x, const struct view *view, clt_tensor *offsets,
                       clt_tensor *value)
 {
-    struct runs runs;
-    if (!find_runs(s, &runs, x, view, offsets, value, true))
+    struct write write;
+    struct slices *slices = &write.slices;
+    if (!begin_write(s, &write, x, view, offsets, value))
         return false;
-
-    clt_dtype computed = clt__dtypes[x->dtype].computed;
-    clt_tensor *sums = clt__convert(s, runs.values, computed);
-    if (runs.keys)
-        sums = clt__routine(s, &clt__run_sums_routine, computed, clt_shape_of(sums), 2,
-                            (clt_tensor *[]){runs.keys, sums}, NULL, 0);
-    clt_tensor *old = clt__convert(s, clt__gather(s, x, &runs.view, runs.offsets), computed);
-    return clt__scatter(s, x, &runs.view, runs.offsets, clt__convert(s, clt_add(s, old, sums), x->dtype));
+    if (slices->count <= 1)
+        return clt__scatter(s, x, view, offsets, clt_add(s, clt__gather(s, x, view, offsets), value));
+    /* Packing the sums of runs, and putting them in their places, takes several passes over the values. */
+    bool in_table = sums_suit_table(s, slices, x->dtype);
+    if (!in_table && !(slices->contiguous && slices->span / 3 <= write.values->size))
+        return add_runs(s, &write);
+    clt_tensor *old = span_of(s, &write);
+    if (in_table || is_half(x->dtype))
+        return replace_span(s, &write, increased(s, old, sums_of_span(s, slices, write.values, true)));
+    return replace_span(s, &write, sums_of_runs(s, slices, write.values, old, true));
 }

@@ -52,32 +52,65 @@ int64_t clt__histogram_parts(const struct target *target, int64_t size, int64_t 
     return larger(parts, divide_up(size, LONGEST_PART));
 }
 
+struct histogram {
+    struct job_kernel kernel;
+    struct job_array input, edges; /* without edges, their buffer is NULL */
+    int64_t size, bins;
+};
+
+#define INPUTS(histogram)                                                            \
+    READS((histogram).input.buffer), PASSES(int64_t, (histogram).input.view.offset), \
+        PASSES(int64_t, (histogram).size), READS((histogram).edges.buffer),          \
+        PASSES(int64_t, (histogram).edges.view.offset), PASSES(int64_t, (histogram).bins)
+
+#define HISTOGRAM_DEFINES(by_edges, floating) \
+    DEFINE_AS(LOCAL_BINS, LOCAL_BINS) DEFINE_AS(BY_EDGES, by_edges) DEFINE_AS(FLOATING, floating)
+
+static struct histogram histogram_of(struct job *job, int64_t bins)
+{
+    struct histogram histogram = {.input = contiguous_input(job, 0), .bins = bins};
+    clt_dtype dtype = histogram.input.dtype;
+    histogram.size = clt__view_size(&histogram.input.view);
+    histogram.kernel = (struct job_kernel){.file = "histogram.cl",
+                                           .dtype = bits_of(dtype),
+                                           .width = 1,
+                                           .group = group_size(job),
+                                           .defines = HISTOGRAM_DEFINES(0, 0)};
+    if (job->input_count > 1) {
+        histogram.edges = contiguous_input(job, 1);
+        histogram.kernel.dtype = dtype;
+        histogram.kernel.defines =
+            has_kind(dtype, KIND_FLOAT) ? HISTOGRAM_DEFINES(1, 1) : HISTOGRAM_DEFINES(1, 0);
+    }
+    return histogram;
+}
+
 static void run_histogram(struct job *job)
 {
-    struct job_array input = contiguous_input(job, 0);
-    int64_t size = clt__view_size(&input.view);
     int64_t parts = job->output.view.axes[0].size, bins = job->output.view.axes[1].size, groups = parts;
-    struct job_kernel kernel = {.file = "histogram.cl",
-                                .entry = "count_alone",
-                                .dtype = bits_of(input.dtype),
-                                .width = 1,
-                                .group = group_size(job),
-                                .defines = DEFINE_AS(LOCAL_BINS, LOCAL_BINS)};
-
-    if (kernel.group > 1 && bins <= LOCAL_BINS) {
-        kernel.entry = "count_in_group";
-    } else if (kernel.group > 1) {
-        kernel.entry = "clear_counts";
-        LAUNCH(job, &kernel, divide_up(parts * bins, kernel.group), WRITES(job->output.buffer),
+    struct histogram histogram = histogram_of(job, bins);
+    struct job_kernel *kernel = &histogram.kernel;
+    kernel->entry = kernel->group == 1 ? "count_alone" : "count_in_group";
+    if (kernel->group > 1 && bins > LOCAL_BINS) {
+        kernel->entry = "clear_counts";
+        LAUNCH(job, kernel, divide_up(parts * bins, kernel->group), WRITES(job->output.buffer),
                PASSES(int64_t, parts * bins));
-        kernel.entry = "count_everywhere";
-        groups = divide_up(size, kernel.group);
+        kernel->entry = "count_everywhere";
+        groups = divide_up(histogram.size, kernel->group);
     }
-    LAUNCH(job, &kernel, groups, READS(input.buffer), PASSES(int64_t, input.view.offset),
-           WRITES(job->output.buffer), PASSES(int64_t, size), PASSES(int64_t, divide_up(size, parts)),
-           PASSES(int64_t, bins));
+    LAUNCH(job, kernel, groups, INPUTS(histogram), WRITES(job->output.buffer),
+           PASSES(int64_t, divide_up(histogram.size, parts)));
+}
+
+static void run_bins(struct job *job)
+{
+    struct histogram histogram = histogram_of(job, clt__view_size(&job->inputs[1].view) - 1);
+    histogram.kernel.entry = "list_bins";
+    LAUNCH(job, &histogram.kernel, divide_up(histogram.size, SHORTEST_PART), INPUTS(histogram),
+           WRITES(job->output.buffer), PASSES(int64_t, SHORTEST_PART));
 }
 
 const struct routine clt__count_true_routine = {.name = "count true", .run = run_count_true};
 const struct routine clt__list_true_routine = {.name = "list true", .run = run_list_true};
 const struct routine clt__histogram_routine = {.name = "histogram", .run = run_histogram};
+const struct routine clt__bins_routine = {.name = "bins", .run = run_bins};

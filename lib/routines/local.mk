@@ -14,7 +14,6 @@ libinternal_la_SOURCES += \
 	lib/routines/matmul/repack.c \
 	lib/routines/matmul/tiles.c \
 	lib/routines/matmul/trial.c \
-	lib/routines/run_sums.c \
 	lib/routines/scan.c \
 	lib/routines/scan.h \
 	lib/routines/search.c \

@@ -18,8 +18,4 @@ extern const struct routine clt__scan_routine;
 void clt__scan_buffer(struct job *job, struct scan scan, clt_dtype dtype, struct buffer *input,
                       struct buffer *output);
 
-/* Takes an ascending vector of i64 keys, and values of the result's type, which is no half type, with one
- * entry of their first axis for each key. Gives running sums along that axis that restart at each new key. */
-extern const struct routine clt__run_sums_routine;
-
 #endif

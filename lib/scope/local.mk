@@ -10,6 +10,7 @@ libinternal_la_SOURCES += \
 	lib/scope/events.c \
 	lib/scope/gather.c \
 	lib/scope/guard.c \
+	lib/scope/irregular.h \
 	lib/scope/kernel.c \
 	lib/scope/memory.c \
 	lib/scope/opencl.c \
@@ -17,6 +18,7 @@ libinternal_la_SOURCES += \
 	lib/scope/record.c \
 	lib/scope/record.h \
 	lib/scope/result.h \
+	lib/scope/scatter.c \
 	lib/scope/scope.c \
 	lib/scope/scope.h \
 	lib/scope/shapes.c \

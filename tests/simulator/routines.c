@@ -1,4 +1,5 @@
-/* The hand-written kernels of scans, sorts, searches and counts, at the edges of their tiles and chunks. */
+/* The hand-written kernels of scans, sorts, scatters, searches and counts, at the edges of their tiles and
+ * chunks. */
 #include "watch.h"
 
 #include <stdlib.h>
@@ -47,21 +48,67 @@ TEST_TUNED(scans_down_columns)
     ASSERT_LAUNCHED(pose.gpu ? "total_lines" : "scan_lines");
 }
 
+/* Adds, or else writes, `count` rows to the first 8 of `rows`. */
+static void check_scatter(clt_scope *s, clt_dtype dtype, int64_t rows, int64_t width, int64_t count,
+                          bool adds)
+{
+    double *expected = room_for(rows * width);
+    for (int64_t i = 0; i < rows * width; i++)
+        expected[i] = element(i);
+    for (int64_t i = 0; i < count * width; i++) {
+        double *place = &expected[(int64_t)element(i / width) * width + i % width];
+        *place = (adds ? *place : 0) + element(i + 1);
+    }
+    clt_tensor *x = matrix_of(s, dtype, DENSE(rows, width));
+    clt_tensor *indices = clt_ravel(s, matrix_of(s, CLT_I32, DENSE(1, count)));
+    (adds ? clt_add_at : clt_index_put)(s, x, CLT_SUBSCRIPTS(CLT_BY(indices)),
+                                        matrix_of(s, dtype, (struct matrix){count, width, width, 1, 1}));
+    ASSERT_RESULT(s, x, expected);
+}
+
+TEST_TUNED(the_last_values_of_equal_indices)
+{
+    FOR_SIZES_AROUND(count, pose.gpu ? 4 * pose.group : 512)
+    {
+        check_scatter(s, CLT_F32, 8, 1, count, false);
+        check_scatter(s, CLT_I64, count, 1, count, false);
+    }
+    ASSERT_LAUNCHED(pose.gpu ? "settle_claims" : "put_in_order");
+    check_scatter(s, CLT_F32, 9, 8, 20, false);
+    ASSERT_LAUNCHED(pose.gpu ? "launch claim of" : "last_in_order");
+}
+
+TEST_TUNED(sums_in_tables)
+{
+    FOR_SIZES_AROUND(count, pose.gpu ? 4 * pose.group : 512)
+    {
+        check_scatter(s, CLT_F32, 8, 1, count, true);
+        ASSERT_LAUNCHED(pose.gpu ? "add_in_group" : "add_in_order");
+    }
+    check_scatter(s, CLT_F32, 2600, 1, 400, true);
+    ASSERT_LAUNCHED(pose.gpu ? "add_small_terms" : "add_in_order");
+    check_scatter(s, CLT_I64, 5200, 1, 400, true);
+    ASSERT_LAUNCHED(pose.gpu ? "add_terms" : "add_in_order");
+
+    double *expected = room_for(2600), terms[400];
+    for (int i = 0; i < 400; i++)
+        expected[(int)element(i)] += terms[i] = ldexp(1, -10 * (int)element(i));
+    ASSERT_RESULT(s,
+                  clt_bincount(s, clt_ravel(s, matrix_of(s, CLT_I32, DENSE(1, 400))),
+                               tensor_of(s, CLT_F32, CLT_ALL_AXES, 400, terms), 2600),
+                  expected);
+}
+
 TEST_TUNED(sums_of_runs_of_equal_indices)
 {
     FOR_SIZES_AROUND(count, 64)
     {
-        double *expected = room_for(8 * 3);
-        for (int64_t i = 0; i < 8 * 3; i++)
-            expected[i] = element(i);
-        for (int64_t i = 0; i < count * 3; i++)
-            expected[(int64_t)element(i / 3) * 3 + i % 3] += element(i);
-        clt_tensor *x = matrix_of(s, CLT_F32, DENSE(8, 3));
-        clt_tensor *indices = clt_ravel(s, matrix_of(s, CLT_I32, DENSE(1, count)));
-        clt_add_at(s, x, CLT_SUBSCRIPTS(CLT_BY(indices)), matrix_of(s, CLT_F32, DENSE(count, 3)));
-        ASSERT_RESULT(s, x, expected);
+        check_scatter(s, CLT_F32, 8, 16, count, true);
+        check_scatter(s, CLT_C64, 300, 1, count, true);
     }
-    ASSERT_LAUNCHED("carry_in");
+    ASSERT_LAUNCHED("finish_carries");
+    check_scatter(s, CLT_C64, 8, 1, 32 * 2048 + 1, true);
+    ASSERT_LAUNCHED("sum_carries");
 }
 
 static void check_sort(clt_scope *s, clt_dtype dtype, int64_t rows, int64_t length, bool indexed)
@@ -150,4 +197,21 @@ TEST_TUNED(histograms)
     FOR_SIZES_AROUND(bins, 4000)
     check_histogram(s, pose.group + 1, bins);
     ASSERT_LAUNCHED(pose.gpu ? "count_everywhere" : "count_alone");
+}
+
+TEST_TUNED(histograms_between_edges)
+{
+    FOR_SIZES_AROUND(size, 4096)
+    {
+        double *counts = room_for(3), *sums = room_for(3);
+        for (int64_t i = 0; i < size; i++) {
+            double x = element(i);
+            counts[x < 2 ? 0 : x < 5 ? 1 : 2] += x >= 1 && x <= 6;
+            sums[x < 2 ? 0 : x < 5 ? 1 : 2] += x >= 1 && x <= 6 ? x : 0;
+        }
+        clt_tensor *x = matrix_of(s, CLT_F32, DENSE(1, size)), *edges = VECTOR(s, CLT_F32, 1, 2, 5, 6);
+        ASSERT_RESULT(s, clt_histogram(s, x, edges, NULL), counts);
+        ASSERT_RESULT(s, clt_histogram(s, x, edges, x), sums);
+    }
+    ASSERT_LAUNCHED("list_bins");
 }
