@@ -114,6 +114,14 @@ WORKLOAD(a_scatter_that_fails_has_not_happened, NO_CACHE)
     EXPECT(s, rows, ramp(i) + (i < 8 ? ramp(i + 8) : i < 16 ? 0 : ramp(i - 16) + ramp(i)));
 }
 
+WORKLOAD(a_gather_of_pending_work, NO_CACHE)
+{
+    clt_tensor *x = RAMP(s, CLT_DIMS(64)), *by;
+    STEP(s, by = clt_from_host(s, CLT_I32, CLT_DIMS(2), (int32_t[]){3, 4}));
+    EXPECT(s, clt_take(s, clt_add(s, x, clt_arange_int(s, CLT_F32, 0, 64, 1)), by, 0),
+           ramp(i + 3) + (double)i + 3);
+}
+
 WORKLOAD(a_scan_a_sort_and_a_result_of_unknown_size, NO_CACHE)
 {
     clt_tensor *x = RAMP(s, CLT_DIMS(17)), *places;

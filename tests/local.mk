@@ -21,6 +21,7 @@ suites = \
 	tests/disk_cache \
 	tests/planning \
 	tests/runtime \
+	tests/gather \
 	tests/graphs \
 	tests/indexing \
 	tests/cumulative \

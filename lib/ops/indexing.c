@@ -4,6 +4,7 @@
 #include "ops/axes.h"
 #include "ops/compose.h"
 #include "ops/places.h"
+#include "scope/irregular.h"
 
 struct tensor_subscript {
     clt_tensor *tensor;
@@ -138,11 +139,15 @@ static bool check_mask(clt_scope *s, const clt_tensor *x, const clt_tensor *mask
     return true;
 }
 
-static clt_tensor *mask_offsets(clt_scope *s, const clt_tensor *x, clt_tensor *mask, int axis)
+/* `*found` is the mask's positions, or NULL until they are found. */
+static clt_tensor *mask_offsets(clt_scope *s, const clt_tensor *x, clt_tensor *mask, int axis,
+                                clt_tensor **found)
 {
     if (!check_mask(s, x, mask, axis))
         return NULL;
-    clt_tensor *flat = clt_flatnonzero(s, mask);
+    if (!*found)
+        *found = clt_flatnonzero(s, mask);
+    clt_tensor *flat = *found;
     if (mask->size <= 1)
         return flat;
     struct view masked = {.rank = 0};
@@ -176,7 +181,15 @@ static struct axis positions(const clt_tensor *x, const struct tensor_subscript 
     return (struct axis){axis.size - subscript->window + 1, axis.stride};
 }
 
-static bool find_places(clt_scope *s, const clt_tensor *x, const struct parsed *parsed, struct places *places)
+/* A call's subscripts, which may be applied to several tensors of one shape. */
+struct key {
+    int count;
+    const clt_subscript *subscripts;
+    clt_tensor *positions[CLT_MAX_RANK]; /* for each of its tensors that is a mask, once found */
+};
+
+static bool find_places(clt_scope *s, const clt_tensor *x, const struct parsed *parsed, struct key *key,
+                        struct places *places)
 {
     *places = (struct places){.view = parsed->view};
     if (parsed->count == 0)
@@ -186,7 +199,7 @@ static bool find_places(clt_scope *s, const clt_tensor *x, const struct parsed *
     for (int i = 0; i < parsed->count; i++) {
         struct tensor_subscript subscript = parsed->tensors[i];
         clt_tensor *offsets = is_mask(subscript.tensor)
-                                  ? mask_offsets(s, x, subscript.tensor, subscript.axis)
+                                  ? mask_offsets(s, x, subscript.tensor, subscript.axis, &key->positions[i])
                                   : clt__checked_offsets(s, subscript.tensor, positions(x, &subscript));
         if (!offsets || !clt__broadcast_dims(s, &shape, clt_shape_of(offsets), CLT_INDEX_ERROR))
             return false;
@@ -202,13 +215,27 @@ static bool find_places(clt_scope *s, const clt_tensor *x, const struct parsed *
     return places->offsets != NULL;
 }
 
-static clt_tensor *read_subscripts(clt_scope *s, clt_tensor *x, int count, const clt_subscript *subscripts)
+/* NULL also where the view alone names the elements. */
+static clt_tensor *locate(clt_scope *s, clt_tensor *x, void *data, struct view *view)
 {
+    struct key *key = data;
     struct parsed parsed;
     struct places places;
-    if (!parse(s, x, count, subscripts, &parsed) || !find_places(s, x, &parsed, &places))
+    if (!parse(s, x, key->count, key->subscripts, &parsed) || !find_places(s, x, &parsed, key, &places))
         return NULL;
-    return clt__read_places(s, x, &places);
+    *view = places.view;
+    return places.offsets;
+}
+
+static clt_tensor *read_subscripts(clt_scope *s, clt_tensor *x, int count, const clt_subscript *subscripts)
+{
+    struct key key = {.count = count, .subscripts = subscripts};
+    struct view view;
+    clt_tensor *offsets = locate(s, x, &key, &view);
+    if (clt_error(s) != CLT_OK)
+        return NULL;
+    return offsets ? clt__gather_work(s, x, &view, offsets, &(struct locator){locate, &key})
+                   : clt__view(s, x, &view);
 }
 
 clt_tensor *clt_index(clt_scope *s, clt_tensor *x, int count, const clt_subscript *subscripts)
@@ -258,7 +285,7 @@ static void write_subscripts(clt_scope *s, clt_tensor *x, int count, const clt_s
         return;
     if (is_masked_fill(&parsed, value))
         masked_fill(s, x, &parsed, value, mode);
-    else if (find_places(s, x, &parsed, &places))
+    else if (find_places(s, x, &parsed, &(struct key){.count = count, .subscripts = subscripts}, &places))
         clt__write_places(s, x, &places, value, mode);
 }
 

@@ -1,4 +1,4 @@
-/* Reading and writing the elements that an indexing call names. */
+/* Checking and writing the elements that an indexing call names. */
 #include "ops/places.h"
 
 #include "ops/scatter.h"
@@ -10,12 +10,6 @@ clt_tensor *clt__checked_offsets(clt_scope *s, clt_tensor *indices, struct axis 
     if (axis.size == 0 && indices->size > 0)
         return clt__fail(s, CLT_INDEX_ERROR, "every index is out of range for an axis of size 0");
     return clt__index_offsets(s, clt__convert(s, indices, indices->dtype), axis);
-}
-
-clt_tensor *clt__read_places(clt_scope *s, clt_tensor *x, const struct places *places)
-{
-    return places->offsets ? clt__gather(s, x, &places->view, places->offsets)
-                           : clt__view(s, x, &places->view);
 }
 
 clt_tensor *clt__fit_value(clt_scope *s, const clt_tensor *x, const struct view *view, clt_tensor *value)
@@ -40,7 +34,8 @@ void clt__write_places(clt_scope *s, clt_tensor *x, const struct places *places,
                   SHAPE_TEXT(x), clt__shape_text(clt_strides_of(x)).text);
     else if (places->distinct)
         clt__scatter(s, x, &places->view, places->offsets,
-                     mode == WRITE_ADD ? clt_add(s, clt__read_places(s, x, places), value) : value);
+                     mode == WRITE_ADD ? clt_add(s, clt__gather(s, x, &places->view, places->offsets), value)
+                                       : value);
     else if (mode == WRITE_ADD)
         clt__scatter_add(s, x, &places->view, places->offsets, value);
     else

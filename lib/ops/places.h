@@ -1,4 +1,4 @@
-/* The elements that an indexing call names, and reading and writing them. */
+/* The elements that an indexing call names, and writing them. */
 #ifndef CLT_OPS_PLACES_H
 #define CLT_OPS_PLACES_H
 
@@ -19,7 +19,6 @@ enum write_mode {
 /* clt__index_offsets for a caller's tensor, whose type this checks. */
 clt_tensor *clt__checked_offsets(clt_scope *s, clt_tensor *indices, struct axis axis);
 
-clt_tensor *clt__read_places(clt_scope *s, clt_tensor *x, const struct places *places);
 void clt__write_places(clt_scope *s, clt_tensor *x, const struct places *places, clt_tensor *value,
                        enum write_mode mode);
 

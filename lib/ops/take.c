@@ -1,6 +1,7 @@
 /* The calls that index one axis with a tensor. */
 #include "ops/axes.h"
 #include "ops/places.h"
+#include "scope/irregular.h"
 
 static clt_tensor *take(clt_scope *s, clt_tensor *x, clt_tensor *indices, int64_t along)
 {
@@ -45,11 +46,27 @@ static bool places_along(clt_scope *s, clt_tensor *x, clt_tensor *indices, int64
     return places->offsets != NULL;
 }
 
-static clt_tensor *take_along(clt_scope *s, clt_tensor *x, clt_tensor *indices, int64_t along)
+struct along {
+    clt_tensor *indices;
+    int axis;
+};
+
+static clt_tensor *locate_along(clt_scope *s, clt_tensor *x, void *data, struct view *view)
 {
+    const struct along *along = data;
     struct places places;
-    int axis = clt__axis_or_flat(s, &x, along);
-    return axis >= 0 && places_along(s, x, indices, axis, &places) ? clt__read_places(s, x, &places) : NULL;
+    if (!places_along(s, x, along->indices, along->axis, &places))
+        return NULL;
+    *view = places.view;
+    return places.offsets;
+}
+
+static clt_tensor *take_along(clt_scope *s, clt_tensor *x, clt_tensor *indices, int64_t axis)
+{
+    struct along along = {indices, clt__axis_or_flat(s, &x, axis)};
+    struct view view;
+    clt_tensor *offsets = along.axis >= 0 ? locate_along(s, x, &along, &view) : NULL;
+    return offsets ? clt__gather_work(s, x, &view, offsets, &(struct locator){locate_along, &along}) : NULL;
 }
 
 clt_tensor *clt_take_along_axis(clt_scope *s, clt_tensor *x, clt_tensor *indices, int64_t axis)

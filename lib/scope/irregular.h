@@ -5,6 +5,19 @@
 
 #include "scope/record.h"
 
+/* The subscripts of a gather, which can be applied to any tensor of the shape that they were meant for. */
+struct locator {
+    /* Gives the arguments of clt__gather for that tensor: sets the view, and returns the offsets or NULL. */
+    clt_tensor *(*locate)(clt_scope *s, clt_tensor *x, void *data, struct view *view);
+    void *data;
+};
+
+/* As clt__gather, with the view and the offsets that `locator` gives for `x`. But if `x` is pending
+ * elementwise work, it may compute just the elements that are gathered. So only a bad index may make an
+ * offset NOWHERE. */
+clt_tensor *clt__gather_work(clt_scope *s, clt_tensor *x, const struct view *view, clt_tensor *offsets,
+                             const struct locator *locator);
+
 /* Evaluates `x`, waits for the checks of the indices that it depends on, and fails if one was bad. */
 bool clt__await_checks(clt_scope *s, clt_tensor *x);
 

@@ -10,6 +10,7 @@ libinternal_la_SOURCES += \
 	lib/scope/events.c \
 	lib/scope/gather.c \
 	lib/scope/guard.c \
+	lib/scope/gather_work.c \
 	lib/scope/irregular.h \
 	lib/scope/kernel.c \
 	lib/scope/memory.c \
