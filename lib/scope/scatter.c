@@ -29,10 +29,10 @@ bool clt__move(clt_scope *s, clt_tensor *target, clt_tensor *source)
     lock_context(context_of(s));
     bool swaps = is_replaceable(target) && is_replaceable(source);
     if (swaps) {
-        struct value *old = target->storage->value;
-        target->storage->value = source->storage->value;
-        target->storage->saved_bytes = 0;
-        source->storage->value = old;
+        struct graph *graph = &context_of(s)->graph;
+        struct value *old = value_retain(target->storage->value);
+        clt__set_value(graph, target->storage, value_retain(source->storage->value));
+        clt__set_value(graph, source->storage, old);
     }
     unlock_context(context_of(s));
     return swaps || clt_assign(s, target, source) == CLT_OK;
