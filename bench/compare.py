@@ -14,8 +14,10 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import gpt2
+import irregular
 import measure
 import products
+import programs
 import tables
 import tiny
 from peers import Bench, installed
@@ -29,6 +31,8 @@ SECTIONS: dict[str, Callable[[Bench], Iterable[Row]]] = {
     "first": measure.first,
     "operations": measure.operations,
     "sweep": measure.sweep,
+    "irregular": irregular.operations,
+    "programs": programs.whole,
     "python": tiny.from_python,
     "c": tiny.from_c,
     "products": products.large,

@@ -93,7 +93,7 @@ def measure(workload: Workload, bench: Bench, inputs: Inputs) -> Row:
     return row
 
 
-def _measure_all(chosen: Iterable[Workload], bench: Bench, size: int) -> Iterator[Row]:
+def measure_all(chosen: Iterable[Workload], bench: Bench, size: int) -> Iterator[Row]:
     inputs = Inputs(size)
     return (measure(workload, bench, inputs) for workload in chosen if bench.wants(workload.name))
 
@@ -106,12 +106,12 @@ def copy(bench: Bench) -> Iterator[Row]:
 
 
 def operations(bench: Bench) -> Iterator[Row]:
-    return _measure_all(workloads.headline(bench.on_gpu), bench, workloads.headline_size(bench.on_gpu))
+    return measure_all(workloads.headline(bench.on_gpu), bench, workloads.headline_size(bench.on_gpu))
 
 
 def sweep(bench: Bench) -> Iterator[Row]:
     size = 1 << 26 if bench.on_gpu else 1 << 24
-    return _measure_all(workloads.awkward(size), bench, size)
+    return measure_all(workloads.awkward(size), bench, size)
 
 
 def first(bench: Bench) -> Iterator[Row]:

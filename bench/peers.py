@@ -66,6 +66,19 @@ class Peer:
     def erf(self, x: Any) -> Any:
         return importlib.import_module("scipy.special").erf(x)
 
+    def copied(self, x: Any) -> Any:
+        return x.copy()
+
+    def padded(self, matrix: Any, width: int) -> Any:
+        return self.module.pad(matrix, width)
+
+    def add_at(self, x: Any, indices: Any, values: Any) -> None:
+        self.module.add.at(x, indices, values)
+
+    def even_histogram(self, x: Any, edges: Any, low: float, high: float, weights: Any = None) -> Any:
+        """The edges are evenly spaced from `low` to `high`, which a peer may be told instead."""
+        return self.module.histogram(x, len(edges) - 1, (low, high), weights=weights)[0]
+
     def started(self, x: Any) -> Any:
         """Keeps `x` out of the kernels that come after it."""
         return x
@@ -111,6 +124,15 @@ class Cltensor(Peer):
 
     def erf(self, x: Any) -> Any:
         return cltensor.erf(x)
+
+    def concatenate(self, arrays: Sequence[Any], axis: int) -> Any:
+        return cltensor.concat(arrays, axis=axis)
+
+    def add_at(self, x: Any, indices: Any, values: Any) -> None:
+        cltensor.add_at(x, indices, values)
+
+    def even_histogram(self, x: Any, edges: Any, low: float, high: float, weights: Any = None) -> Any:
+        return cltensor.histogram(x, edges, weights=weights)[0]
 
 
 class CuPy(Peer):
@@ -203,6 +225,23 @@ class PyTorch(Peer):
 
     def erf(self, x: Any) -> Any:
         return x.erf()
+
+    def copied(self, x: Any) -> Any:
+        return x.clone()
+
+    def padded(self, matrix: Any, width: int) -> Any:
+        return self.module.nn.functional.pad(matrix, (width,) * 4)
+
+    def add_at(self, x: Any, indices: Any, values: Any) -> None:
+        x.index_add_(0, indices, values)
+
+    def even_histogram(self, x: Any, edges: Any, low: float, high: float, weights: Any = None) -> Any:
+        torch, bins = self.module, len(edges) - 1
+        if weights is None:
+            return torch.histc(x, bins, low, high)
+        if self.device == "cpu":
+            return torch.histogram(x, bins, range=(low, high), weight=weights).hist
+        return torch.bincount(torch.bucketize(x, edges, right=True), weights, bins + 2)[1:-1]
 
 
 class Compiled(PyTorch):

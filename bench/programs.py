@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times whole programs, as plain loops with no `eval`, against PyTorch on a GPU or NumPy on a CPU."""
+"""Whole programs, as plain loops with no `eval`. Running this file is running `compare.py programs`."""
 
 from __future__ import annotations
 
@@ -8,13 +8,12 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from cases import Case, main
+from measure import measure_all
+from peers import Bench, Function
+from timing import Row
+from workloads import Workload
 
 STEPS = 50
-
-
-def copy(x: Any) -> Any:
-    return x.clone() if hasattr(x, "clone") else x.copy()
 
 
 def conjugate_gradients(xp: Any, b: Any) -> Any:
@@ -39,7 +38,7 @@ def conjugate_gradients(xp: Any, b: Any) -> Any:
 
 def fdtd(xp: Any, start: Any) -> Any:
     """Yee's scheme for a transverse magnetic wave in a metal box."""
-    ez, hx, hy = copy(start), xp.zeros_like(start), xp.zeros_like(start)
+    ez, hx, hy = xp.copied(start), xp.zeros_like(start), xp.zeros_like(start)
     for _ in range(STEPS):
         hx[:, :-1] -= 0.5 * (ez[:, 1:] - ez[:, :-1])
         hy[:-1] += 0.5 * (ez[1:] - ez[:-1])
@@ -59,29 +58,44 @@ def life(xp: Any, board: Any) -> Any:
 
 def elimination(xp: Any, matrix: Any) -> Any:
     """Makes a diagonally dominant matrix upper triangular."""
-    a = copy(matrix)
+    a = xp.copied(matrix)
     for k in range(a.shape[0] - 1):
         factors = a[k + 1 :, k] / a[k, k]
         a[k + 1 :, k:] -= factors[:, None] * a[k, k:]
     return a
 
 
-def cases(on_gpu: bool) -> Iterator[Case]:
-    small, large = (2048, 4096) if on_gpu else (256, 512)
-    yield Case(
-        f"conjugate gradients, {small}²",
-        lambda random: [random.standard_normal((small, small), np.float32)],
-        conjugate_gradients,
-        tolerance=1e-3,
-    )
-    yield Case(f"FDTD, {large}²", lambda random: [random.standard_normal((large, large), np.float32)], fdtd)
-    yield Case(f"life, {large}²", lambda random: [random.integers(0, 2, (large, large), np.uint8)], life)
-    yield Case(
-        "Gaussian elimination, 300²",
-        lambda random: [random.random((300, 300), np.float32) + 300 * np.eye(300, dtype=np.float32)],
-        elimination,
-    )
+def whole(bench: Bench) -> Iterator[Row]:
+    def program(
+        name: str, function: Function, side: int, make: Function, tolerance: float = 1e-5
+    ) -> Workload:
+        return Workload(
+            f"{name}, {side}²",
+            function,
+            (lambda random: make(random, (side, side)),),
+            tolerance=tolerance,
+            compiled=False,
+            group="Whole programs",
+        )
+
+    def noise(random: Any, shape: tuple[int, int]) -> Any:
+        return random.standard_normal(shape, np.float32)
+
+    def dominant(random: Any, shape: tuple[int, int]) -> Any:
+        return random.random(shape, np.float32) + shape[0] * np.eye(shape[0], dtype=np.float32)
+
+    small, large = (2048, 4096) if bench.on_gpu else (256, 512)
+    programs = [
+        program("conjugate gradients", conjugate_gradients, small, noise, tolerance=1e-3),
+        program("FDTD", fdtd, large, noise),
+        program("life", life, large, lambda random, shape: random.integers(0, 2, shape, np.uint8)),
+        program("Gaussian elimination", elimination, 300, dominant),
+    ]
+    return measure_all(programs, bench, 0)
 
 
 if __name__ == "__main__":
-    sys.exit(main(__doc__, cases))
+    import compare
+
+    sys.argv.insert(1, "programs")
+    sys.exit(compare.main())

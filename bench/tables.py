@@ -177,6 +177,8 @@ TABLES: dict[str, Callable[[Run], str]] = {
     "first": first,
     "operations": operations,
     "sweep": sweep,
+    "irregular": lambda run: _comparison(_rows(run, "irregular"), "ms"),
+    "programs": lambda run: _comparison(_rows(run, "programs"), "ms"),
     "products": products,
     "awkward-products": awkward_products,
     "python": lambda run: _comparison(_rows(run, "python"), "µs"),
