@@ -190,7 +190,7 @@ TEST_SCOPE(of_three_nested_reductions_only_the_middle_one_is_stored)
     char text[1024];
     clt_explain(s, clt_sum(s, clt_max(s, distances, CLT_DIMS(1), false), CLT_ALL_AXES, false), text,
                 sizeof text);
-    ck_assert_msg(strstr(text, "cut at max (100 float32)") && !strstr(text, "cut at sum"), "%s", text);
+    ck_assert_msg(strstr(text, "stores max (100,) float32") && !strstr(text, "kernel 3"), "%s", text);
 }
 
 TEST_SCOPE(more_than_2_to_the_32_elements_are_mapped_and_reduced)

@@ -42,7 +42,7 @@ TEST_ALL_MODES(adding_a_host_tensor_to_a_device_tensor_uploads_only_the_host_one
 
 TEST_ALL_MODES(chains_in_f64_take_one_launch_each)
 {
-    if (!clt_device_supports(clt_device_of(s), CLT_F64))
+    if (!has_dtype(s, CLT_F64))
         return;
     double a[37], b[37], product[37], root[37];
     for (int i = 0; i < 37; i++) {
@@ -205,7 +205,7 @@ TEST_SCHEDULES(a_product_finishes_its_bias_and_residual_sum_and_on_a_gpu_normali
             x = clt_add(s, x, clt_add(s, clt_matmul(s, normal, w), b));
             residual_block(x_values, rows, WIDTH, w_values, b_values);
         }
-        ASSERT_ARRAY(s, x, 1e-5, (size_t)rows * WIDTH, x_values);
+        ASSERT_ARRAY_AT_SCALE(s, x, 1e-5, 1, (size_t)rows * WIDTH, x_values);
         ck_assert_uint_eq(clt_counter(s, CLT_LAUNCHES) - before,
                           mode == MODE_GPU && rows == 1 ? BLOCKS : 2 * BLOCKS);
     }

@@ -61,8 +61,8 @@ static const struct description *describe(const struct properties *device, struc
 {
     target.device = *device;
     clt__draft_values(&draft, 1, &value);
-    if (!draft.need_count)
-        clt__plan(&plan, &draft, device->largest_group, 0);
+    ck_assert_int_eq(draft.need_count, 0);
+    clt__plan(&plan, &draft, device->largest_group, 0);
     clt__value_release(&graph, value);
     return &plan.description;
 }
@@ -161,7 +161,9 @@ TEST(a_million_pending_values_are_drafted_in_part_and_freed_without_recursion)
     struct value *x = stored(CLT_F32, 10000);
     for (int i = 0; i < 1000000; i++)
         x = add(x, value_retain(x));
-    describe(&large, x);
+    target.device = large;
+    clt__draft_values(&draft, 1, &x);
+    clt__value_release(&graph, x);
     ck_assert_int_eq(draft.need_count, 1);
     ck_assert_int_le(draft.term_count, MAX_NODES);
     ck_assert_ptr_null(driver.buffers);

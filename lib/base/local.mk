@@ -10,6 +10,8 @@ libinternal_la_SOURCES += \
 	lib/base/log.c \
 	lib/base/log.h \
 	lib/base/numbers.h \
+	lib/base/overlap.c \
+	lib/base/overlap.h \
 	lib/base/properties.h \
 	lib/base/scalar.c \
 	lib/base/scalar.h \

@@ -95,5 +95,5 @@ void clt__emit_result(struct emitter *e, int n)
         clt__line(e, "const %s v%d = convert_%s(y%d);", type.text, n, type.text, n);
     else
         clt__line(e, "const %s v%d = s%d;", type.text, n, n);
-    e->facts[n].depth = (int8_t)e->depth;
+    e->facts[n].depth = (int16_t)e->depth;
 }

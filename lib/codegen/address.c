@@ -146,13 +146,28 @@ static const char *load_strided(struct emitter *e, int n)
                        clt__address(e, node, ~((uint64_t)1 << axis)), stride, stride);
 }
 
+/* Lanes beyond the buffer take its nearest element, which a guard then throws away. */
+static const char *load_clamped(struct emitter *e, int n)
+{
+    const struct node *node = node_at(e, n);
+    int width = width_of(e, n), size = stride_number(node, MAX_AXES);
+    if (node->layout == LAYOUT_STRIDED)
+        return clt__phrase(e, "%s(b%d, clamp(%s, 0L, (long)N(%d) - 1), 0)",
+                           FUNCTION(e, "gather", node->dtype, width), node->buffer, places_of(e, n, 0), size);
+    return clt__phrase(e, "%s(b%d, %s, %s, N(%d), %d)", FUNCTION(e, "load_clamped", node->dtype, width),
+                       node->buffer, start_of(e, node), width > 1 ? "count" : "1", size,
+                       node->layout == LAYOUT_ALIGNED);
+}
+
 const char *clt__load(struct emitter *e, int n)
 {
     const struct node *node = node_at(e, n);
     int width = width_of(e, n);
-    bool gathers = node->op == OP_GATHER;
+    bool gathers = has_trait(node->op, TRAIT_GATHERS);
     if (node->layout == LAYOUT_STAGED)
         return clt__phrase(e, "%s(tile%d, cell)", FUNCTION(e, "load_staged", node->dtype, width), n);
+    if (node->clamped)
+        return load_clamped(e, n);
     if (!gathers && node->layout != LAYOUT_STRIDED)
         return load_run(e, n, start_of(e, node));
     if (!gathers && !e->description->flat)

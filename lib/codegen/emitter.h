@@ -17,7 +17,7 @@ struct facts {
     uint8_t pass;   /* how many passes over the row come before it */
     bool kept;      /* a later pass reads it from the array `kn` */
     bool in_array;  /* `kn` is filled, by step or by the serial loop's coordinate */
-    int8_t depth;   /* of the block that declares `vn`; 0 if none does */
+    int16_t depth;  /* of the block that declares `vn`; 0 if none does */
     int stamp;
 };
 
@@ -124,6 +124,9 @@ const char *clt__address(struct emitter *e, const struct node *node, uint64_t ax
 const char *clt__load(struct emitter *e, int n);
 const char *clt__iota_lanes(struct emitter *e, int n);
 void clt__emit_store(struct emitter *e, int n);
+
+/* codegen/guards.c: declares a guard, with what each of its sides needs in a branch of its own. */
+void clt__emit_guard(struct emitter *e, int n);
 
 /* codegen/values.c */
 

@@ -38,10 +38,11 @@ static void define_parameters(struct emitter *e, const char *macro, bool typed)
     struct text *body = &e->body;
     clt__append(body, "#define %s ", macro);
     for (int buffer = 0; buffer < description->buffer_count; buffer++) {
-        const struct node *node = description->nodes;
-        while (!((node->op == NODE_LOAD || node->op == NODE_STORE || node->op == OP_GATHER) &&
+        /* A write in place also loads from the buffer, and its store is the later node. */
+        const struct node *node = &description->nodes[description->node_count - 1];
+        while (!((node->op == NODE_LOAD || node->op == NODE_STORE || has_trait(node->op, TRAIT_GATHERS)) &&
                  node->buffer == buffer))
-            node++;
+            node--;
         if (typed)
             clt__append(body, "global %s%s *%s", node->op == NODE_STORE ? "" : "const ",
                         clt__dtypes[node->dtype].stored_as, restricted);

@@ -11,6 +11,7 @@ libinternal_la_SOURCES += \
 	lib/codegen/function.h \
 	lib/codegen/generate.c \
 	lib/codegen/generate.h \
+	lib/codegen/guards.c \
 	lib/codegen/library.c \
 	lib/codegen/library.h \
 	lib/codegen/rows.c \

@@ -56,9 +56,9 @@ static const char *call(struct emitter *e, int n)
                                    : FUNCTION(e, info->name, dtype, width));
     for (int i = 0; i < node->input_count; i++)
         text = clt__phrase(e, "%s%s%s", text, i ? ", " : "", clt__operand(e, node->inputs[i], width));
-    text = node->op == OP_INDEX_OFFSET ? clt__phrase(e, "%s, reports + %zu * report)", text,
-                                                     sizeof(struct bad_index) / sizeof(int64_t))
-                                       : clt__phrase(e, "%s)", text);
+    text = has_trait(node->op, TRAIT_CHECKS) ? clt__phrase(e, "%s, reports + %zu * report)", text,
+                                                           sizeof(struct bad_index) / sizeof(int64_t))
+                                             : clt__phrase(e, "%s)", text);
     return info->cost ? rounded(e, n, text) : text;
 }
 
@@ -89,7 +89,7 @@ static const char *expression(struct emitter *e, int n)
 static void declare(struct emitter *e, int n)
 {
     clt__line(e, "const %s v%d = %s;", TYPE(e, node_at(e, n)->dtype, width_of(e, n)), n, expression(e, n));
-    e->facts[n].depth = (int8_t)e->depth;
+    e->facts[n].depth = (int16_t)e->depth;
 }
 
 static void open_serial_loop(struct emitter *e, int serial)
@@ -140,6 +140,8 @@ void clt__need(struct emitter *e, int n)
         open_serial_loop(e, node->serial);
         clt__need(e, node->inputs[0]);
         end_serial_reduction(e, n);
+    } else if (has_trait(node->op, TRAIT_GUARDS)) {
+        clt__emit_guard(e, n);
     } else {
         for (int i = 0; i < node->input_count; i++)
             clt__need(e, node->inputs[i]);
@@ -189,19 +191,19 @@ void clt__hoist(struct emitter *e, int n, int serial)
 
 void clt__emit_stores(struct emitter *e, bool on_rows)
 {
+    /* Idle work-items have come this far to reach the barriers. They must not load what a write in place
+     * stores. */
     const struct description *description = e->description;
+    bool only_some = description->form == FORM_ROWS && description->gpu;
+    if (only_some)
+        clt__open(e, "if (live%s)", on_rows ? "" : " && member == 0");
     for (int n = 0; n < description->node_count; n++)
         if (node_at(e, n)->op == NODE_STORE && e->facts[n].on_rows == on_rows)
             for (int i = 0; i < node_at(e, n)->input_count; i++)
                 clt__need(e, node_at(e, n)->inputs[i]);
-
-    /* Idle teams compute too, since they must reach the barriers. */
-    bool guarded = description->form == FORM_ROWS && description->gpu;
-    if (guarded)
-        clt__open(e, "if (live%s)", on_rows ? "" : " && member == 0");
     for (int n = 0; n < description->node_count; n++)
         if (node_at(e, n)->op == NODE_STORE && e->facts[n].on_rows == on_rows)
             clt__emit_store(e, n);
-    if (guarded)
+    if (only_some)
         clt__close(e);
 }

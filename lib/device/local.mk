@@ -34,4 +34,6 @@ libinternal_la_SOURCES += \
 	lib/device/trace.h \
 	lib/device/transfer.c \
 	lib/device/transfer.h \
+	lib/device/trial.c \
+	lib/device/trial.h \
 	$(END)

@@ -3,6 +3,7 @@
 
 #include "device/foreign.h"
 #include "exec/reader.h"
+#include "exec/recording.h"
 
 /* Commands that may be outstanding, and host memory that may be waiting for them. */
 #define MOST_OUTSTANDING 1024
@@ -63,7 +64,7 @@ struct context *clt__context_open(const char *const *settings, cl_command_queue 
     }
     pthread_mutex_init(&context->lock, NULL);
     context->references = 1;
-    context->graph.driver = &context->driver;
+    context->graph = (struct graph){.driver = &context->driver, .serial = FIRST_SERIAL};
     context->programs = (struct programs){.driver = &context->driver,
                                           .settings = &context->settings,
                                           .log = &context->log,
@@ -102,6 +103,7 @@ void clt__worker_end(struct worker *worker)
     free(worker->draft);
     free(worker->plan);
     free(worker->stack.at);
+    free(worker->groups.at);
     clt__text_free(&worker->key);
     clt__text_free(&worker->long_message);
     if (!worker->context || clt__forked)
@@ -111,6 +113,12 @@ void clt__worker_end(struct worker *worker)
     clt__leave_reader(worker);
     worker->queue->users--;
     clt__context_leave(worker->context);
+}
+
+struct origin clt__origin(const struct worker *worker)
+{
+    const struct recording *recording = worker->recording;
+    return (struct origin){worker->queue, recording && !recording->paused ? recording->number : 0};
 }
 
 bool clt__worker_wait(struct worker *worker, struct moment moment)

@@ -32,9 +32,10 @@ struct context {
 struct worker {
     struct context *context;
     struct queue *queue;
-    struct draft *draft; /* two: the second for copies inside a routine */
-    struct plan *plan;   /* like the drafts, made at the first evaluation */
-    struct value_list stack;
+    struct draft *draft;      /* two: the second for copies inside a routine */
+    struct plan *plan;        /* like the drafts, made at the first evaluation */
+    struct value_list stack;  /* exec/walk.h */
+    struct value_list groups; /* on their way to the stack */
     struct text key;
     struct recording *recording; /* during a capture */
     uint64_t last_read;          /* its number among those of the queue's reader */
@@ -66,6 +67,9 @@ bool clt__worker_start(struct worker *worker, struct context *context, struct qu
 
 /* Takes the lock itself. */
 void clt__worker_end(struct worker *worker);
+
+/* That of the values that the worker records now. */
+struct origin clt__origin(const struct worker *worker);
 
 /* Waits for a moment, then does the chores that finished work allows. */
 bool clt__worker_wait(struct worker *worker, struct moment moment);

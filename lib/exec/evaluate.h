@@ -2,16 +2,30 @@
 #ifndef CLT_EXEC_EVALUATE_H
 #define CLT_EXEC_EVALUATE_H
 
-#include "exec/context.h"
+#include "exec/walk.h"
+#include "plan/backlog.h"
+#include "plan/orphans.h"
+
+/* exec/evaluate.c */
+
+/* Starts a walk that launches its kernels. */
+bool clt__start_evaluation(struct worker *worker, struct walk *walk);
 
 /* Launches all that the values need; the caller holds references to them. After a failure, whatever was not
- * stored is still pending. On success they were all stored at some point since the lock was last taken. */
+ * stored is still pending. */
 bool clt__evaluate(struct worker *worker, size_t count, struct value *const *values);
 
-/* Describes what clt__evaluate would do. */
-bool clt__describe_evaluation(struct worker *worker, struct value *value, struct text *text);
+/* After a call has recorded `value`, to which the caller holds a reference, and before it has an origin:
+ * evaluates what has been put off for too long, or keeps too much memory alive. */
+bool clt__catch_up_now(struct worker *worker, struct value *value);
 
-/* Evaluates part of what is pending behind a new value, if that has grown too large. */
-bool clt__trim_backlog(struct worker *worker, struct value *value);
+static inline bool clt__catch_up(struct worker *worker, struct value *value)
+{
+    return !(may_need_cut(value) || has_many_orphans(&worker->context->graph)) ||
+           clt__catch_up_now(worker, value);
+}
+
+/* exec/explain.c: describes the kernels that clt__evaluate would launch for the value. */
+bool clt__explain(struct worker *worker, struct value *value, struct text *text);
 
 #endif

@@ -48,37 +48,58 @@ int clt__claim_report(struct worker *worker)
     return context->checks < REPORT_COUNT || settle(worker) ? context->checks++ : -1;
 }
 
+/* What elements may be wrong for. */
+struct taint {
+    uint64_t doubts;
+    const struct bad_index *fault;
+};
+
+static void add_taint(struct taint *taint, struct taint other)
+{
+    taint->doubts |= other.doubts;
+    taint->fault = taint->fault ? taint->fault : other.fault;
+}
+
+static struct taint taint_of(const struct buffer *buffer)
+{
+    return (struct taint){buffer->doubts, buffer->fault.found ? &buffer->fault : NULL};
+}
+
+static struct taint own_taint(const struct plan *plan, const struct node *node, uint64_t report)
+{
+    struct taint taint = {has_trait(node->op, TRAIT_CHECKS) ? report : 0, NULL};
+    if (node->op == NODE_LOAD || has_trait(node->op, TRAIT_GATHERS))
+        add_taint(&taint, taint_of(plan->buffers[node->buffer]->buffer));
+    for (int i = 0; node->op == OP_ROUTINE && i < plan->draft->product->recipe->input_count; i++)
+        add_taint(&taint, taint_of(plan->draft->product->recipe->inputs[i].value->buffer));
+    return taint;
+}
+
+/* Whether the kernel leaves some elements of its output as they were. A region names none twice. */
+static bool writes_only_part(const struct draft *draft)
+{
+    const struct term *store = &draft->terms[draft->stores[0]];
+    return draft->base && (store->input_count > 1 || clt__region_size(store->value) < draft->base->size);
+}
+
+/* The command has given each output the taints of all that it read, on top of those that it had. */
 void clt__pass_on_faults(const struct plan *plan, struct buffer *const *outputs, int report)
 {
     const struct description *description = &plan->description;
     uint64_t own = report < 0 ? 0 : (uint64_t)1 << report;
-    if (plan->draft->store_count == 1 || plan->draft->product) {
-        for (int i = 0; i < plan->draft->store_count; i++)
-            outputs[i]->doubts |= own;
-        return;
-    }
-    if (!own && !outputs[0]->doubts && !outputs[0]->fault.found)
+    outputs[0]->doubts |= own;
+    if ((!outputs[0]->doubts && !outputs[0]->fault.found) || writes_only_part(plan->draft))
         return;
 
-    struct {
-        uint64_t doubts;
-        const struct bad_index *fault;
-    } state[MAX_NODES] = {0};
+    struct taint taints[MAX_NODES];
     for (int n = 0; n < description->node_count; n++) {
         const struct node *node = &description->nodes[n];
-        state[n].doubts = node->op == OP_INDEX_OFFSET ? own : 0;
-        if (node->op == NODE_LOAD || node->op == OP_GATHER) {
-            const struct buffer *buffer = plan->buffers[node->buffer]->buffer;
-            state[n].doubts = buffer->doubts;
-            state[n].fault = buffer->fault.found ? &buffer->fault : NULL;
-        }
-        for (int i = 0; i < node->input_count; i++) {
-            state[n].doubts |= state[node->inputs[i]].doubts;
-            state[n].fault = state[n].fault ? state[n].fault : state[node->inputs[i]].fault;
-        }
+        taints[n] = own_taint(plan, node, own);
+        for (int i = 0; i < node->input_count; i++)
+            add_taint(&taints[n], taints[node->inputs[i]]);
         if (node->op == NODE_STORE) {
-            outputs[node->buffer]->doubts = state[n].doubts;
-            outputs[node->buffer]->fault = state[n].fault ? *state[n].fault : (struct bad_index){0};
+            outputs[node->buffer]->doubts = taints[n].doubts;
+            outputs[node->buffer]->fault = taints[n].fault ? *taints[n].fault : (struct bad_index){0};
         }
     }
 }

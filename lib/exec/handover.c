@@ -45,7 +45,8 @@ struct buffer *clt__hand_to_host(struct worker *worker, struct storage *storage,
     }
     if (!buffer || !clt__verify(worker, buffer))
         return NULL;
-    if (will_write && storage->size && storage->value->references > 1 && !free_readers(worker, storage))
+    if (will_write && storage->size && !may_be_overwritten(storage->value, 1) &&
+        !free_readers(worker, storage))
         return NULL;
     if (will_write)
         clt__buffer_written_on_host(&context->driver, buffer);

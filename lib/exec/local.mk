@@ -7,6 +7,7 @@ libinternal_la_SOURCES += \
 	lib/exec/evaluate.h \
 	lib/exec/event.c \
 	lib/exec/event.h \
+	lib/exec/explain.c \
 	lib/exec/faults.c \
 	lib/exec/faults.h \
 	lib/exec/handover.c \
@@ -21,8 +22,11 @@ libinternal_la_SOURCES += \
 	lib/exec/recording.h \
 	lib/exec/replay.c \
 	lib/exec/seal.c \
+	lib/exec/storage.c \
 	lib/exec/storage.h \
 	lib/exec/waits.c \
 	lib/exec/waits.h \
+	lib/exec/walk.c \
+	lib/exec/walk.h \
 	lib/exec/write.c \
 	$(END)

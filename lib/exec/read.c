@@ -17,18 +17,6 @@ bool clt__may_read(struct worker *worker)
                       "clt_end_capture");
 }
 
-struct buffer *clt__stored_buffer(struct worker *worker, struct storage *storage)
-{
-    while (!storage->value->buffer) {
-        struct value *value = value_retain(storage->value);
-        bool stored = clt__evaluate(worker, 1, &value);
-        clt__value_release(&worker->context->graph, value);
-        if (!stored)
-            return NULL;
-    }
-    return storage->value->buffer;
-}
-
 /* A host copy of an exported buffer would hide what the caller writes next. */
 static bool is_read_whole(const struct value *value, enum manner manner)
 {

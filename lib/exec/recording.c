@@ -12,7 +12,7 @@ bool clt__start_recording(struct worker *worker)
     worker->recording = calloc(1, sizeof *worker->recording);
     if (!worker->recording)
         return clt__out_of_host_memory(&worker->error);
-    worker->recording->number = ++worker->context->graph.serial;
+    worker->recording->number = ++worker->context->graph.marks;
     return true;
 }
 
@@ -23,12 +23,12 @@ static struct slot *find_slot(const struct recording *recording, const struct bu
     return slot;
 }
 
-static struct slot *add_slot(struct worker *worker, struct buffer *buffer, enum origin origin)
+static struct slot *add_slot(struct worker *worker, struct buffer *buffer, enum slot_kind kind)
 {
     struct slot *slot = malloc(sizeof *slot);
     if (slot) {
         *slot = (struct slot){
-            .serial = buffer->serial, .version = buffer->version, .origin = origin, .bytes = buffer->bytes};
+            .serial = buffer->serial, .version = buffer->version, .kind = kind, .bytes = buffer->bytes};
         HASH_ADD(hh, worker->recording->slots, serial, sizeof slot->serial, slot);
     }
     if (!slot || !slot->hh.tbl) {
@@ -36,7 +36,7 @@ static struct slot *add_slot(struct worker *worker, struct buffer *buffer, enum 
         clt__out_of_host_memory(&worker->error);
         return NULL;
     }
-    if (origin == SLOT_CONSTANT) {
+    if (kind == SLOT_CONSTANT) {
         slot->buffer = buffer;
         buffer->references++;
     }
@@ -215,7 +215,7 @@ bool clt__finish_recording(struct worker *worker)
         if (!port->after)
             return false;
         if (is_swapped(port))
-            port->after->origin = SLOT_RESULT;
+            port->after->kind = SLOT_RESULT;
     }
     return true;
 }
@@ -240,7 +240,7 @@ void clt__free_recording(struct context *context, struct recording *recording)
         next = port->hh.next;
         clt__value_release(&context->graph, port->spare);
         if (--port->storage->references == 0) {
-            clt__value_release(&context->graph, port->storage->value);
+            clt__set_value(&context->graph, port->storage, NULL);
             free(port->storage);
             context->references--;
         }

@@ -11,7 +11,7 @@
 #include "device/command.h"
 #include "exec/storage.h"
 
-enum origin {
+enum slot_kind {
     SLOT_INPUT,    /* a storage's buffer as the replay finds it */
     SLOT_CONSTANT, /* filled by the host, once */
     SLOT_REPORTS,  /* of index checks */
@@ -22,7 +22,7 @@ enum origin {
 struct slot {
     UT_hash_handle hh;
     uint64_t serial, version; /* of the captured buffer, after the last recorded command */
-    enum origin origin;
+    enum slot_kind kind;
     size_t bytes;
     struct buffer *buffer; /* with a reference, for a constant or the scratch slot that others share */
 

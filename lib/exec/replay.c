@@ -10,7 +10,7 @@ static bool is_read(const struct port *port)
 
 static bool is_unshared(const struct value *value)
 {
-    return value->references == 1 && value->buffer && value->buffer->references == 1;
+    return may_be_overwritten(value, 1) && value->buffer && value->buffer->references == 1;
 }
 
 bool clt__prepare_spare(struct worker *worker, struct port *port)
@@ -32,7 +32,7 @@ bool clt__prepare_spare(struct worker *worker, struct port *port)
 static bool is_ready(const struct port *port)
 {
     const struct value *value = port->storage->value;
-    return !is_read(port) || (value->buffer && (!port->before->written || value->references == 1));
+    return !is_read(port) || (value->buffer && (!port->before->written || may_be_overwritten(value, 1)));
 }
 
 /* Evaluating lets other threads in, so this ends only after a pass that has nothing to do. */

@@ -9,7 +9,7 @@ static bool is_needed(const struct step *step)
     bool writes = false;
     for (int i = 0; i < step->command.count; i++) {
         const struct slot *slot = step->links[i].slot;
-        if (slot && step->arguments[i].written && slot->origin != SLOT_REPORTS) {
+        if (slot && step->arguments[i].written && slot->kind != SLOT_REPORTS) {
             if (slot->live)
                 return true;
             writes = true;
@@ -18,7 +18,8 @@ static bool is_needed(const struct step *step)
     return !writes;
 }
 
-/* Most of what goes has saved a region for readers that were never evaluated. Steps count from the end. */
+/* Most of what goes has saved elements from a write, for readers that were never evaluated. Steps count from
+ * the end. */
 static void drop_unneeded_steps(struct recording *recording)
 {
     for (struct port *port = recording->ports; port; port = port->hh.next)
@@ -69,20 +70,20 @@ static struct slot *best_lender(const struct lenders *lenders, size_t bytes, siz
 static void place_slot(struct recording *recording, struct lenders *lenders, struct slot *slot,
                        size_t steps_left)
 {
-    struct slot *lender = slot->origin == SLOT_SCRATCH ? best_lender(lenders, slot->bytes, steps_left) : NULL;
+    struct slot *lender = slot->kind == SLOT_SCRATCH ? best_lender(lenders, slot->bytes, steps_left) : NULL;
     if (lender) {
         lender->bytes = lender->bytes > slot->bytes ? lender->bytes : slot->bytes;
         lender->steps_left = slot->steps_left;
         slot->place = lender->place;
         return;
     }
-    if (slot->origin == SLOT_SCRATCH)
+    if (slot->kind == SLOT_SCRATCH)
         lenders->at[lenders->count++] = slot;
     slot->place = &recording->arguments[recording->command.count++];
     *slot->place = (struct argument){.buffer = slot->buffer, .written = slot->written};
     /* An input that is written in place is listed again as read, so that its faults reach the results. */
-    recording->command.count += slot->origin == SLOT_INPUT && slot->written;
-    if (slot->origin == SLOT_REPORTS)
+    recording->command.count += slot->kind == SLOT_INPUT && slot->written;
+    if (slot->kind == SLOT_REPORTS)
         recording->reports = slot->place;
 }
 

@@ -16,8 +16,7 @@ struct storage {
     bool adopted;  /* what it wraps is that cl_mem, not host memory */
     int maps;
     bool mapped_for_writing;
-    uint64_t capture;    /* the number of the recording that it was made in, or 0 */
-    int64_t saved_bytes; /* what is kept to undo the writes since it last had no readers */
+    uint64_t capture; /* the number of the recording that it was made in, or 0 */
 };
 
 /* The caller can touch its memory, so it keeps its buffer. */
@@ -39,31 +38,36 @@ static inline bool may_replace_value(const struct storage *storage, const struct
            !is_external_storage(storage);
 }
 
-/* exec/write.c */
+/* exec/storage.c */
 
-/* Gives the storage the caller's reference to a value. */
+/* The one way in which a storage's value changes. Takes over the caller's reference to the new one, which is
+ * NULL at the storage's end. */
 void clt__set_value(struct graph *graph, struct storage *storage, struct value *value);
 
-/* Evaluates the storage and gives the readers of its value a copy, so that the buffer, which it returns, can
- * be written in place. NULL on failure. */
-struct buffer *clt__own_buffer(struct worker *worker, struct storage *storage);
+/* Notes where and by which call a new value was recorded, and the shape that it has there. */
+void clt__label_value(const struct worker *worker, struct value *value, const struct view *view);
 
-/* Writes `piece` over a region, moved by `offsets` unless that is NULL. All three views have one shape, which
- * is not empty. */
-bool clt__write(struct worker *worker, struct storage *storage, const struct view *region,
-                const struct operand *piece, const struct operand *offsets);
+/* Evaluates the storage, and returns its buffer; NULL on failure. */
+struct buffer *clt__stored_buffer(struct worker *worker, struct storage *storage);
+
+/* The same, and gives the readers of its value a copy, so that the buffer can be written in place. */
+struct buffer *clt__own_buffer(struct worker *worker, struct storage *storage);
 
 /* Gives the storage's buffer to `twin`, a stored copy of its value that nothing else refers to, and makes
  * that the storage's value. The old value's readers go on with the copy's buffer. */
 void clt__swap_with_twin(struct worker *worker, struct storage *storage, struct value *twin);
 
+/* exec/write.c */
+
+/* Writes `piece` over a region, moved by `offsets` unless that is NULL. All three views have one shape, which
+ * is not empty. After a failure the storage is as it was. */
+bool clt__write(struct worker *worker, struct storage *storage, const struct view *region,
+                const struct operand *piece, const struct operand *offsets);
+
 /* exec/read.c */
 
 /* False, with an error, during a capture: a replay could not hand elements to the host. */
 bool clt__may_read(struct worker *worker);
-
-/* Evaluates the storage, and returns its buffer; NULL on failure. */
-struct buffer *clt__stored_buffer(struct worker *worker, struct storage *storage);
 
 /* Copies the elements of a view, which is not empty, to `out` in row-major order. */
 bool clt__read(struct worker *worker, struct storage *storage, const struct view *view, void *out);

@@ -2,219 +2,174 @@
 #include "exec/evaluate.h"
 #include "exec/faults.h"
 #include "exec/storage.h"
+#include "plan/overwrite.h"
 
-/* Up to this size, copying the whole value takes fewer launches than saving the region, and no longer. */
-#define SMALL_VALUE_BYTES 16384
-
-/* What a saved region costs besides its elements. */
-#define SAVED_OVERHEAD 1024
+#define RESCUE_REASON "a write would change what it reads"
 
 struct write {
-    struct worker *worker;
-    struct graph *graph;
+    struct walk walk;
     struct storage *storage;
-    int count;
-    struct operand operands[3]; /* the region, the piece and the offsets; the last two hold references */
-    int64_t size, bytes;
+    const struct view *region;
+    struct value
+        *patch; /* the storage's next value. It does not refer to the present one, which may change */
+    struct value *saved; /* the region as the value with the serial `saved_from` has it, or NULL */
+    uint64_t saved_from;
 };
 
-void clt__set_value(struct graph *graph, struct storage *storage, struct value *value)
+/* Makes an input read a pending copy of its elements, which it returns; or NULL. */
+static struct value *copy_input(struct write *write, struct input *use)
 {
-    struct value *old = storage->value;
-    storage->value = value;
-    clt__value_release(graph, old);
-}
-
-void clt__swap_with_twin(struct worker *worker, struct storage *storage, struct value *twin)
-{
-    struct buffer *copy = twin->buffer;
-    twin->buffer = storage->value->buffer;
-    storage->value->buffer = copy;
-    clt__set_value(&worker->context->graph, storage, twin);
-}
-
-/* Takes a new value, which may be NULL, and returns it stored; or NULL. */
-static struct value *evaluated(struct worker *worker, struct value *value)
-{
-    if (!value || clt__evaluate(worker, 1, &value))
-        return value;
-    clt__value_release(&worker->context->graph, value);
-    return NULL;
-}
-
-struct buffer *clt__own_buffer(struct worker *worker, struct storage *storage)
-{
-    struct graph *graph = &worker->context->graph;
-    struct buffer *buffer;
-    while ((buffer = clt__stored_buffer(worker, storage)) && storage->value->references > 1) {
-        struct operand whole;
-        clt__whole_operand(value_retain(storage->value), &whole);
-        struct value *twin = evaluated(worker, clt__value_copy(graph, &whole, &worker->error));
-        if (twin && storage->value == whole.value)
-            clt__swap_with_twin(worker, storage, value_retain(twin));
-        clt__value_release(graph, twin);
-        clt__value_release(graph, whole.value);
-        if (!twin)
-            return NULL;
-    }
-    return buffer;
-}
-
-static void replace_piece(struct write *write, struct value *value)
-{
-    struct operand *piece = &write->operands[1];
-    clt__value_release(write->graph, piece->value);
-    piece->value = value;
-    clt__row_major(&piece->view, piece->view.rank, clt__view_shape(&piece->view).at);
-}
-
-/* Makes the piece a stored value other than the one that is written over. */
-static bool isolate_piece(struct write *write)
-{
-    struct operand *piece = &write->operands[1];
-    if (piece->value != write->storage->value && piece->value->size <= write->size &&
-        piece->value->recipe->op != OP_PATCH)
-        return clt__evaluate(write->worker, 1, &piece->value);
-    struct value *copy =
-        evaluated(write->worker, clt__value_copy(write->graph, piece, &write->worker->error));
-    if (copy)
-        replace_piece(write, copy);
+    struct operand read;
+    clt__input_operand(use, &read);
+    clt__drop_repeats(&read.view);
+    struct value *copy = clt__value_copy(write->walk.graph, &read, &write->walk.worker->error);
+    if (!copy)
+        return NULL;
+    struct view dense;
+    clt__row_major(&dense, read.view.rank, clt__view_shape(&read.view).at);
+    use->offset = 0;
+    for (int axis = 0; axis < dense.rank; axis++)
+        use->strides[axis] = use->strides[axis] ? dense.axes[axis].stride : 0;
+    clt__interpose(write->walk.graph, use, copy);
     return copy;
 }
 
-static struct value *new_patch(struct write *write, struct value *base, const struct operand *piece)
+static bool rescue_readers(struct write *write, const struct overwrite *overwrite)
 {
-    struct operand operands[3] = {{base, write->operands[0].view}, *piece, write->operands[2]};
-    return clt__value_new(write->graph, OP_PATCH, base->dtype, base->size, write->count, operands,
-                          &write->worker->error);
+    struct value *values[MOST_RESCUES];
+    for (int i = 0; i < overwrite->rescue_count; i++) {
+        const struct rescue *rescue = &overwrite->rescues[i];
+        values[i] = rescue->value ? rescue->value : copy_input(write, rescue->use);
+        if (!values[i])
+            return false;
+        values[i]->reason = RESCUE_REASON;
+    }
+    return clt__finish_walk(&write->walk,
+                            clt__push_group(&write->walk, (size_t)overwrite->rescue_count, values));
 }
 
-/* The region's present elements, stored. */
-static struct value *save_region(struct write *write)
+static int write_operands(const struct write *write, struct operand *operands)
 {
-    struct operand operands[2] = {{write->storage->value, write->operands[0].view}, write->operands[2]};
-    return evaluated(write->worker, clt__value_new(write->graph, write->count == 3 ? OP_GATHER : OP_CAST,
-                                                   write->storage->value->dtype, write->size,
-                                                   write->count - 1, operands, &write->worker->error));
+    const struct recipe *recipe = write->patch->recipe;
+    for (int i = 0; i < recipe->input_count; i++)
+        clt__input_operand(&recipe->inputs[i], &operands[i]);
+    return recipe->input_count;
 }
 
-/* Hands the buffer on to the storage's next value, and makes the old one "that, with the region restored". */
-static bool write_over_readers(struct write *write, struct value *saved)
+static bool save_region(struct write *write)
 {
     struct value *old = write->storage->value;
-    struct operand restored = {.value = saved};
-    clt__row_major(&restored.view, write->operands[0].view.rank,
-                   clt__view_shape(&write->operands[0].view).at);
-    old->buffer->references++;
-    struct value *moved =
-        clt__value_stored(write->graph, old->dtype, old->size, old->buffer, &write->worker->error);
-    struct value *next = moved ? new_patch(write, moved, &write->operands[1]) : NULL;
-    struct value *undo = next ? new_patch(write, next, &restored) : NULL;
-    clt__value_release(write->graph, moved);
-    if (!undo) {
-        clt__value_release(write->graph, next);
-        return false;
-    }
-    undo->recipe->restores = true;
-    clt__buffer_release(write->graph->driver, old->buffer);
-    old->buffer = NULL;
-    clt__value_redefine(old, undo);
-    write->storage->saved_bytes += write->bytes + SAVED_OVERHEAD;
-    clt__set_value(write->graph, write->storage, next);
-    return true;
+    struct operand operands[3];
+    bool gathers = write_operands(write, operands) == 3;
+    operands[0].value = old;
+    if (gathers)
+        operands[1] = operands[2];
+    clt__value_release(write->walk.graph, write->saved);
+    write->saved_from = old->serial;
+    write->saved =
+        clt__value_new(write->walk.graph, gathers ? OP_GATHER : OP_CAST, old->dtype,
+                       clt__region_size(write->patch), 1 + gathers, operands, &write->walk.worker->error);
+    if (write->saved)
+        write->saved->reason = RESCUE_REASON;
+    return write->saved && clt__evaluate(write->walk.worker, 1, &write->saved);
 }
 
-/* The patch takes its base's buffer if the base has no other reader, and else copies it. */
-static bool write_as_patch(struct write *write)
+/* The old value, as the new one with the saved region put back. */
+static struct value *new_restore(const struct write *write, int undos)
 {
-    struct value *next = new_patch(write, write->storage->value, &write->operands[1]);
-    if (next) {
-        write->storage->saved_bytes = 0;
-        clt__set_value(write->graph, write->storage, next);
-    }
-    return next;
+    struct operand operands[3];
+    int count = write_operands(write, operands);
+    operands[0].value = write->patch;
+    operands[1].value = write->saved;
+    clt__row_major(&operands[1].view, operands[0].view.rank, clt__view_shape(&operands[0].view).at);
+    struct value *restore = clt__value_new(write->walk.graph, OP_RESTORE, write->patch->dtype,
+                                           write->patch->size, count, operands, &write->walk.worker->error);
+    if (!restore)
+        return NULL;
+    restore->recipe->undos = undos;
+    restore->origin = clt__origin(write->walk.worker);
+    for (const struct input *use = write->storage->value->uses; use; use = use->next)
+        if (use->reader->serial < restore->serial + 2)
+            restore->serial = use->reader->serial - 2;
+    return restore;
 }
 
-static bool is_small_region(const struct write *write)
+/* Moves the old value's remaining readers on, and the storage. */
+static void hand_over(struct write *write, struct value *restore)
 {
-    int64_t whole = value_bytes(write->storage->value);
-    return whole > SMALL_VALUE_BYTES && write->bytes < whole / 3 && write->storage->saved_bytes / 2 < whole;
+    struct graph *graph = write->walk.graph;
+    for (struct input *use; (use = write->storage->value->uses);)
+        clt__replace_input(
+            graph, use, value_retain(restore && clt__may_meet_region(restore, use) ? restore : write->patch));
+    clt__set_value(graph, write->storage, value_retain(write->patch));
 }
 
-/* Whether using the value evaluates no other. */
-static bool reads_nothing(const struct value *value)
+/* Launches the drafted write. All that can fail comes before that. */
+static enum run overwrite_in_place(struct write *write, const struct overwrite *overwrite)
 {
-    return value->buffer || value->recipe->input_count == 0;
+    struct graph *graph = write->walk.graph;
+    struct value *absorbed = overwrite->absorbed ? value_retain(overwrite->absorbed) : NULL;
+    struct value *copy = absorbed ? clt__value_copy(graph, &(struct operand){write->patch, *write->region},
+                                                    &write->walk.worker->error)
+                                  : NULL;
+    struct value *restore = overwrite->undos ? new_restore(write, overwrite->undos) : NULL;
+    enum run run =
+        (absorbed && !copy) || (overwrite->undos && !restore) ? RUN_FAILED : clt__visit_draft(&write->walk);
+    if (run == RUN_DONE && absorbed)
+        clt__value_redefine(graph, absorbed, copy);
+    else
+        clt__value_release(graph, copy);
+    clt__value_release(graph, absorbed);
+    if (run == RUN_DONE)
+        hand_over(write, restore);
+    clt__value_release(graph, restore);
+    return run;
 }
 
-enum progress {
-    WRITTEN,
-    FAILED,
-    AGAIN
-};
-
-/* Anything that evaluates may let other threads in, so each turn looks at the storage anew. */
-static enum progress advance(struct write *write)
+/* Anything that evaluates may let other threads in, and ends in RUN_STALE: the next turn starts anew. */
+static enum run advance(struct write *write)
 {
-    struct storage *storage = write->storage;
-    if (!clt__stored_buffer(write->worker, storage))
-        return FAILED;
-    struct value *old = storage->value, *piece = write->operands[1].value;
-    bool small = is_small_region(write);
-    if (old->references == 1 || (!small && !is_external_storage(storage)))
-        return write_as_patch(write) ? WRITTEN : FAILED;
-    if (!small)
-        return clt__own_buffer(write->worker, storage) ? AGAIN : FAILED;
-    if (piece == old || !reads_nothing(piece))
-        return isolate_piece(write) ? AGAIN : FAILED;
+    struct worker *worker = write->walk.worker;
+    if (!clt__stored_buffer(worker, write->storage))
+        return RUN_FAILED;
+    clt__draft_patch(worker->draft, write->patch, write->storage->value);
+    bool waits, sound = clt__push_needs(&write->walk, &waits);
+    if (!sound || waits)
+        return clt__finish_walk(&write->walk, sound) ? RUN_STALE : RUN_FAILED;
 
-    value_retain(old);
-    struct value *kept = save_region(write);
-    enum progress progress = kept ? AGAIN : FAILED;
-    if (kept && storage->value == old && reads_nothing(piece))
-        progress = write_over_readers(write, kept) ? WRITTEN : FAILED;
-    clt__value_release(write->graph, kept);
-    clt__value_release(write->graph, old);
-    return progress;
+    struct overwrite overwrite;
+    clt__plan_overwrite(worker->draft, clt__origin(worker), &overwrite);
+    if (overwrite.copies_whole)
+        return clt__own_buffer(worker, write->storage) ? RUN_STALE : RUN_FAILED;
+    if (overwrite.rescue_count)
+        return rescue_readers(write, &overwrite) ? RUN_STALE : RUN_FAILED;
+    if (overwrite.undos && !(write->saved && write->saved_from == write->storage->value->serial))
+        return save_region(write) ? RUN_STALE : RUN_FAILED;
+    return overwrite_in_place(write, &overwrite);
 }
 
 /* A write with a bad index must leave the storage as it was, so this check cannot be put off. A replay could
  * not wait for it, so a captured write makes it in its own kernel, unless the offsets may read the target. */
-static bool check_offsets(struct write *write)
+static bool check_offsets(struct worker *worker, const struct storage *storage, struct value *offsets)
 {
-    const struct value *target = write->storage->value;
-    if (write->worker->recording && target->buffer && target->references == 1)
+    if (worker->recording && storage->value->buffer && may_be_overwritten(storage->value, 1))
         return true;
-    struct operand *offsets = &write->operands[2];
-    return clt__evaluate(write->worker, 1, &offsets->value) &&
-           clt__verify(write->worker, offsets->value->buffer);
+    value_retain(offsets);
+    bool sound = clt__evaluate(worker, 1, &offsets) && clt__verify(worker, offsets->buffer);
+    clt__value_release(&worker->context->graph, offsets);
+    return sound;
 }
 
 static bool write_whole(struct worker *worker, struct storage *storage, const struct operand *piece)
 {
     struct value *copy = clt__value_copy(&worker->context->graph, piece, &worker->error);
-    if (!copy)
-        return false;
-    bool sound = clt__trim_backlog(worker, copy);
+    bool sound = copy && clt__catch_up(worker, copy);
     if (sound) {
-        storage->saved_bytes = 0;
+        clt__label_value(worker, copy, &piece->view);
         clt__set_value(&worker->context->graph, storage, value_retain(copy));
     }
     clt__value_release(&worker->context->graph, copy);
     return sound;
-}
-
-/* Launches the patch that has just become the storage's value. If that fails, the storage goes back to the
- * patch's base: a caller who tries `x += 1` again must not add 2. */
-static bool launch_patch(struct worker *worker, struct storage *storage)
-{
-    struct graph *graph = &worker->context->graph;
-    struct value *patch = value_retain(storage->value);
-    bool launched = clt__evaluate(worker, 1, &patch);
-    if (!launched && storage->value == patch && !patch->buffer)
-        clt__set_value(graph, storage, value_retain(patch->recipe->inputs[0].value));
-    clt__value_release(graph, patch);
-    return launched;
 }
 
 bool clt__write(struct worker *worker, struct storage *storage, const struct view *region,
@@ -223,23 +178,19 @@ bool clt__write(struct worker *worker, struct storage *storage, const struct vie
     if (!offsets && may_replace_value(storage, region))
         return write_whole(worker, storage, piece);
 
-    int64_t size = clt__view_size(region);
-    struct write write = {.worker = worker,
-                          .graph = &worker->context->graph,
-                          .storage = storage,
-                          .count = offsets ? 3 : 2,
-                          .operands = {{NULL, *region}, *piece},
-                          .size = size,
-                          .bytes = size * clt__dtypes[piece->value->dtype].size};
-    value_retain(piece->value);
-    if (offsets) {
-        write.operands[2] = *offsets;
-        value_retain(offsets->value);
-    }
-    enum progress progress = !offsets || check_offsets(&write) ? AGAIN : FAILED;
-    while (progress == AGAIN)
-        progress = advance(&write);
-    clt__value_release(write.graph, write.operands[1].value);
-    clt__value_release(write.graph, write.operands[2].value);
-    return progress == WRITTEN && launch_patch(worker, storage);
+    struct graph *graph = &worker->context->graph;
+    struct operand operands[3] = {{NULL, *region}, *piece};
+    if (offsets)
+        operands[2] = *offsets;
+    struct write write = {.storage = storage, .region = region};
+    write.patch = clt__value_new(graph, OP_WRITE, storage->value->dtype, storage->size, offsets ? 3 : 2,
+                                 operands, &worker->error);
+    bool sound = write.patch && (!offsets || check_offsets(worker, storage, offsets->value)) &&
+                 clt__start_evaluation(worker, &write.walk);
+    enum run run = sound ? RUN_STALE : RUN_FAILED;
+    while (run == RUN_STALE)
+        run = advance(&write);
+    clt__value_release(graph, write.patch);
+    clt__value_release(graph, write.saved);
+    return run == RUN_DONE && clt__worker_pace(worker);
 }

@@ -27,4 +27,17 @@ static inline bool list_push(struct value_list *list, struct value *value, struc
     return true;
 }
 
+static inline int newer_first(const void *a, const void *b)
+{
+    uint64_t left = (*(struct value *const *)a)->serial, right = (*(struct value *const *)b)->serial;
+    return (left < right) - (left > right);
+}
+
+/* Sorts the entries from `first` on, so that every value comes before its pending inputs. */
+static inline void sort_newest_first(struct value_list *list, size_t first)
+{
+    if (list->count > first + 1)
+        qsort(list->at + first, list->count - first, sizeof(struct value *), newer_first);
+}
+
 #endif

@@ -1,9 +1,12 @@
 libinternal_la_SOURCES += \
+	lib/graph/cone.c \
+	lib/graph/cone.h \
 	lib/graph/elementwise.def \
 	lib/graph/function.h \
 	lib/graph/list.h \
 	lib/graph/operation.c \
 	lib/graph/operation.h \
+	lib/graph/recipe.c \
 	lib/graph/routine.h \
 	lib/graph/value.c \
 	lib/graph/value.h \

@@ -5,11 +5,16 @@
 #include <stdbool.h>
 
 struct job;
+struct routine_call;
+struct text;
 
 struct routine {
     const char *name;
     void (*run)(struct job *job);
     bool takes_epilogue; /* elementwise work on its results can run inside its kernels */
+
+    /* If not NULL, appends the sizes that matter to a reader of clt_explain. */
+    void (*describe)(const struct routine_call *call, struct text *text);
 };
 
 #endif

@@ -38,19 +38,13 @@ static bool joined_shape(clt_scope *s, int count, clt_tensor *const *tensors, en
     return true;
 }
 
-/* Where a piece lies in the `whole`, from position `start` of the axis on. */
-static void find_region(struct view *region, const struct view *whole, const clt_tensor *piece,
-                        enum joint joint, int axis, int64_t start)
+/* The piece with the rank and the type of the whole. */
+static clt_tensor *fit_piece(clt_scope *s, clt_tensor *piece, clt_dtype dtype, enum joint joint, int axis)
 {
-    if (joint == END_TO_END) {
-        clt__row_major(region, piece->rank, clt_shape_of(piece).at);
-    } else {
-        *region = *whole;
-        region->axes[axis].size = extent(piece, joint, axis);
-    }
-    if (joint == ALONG_NEW_AXIS)
-        clt__drop_axes(region, axis_bit(axis));
-    region->offset = start * whole->axes[axis].stride;
+    piece = clt__convert(s, piece, dtype);
+    if (joint == END_TO_END)
+        return clt_ravel(s, piece);
+    return joint == ALONG_NEW_AXIS ? clt_expand_dims(s, piece, CLT_DIMS(axis)) : piece;
 }
 
 static clt_tensor *join(clt_scope *s, int count, clt_tensor *const *tensors, enum joint joint, int64_t along)
@@ -65,19 +59,16 @@ static clt_tensor *join(clt_scope *s, int count, clt_tensor *const *tensors, enu
         !joined_shape(s, count, tensors, joint, axis, &shape) || clt__checked_size(s, dtype, shape) < 0)
         return NULL;
 
-    struct view whole, *regions = malloc((size_t)count * (sizeof *regions + sizeof(clt_tensor *)));
-    if (!regions)
+    clt_tensor **pieces = malloc((size_t)count * sizeof(clt_tensor *));
+    if (!pieces)
         return clt__fail_to_allocate(s);
-    clt_tensor **pieces = (clt_tensor **)(regions + count);
-    clt__row_major(&whole, shape.count, shape.at);
-    int64_t start = 0;
+    int filled = 0;
     for (int i = 0; i < count; i++) {
-        find_region(&regions[i], &whole, tensors[i], joint, axis, start);
-        pieces[i] = clt__convert(s, tensors[i], dtype);
-        start += extent(tensors[i], joint, axis);
+        pieces[filled] = fit_piece(s, tensors[i], dtype, joint, axis);
+        filled += tensors[i]->size > 0;
     }
-    clt_tensor *result = clt__assemble(s, dtype, shape, count, regions, pieces);
-    free(regions);
+    clt_tensor *result = clt__join(s, dtype, shape, axis, filled, pieces);
+    free(pieces);
     return result;
 }
 

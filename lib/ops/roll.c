@@ -1,25 +1,26 @@
-/* Rolling: a gather at offsets computed from the index, so a stencil that is written with it stays one
- * kernel. */
+/* Rolling: each axis that is shifted becomes its end and then its start. */
 #include "base/numbers.h"
 #include "ops/axes.h"
-#include "ops/compose.h"
+#include "scope/record.h"
 
-static clt_tensor *roll_axes(clt_scope *s, clt_tensor *x, const int64_t *shifts)
+static clt_tensor *roll_axes(clt_scope *s, clt_tensor *x, int64_t *shifts)
 {
-    clt_tensor *offsets = NULL;
-    for (int i = 0; i < x->rank; i++) {
-        struct axis axis = x->axes[i];
-        if (shifts[i] == 0)
-            continue;
-        clt_tensor *wrapped =
-            clt_less(s, clt__positions(s, axis.size, x->rank - 1 - i), clt_int(s, shifts[i]));
-        offsets = add_offsets(s, offsets,
-                              clt_where(s, wrapped, clt_int(s, (axis.size - shifts[i]) * axis.stride),
-                                        clt_int(s, -shifts[i] * axis.stride)));
+    struct stretches stretches[CLT_MAX_RANK] = {0};
+    int branches = 1;
+    bool is_done = true;
+    for (int axis = 0; axis < x->rank; axis++) {
+        int64_t size = x->axes[axis].size, shift = shifts[axis];
+        stretches[axis] = whole_axis(size);
+        if (shift && 2 * branches <= MOST_BRANCHES) {
+            stretches[axis] =
+                (struct stretches){2, {{shift, size - shift, 1, false}, {size - shift, 0, 1, false}}};
+            branches *= 2;
+            shifts[axis] = 0;
+        }
+        is_done &= !shifts[axis];
     }
-    struct view view;
-    clt__view_of(x, &view);
-    return offsets ? clt__gather(s, x, &view, offsets) : clt_copy(s, x);
+    x = clt__rearrange(s, x, stretches, NULL);
+    return x && !is_done ? roll_axes(s, x, shifts) : x;
 }
 
 /* As in NumPy, the shifts of an axis that is named several times add up. */

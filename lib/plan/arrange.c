@@ -103,12 +103,10 @@ int64_t clt__range_size(const struct plan *plan, struct axis_range range)
     return size;
 }
 
-/* A patch is written into the buffer of its base. */
-static const struct buffer *buffer_of(const struct value *value)
+/* NULL for one that is still to be made. */
+static const struct buffer *buffer_of(const struct plan *plan, const struct term *term)
 {
-    if (!value->buffer && value->recipe->op == OP_PATCH && value->recipe->inputs[0].value)
-        value = value->recipe->inputs[0].value;
-    return value->buffer;
+    return term->op == NODE_STORE && plan->draft->base ? plan->draft->base->buffer : term->memory->buffer;
 }
 
 static bool starts_aligned(const struct plan *plan, const struct term *term, struct axis_range lanes)
@@ -119,8 +117,8 @@ static bool starts_aligned(const struct plan *plan, const struct term *term, str
     for (int axis = 0; axis < plan->axes.count; axis++)
         if (axis < lanes.first || axis >= lanes.end)
             bits |= stride_on(plan, term, axis) - (pacer ? stride_on(plan, pacer, axis) : 0);
-    return (bits & (width - 1)) == 0 && buffer_alignment(buffer_of(term->memory)) >=
-                                            (int64_t)width * clt__dtypes[term->memory->dtype].size;
+    return (bits & (width - 1)) == 0 &&
+           buffer_alignment(buffer_of(plan, term)) >= (int64_t)width * clt__dtypes[term->memory->dtype].size;
 }
 
 enum layout clt__layout_of(const struct plan *plan, const struct term *term)
@@ -147,5 +145,5 @@ bool clt__is_transposed(const struct plan *plan, const struct term *term, int ax
 {
     return term->op == NODE_LOAD && magnitude(stride_on(plan, term, axis)) == 1 &&
            magnitude(stride_on(plan, term, plan->axes.outer_rank - 1)) > 1 &&
-           !clt__moves_on(plan->draft, &term->access, ROLE_SERIAL);
+           !clt__moves_on(plan->draft, &term->access, ROLE_SERIAL) && !is_clamped(plan->draft, term);
 }

@@ -1,130 +1,88 @@
 /* Cutting a pending graph that grows without being evaluated.
  *
- * Cutting after a count of operations would land on a new place in a loop's body each time, and compile a new
- * program each time. So the cut goes where the operations that lead up to it have the least hash: that is the
- * same place in every turn of the loop. */
+ * The value that happens to be the deepest is in the middle of some statement. So it is not stored itself:
+ * the cut goes where an evaluation of it would have one, and the loop needs no program that it would not
+ * have. */
 #include "plan/backlog.h"
 
-#include "base/numbers.h"
+#include "graph/cone.h"
 
-/* A body up to this deep has one such place. */
-#define WINDOW (DEEPEST_BACKLOG / 2)
+#define MOST_VARIABLES 8
 
-/* An overwritten value leads to newer values, not to a backlog. */
-static bool is_backlog(const struct value *value)
-{
-    return value && !value->buffer && !(value->recipe->op == OP_PATCH && value->recipe->restores);
-}
-
-static int older_first(const void *a, const void *b)
-{
-    uint64_t left = (*(struct value *const *)a)->serial, right = (*(struct value *const *)b)->serial;
-    return (left > right) - (left < right);
-}
-
-/* Lists what is pending behind `top`, oldest first, and makes its estimates exact. */
-static bool measure(struct graph *graph, struct value *top, struct value_list *cone, struct error *error)
-{
-    uint64_t visit = ++graph->visit;
-    int64_t held = 0;
-    if (!list_push(cone, top, error))
-        return false;
-    for (size_t next = 0; next < cone->count; next++) {
-        const struct recipe *recipe = cone->at[next]->recipe;
-        for (int i = 0; i < recipe->input_count; i++) {
-            struct value *input = recipe->inputs[i].value;
-            if (!input || input->visit == visit)
-                continue;
-            input->visit = visit;
-            held += input->buffer ? value_bytes(input) : 0;
-            if (is_backlog(input) && !list_push(cone, input, error))
-                return false;
-        }
-    }
-    qsort(cone->at, cone->count, sizeof(struct value *), older_first);
-    for (size_t i = 0; i < cone->count; i++) {
-        clt__value_estimate(cone->at[i]);
-        cone->at[i]->held_bytes = smaller(cone->at[i]->held_bytes, held);
-    }
-    return true;
-}
-
-static struct value *deepest_input(const struct value *value)
-{
-    struct value *deepest = NULL;
-    for (int i = 0; i < value->recipe->input_count; i++) {
-        struct value *input = value->recipe->inputs[i].value;
-        if (is_backlog(input) && (!deepest || input->depth > deepest->depth))
-            deepest = input;
-    }
-    return deepest;
-}
-
-static uint64_t mix(uint64_t hash, uint64_t item)
-{
-    hash = (hash ^ item) * 0x9e3779b97f4a7c15;
-    return hash ^ hash >> 29;
-}
-
-static struct value *choose_place(struct value *top)
-{
-    struct value *path[DEEPEST_BACKLOG];
-    uint64_t marks[DEEPEST_BACKLOG] = {0};
-    int length = 0;
-    for (struct value *value = top; value && length < DEEPEST_BACKLOG; value = deepest_input(value)) {
-        marks[length] = (uint64_t)value->recipe->op << 8 | (uint64_t)value->dtype;
-        path[length++] = value;
-    }
-    struct value *place = NULL;
-    uint64_t least = 0;
-    for (int start = 0; start < WINDOW && start < length; start++) {
-        uint64_t hash = 0;
-        for (int i = 0; i < WINDOW; i++)
-            hash = mix(hash, marks[start + i]);
-        /* An expanded value comes last: it is taken only if the loop's own state is one. */
-        hash = hash >> 1 | (uint64_t)is_expanded(path[start]) << 63;
-        if (!place || hash < least) {
-            place = path[start];
-            least = hash;
-        }
-    }
-    return place;
-}
-
-/* Besides `place`, the cut takes every deep value from before it that is used after it: the other variables
- * of the loop. They are then stored by one kernel. */
-static bool list_cut(struct graph *graph, const struct value_list *cone, struct value *place,
-                     struct value_list *cut, struct error *error)
-{
-    uint64_t visit = ++graph->visit;
-    if (!list_push(cut, place, error))
-        return false;
-    for (size_t at = 0; at < cone->count; at++) {
-        const struct recipe *recipe = cone->at[at]->recipe;
-        for (int i = 0; i < recipe->input_count && cone->at[at]->serial > place->serial; i++) {
-            struct value *input = recipe->inputs[i].value;
-            if (!is_backlog(input) || input->serial >= place->serial || input->visit == visit ||
-                input->depth < WINDOW / 2 || input->size > place->size)
-                continue;
-            input->visit = visit;
-            if (!list_push(cut, input, error))
-                return false;
-        }
-    }
-    return true;
-}
-
-bool clt__choose_cut(struct graph *graph, struct value *top, struct value_list *cut, struct error *error)
+/* Makes the estimates of all that is pending behind `top` exact. */
+static bool measure(struct graph *graph, struct value *top, struct error *error)
 {
     struct value_list cone = {0};
-    bool sound = measure(graph, top, &cone, error);
-    if (sound && may_need_cut(top, graph->driver->memory_limit)) {
-        struct value *place = top->depth >= DEEPEST_BACKLOG ? choose_place(top) : top;
-        if (value_bytes(place) <= graph->driver->device->properties.largest_buffer)
-            sound = list_cut(graph, &cone, place, cut, error);
-        else
-            top->depth = 0;
-    }
+    bool sound = list_push(&cone, top, error) && clt__add_cone(graph, &cone, false, error);
+    for (size_t i = cone.count; sound && i--;)
+        clt__value_estimate(cone.at[i]);
     free(cone.at);
     return sound;
+}
+
+static bool is_pending(const struct value *value)
+{
+    return !value->buffer;
+}
+
+/* Drafts the loop's other variables along with `top`: the few latest values that are made from its turns,
+ * such as a count of the turns that each element has taken. They then need no kernels of their own. */
+static bool add_other_variables(struct draft *draft, struct value *top, struct origin origin,
+                                struct error *error)
+{
+    struct value_list reached = {0};
+    bool sound = true;
+    clt__find_survivors(draft, NULL);
+    for (int at = 1; sound && at < draft->fusion_count; at++)
+        if (has_outer_readers(&draft->fusions[at]))
+            sound = list_push(&reached, draft->fusions[at].value, error);
+    sound = sound && clt__add_readers(draft->graph, &reached, is_pending, 2 * (size_t)MAX_NODES, error);
+    struct value *roots[MOST_VARIABLES + 1] = {top};
+    int count = 1;
+    for (size_t i = 0; sound && i < reached.count && count <= MOST_VARIABLES; i++) {
+        struct value *value = reached.at[i];
+        if (value != top && !value->readers && value->size == top->size && comes_from(value, origin) &&
+            value_is(value, TRAIT_ELEMENTWISE))
+            roots[count++] = value;
+    }
+    if (count > 1 && count <= MOST_VARIABLES && 2 * count + MAX_ARITY <= most_buffers(draft->target))
+        clt__draft_values(draft, count, roots);
+    free(reached.at);
+    return sound;
+}
+
+/* The need that most of the backlog is behind, or NULL if most of it would be fused. */
+static struct value *deep_need(const struct draft *draft, const struct value *root)
+{
+    struct value *deepest = NULL;
+    for (int i = 0; i < draft->need_count; i++)
+        if (!deepest || draft->needs[i].value->depth > deepest->depth)
+            deepest = draft->needs[i].value;
+    return deepest && !draft->full && 2 * deepest->depth >= root->depth ? deepest : NULL;
+}
+
+bool clt__cut_backlog(struct draft *draft, struct value *top, struct origin origin, struct value_list *groups,
+                      struct error *error)
+{
+    if (!measure(draft->graph, top, error))
+        return false;
+    if (!may_need_cut(top))
+        return true;
+    /* The first needs may be only some of the loop's variables. Theirs in turn are all of them. */
+    struct value *root = top;
+    for (int level = 0;; level++) {
+        clt__draft_group(draft, 1, &root);
+        clt__need_shared_work(draft);
+        struct value *need = deep_need(draft, root);
+        if (!need)
+            break;
+        if (level == 1)
+            return clt__list_needs(draft, groups, error);
+        root = need;
+    }
+    size_t before = groups->count;
+    if (draft->root_count && !add_other_variables(draft, root, origin, error))
+        return false;
+    return clt__cut_draft(draft, CUT_BACKLOG, groups, error) &&
+           (groups->count > before || clt__list_needs(draft, groups, error));
 }

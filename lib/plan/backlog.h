@@ -2,19 +2,20 @@
 #ifndef CLT_PLAN_BACKLOG_H
 #define CLT_PLAN_BACKLOG_H
 
-#include "graph/list.h"
+#include "plan/draft.h"
 
-#define DEEPEST_BACKLOG 128
+/* Room for 64 turns of two operations, and for what comes before and after them. */
+#define DEEPEST_BACKLOG 144
 
-/* A quick test on estimates. A pending value may keep stored ones alive up to a quarter of the memory. */
-static inline bool may_need_cut(const struct value *value, uint64_t memory_limit)
+/* A quick test on an estimate. */
+static inline bool may_need_cut(const struct value *value)
 {
-    return value->depth >= DEEPEST_BACKLOG ||
-           ((uint64_t)value->held_bytes > memory_limit / 4 && value->held_bytes / 4 > value_bytes(value) &&
-            !is_expanded(value));
+    return !value->buffer && value->depth >= DEEPEST_BACKLOG;
 }
 
-/* Lists in `cut` the values to store now so that what is pending behind `top` stays bounded; often none. */
-bool clt__choose_cut(struct graph *graph, struct value *top, struct value_list *cut, struct error *error);
+/* Appends the groups to store now, as clt__cut_draft does, so that what is pending behind `top` stays
+ * bounded. There are none if the estimate was stale. Uses the draft for its own ends. */
+bool clt__cut_backlog(struct draft *draft, struct value *top, struct origin origin, struct value_list *groups,
+                      struct error *error);
 
 #endif

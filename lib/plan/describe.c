@@ -33,6 +33,10 @@ static bool needs_wide_indices(const struct plan *plan)
     for (int i = 0; i < plan->operand_count; i++) {
         const struct term *term = plan->operands[i];
         most = larger(most, term->memory ? term->memory->size : term->value->size);
+        if (plan->draft->has_guards) {
+            struct span span = clt__access_span(plan->draft, &term->access);
+            most = larger(most, larger(span.last, 0) - smaller(span.first, 0));
+        }
     }
     return most > NARROW_LIMIT;
 }
@@ -79,10 +83,11 @@ static void add_work_numbers(struct plan *plan)
     }
 }
 
-static int buffer_index(struct plan *plan, struct value *value, bool written)
+/* A write in place loads through the pointer that it stores through, since no two may alias. */
+static int buffer_index(struct plan *plan, struct value *value)
 {
     int count = plan->description.buffer_count;
-    for (int i = plan->draft->store_count; !written && i < count; i++)
+    for (int i = 0; i < count; i++)
         if (plan->buffers[i] == value)
             return i;
     plan->buffers[count] = value;
@@ -113,6 +118,9 @@ static void add_address(struct plan *plan, const struct term *term, struct node 
             add_number(plan, stride);
         }
     }
+    node->clamped = is_clamped(plan->draft, term);
+    if (node->clamped)
+        add_number(plan, term->memory->size);
 }
 
 static void add_constant(struct listing *listing, struct scalar scalar, struct node *node)
@@ -139,12 +147,12 @@ static void add_node(struct listing *listing, int index)
     if (has_address(term))
         add_address(plan, term, node);
     if (term->memory && term->op != NODE_STORE)
-        node->buffer = (uint8_t)buffer_index(plan, term->memory, false);
+        node->buffer = (uint8_t)buffer_index(plan, term->memory);
     if (term->op == OP_CONSTANT)
         add_constant(listing, term->value->recipe->constant, node);
     if (term->op == OP_CUSTOM)
         node->function = term->value->recipe->function;
-    plan->description.checks |= term->op == OP_INDEX_OFFSET;
+    plan->description.checks |= has_trait(term->op, TRAIT_CHECKS);
     listing->node_of[index] = (int16_t)plan->description.node_count++;
 }
 
@@ -202,7 +210,7 @@ void clt__plan(struct plan *plan, const struct draft *draft, int largest_group, 
     plan->description.wide = needs_wide_indices(plan);
     add_work_numbers(plan);
     for (int i = 0; i < draft->store_count; i++)
-        buffer_index(plan, draft->terms[draft->stores[i]].value, true);
+        buffer_index(plan, draft->base ? draft->base : draft->terms[draft->stores[i]].value);
     for (int i = 0; i < draft->store_count; i++)
         plan->description.nodes[list_term(&listing, draft->stores[i])].buffer = (uint8_t)i;
     if (plan->pacer)

@@ -36,7 +36,8 @@ struct node {
     uint16_t place; /* of its offset and strides among the numbers, or of a constant among the words */
     uint8_t op, dtype, input_count;
     uint8_t buffer, layout;
-    uint8_t serial; /* of a serial reduction: its loop, counted from 1 */
+    uint8_t serial : 7;  /* of a serial reduction: its loop, counted from 1 */
+    uint8_t clamped : 1; /* a load that may reach beyond its buffer, whose size follows its strides */
 };
 
 enum form {

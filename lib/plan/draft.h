@@ -2,12 +2,13 @@
 #ifndef CLT_PLAN_DRAFT_H
 #define CLT_PLAN_DRAFT_H
 
-#include "base/properties.h"
-#include "graph/value.h"
+#include "graph/list.h"
+#include "plan/cost.h"
 #include "plan/description.h"
 
 #define MAX_ROOTS 32
 #define NO_TERM (-1)
+#define NOT_FUSED (-1)
 
 enum role {
     ROLE_OUTER, /* its points are independent */
@@ -21,66 +22,103 @@ struct access {
     int64_t strides[MAX_AXES];
 };
 
+/* Where in the space a term is wanted. */
+struct branch {
+    int side; /* 0: everywhere. Else a number for one side of one guard; there its access may be out of range
+               */
+    bool several; /* it is wanted on other sides too, and its code would stand once for each */
+    float share;  /* of the points */
+};
+
+#define EVERYWHERE ((struct branch){.share = 1})
+
 /* A value at one access. */
 struct term {
     struct value *value;
     struct value *memory; /* what a load, gather or store addresses through `access` */
     int op;               /* an enum operation or enum node_op; NODE_LOAD until it is fused */
     int input_count, inputs[MAX_ARITY];
-    int next;    /* another term of the same value */
-    int serial;  /* of a serial reduction: its loop, counted from 1 */
-    bool in_row; /* a row reduction depends on it */
-    struct access access;
+    int next;      /* another term of the same value */
+    int serial;    /* of a serial reduction: its loop, counted from 1 */
+    int reduction; /* a row reduction that depends on it, or NO_TERM */
+    struct branch branch;
+    struct access access; /* of a guard: its position */
+};
+
+/* A value that the kernel computes. */
+struct fusion {
+    struct value *value;
+    int opener;    /* the fusion of its newest reader, or NOT_FUSED */
+    int code;      /* of the draft, up to and with this one */
+    uint32_t kind; /* a hash of its operation, type and size */
+
+    /* plan/survivors.c */
+    int inner_readers, ending_readers;
+    bool survives; /* something refers to it, still pending, after the kernel has run */
 };
 
 /* A value that must be stored before the kernel can run. */
 struct need {
     struct value *value;
     const char *reason;
+    int opener; /* as in a fusion */
 };
 
 struct draft {
     const struct target *target;
     struct graph *graph;
-    uint64_t assumed; /* in a dry run: values with this mark count as stored */
     uint64_t visit;
 
     int axis_count;
     int64_t sizes[MAX_AXES];
     enum role roles[MAX_AXES];
     int serial_count;
-    bool has_rows;
+    bool has_rows, has_guards;
     bool feeds_back;       /* a row reduction's result is used along the row */
+    bool full;             /* some of its needs are only for want of room */
     struct value *product; /* a routine whose kernel runs this one as its epilogue */
+    struct value *base;    /* the stored value into whose buffer a patch goes */
 
     int root_count, store_count;
     struct value *roots[MAX_ROOTS];
     int stores[MAX_ROOTS];
     int root_computed; /* the greatest `computed` among the roots */
 
-    int open_count, need_count, buffer_count, cost;
-    double bytes; /* of its buffers, which must be on the device together */
-    struct value *open[MAX_BUFFERS];
+    int open_count, need_count, buffer_count;
+    int cost, code, guarded_code; /* the arithmetic at one point; the code in all, and under guards */
+    double bytes;                 /* of its buffers, which must be on the device together */
+    struct fusion open[MAX_BUFFERS];
     struct need needs[MAX_BUFFERS];
 
-    int term_count;
+    int fusion_count, term_count;
+    struct fusion fusions[MAX_NODES]; /* newest first */
     struct term terms[MAX_NODES];
 };
 
-static inline bool counts_as_stored(const struct draft *draft, const struct value *value)
-{
-    return value->buffer || (draft->assumed && value->assumed == draft->assumed);
-}
-
-static inline bool is_elementwise(const struct value *value)
-{
-    enum operation op = value->recipe->op;
-    return op != OP_PATCH && op != OP_ROUTINE && op != OP_GATHER && !is_reduction(op);
-}
-
 static inline bool has_address(const struct term *term)
 {
-    return term->memory || term->op == OP_IOTA;
+    return term->memory || has_trait(term->op, TRAIT_POSITIONED);
+}
+
+/* The value's place among the draft's fusions, or NOT_FUSED. */
+static inline int fusion_of(const struct draft *draft, const struct value *value)
+{
+    return value && value->visit == draft->visit ? value->fusion : NOT_FUSED;
+}
+
+static inline bool is_root(const struct draft *draft, const struct value *value)
+{
+    for (int i = 0; i < draft->root_count; i++)
+        if (draft->roots[i] == value)
+            return true;
+    return false;
+}
+
+/* Each pointer takes 8 bytes. The rest is for the parameters' pointer, index checks and partial results. */
+static inline int most_buffers(const struct target *target)
+{
+    int room = target->device.argument_bytes / 8 - 16;
+    return room < MAX_BUFFERS ? room : MAX_BUFFERS;
 }
 
 /* plan/space.c */
@@ -94,26 +132,51 @@ int64_t clt__role_size(const struct draft *draft, enum role role);
 int64_t clt__repeats(const struct draft *draft, const struct access *access, enum role role);
 
 bool clt__moves_on(const struct draft *draft, const struct access *access, enum role role);
+bool clt__same_access(const struct draft *draft, const struct access *a, const struct access *b);
+
+/* The least and the greatest index that the access reaches. */
+struct span clt__access_span(const struct draft *draft, const struct access *access);
+
+/* Whether it reaches beyond the elements of a value, as under a guard it may. */
+bool clt__is_out_of_range(const struct draft *draft, const struct access *access, const struct value *value);
+
+/* How often the kernel would compute a term. */
+double clt__evaluations(const struct draft *draft, const struct term *term);
 
 /* Turns `domain`, an index into a recipe's domain, into an access for each input. Splits axes where the
  * recipe's shape calls for it. Fails if the result would not be linear in the space's coordinates. */
 bool clt__access_inputs(struct draft *draft, const struct recipe *recipe, struct access *domain,
                         struct access *inputs);
 
-/* plan/restore.c */
+/* plan/terms.c */
 
-/* What to read instead of a value that a write has made pending, if the access lies wholly outside or inside
- * the written region; else the value itself. May change the access. */
-struct value *clt__look_through_writes(const struct draft *draft, struct value *value, struct access *access);
+int clt__add_term(struct draft *draft, struct value *value, int op, const struct access *access);
+
+/* The term for a value at an access, which it adds unless it is there. A pending value becomes open. */
+int clt__use_value(struct draft *draft, struct value *value, const struct access *access,
+                   struct branch branch);
+
+/* Adds a term that stores the value, and returns it. */
+struct term *clt__add_store(struct draft *draft, struct value *value, const struct access *access);
+
+void clt__add_need(struct draft *draft, struct value *value, const char *reason);
+
+/* Appends the needs as a group, as clt__cut_draft does. */
+bool clt__list_needs(const struct draft *draft, struct value_list *groups, struct error *error);
+
+/* The bytes that reading a value takes. One that is expanded will be fused, and stands for its sources. */
+double clt__footprint(const struct value *value);
+
+/* Makes a term compute its value instead of loading it. Returns why it cannot, or NULL. A draft that has
+ * needs never runs, so a failure may leave axes behind. */
+const char *clt__fuse_term(struct draft *draft, int index);
 
 /* plan/policy.c */
 
-/* Why a pending value with the terms that start at `first` should be stored, not fused; or NULL. */
-const char *clt__reason_to_store(const struct draft *draft, const struct value *value, int first);
+/* Why an open value should be stored, not fused; or NULL. */
+const char *clt__reason_to_store(const struct draft *draft, struct value *value);
 
-/* Those of the reasons that hold for a root too, unless it is the newest: the value should be left to the
- * kernel of its reduction or product. */
-const char *clt__reason_to_store_epilogue(const struct draft *draft, const struct term *term);
+/* plan/placement.c */
 
 enum placement {
     PLACE_NOWHERE,
@@ -123,10 +186,23 @@ enum placement {
     PLACE_SERIAL
 };
 
-enum placement clt__place_reduction(const struct draft *draft, const struct term *term);
+/* Reductions of up to this many elements can be a loop inside one work-item, anywhere. */
+#define SHORT_LOOP 16
 
-/* Whether a pending routine can compute the term and run the rest of the kernel on its results. */
-bool clt__takes_epilogue(const struct draft *draft, const struct term *term);
+/* How often such a loop may run for one result, if its value is expanded. */
+#define SERIAL_REPEATS 8
+
+/* Where a reduction, or a pending routine, could be computed if it had the access of `term`. */
+enum placement clt__place_reduction(const struct draft *draft, const struct term *term,
+                                    struct value *reduction);
+bool clt__takes_epilogue(const struct draft *draft, const struct term *term, const struct value *routine);
+
+/* Whether a surveyed value, which `term` broadcasts, comes from reductions that the kernel can do in passing.
+ */
+bool clt__reduces_in_passing(const struct draft *draft, const struct term *term, const struct survey *survey);
+
+/* Makes a need of a row reduction that goes through memory across the grain of a newer one. */
+void clt__part_crossed_reductions(struct draft *draft);
 
 /* plan/fuse.c */
 
@@ -134,7 +210,50 @@ bool clt__takes_epilogue(const struct draft *draft, const struct term *term);
  * root may be among them, but never the newest. */
 void clt__draft_values(struct draft *draft, int count, struct value *const *roots);
 
-/* Drafts the kernel that writes a patch's piece over its base. */
-void clt__draft_patch(struct draft *draft, struct value *patch);
+/* Drafts the kernel that writes a patch's piece into the buffer of `base`, or a new one if that is NULL. */
+void clt__draft_patch(struct draft *draft, struct value *patch, struct value *base);
+
+/* plan/batch.c */
+
+/* How far into a group to look for members of the same size. */
+#define GROUP_REACH 256
+
+/* Drafts a kernel for the last of a group's `count` members, which is its oldest and pending, and for those
+ * of the others that gain from sharing it. */
+void clt__draft_group(struct draft *draft, size_t count, struct value *const *members);
+
+/* plan/survivors.c */
+
+/* Fills in the last fields of the fusions. `redefined`, unless NULL, will drop its recipe as a root does. */
+void clt__find_survivors(struct draft *draft, const struct value *redefined);
+
+static inline bool has_outer_readers(const struct fusion *fusion)
+{
+    return fusion->value->readers > fusion->inner_readers;
+}
+
+/* Where a draft has needs, adds to them the work on those that other kernels would have to do again. Says
+ * whether there was any. */
+bool clt__need_shared_work(struct draft *draft);
+
+/* Whether the term has each element of its value at the point where the roots' are stored, and there is room.
+ */
+bool clt__can_store_too(const struct draft *draft, const struct term *term);
+
+/* Makes a draft with no needs store the survivors that are worth it as well. Those in groups after the mark
+ * `since` are wanted. */
+void clt__keep_survivors(struct draft *draft, uint64_t since);
+
+/* plan/loops.c */
+
+enum cutting {
+    CUT_IF_IT_PAYS, /* the roots are to be stored */
+    CUT_BACKLOG     /* they are not; store some of what is behind them, in any case */
+};
+
+/* Appends groups of values that should be stored before the draft's roots, each after a NULL and the oldest
+ * last. Often there are none. */
+bool clt__cut_draft(struct draft *draft, enum cutting cutting, struct value_list *groups,
+                    struct error *error);
 
 #endif

@@ -1,196 +1,33 @@
 /* Growing a kernel backwards from what it stores.
  *
- * Pending values are taken newest first, so all of a value's uses are known when its turn comes. */
+ * Open values are taken newest first, so all of a value's uses are known when its turn comes. */
 #include <string.h>
 
 #include "base/numbers.h"
 #include "plan/draft.h"
 
-/* Beyond this, compiling costs more than a pass over memory saves. */
-#define MAX_COST 4000
-
-/* In operations, when memory is short. */
-#define LONGEST_LOOK_AHEAD 32
-
 static void start(struct draft *draft)
 {
-    draft->visit = ++draft->graph->visit;
-    draft->axis_count = draft->serial_count = draft->term_count = 0;
-    draft->has_rows = draft->feeds_back = false;
-    draft->product = NULL;
+    draft->visit = ++draft->graph->marks;
+    draft->axis_count = draft->serial_count = draft->term_count = draft->fusion_count = 0;
+    draft->has_rows = draft->has_guards = draft->feeds_back = draft->full = false;
+    draft->product = draft->base = NULL;
     draft->root_count = draft->store_count = draft->root_computed = 0;
-    draft->open_count = draft->need_count = draft->buffer_count = draft->cost = 0;
+    draft->open_count = draft->need_count = draft->buffer_count = 0;
+    draft->cost = draft->code = draft->guarded_code = 0;
     draft->bytes = 0;
-}
-
-/* What reading a value takes. One that is expanded will be fused, and stands for what it is computed from. */
-static double footprint(const struct value *value)
-{
-    if (!value->buffer && value->recipe->input_count == 0)
-        return 0;
-    return (double)(value->buffer ? value->size : smaller(value->size, value->source_size)) *
-           clt__dtypes[value->dtype].size;
-}
-
-static int add_term(struct draft *draft, struct value *value, int op, const struct access *access)
-{
-    struct term *term = &draft->terms[draft->term_count];
-    term->value = value;
-    term->memory = op == NODE_LOAD || op == NODE_STORE ? value : NULL;
-    term->op = op;
-    term->input_count = term->serial = 0;
-    term->next = NO_TERM;
-    term->in_row = false;
-    term->access.offset = access->offset;
-    for (int axis = 0; axis < draft->axis_count; axis++)
-        term->access.strides[axis] = access->strides[axis];
-    return draft->term_count++;
-}
-
-static bool same_access(const struct draft *draft, const struct access *a, const struct access *b)
-{
-    return a->offset == b->offset &&
-           memcmp(a->strides, b->strides, (size_t)draft->axis_count * sizeof(int64_t)) == 0;
-}
-
-/* The term for a value at an access. A value's `note` is its newest term. */
-static int use(struct draft *draft, struct value *value, struct access *access)
-{
-    value = clt__look_through_writes(draft, value, access);
-    bool stored = counts_as_stored(draft, value);
-    int op = stored || value->recipe->input_count ? NODE_LOAD : (int)value->recipe->op;
-    if (value->visit != draft->visit) {
-        value->visit = draft->visit;
-        value->note = NO_TERM;
-        draft->buffer_count += op == NODE_LOAD;
-        draft->bytes += footprint(value);
-        if (op == NODE_LOAD && !stored)
-            draft->open[draft->open_count++] = value;
-    }
-    for (int t = value->note; t != NO_TERM; t = draft->terms[t].next)
-        if (draft->terms[t].op == op &&
-            (op == OP_CONSTANT || same_access(draft, &draft->terms[t].access, access)))
-            return t;
-    int term = add_term(draft, value, op, access);
-    draft->terms[term].next = value->note;
-    value->note = term;
-    return term;
-}
-
-static void need(struct draft *draft, struct value *value, const char *reason)
-{
-    for (int i = 0; i < draft->need_count; i++)
-        if (draft->needs[i].value == value)
-            return;
-    if (!counts_as_stored(draft, value))
-        draft->needs[draft->need_count++] = (struct need){value, reason};
-}
-
-/* Gives the reduction its axes, and turns `domain` from an index into its results into one into its input. */
-static bool open_reduction(struct draft *draft, struct term *term, struct access *domain)
-{
-    enum placement placement = clt__place_reduction(draft, term);
-    int64_t extent = term->value->recipe->extent;
-    if (placement == PLACE_NOWHERE)
-        return false;
-    domain->offset *= extent;
-    for (int axis = 0; axis < draft->axis_count; axis++) {
-        domain->strides[axis] *= extent;
-        if (placement == PLACE_BROADCAST_ROWS && draft->roles[axis] == ROLE_OUTER && !domain->strides[axis])
-            draft->roles[axis] = ROLE_ROW;
-    }
-    if (placement == PLACE_SERIAL) {
-        domain->strides[clt__add_axis(draft, extent, ROLE_SERIAL)] = 1;
-        term->serial = ++draft->serial_count;
-        return true;
-    }
-    if (placement == PLACE_NEW_ROWS)
-        clt__add_axis(draft, extent, ROLE_ROW);
-    draft->has_rows = true;
-    draft->feeds_back |= placement == PLACE_BROADCAST_ROWS || term->in_row;
-    int64_t stride = 1;
-    for (int axis = draft->axis_count - 1; axis >= 0; axis--) {
-        if (draft->roles[axis] == ROLE_ROW) {
-            domain->strides[axis] = stride;
-            stride *= draft->sizes[axis];
-        }
-    }
-    return true;
-}
-
-/* Makes a term compute its value instead of loading it. Returns why it cannot, or NULL. A draft that has
- * needs never runs, so a failure may leave axes behind. */
-static const char *fuse_term(struct draft *draft, struct term *term)
-{
-    const struct recipe *recipe = term->value->recipe;
-    struct access domain, inputs[MAX_ARITY];
-    domain.offset = term->access.offset;
-    for (int axis = 0; axis < draft->axis_count; axis++)
-        domain.strides[axis] = term->access.strides[axis];
-    if (is_reduction(recipe->op) && !open_reduction(draft, term, &domain))
-        return "it reduces other axes than the kernel";
-    if (!clt__access_inputs(draft, recipe, &domain, inputs))
-        return "it is read in a shape that its inputs' strides cannot follow";
-
-    term->op = (int)recipe->op;
-    term->memory = NULL;
-    bool gathers = recipe->op == OP_GATHER;
-    if (gathers) {
-        term->memory = recipe->inputs[0].value;
-        term->access = inputs[0];
-        draft->buffer_count++;
-        draft->bytes += footprint(term->memory);
-        need(draft, term->memory, "it is indexed by a tensor");
-    }
-    for (int i = gathers; i < recipe->input_count; i++) {
-        int input = use(draft, recipe->inputs[i].value, &inputs[i]);
-        draft->terms[input].in_row |= term->in_row || (is_reduction(recipe->op) && !term->serial);
-        term->inputs[term->input_count++] = input;
-    }
-    draft->cost += cost_of(recipe);
-    return NULL;
-}
-
-static bool is_root(const struct draft *draft, const struct value *value)
-{
-    for (int i = 0; i < draft->root_count; i++)
-        if (draft->roots[i] == value)
-            return true;
-    return false;
 }
 
 static bool has_room(const struct draft *draft, const struct value *value)
 {
-    int inputs = 0;
-    for (int t = value->note; t != NO_TERM; t = draft->terms[t].next)
-        inputs += value->recipe->input_count;
-    /* Each pointer takes 8 bytes; the rest is for the parameters' pointer, index checks and partial results.
-     */
-    int64_t buffers = smaller(MAX_BUFFERS, draft->target->device.argument_bytes / 8 - 16);
-    return draft->term_count + inputs <= MAX_NODES && draft->buffer_count + inputs <= buffers &&
-           draft->cost <= MAX_COST;
-}
-
-static bool is_newest_root(const struct draft *draft, const struct value *value)
-{
-    for (int i = 0; i < draft->root_count; i++)
-        if (draft->roots[i]->serial > value->serial)
-            return false;
-    return is_root(draft, value);
-}
-
-/* What the kernel would newly read if the short elementwise chains behind the value were fused too. */
-static double fused_footprint(const struct draft *draft, const struct value *value, int *budget)
-{
-    double bytes = 0;
-    for (int i = 0; i < value->recipe->input_count; i++) {
-        const struct value *input = value->recipe->inputs[i].value;
-        if (input->visit == draft->visit)
-            continue;
-        bool fuses = !counts_as_stored(draft, input) && is_elementwise(input) && --*budget >= 0;
-        bytes += fuses ? fused_footprint(draft, input, budget) : footprint(input);
+    const struct recipe *recipe = value->recipe;
+    int terms = 0, buffers = value_is(value, TRAIT_GATHERS | TRAIT_OWN_KERNEL) ? 0 : recipe->input_count;
+    for (int t = value->newest_term; t != NO_TERM; t = draft->terms[t].next) {
+        terms += recipe->input_count;
+        buffers += value_is(value, TRAIT_GATHERS | TRAIT_OWN_KERNEL) ? recipe->input_count : 0;
     }
-    return bytes;
+    return draft->term_count + terms <= MAX_NODES &&
+           draft->buffer_count + buffers <= most_buffers(draft->target) && draft->code <= MOST_CODE;
 }
 
 static bool is_within_limit(const struct draft *draft, double more)
@@ -200,78 +37,99 @@ static bool is_within_limit(const struct draft *draft, double more)
 }
 
 /* Whether the value's inputs fit beside the kernel's other buffers, or storing it would not help. */
-static bool has_memory(const struct draft *draft, const struct value *value)
+static bool has_memory(const struct draft *draft, struct value *value)
 {
-    double more = -footprint(value);
-    for (int i = 0; i < value->recipe->input_count; i++)
-        if (value->recipe->inputs[i].value->visit != draft->visit)
-            more += footprint(value->recipe->inputs[i].value);
+    double more = -clt__footprint(value);
+    for (int i = 0; i < value->recipe->input_count; i++) {
+        const struct value *input = value->recipe->inputs[i].value;
+        more += input && input->visit != draft->visit ? clt__footprint(input) : 0;
+    }
     if (more <= 0 || (is_expanded(value) && more <= (double)value_bytes(value)) ||
-        is_newest_root(draft, value) || is_within_limit(draft, more))
+        is_within_limit(draft, more))
         return true;
+    if (!value_is(value, TRAIT_ELEMENTWISE | TRAIT_REDUCES | TRAIT_GUARDS))
+        return false;
     /* An input that is generated, or widened from a narrow type, takes far less than its own size. */
-    int budget = LONGEST_LOOK_AHEAD;
-    return is_within_limit(draft, fused_footprint(draft, value, &budget) - footprint(value));
+    struct survey survey;
+    clt__survey(draft->graph, value, NO_EARLIER_SURVEYS, &survey);
+    return survey.code < MOST_CODE && is_within_limit(draft, survey.footprint - clt__footprint(value));
 }
 
 static const char *fuse_routine(struct draft *draft, struct value *value)
 {
-    struct term *term = &draft->terms[value->note];
+    struct term *term = &draft->terms[value->newest_term];
     const struct recipe *recipe = value->recipe;
-    if (!clt__takes_epilogue(draft, term))
+    if (!clt__takes_epilogue(draft, term, value))
         return "it has kernels of its own";
     draft->product = value;
     draft->buffer_count += recipe->input_count;
     term->op = OP_ROUTINE;
     term->memory = NULL;
     for (int i = 0; i < recipe->input_count; i++) {
-        draft->bytes += footprint(recipe->inputs[i].value);
-        need(draft, recipe->inputs[i].value, "hand-written kernels read it");
+        draft->bytes += clt__footprint(recipe->inputs[i].value);
+        clt__add_need(draft, recipe->inputs[i].value, "hand-written kernels read it");
     }
     return NULL;
 }
 
-static const char *fuse_value(struct draft *draft, struct value *value)
+/* Returns why the value must be stored instead, or NULL. The newest root is fused whatever that takes, or
+ * the evaluation would never end. */
+static const char *fuse_value(struct draft *draft, struct value *value, bool is_newest_root)
 {
-    if (value->recipe->op == OP_PATCH)
+    if (value_is(value, TRAIT_PATCHES))
         return "it is written in parts";
-    if (!has_room(draft, value))
-        return "the kernel is full";
-    if (!has_memory(draft, value))
-        return "the kernel's buffers would pass the memory limit";
-    if (value->recipe->op == OP_ROUTINE)
+    if (!is_newest_root && !has_room(draft, value)) {
+        draft->full = true;
+        return "its reader's kernel is full";
+    }
+    if (!is_newest_root && !has_memory(draft, value))
+        return "its reader's buffers would pass the memory limit";
+    if (value_is(value, TRAIT_OWN_KERNEL))
         return fuse_routine(draft, value);
-    bool own_root = is_root(draft, value) && draft->terms[value->note].next == NO_TERM;
-    const char *reason = own_root ? clt__reason_to_store_epilogue(draft, &draft->terms[value->note])
-                                  : clt__reason_to_store(draft, value, value->note);
-    for (int t = value->note; t != NO_TERM && !reason; t = draft->terms[t].next)
-        reason = fuse_term(draft, &draft->terms[t]);
+    const char *reason = is_newest_root ? NULL : clt__reason_to_store(draft, value);
+    for (int t = value->newest_term; t != NO_TERM && !reason; t = draft->terms[t].next)
+        reason = clt__fuse_term(draft, t);
     draft->buffer_count -= !reason;
-    draft->bytes -= reason ? 0 : footprint(value);
+    draft->bytes -= reason ? 0 : clt__footprint(value);
     return reason;
+}
+
+static void note_fusion(struct draft *draft, struct fusion fusion)
+{
+    struct value *value = fusion.value;
+    uint64_t kind =
+        ((uint64_t)value->size << 16 | value->recipe->op << 8 | value->dtype) * 0x9e3779b97f4a7c15;
+    fusion.kind = (uint32_t)(kind >> 32);
+    fusion.code = draft->code;
+    value->fusion = draft->fusion_count++;
+    draft->fusions[value->fusion] = fusion;
+    for (int at = 0; at < draft->open_count; at++)
+        for (int i = 0; draft->open[at].opener == NOT_FUSED && i < value->recipe->input_count; i++)
+            if (value->recipe->inputs[i].value == draft->open[at].value)
+                draft->open[at].opener = value->fusion;
 }
 
 static void fuse_open_values(struct draft *draft)
 {
-    while (draft->open_count) {
+    for (bool first = true; draft->open_count; first = false) {
         int newest = 0;
         for (int i = 1; i < draft->open_count; i++)
-            if (draft->open[i]->serial > draft->open[newest]->serial)
+            if (draft->open[i].value->serial > draft->open[newest].value->serial)
                 newest = i;
-        struct value *value = draft->open[newest];
+        struct fusion fusion = draft->open[newest];
         draft->open[newest] = draft->open[--draft->open_count];
-        const char *reason = fuse_value(draft, value);
-        if (reason)
-            need(draft, value, reason);
+        const char *reason = fuse_value(draft, fusion.value, first && draft->root_count);
+        if (!reason) {
+            note_fusion(draft, fusion);
+            continue;
+        }
+        int before = draft->need_count;
+        clt__add_need(draft, fusion.value, reason);
+        if (draft->need_count > before)
+            draft->needs[before].opener = fusion.opener;
     }
-}
-
-static struct term *add_store(struct draft *draft, struct value *value, const struct access *access)
-{
-    draft->buffer_count++;
-    draft->bytes += (double)value_bytes(value);
-    draft->stores[draft->store_count] = add_term(draft, value, NODE_STORE, access);
-    return &draft->terms[draft->stores[draft->store_count++]];
+    if (draft->has_rows)
+        clt__part_crossed_reductions(draft);
 }
 
 void clt__draft_values(struct draft *draft, int count, struct value *const *roots)
@@ -286,15 +144,20 @@ void clt__draft_values(struct draft *draft, int count, struct value *const *root
     for (int i = 0; i < count; i++) {
         draft->roots[draft->root_count++] = roots[i];
         draft->root_computed = (int)larger(draft->root_computed, roots[i]->computed);
-        struct term *store = add_store(draft, roots[i], &whole);
-        store->inputs[store->input_count++] = use(draft, roots[i], &whole);
+        struct term *store = clt__add_store(draft, roots[i], &whole);
+        store->inputs[store->input_count++] = clt__use_value(draft, roots[i], &whole, EVERYWHERE);
     }
     fuse_open_values(draft);
 }
 
-void clt__draft_patch(struct draft *draft, struct value *patch)
+void clt__draft_patch(struct draft *draft, struct value *patch, struct value *base)
 {
     start(draft);
+    if (base && !base->buffer) {
+        clt__add_need(draft, base, "more pieces are written into it");
+        return;
+    }
+    draft->base = base;
     const struct recipe *recipe = patch->recipe;
     for (int axis = 0; axis < recipe->rank; axis++)
         clt__add_axis(draft, recipe->shape[axis], ROLE_OUTER);
@@ -304,9 +167,10 @@ void clt__draft_patch(struct draft *draft, struct value *patch)
         access.offset = recipe->inputs[i].offset;
         memcpy(access.strides, recipe->inputs[i].strides, (size_t)recipe->rank * sizeof(int64_t));
         if (i == 0)
-            store = add_store(draft, patch, &access);
+            store = clt__add_store(draft, patch, &access);
         else
-            store->inputs[store->input_count++] = use(draft, recipe->inputs[i].value, &access);
+            store->inputs[store->input_count++] =
+                clt__use_value(draft, recipe->inputs[i].value, &access, EVERYWHERE);
     }
     fuse_open_values(draft);
 }

@@ -2,18 +2,30 @@ libinternal_la_SOURCES += \
 	lib/plan/arrange.c \
 	lib/plan/backlog.c \
 	lib/plan/backlog.h \
+	lib/plan/batch.c \
+	lib/plan/cost.c \
+	lib/plan/cost.h \
 	lib/plan/describe.c \
 	lib/plan/description.h \
 	lib/plan/draft.h \
 	lib/plan/fuse.c \
 	lib/plan/lanes.c \
+	lib/plan/loops.c \
+	lib/plan/orphans.c \
+	lib/plan/orphans.h \
+	lib/plan/overwrite.c \
+	lib/plan/overwrite.h \
+	lib/plan/period.c \
+	lib/plan/period.h \
+	lib/plan/placement.c \
 	lib/plan/plan.h \
 	lib/plan/policy.c \
 	lib/plan/reductions.c \
-	lib/plan/restore.c \
 	lib/plan/schedule.c \
 	lib/plan/schedule.h \
 	lib/plan/space.c \
 	lib/plan/summary.c \
+	lib/plan/survivors.c \
+	lib/plan/terms.c \
 	lib/plan/tuning.h \
 	$(END)

@@ -14,7 +14,7 @@ struct arrangement {
 };
 
 #define NO_AXIS (-1)
-#define MAX_NUMBERS (NUMBER_AXES + 3 * MAX_AXES + MAX_NODES * (MAX_AXES + 1))
+#define MAX_NUMBERS (NUMBER_AXES + 3 * MAX_AXES + MAX_NODES * (MAX_AXES + 2))
 
 struct plan {
     const struct draft *draft;
@@ -42,6 +42,13 @@ static inline int64_t stride_on(const struct plan *plan, const struct term *term
 {
     int source = plan->axes.source[axis];
     return source == NO_AXIS ? 0 : term->access.strides[source];
+}
+
+/* Whether a load may reach beyond its buffer, at points where a guard throws its result away. */
+static inline bool is_clamped(const struct draft *draft, const struct term *term)
+{
+    return term->op == NODE_LOAD && term->branch.side &&
+           clt__is_out_of_range(draft, &term->access, term->memory);
 }
 
 /* The axes [first, end) of the group that the lanes run along. */
@@ -99,7 +106,10 @@ void clt__plan(struct plan *plan, const struct draft *draft, int largest_group, 
 /* One line on a planned kernel, for logs, timelines and explanations. */
 void clt__summarise(const struct plan *plan, struct text *text);
 
-/* A few words on a pending value. */
+/* A few words on a pending value: its operation, shape and type, and the call that made it. */
 void clt__name_value(const struct value *value, struct text *text);
+
+/* A pending routine's name, and its sizes. */
+void clt__name_routine(const struct value *value, struct text *text);
 
 #endif

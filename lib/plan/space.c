@@ -40,6 +40,40 @@ bool clt__moves_on(const struct draft *draft, const struct access *access, enum 
     return false;
 }
 
+bool clt__same_access(const struct draft *draft, const struct access *a, const struct access *b)
+{
+    return a->offset == b->offset &&
+           memcmp(a->strides, b->strides, (size_t)draft->axis_count * sizeof(int64_t)) == 0;
+}
+
+struct span clt__access_span(const struct draft *draft, const struct access *access)
+{
+    struct span span = {access->offset, access->offset};
+    for (int axis = 0; axis < draft->axis_count; axis++) {
+        int64_t reach = access->strides[axis] * (draft->sizes[axis] - 1);
+        *(reach < 0 ? &span.first : &span.last) += reach;
+    }
+    return span;
+}
+
+bool clt__is_out_of_range(const struct draft *draft, const struct access *access, const struct value *value)
+{
+    struct span span = clt__access_span(draft, access);
+    return span.first < 0 || span.last >= value->size;
+}
+
+double clt__evaluations(const struct draft *draft, const struct term *term)
+{
+    const struct access *access = &term->access;
+    double count = (double)clt__role_size(draft, ROLE_OUTER) * term->branch.share;
+    if (clt__moves_on(draft, access, ROLE_ROW) || clt__moves_on(draft, access, ROLE_SERIAL))
+        count *= (double)clt__role_size(draft, ROLE_ROW);
+    for (int axis = 0; axis < draft->axis_count; axis++)
+        if (draft->roles[axis] == ROLE_SERIAL && access->strides[axis])
+            count *= (double)draft->sizes[axis];
+    return count;
+}
+
 static void split_access(struct access *access, int count, int axis, int64_t inner)
 {
     for (int a = count; a > axis; a--)

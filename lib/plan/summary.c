@@ -5,13 +5,29 @@
 
 #define MOST_NAMES 12
 
+void clt__name_routine(const struct value *value, struct text *text)
+{
+    const struct routine_call *call = value->recipe->call;
+    clt__append(text, "%s", call->routine->name);
+    if (call->routine->describe)
+        call->routine->describe(call, text);
+    else
+        clt__append(text, " of %s", clt__shape_text(clt__view_shape(&call->inputs[0])).text);
+}
+
 void clt__name_value(const struct value *value, struct text *text)
 {
     const struct recipe *recipe = value->recipe;
     const char *name = recipe->op == OP_ROUTINE  ? recipe->call->routine->name
                        : recipe->op == OP_CUSTOM ? recipe->function->name
                                                  : clt__operations[recipe->op].name;
-    clt__append(text, "%s (%" PRId64 " %s)", name, value->size, clt__dtypes[value->dtype].name);
+    const struct label *label = &value->label;
+    clt_dims shape = {.count = label->call ? label->rank : 1, .at = {value->size}};
+    for (int axis = 0; label->call && axis < label->rank; axis++)
+        shape.at[axis] = label->shape[axis];
+    clt__append(text, "%s %s %s", name, clt__shape_text(shape).text, clt__dtypes[value->dtype].name);
+    if (label->call)
+        clt__append(text, " from %s", label->call);
 }
 
 static const char *form_name(const struct plan *plan)

@@ -1,6 +1,4 @@
 libinternal_la_SOURCES += \
-	lib/device/trial.c \
-	lib/device/trial.h \
 	lib/routines/count.c \
 	lib/routines/count.h \
 	lib/routines/matmul.c \

@@ -1,9 +1,12 @@
 /* Chooses the back end for a batch of matrix products. */
 #include "routines/matmul.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/numbers.h"
+#include "base/text.h"
+#include "graph/value.h"
 #include "routines/matmul/product.h"
 
 #define REDUCTION "reduction"
@@ -107,4 +110,14 @@ static void multiply(struct job *job)
             return;
 }
 
-const struct routine clt__matmul_routine = {.name = "matmul", .run = multiply, .takes_epilogue = true};
+static void describe(const struct routine_call *call, struct text *text)
+{
+    const struct axis *a = call->inputs[0].axes, *b = call->inputs[1].axes;
+    clt__append(text, " with m %" PRId64 ", k %" PRId64 ", n %" PRId64, a[2].size, a[3].size, b[3].size);
+    int64_t batch = larger(a[0].size, b[0].size) * larger(a[1].size, b[1].size);
+    if (batch > 1)
+        clt__append(text, ", %" PRId64 " times", batch);
+}
+
+const struct routine clt__matmul_routine = {
+    .name = "matmul", .run = multiply, .takes_epilogue = true, .describe = describe};

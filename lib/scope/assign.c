@@ -84,10 +84,9 @@ static bool write_elements(clt_scope *s, clt_tensor *x, const void *data, size_t
     lock_context(context_of(s));
     bool swaps = !storage->read_only && may_replace_value(storage, &view);
     if (swaps) {
-        struct value *old = storage->value;
-        storage->value = source->storage->value;
-        storage->saved_bytes = 0;
-        source->storage->value = old;
+        struct value *fresh = value_retain(source->storage->value);
+        clt__set_value(&context_of(s)->graph, source->storage, value_retain(storage->value));
+        clt__set_value(&context_of(s)->graph, storage, fresh);
     }
     unlock_context(context_of(s));
     return swaps || clt_assign(s, x, source) == CLT_OK;

@@ -143,7 +143,7 @@ static size_t explain(clt_scope *s, clt_tensor *x, char *out, size_t capacity)
 {
     struct text text = {0};
     lock_context(context_of(s));
-    bool done = clt__describe_evaluation(worker_of(s), x->storage->value, &text);
+    bool done = clt__explain(worker_of(s), x->storage->value, &text);
     unlock_context(context_of(s));
     size_t length = done ? text.length : 0;
     if (done && out)

@@ -115,7 +115,7 @@ static int list_pending(struct launch *launch)
     int count = 0;
     for (struct slot *slot = launch->slots; slot < launch->slots + launch->count; slot++) {
         struct value *value = slot->value;
-        if (slot->in_place && (slot->x->storage->value != value || value->references > 2)) {
+        if (slot->in_place && (slot->x->storage->value != value || !may_be_overwritten(value, 2))) {
             slot->in_place = false;
             slot->value = copy_of(launch, value, slot->x);
             clt__value_release(launch->graph, value);
@@ -186,8 +186,7 @@ static bool write_back(struct launch *launch, const clt_tensor *x, struct value 
 {
     struct view region;
     clt__view_of(x, &region);
-    if (x->size == x->storage->size && clt__is_contiguous(&region) && !is_external_storage(x->storage)) {
-        x->storage->saved_bytes = 0;
+    if (may_replace_value(x->storage, &region)) {
         clt__set_value(launch->graph, x->storage, value_retain(value));
         return true;
     }

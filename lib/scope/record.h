@@ -77,10 +77,34 @@ clt_tensor *clt__without_extra_axes(clt_scope *s, clt_tensor *value, int rank);
 bool clt__scatter(clt_scope *s, clt_tensor *x, const struct view *view, clt_tensor *offsets,
                   clt_tensor *value);
 
-/* A new tensor of `count` pieces of its type, each with the shape of its region in the row-major result.
- * Together the regions cover it once. */
-clt_tensor *clt__assemble(clt_scope *s, clt_dtype dtype, clt_dims shape, int count,
-                          const struct view *regions, clt_tensor *const *pieces);
+/* A new tensor of `count` pieces side by side along an axis. They have its type and rank, and its sizes on
+ * the other axes; none is empty unless all are. */
+clt_tensor *clt__join(clt_scope *s, clt_dtype dtype, clt_dims shape, int axis, int count,
+                      clt_tensor *const *pieces);
+
+/* `length` indices of an axis of a result: those of the source from `first` on, `step` apart; or a fill. */
+struct stretch {
+    int64_t length, first, step;
+    bool fills;
+};
+
+struct stretches {
+    int count;
+    struct stretch at[3];
+};
+
+/* Each choice of one stretch on every axis that does not fill is a branch in the kernel. Keep within this
+ * many. */
+#define MOST_BRANCHES 9
+
+/* A new tensor in which each axis of `x` is replaced by its stretches. `fill` has rank 0 and the type of `x`,
+ * and may be NULL if no stretch fills. */
+clt_tensor *clt__rearrange(clt_scope *s, clt_tensor *x, const struct stretches *stretches, clt_tensor *fill);
+
+static inline struct stretches whole_axis(int64_t size)
+{
+    return (struct stretches){1, {{size, 0, 1, false}}};
+}
 
 /* The result of a routine on at most MAX_ROUTINE_INPUTS inputs, none of them empty. Copies the parameters. */
 clt_tensor *clt__routine(clt_scope *s, const struct routine *routine, clt_dtype dtype, clt_dims shape,

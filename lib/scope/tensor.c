@@ -2,8 +2,6 @@
 #include <string.h>
 
 #include "exec/evaluate.h"
-#include "exec/recording.h"
-#include "plan/backlog.h"
 #include "scope/record.h"
 #include "scope/scope.h"
 
@@ -57,8 +55,7 @@ clt_tensor *clt__tensor_on(clt_scope *s, struct storage *storage, clt_dtype dtyp
 clt_tensor *clt__tensor_of(clt_scope *s, struct value *value, const struct view *view)
 {
     struct context *context = context_of(s);
-    bool sound = value && (value->buffer || !may_need_cut(value, context->driver.memory_limit) ||
-                           clt__trim_backlog(worker_of(s), value));
+    bool sound = value && (value->buffer || clt__catch_up(worker_of(s), value));
     struct storage *storage = sound ? malloc(sizeof *storage + tensor_bytes(view)) : NULL;
     if (!storage) {
         clt__out_of_host_memory(&worker_of(s)->error);
@@ -66,8 +63,10 @@ clt_tensor *clt__tensor_of(clt_scope *s, struct value *value, const struct view 
         unlock_context(context);
         return NULL;
     }
-    *storage = (struct storage){.references = 1, .value = value, .size = value->size};
-    storage->capture = worker_of(s)->recording ? worker_of(s)->recording->number : 0;
+    *storage = (struct storage){.references = 1, .size = value->size};
+    clt__label_value(worker_of(s), value, view);
+    clt__set_value(&context->graph, storage, value);
+    storage->capture = value->origin.capture;
     clt_dtype dtype = value->dtype;
     context->references++;
     unlock_context(context);
@@ -104,7 +103,7 @@ void clt__release_tensor(clt_tensor *x, struct quarantine *quarantine)
     if (!drop_reference(&storage->references) || clt__forked)
         return;
     lock_context(context);
-    clt__value_release(&context->graph, storage->value);
+    clt__set_value(&context->graph, storage, NULL);
     clt__context_leave(context);
     discard(storage, quarantine);
 }

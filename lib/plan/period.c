@@ -1,0 +1,121 @@
+/* Finding the turns of a loop among a draft's fusions, and the best place in a turn for a cut. */
+#include "plan/period.h"
+
+#include "base/numbers.h"
+
+/* How many operations before a place tell it from the others. */
+#define SIGNATURE 32
+
+static int middle_of_code(const struct draft *draft)
+{
+    int middle = 0;
+    while (middle < draft->fusion_count - 1 && 2 * draft->fusions[middle].code < draft->code)
+        middle++;
+    return middle;
+}
+
+/* The stretch with that period in which fusion `at` equals the one a period older. */
+static struct loop stretch_around(const struct draft *draft, int at, int period)
+{
+    const struct fusion *fusions = draft->fusions;
+    int first = at, last = at;
+    while (last + period < draft->fusion_count && fusions[last].kind == fusions[last + period].kind)
+        last++;
+    while (last > at && first > 0 && fusions[first - 1].kind == fusions[first - 1 + period].kind)
+        first--;
+    return (struct loop){first, last + period, period, 0};
+}
+
+bool clt__find_loop(const struct draft *draft, struct loop *loop)
+{
+    int count = draft->fusion_count, middle = middle_of_code(draft);
+    *loop = (struct loop){0};
+    /* A longer period that covers no more is a multiple of the true one. */
+    for (int period = 1; 2 * period <= count && loop->end - loop->first < count; period++) {
+        if (loop->period && period % loop->period == 0 && 2 * period <= loop->end - loop->first)
+            continue;
+        for (int at = middle; at >= 0 && at >= middle - period; at -= period) {
+            if (at + period >= count)
+                continue;
+            struct loop found = stretch_around(draft, at, period);
+            if (turns_of(&found) >= 2 && found.end - found.first > loop->end - loop->first)
+                *loop = found;
+        }
+    }
+    for (int at = loop->first; at < loop->first + loop->period; at++)
+        loop->hash += draft->fusions[at].kind;
+    loop->hash |= 1;
+    return loop->period;
+}
+
+bool clt__is_on_frontier(const struct draft *draft, int place, int at, int reach)
+{
+    int opener = draft->fusions[at].opener;
+    return at >= place && opener != NOT_FUSED && opener < place && at - opener <= reach;
+}
+
+/* What a cut is judged by, in this order. */
+struct frontier {
+    int unfit; /* values that should not be stored */
+    double bytes;
+    int readers; /* the more there are, the likelier that its values would be stored in any case */
+};
+
+static void add_frontier(struct frontier *sum, struct frontier term, int sign)
+{
+    sum->unfit += sign * term.unfit;
+    sum->bytes += sign * term.bytes;
+    sum->readers += sign * term.readers;
+}
+
+static struct frontier frontier_of(const struct draft *draft, const struct value *value)
+{
+    /* A guard that only another guard reads has the size of the whole, and is right only in its piece. */
+    bool is_piece = value_is(value, TRAIT_GUARDS) && value_is(value->uses->reader, TRAIT_GUARDS);
+    bool fit = !is_piece && clt__may_store(draft->target, value);
+    return (struct frontier){!fit, fit ? (double)value_bytes(value) : 0, value->readers};
+}
+
+static uint64_t signature(const struct draft *draft, int place, int length)
+{
+    uint64_t hash = 0;
+    for (int at = place; at < place + length && at < draft->fusion_count; at++) {
+        hash = (hash ^ draft->fusions[at].kind) * 0x9e3779b97f4a7c15;
+        hash ^= hash >> 29;
+    }
+    return hash;
+}
+
+int clt__best_place(const struct draft *draft, int first, int end, int reach, int preferred)
+{
+    /* A value joins the frontier after its newest reader, and leaves it after its own place. */
+    struct frontier changes[MAX_NODES + 1], here = {0}, least = {0};
+    for (int place = 0; place <= draft->fusion_count; place++)
+        changes[place] = here;
+    for (int at = 0; at < draft->fusion_count; at++) {
+        if (!clt__is_on_frontier(draft, at, at, reach))
+            continue;
+        struct frontier own = frontier_of(draft, draft->fusions[at].value);
+        add_frontier(&changes[draft->fusions[at].opener + 1], own, 1);
+        add_frontier(&changes[at + 1], own, -1);
+    }
+    int best = 0, length = (int)smaller(SIGNATURE, end - first);
+    for (int place = 0; place < end; place++) {
+        add_frontier(&here, changes[place], 1);
+        if (place < first || here.unfit)
+            continue;
+        /* Parts that have nothing in common need no cut. */
+        if (!here.readers)
+            return 0;
+        bool ties = here.bytes == least.bytes && here.readers == least.readers;
+        bool wins =
+            ties ? place == preferred ||
+                       (best != preferred && signature(draft, place, length) < signature(draft, best, length))
+                 : here.bytes < least.bytes || (here.bytes == least.bytes && here.readers > least.readers);
+        if (!best || wins) {
+            best = place;
+            least = here;
+        }
+    }
+    return best;
+}

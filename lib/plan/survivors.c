@@ -1,0 +1,168 @@
+/* The values that a kernel computes on its way and that outlive it, and which of those it stores as well. */
+#include <math.h>
+
+#include "base/numbers.h"
+#include "plan/draft.h"
+
+/* One in this many survivors is taken to be wanted later. In C every temporary survives until its scope is
+ * cleared, so most never are. */
+#define WANTED_LATER 4
+
+static void count_reader(struct draft *draft, const struct value *reader, bool ends)
+{
+    for (int i = 0; i < reader->recipe->input_count; i++) {
+        int at = fusion_of(draft, reader->recipe->inputs[i].value);
+        if (at != NOT_FUSED) {
+            draft->fusions[at].inner_readers++;
+            draft->fusions[at].ending_readers += ends;
+        }
+    }
+}
+
+void clt__find_survivors(struct draft *draft, const struct value *redefined)
+{
+    for (int at = 0; at < draft->fusion_count; at++)
+        draft->fusions[at].inner_readers = draft->fusions[at].ending_readers = 0;
+    if (!draft->root_count)
+        count_reader(draft, draft->terms[draft->stores[0]].value, true);
+    for (int at = 0; at < draft->fusion_count; at++) {
+        struct fusion *fusion = &draft->fusions[at];
+        const struct value *value = fusion->value;
+        fusion->survives =
+            value->references > fusion->ending_readers && value != redefined && !is_root(draft, value);
+        count_reader(draft, value, !fusion->survives);
+    }
+}
+
+static bool is_needed(const struct draft *draft, const struct value *value, int64_t size)
+{
+    for (int i = 0; i < draft->need_count; i++)
+        if (draft->needs[i].value == value)
+            return value->size == size;
+    return false;
+}
+
+/* Coupled variables are the case in point. A stencil in one needs that one's last value, and would compute
+ * the other's on the way, half a turn out of step. As a need, that shares the first one's kernel. */
+bool clt__need_shared_work(struct draft *draft)
+{
+    int before = draft->need_count;
+    if (!before || !draft->fusion_count || draft->full)
+        return false;
+    clt__find_survivors(draft, NULL);
+    /* Of each fusion, the code between it and the needs of its size; 0 if it is made from none. */
+    int codes[MAX_NODES];
+    for (int at = draft->fusion_count - 1; at >= 0 && draft->need_count < MAX_BUFFERS; at--) {
+        const struct fusion *fusion = &draft->fusions[at];
+        struct value *value = fusion->value;
+        int code = 0;
+        for (int i = 0; i < value->recipe->input_count; i++) {
+            const struct value *input = value->recipe->inputs[i].value;
+            int behind = fusion_of(draft, input);
+            if (behind == NOT_FUSED)
+                code += input && is_needed(draft, input, value->size) ? LOAD_COST : 0;
+            else if (input->size == value->size)
+                code += codes[behind];
+        }
+        codes[at] = code ? (int)smaller(MOST_CODE, code + clt__code_of(value)) : 0;
+        if (codes[at] > 2 * CHEAP_CODE && has_outer_readers(fusion) && !is_root(draft, value) &&
+            !is_inflated(value) && clt__may_store(draft->target, value)) {
+            clt__add_need(draft, value, "other kernels read it too");
+            codes[at] = LOAD_COST;
+        }
+    }
+    return draft->need_count > before;
+}
+
+bool clt__can_store_too(const struct draft *draft, const struct term *term)
+{
+    const struct term *store = &draft->terms[draft->stores[0]];
+    return draft->root_count && term->value->size == store->value->size && !term->branch.side &&
+           clt__same_access(draft, &term->access, &store->access) && draft->store_count < MAX_ROOTS &&
+           draft->term_count < MAX_NODES && draft->buffer_count < most_buffers(draft->target) &&
+           2 * (draft->bytes + (double)value_bytes(term->value)) <= (double)draft->target->memory_limit;
+}
+
+static int storable_term(const struct draft *draft, const struct value *value)
+{
+    int t = value->newest_term;
+    while (t != NO_TERM && !clt__can_store_too(draft, &draft->terms[t]))
+        t = draft->terms[t].next;
+    return t;
+}
+
+/* Whether this is the second use of a value that an earlier evaluation computed, and not just of a part of
+ * one. */
+static bool is_used_again(const struct draft *draft, const struct fusion *fusion)
+{
+    struct value *value = fusion->value;
+    if (value->computed <= draft->root_computed || value->evaluation == draft->graph->evaluation ||
+        draft->fusions[fusion->opener].value->computed > draft->root_computed)
+        return value->computed > 1 && has_outer_readers(fusion);
+    struct survey survey;
+    clt__survey(draft->graph, value, NO_EARLIER_SURVEYS, &survey);
+    return survey.code > TRIVIAL_CODE;
+}
+
+/* The time of a reduction or a product, which unlike that of a map is not bounded by the size of its result.
+ */
+static double own_time(const struct draft *draft, struct value *value)
+{
+    if (value == draft->product)
+        return INFINITY;
+    if (!value_is(value, TRAIT_REDUCES))
+        return 0;
+    struct survey survey;
+    clt__survey(draft->graph, value, NO_EARLIER_SURVEYS, &survey);
+    return fmax(clt__arithmetic_time(draft->target, survey.instructions),
+                clt__memory_time(draft->target, survey.bytes));
+}
+
+static const char *reason_to_keep(const struct draft *draft, const struct fusion *fusion, double time_again,
+                                  uint64_t since)
+{
+    const struct value *value = fusion->value;
+    if (value->group > since)
+        return value->reason ? value->reason : "";
+    if (is_inflated(value))
+        return NULL;
+    if (time_again > WANTED_LATER * clt__memory_time(draft->target, (double)value_bytes(value)))
+        return "it may be wanted later, and would need a reduction or product again";
+    return is_used_again(draft, fusion) ? "it has been computed before" : NULL;
+}
+
+static bool may_have_worthy_survivors(const struct draft *draft, uint64_t since)
+{
+    for (int at = 1; at < draft->fusion_count; at++) {
+        const struct value *value = draft->fusions[at].value;
+        if (value->group > since || value->links == 0 || value->computed)
+            return true;
+    }
+    return false;
+}
+
+void clt__keep_survivors(struct draft *draft, uint64_t since)
+{
+    if (!draft->root_count || !may_have_worthy_survivors(draft, since))
+        return;
+    clt__find_survivors(draft, NULL);
+    /* Oldest first: once a product is kept, what is made of it is quick to make again. */
+    double times_again[MAX_NODES];
+    for (int at = draft->fusion_count - 1; at >= 0; at--) {
+        const struct fusion *fusion = &draft->fusions[at];
+        struct value *value = fusion->value;
+        times_again[at] = value->size == draft->roots[0]->size ? own_time(draft, value) : 0;
+        for (int i = 0; i < value->recipe->input_count; i++) {
+            int input = fusion_of(draft, value->recipe->inputs[i].value);
+            times_again[at] = fmax(times_again[at], input > at ? times_again[input] : 0);
+        }
+        const char *reason = fusion->survives ? reason_to_keep(draft, fusion, times_again[at], since) : NULL;
+        int t = reason ? storable_term(draft, value) : NO_TERM;
+        if (t == NO_TERM)
+            continue;
+        struct term *store = clt__add_store(draft, value, &draft->terms[t].access);
+        store->inputs[store->input_count++] = t;
+        value->reason = *reason ? reason : NULL;
+        times_again[at] = 0;
+    }
+}
