@@ -9,6 +9,9 @@
 #define MOST_OUTSTANDING 1024
 #define MOST_RETIRED_BYTES (256 << 20)
 
+/* From this much on, the host looks after each launch whether it can free some. */
+#define WATCHED_RETIRED_BYTES (8 << 20)
+
 static void destroy(struct context *context)
 {
     lock_context(context);
@@ -134,7 +137,13 @@ bool clt__worker_wait(struct worker *worker, struct moment moment)
 bool clt__worker_pace(struct worker *worker)
 {
     struct queue *queue = worker->queue;
-    if (queue->driver->retired_bytes > MOST_RETIRED_BYTES)
+    struct driver *driver = queue->driver;
+    if (driver->retired_bytes > WATCHED_RETIRED_BYTES) {
+        clt__free_retired(driver);
+        if (!clt__mark(queue_now(queue), &worker->error))
+            return false;
+    }
+    if (driver->retired_bytes > MOST_RETIRED_BYTES || driver->retired_bytes > driver->memory_limit)
         return clt__worker_wait(worker, queue_now(queue));
     if (queue->clock - queue->done > MOST_OUTSTANDING)
         return clt__worker_wait(worker, (struct moment){queue, queue->clock - MOST_OUTSTANDING / 2});

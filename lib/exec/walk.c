@@ -233,10 +233,8 @@ static bool step(struct walk *walk)
         return true;
     if (clt__visit_draft(walk) == RUN_FAILED)
         return false;
-    /* A copy of the graph launches nothing, and has none of the other values that might be heirs. */
-    if (walk->graph != &walk->worker->context->graph)
-        return true;
-    return clt__worker_pace(walk->worker) &&
+    bool launches = walk->graph == &walk->worker->context->graph;
+    return (!launches || clt__worker_pace(walk->worker)) &&
            (!has_work(walk) || !has_many_orphans(walk->graph) || clt__push_heirs(walk, GAIN_OUT_OF_TURN));
 }
 

@@ -86,12 +86,14 @@ struct value {
     int64_t source_size, source_bytes; /* of its largest operand before any broadcast or widening */
 
     /* What the planner has done with it. */
-    int computed;        /* how many kernels have computed it without storing it */
-    uint32_t loop;       /* if not 0, it ends a turn of the loop that has this hash */
-    uint64_t evaluation; /* the last in which a kernel computed it */
-    uint64_t group;      /* the last that it was put in to be stored: exec/walk.h */
-    size_t slot;         /* its place on that worker's stack */
-    const char *reason;  /* why it was put there, unless it was asked for */
+    int computed;             /* how many kernels have computed it without storing it */
+    uint32_t kind;            /* a hash of its operation, type and size, once it has been in a draft */
+    uint32_t loop;            /* if not 0, it ends a turn of the loop that has this hash */
+    bool has_lasting_readers; /* plan/overwrite.c: a write to its storage should not count on their ending */
+    uint64_t evaluation;      /* the last in which a kernel computed it */
+    uint64_t group;           /* the last that it was put in to be stored: exec/walk.h */
+    size_t slot;              /* its place on that worker's stack */
+    const char *reason;       /* why it was put there, unless it was asked for */
 
     int64_t charge;            /* its part of the graph's `held_bytes` */
     struct value *prev, *next; /* among the graph's orphans; `prev` is NULL if it is none */
@@ -114,7 +116,7 @@ struct value {
 #define FIRST_SERIAL 1024
 
 #define REMEMBERED_LOOPS 16
-#define WHOLE_VARIANTS 3
+#define WHOLE_VARIANTS 2
 
 /* All values of a context. */
 struct graph {

@@ -93,6 +93,13 @@ static bool has_company(size_t count, struct value *const *members)
     return false;
 }
 
+/* Rather fewer roots than a cut through the work of each, or more needs than memory should have at once. */
+static bool is_good_batch(const struct draft *draft)
+{
+    return !(draft->full && draft->fusion_count < MAX_NODES / 4) &&
+           clt__stores_share_checks(draft, NO_TERM) && !clt__has_many_needs(draft, 1);
+}
+
 void clt__draft_group(struct draft *draft, size_t count, struct value *const *members)
 {
     struct value *first = members[count - 1];
@@ -106,9 +113,9 @@ void clt__draft_group(struct draft *draft, size_t count, struct value *const *me
     }
     struct batch batch;
     choose_roots(draft, count, members, &batch);
-    /* Rather fewer roots than a cut through the work of each. */
+
     do {
         clt__draft_values(draft, batch.count, batch.roots);
         batch.count /= 2;
-    } while (draft->full && batch.count && draft->fusion_count < MAX_NODES / 4);
+    } while (batch.count && !is_good_batch(draft));
 }

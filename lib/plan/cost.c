@@ -121,7 +121,7 @@ static double count(struct survey *survey, const struct stop *stop)
     if ((reduces || is_product) && stop->path && survey->source_count < MOST_SOURCES)
         survey->sources[survey->source_count++] = (struct finding){value, stop->path};
     if (is_loaded(value)) {
-        survey->seen_code += LOAD_COST;
+        survey->code += LOAD_COST;
         survey->footprint += (double)value_bytes(value);
         survey->instructions += LOAD_COST * stop->elements;
         survey->bytes += fmin(stop->elements, (double)value->size) * clt__dtypes[value->dtype].size;
@@ -129,7 +129,8 @@ static double count(struct survey *survey, const struct stop *stop)
     }
     int code = clt__code_of(value);
     double runs = stop->elements * (reduces ? (double)value->recipe->extent : 1);
-    survey->seen_code += code;
+    survey->code += code;
+    survey->seen_code += reduces ? REDUCTION_CODE : value_is(value, TRAIT_GUARDS) ? BRANCH_CODE : 0;
     survey->instructions += code * runs;
     return runs;
 }
@@ -144,6 +145,7 @@ void clt__survey(struct graph *graph, struct value *value, uint64_t since, struc
     survey->code = survey->seen_code = survey->source_count = 0;
     survey->shares = value->mark > since;
     value->mark = mark;
+    bool is_complete = true;
     /* Breadth first, so that what it has no room for is the farthest. */
     for (int next = 0, end = !survey->shares; next < end; next++) {
         const struct stop *stop = &stops[next];
@@ -156,12 +158,13 @@ void clt__survey(struct graph *graph, struct value *value, uint64_t since, struc
             if (reached->mark > since)
                 survey->shares |= reached->size >= value->size;
             else if (end == SURVEY_REACH)
-                survey->code = MOST_CODE;
+                is_complete = false;
             else
                 stops[end++] =
                     (struct stop){reached, runs, path_to(stop, input, value_bytes(value)), stop->links + 1};
             reached->mark = mark;
         }
     }
-    survey->code = (int)larger(survey->code, survey->seen_code);
+    survey->seen_code += survey->code;
+    survey->code = is_complete ? survey->code : MOST_CODE;
 }

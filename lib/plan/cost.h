@@ -13,6 +13,10 @@
 /* The arithmetic and the code of one load. */
 #define LOAD_COST 2
 
+/* Code that runs seldom: the loops and the join of a reduction, and the two ways through a guard. */
+#define REDUCTION_CODE 20
+#define BRANCH_CODE 8
+
 /* Code, in steps that each have a meaning of their own. */
 #define TRIVIAL_CODE 3   /* one operation on one stored value, which is no more than a copy */
 #define CHEAP_CODE 7     /* what runs in the time that a load from memory takes */
@@ -56,7 +60,7 @@ struct survey {
     double instructions, bytes; /* to compute all of its elements once; the bytes that this reads */
     double footprint;           /* the whole of the buffers that it reads */
     int code;                   /* MOST_CODE if there was more than the survey looks at */
-    int seen_code;              /* as much as it did look at */
+    int seen_code;              /* as much as it did look at, with the code that runs seldom */
     bool shares;                /* it meets an array that an earlier survey has met */
 
     /* The reductions, and the routines that take an epilogue, that elementwise operations lead back to. */

@@ -61,7 +61,6 @@ struct fusion {
 struct need {
     struct value *value;
     const char *reason;
-    int opener; /* as in a fusion */
 };
 
 struct draft {
@@ -73,7 +72,7 @@ struct draft {
     int64_t sizes[MAX_AXES];
     enum role roles[MAX_AXES];
     int serial_count;
-    bool has_rows, has_guards;
+    bool has_rows, has_guards, has_checks;
     bool feeds_back;       /* a row reduction's result is used along the row */
     bool full;             /* some of its needs are only for want of room */
     struct value *product; /* a routine whose kernel runs this one as its epilogue */
@@ -85,8 +84,9 @@ struct draft {
     int root_computed; /* the greatest `computed` among the roots */
 
     int open_count, need_count, buffer_count;
-    int cost, code, guarded_code; /* the arithmetic at one point; the code in all, and under guards */
-    double bytes;                 /* of its buffers, which must be on the device together */
+    int cost, code, guarded_code;    /* the arithmetic at one point; the code in all, and under guards */
+    double bytes;                    /* of its buffers, which must be on the device together */
+    double need_bytes, largest_need; /* of the needs that no storage holds, which wait for it side by side */
     struct fusion open[MAX_BUFFERS];
     struct need needs[MAX_BUFFERS];
 
@@ -160,6 +160,9 @@ int clt__use_value(struct draft *draft, struct value *value, const struct access
 struct term *clt__add_store(struct draft *draft, struct value *value, const struct access *access);
 
 void clt__add_need(struct draft *draft, struct value *value, const char *reason);
+
+/* Whether the needs, all but `spared` of them, take as much memory as should lie waiting for one kernel. */
+bool clt__has_many_needs(const struct draft *draft, int spared);
 
 /* Appends the needs as a group, as clt__cut_draft does. */
 bool clt__list_needs(const struct draft *draft, struct value_list *groups, struct error *error);
@@ -239,6 +242,10 @@ bool clt__need_shared_work(struct draft *draft);
 /* Whether the term has each element of its value at the point where the roots' are stored, and there is room.
  */
 bool clt__can_store_too(const struct draft *draft, const struct term *term);
+
+/* A kernel has one report of bad indices, which fails every store that depends on any of its checks. So those
+ * stores must all depend on the same ones. Says whether they would, with `extra` too unless it is NO_TERM. */
+bool clt__stores_share_checks(const struct draft *draft, int extra);
 
 /* Makes a draft with no needs store the survivors that are worth it as well. Those in groups after the mark
  * `since` are wanted. */

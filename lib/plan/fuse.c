@@ -10,12 +10,12 @@ static void start(struct draft *draft)
 {
     draft->visit = ++draft->graph->marks;
     draft->axis_count = draft->serial_count = draft->term_count = draft->fusion_count = 0;
-    draft->has_rows = draft->has_guards = draft->feeds_back = draft->full = false;
+    draft->has_rows = draft->has_guards = draft->has_checks = draft->feeds_back = draft->full = false;
     draft->product = draft->base = NULL;
     draft->root_count = draft->store_count = draft->root_computed = 0;
     draft->open_count = draft->need_count = draft->buffer_count = 0;
     draft->cost = draft->code = draft->guarded_code = 0;
-    draft->bytes = 0;
+    draft->bytes = draft->need_bytes = draft->largest_need = 0;
 }
 
 static bool has_room(const struct draft *draft, const struct value *value)
@@ -99,7 +99,7 @@ static void note_fusion(struct draft *draft, struct fusion fusion)
     struct value *value = fusion.value;
     uint64_t kind =
         ((uint64_t)value->size << 16 | value->recipe->op << 8 | value->dtype) * 0x9e3779b97f4a7c15;
-    fusion.kind = (uint32_t)(kind >> 32);
+    value->kind = fusion.kind = (uint32_t)(kind >> 32);
     fusion.code = draft->code;
     value->fusion = draft->fusion_count++;
     draft->fusions[value->fusion] = fusion;
@@ -119,14 +119,10 @@ static void fuse_open_values(struct draft *draft)
         struct fusion fusion = draft->open[newest];
         draft->open[newest] = draft->open[--draft->open_count];
         const char *reason = fuse_value(draft, fusion.value, first && draft->root_count);
-        if (!reason) {
+        if (reason)
+            clt__add_need(draft, fusion.value, reason);
+        else
             note_fusion(draft, fusion);
-            continue;
-        }
-        int before = draft->need_count;
-        clt__add_need(draft, fusion.value, reason);
-        if (draft->need_count > before)
-            draft->needs[before].opener = fusion.opener;
     }
     if (draft->has_rows)
         clt__part_crossed_reductions(draft);

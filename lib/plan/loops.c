@@ -2,8 +2,6 @@
  *
  * A kernel takes 1, 4, 16 or 64 whole turns, and every cut is at the same place in a turn. So a loop of any
  * length has at most four programs, and one more for what comes before it and after it. */
-#include <math.h>
-
 #include "base/numbers.h"
 #include "plan/period.h"
 
@@ -35,13 +33,30 @@ static bool continues_cut_loop(const struct draft *draft, const struct loop *loo
     return false;
 }
 
+/* Whether the oldest turn reads a stored value where the next one reads a value of the same kind from it. So
+ * does a loop that goes on after a read, and a polynomial or a long sum mostly does not. */
+static bool follows_like_turn(const struct draft *draft, const struct loop *loop)
+{
+    for (int at = loop->end - loop->period; at < loop->end; at++) {
+        const struct recipe *oldest = draft->fusions[at].value->recipe,
+                            *next = draft->fusions[at - loop->period].value->recipe;
+        for (int i = 0; i < oldest->input_count && i < next->input_count; i++) {
+            const struct value *before = oldest->inputs[i].value, *after = next->inputs[i].value;
+            if (before && before->buffer && fusion_of(draft, after) != NOT_FUSED &&
+                before->kind == after->kind)
+                return true;
+        }
+    }
+    return false;
+}
+
 /* A loop that is read at odd times would have a program for each number of turns. Only the first few get one.
  */
-static bool has_had_many_lengths(struct graph *graph, const struct loop *loop)
+static bool has_had_many_lengths(const struct draft *draft, const struct loop *loop)
 {
-    if (turns_of(loop) <= TURNS_STEP)
+    if (turns_of(loop) < 3 || !follows_like_turn(draft, loop))
         return false;
-    struct loop_memory *memory = &graph->loops[loop->hash / 2 % REMEMBERED_LOOPS];
+    struct loop_memory *memory = &draft->graph->loops[loop->hash / 2 % REMEMBERED_LOOPS];
     if (memory->hash != loop->hash)
         *memory = (struct loop_memory){.hash = loop->hash};
     for (int i = 0; i < WHOLE_VARIANTS; i++) {
@@ -53,39 +68,30 @@ static bool has_had_many_lengths(struct graph *graph, const struct loop *loop)
     return true;
 }
 
-/* Whether most turns have a value that is wanted after this kernel. Each of those would need a program that
- * starts at the last cut and ends at its own turn. */
-static bool is_tapped(struct draft *draft, const struct loop *loop)
+/* A *tap* is a value inside the loop that is wanted for its own sake, now or later. Unless a cut is next to
+ * it, it needs a program that depends on where it falls between two. */
+static bool is_tap(const struct draft *draft, const struct fusion *fusion)
 {
-    if (turns_of(loop) < 3)
-        return false;
-    clt__find_survivors(draft, NULL);
-    int tapped = 0, last_turn = -1;
-    for (int at = loop->first; at < loop->end; at++) {
-        const struct fusion *fusion = &draft->fusions[at];
-        int turn = (at - loop->first) / loop->period;
-        if (turn != last_turn && fusion->survives &&
-            (has_outer_readers(fusion) || fusion->value->computed > 1)) {
-            tapped++;
-            last_turn = turn;
-        }
-    }
-    return tapped >= 3 && 2 * tapped > turns_of(loop);
+    const struct value *value = fusion->value;
+    return fusion->survives ? has_outer_readers(fusion) || value->computed > 1 ||
+                                  value->references > value->readers + value->holders
+                            : fusion->opener != NOT_FUSED && is_root(draft, value);
 }
 
-/* How many turns' needs may be stored side by side, when a kernel for each turn would free them in turn. */
-static double turns_in_memory(const struct draft *draft, const struct loop *loop)
+static bool has_tap(const struct draft *draft, int first, int end)
 {
-    double all = 0, largest = 0;
-    for (int i = 0; i < draft->need_count; i++) {
-        const struct value *value = draft->needs[i].value;
-        bool is_in_loop = draft->needs[i].opener >= loop->first && draft->needs[i].opener < loop->end;
-        double bytes = is_in_loop && !value->holders ? (double)value_bytes(value) : 0;
-        all += bytes;
-        largest = fmax(largest, bytes);
-    }
-    double allowed = fmax(SMALL_BYTES, LAGGING_ARRAYS * largest);
-    return all > allowed && turns_of(loop) > TURNS_STEP ? turns_of(loop) * allowed / all : INFINITY;
+    while (first < end && !is_tap(draft, &draft->fusions[first]))
+        first++;
+    return first < end;
+}
+
+/* A short sum may have a part that something else reads, and is no loop for that. */
+static bool is_tapped(const struct draft *draft, const struct loop *loop)
+{
+    int tapped = 0;
+    for (int turn = 1; turn < turns_of(loop); turn++)
+        tapped += has_tap(draft, loop->first + turn * loop->period, loop->first + (turn + 1) * loop->period);
+    return tapped >= (turns_of(loop) > 2 * TURNS_STEP ? 1 : 2);
 }
 
 static int code_between(const struct draft *draft, int first, int end)
@@ -96,16 +102,14 @@ static int code_between(const struct draft *draft, int first, int end)
 /* The most turns that one kernel should take, or 0 if the loop should stay whole. */
 static int turns_per_kernel(struct draft *draft, const struct loop *loop, enum cutting cutting)
 {
-    if (is_tapped(draft, loop))
-        return 1;
-    int code = code_between(draft, loop->first, loop->end);
-    double in_memory = turns_in_memory(draft, loop);
-    if (cutting == CUT_IF_IT_PAYS && !draft->full && code <= LARGE_CODE && in_memory >= turns_of(loop) - 1 &&
-        !continues_cut_loop(draft, loop) && !has_had_many_lengths(draft->graph, loop))
+    clt__find_survivors(draft, NULL);
+    if (cutting == CUT_IF_IT_PAYS && !draft->full &&
+        code_between(draft, loop->first, loop->end) <= LARGE_CODE && !is_tapped(draft, loop) &&
+        !continues_cut_loop(draft, loop) && !has_had_many_lengths(draft, loop))
         return 0;
-    /* The first turn of a stretch has the loads that all of them share. */
+    /* The loads that all turns share count for the oldest. */
     int turn_code = code_between(draft, loop->end - 2 * loop->period, loop->end - loop->period);
-    return (int)fmax(1, fmin(fmin(in_memory, MOST_TURNS), (double)PROGRAM_CODE / turn_code));
+    return (int)larger(1, smaller(MOST_TURNS, PROGRAM_CODE / turn_code));
 }
 
 static int step_up_to(int turns)
@@ -134,18 +138,21 @@ static bool cut_turns(struct draft *draft, const struct loop *loop, int most, en
     if (turns < 1)
         return true;
 
-    /* The largest kernels run first, and the smaller ones take what is left over. A backlog leaves that to
-     * the turns that are still to come. */
-    int largest = step_up_to((int)smaller(most, turns));
-    int left = cutting == CUT_BACKLOG ? turns - turns % largest : turns;
-    for (int step = 1;; left -= step) {
-        if (!add_frontier(draft, newest + (turns - left) * period, reach, loop->hash, groups, error))
-            return false;
-        if (!left)
-            return true;
-        while (step < largest && left % (step * TURNS_STEP) == 0)
-            step *= TURNS_STEP;
+    /* From the oldest turn on, each kernel takes as many as it can without passing a tap. Edge k is after the
+     * newest k turns. A backlog leaves the last few to go with those that are still to come. */
+    int edges[MAX_NODES + 1], count = 0, largest = step_up_to((int)smaller(most, turns));
+    for (int edge = turns, run;; edge -= step_up_to(run)) {
+        edges[count++] = edge;
+        for (run = 1; run < edge && run < largest; run++)
+            if (has_tap(draft, newest + (edge - run) * period, newest + (edge - run + 1) * period))
+                break;
+        if (!edge || (cutting == CUT_BACKLOG && run == edge && run < largest))
+            break;
     }
+    while (count--)
+        if (!add_frontier(draft, newest + edges[count] * period, reach, loop->hash, groups, error))
+            return false;
+    return true;
 }
 
 bool clt__cut_draft(struct draft *draft, enum cutting cutting, struct value_list *groups, struct error *error)

@@ -21,7 +21,10 @@
  * alternative. */
 #define UNDO_OVERHEAD_BYTES 4096
 #define UNDO_SHARE 4
-#define MOST_UNDOS 32
+
+/* Temporaries end with their statement. Readers that outlast this many writes are there to stay, and so will
+ * be their like at the storage's later writes. */
+#define MOST_UNDOS 3
 
 void clt__drop_repeats(struct view *view)
 {
@@ -196,6 +199,7 @@ void clt__plan_overwrite(struct draft *draft, struct origin origin, struct overw
     struct value *old = draft->base, *write = store_of(draft)->value, *piece = absorbable_piece(draft);
     overwrite->rescue_count = overwrite->undos = 0;
     overwrite->absorbed = NULL;
+    write->has_lasting_readers |= old->has_lasting_readers;
     /* What is no recipe, such as a read in the background, may want any element at any time. */
     overwrite->copies_whole = !may_be_overwritten(old, old->readers + 1);
     if (!old->readers || overwrite->copies_whole)
@@ -204,7 +208,7 @@ void clt__plan_overwrite(struct draft *draft, struct origin origin, struct overw
     clt__find_survivors(draft, piece);
     bool taints = brings_faults(draft);
     int surplus = old->readers - MOST_BYSTANDERS;
-    struct conflicts conflicts = {.undoable = !taints && surplus <= 0};
+    struct conflicts conflicts = {.undoable = !taints && surplus <= 0 && !old->has_lasting_readers};
     for (struct input *use = old->uses; use; use = use->next) {
         bool meets = clt__may_meet_region(write, use), gone = ends(draft, use->reader);
         if (meets ? ends_in_place(draft, use->reader) : gone || (!taints && surplus <= 0)) {
@@ -216,6 +220,7 @@ void clt__plan_overwrite(struct draft *draft, struct origin origin, struct overw
     }
     overwrite->copies_whole =
         conflicts.too_many || conflicts.time > copy_time(draft->target, value_bytes(old));
+    write->has_lasting_readers |= conflicts.undos == MOST_UNDOS;
     if (!is_worth_undoing(draft, &conflicts, overwrite->copies_whole ? value_bytes(old) : conflicts.bytes))
         return;
     /* The piece cannot be made of what is restored from the write's result. */

@@ -149,6 +149,15 @@ static const char *reason_under_guard(const struct draft *draft, struct value *v
     return guards || survey.code > TRIVIAL_CODE ? "several pieces read it" : NULL;
 }
 
+/* All of a kernel's needs are stored before any is freed, so a sum over the turns of a loop would keep every
+ * turn. What is older than the first few has to go ahead. */
+static bool waits_for_many(const struct draft *draft, const struct value *value)
+{
+    return clt__has_many_needs(draft, 0) && value->depth > 1 &&
+           (double)value_bytes(value) <= draft->largest_need && !is_inflated(value) &&
+           !value_is(value, TRAIT_GUARDS);
+}
+
 const char *clt__reason_to_store(const struct draft *draft, struct value *value)
 {
     struct demand demand = demand_for(draft, value);
@@ -159,6 +168,8 @@ const char *clt__reason_to_store(const struct draft *draft, struct value *value)
     const char *reason = demand.guarded ? reason_under_guard(draft, value, &demand) : NULL;
     if (reason || !clt__may_store(draft->target, value))
         return reason;
+    if (waits_for_many(draft, value))
+        return "its reader waits for too many arrays already";
     reason = demand.term ? reason_to_end_epilogue(draft, demand.term) : NULL;
     if (reason || (demand.term && demand.repeats <= ONCE && !demand.earlier))
         return reason;

@@ -74,6 +74,40 @@ bool clt__need_shared_work(struct draft *draft)
     return draft->need_count > before;
 }
 
+/* A bit for each of the checks that a term depends on, as long as there are at most 64. */
+struct checks {
+    int count;
+    bool known[MAX_NODES];
+    uint64_t bits[MAX_NODES];
+};
+
+static uint64_t checks_of(const struct draft *draft, int t, struct checks *checks)
+{
+    const struct term *term = &draft->terms[t];
+    if (!checks->known[t]) {
+        checks->known[t] = true;
+        checks->bits[t] = has_trait(term->op, TRAIT_CHECKS) ? (uint64_t)1 << checks->count++ % 64 : 0;
+        for (int i = 0; i < term->input_count; i++)
+            checks->bits[t] |= checks_of(draft, term->inputs[i], checks);
+    }
+    return checks->bits[t];
+}
+
+bool clt__stores_share_checks(const struct draft *draft, int extra)
+{
+    if (!draft->has_checks)
+        return true;
+    struct checks checks = {0};
+    uint64_t shared = extra == NO_TERM ? 0 : checks_of(draft, extra, &checks);
+    for (int i = 0; i < draft->store_count; i++) {
+        uint64_t own = checks_of(draft, draft->stores[i], &checks);
+        if (own && shared && (own != shared || checks.count > 64))
+            return false;
+        shared |= own;
+    }
+    return true;
+}
+
 bool clt__can_store_too(const struct draft *draft, const struct term *term)
 {
     const struct term *store = &draft->terms[draft->stores[0]];
@@ -88,7 +122,7 @@ static int storable_term(const struct draft *draft, const struct value *value)
     int t = value->newest_term;
     while (t != NO_TERM && !clt__can_store_too(draft, &draft->terms[t]))
         t = draft->terms[t].next;
-    return t;
+    return t == NO_TERM || clt__stores_share_checks(draft, t) ? t : NO_TERM;
 }
 
 /* Whether this is the second use of a value that an earlier evaluation computed, and not just of a part of

@@ -41,8 +41,21 @@ void clt__add_need(struct draft *draft, struct value *value, const char *reason)
     for (int i = 0; i < draft->need_count; i++)
         if (draft->needs[i].value == value)
             return;
-    if (!value->buffer)
-        draft->needs[draft->need_count++] = (struct need){value, reason, draft->fusion_count};
+    if (value->buffer)
+        return;
+    draft->needs[draft->need_count++] = (struct need){value, reason};
+    double bytes = value->holders ? 0 : (double)value_bytes(value);
+    draft->need_bytes += bytes;
+    draft->largest_need = bytes > draft->largest_need ? bytes : draft->largest_need;
+}
+
+/* Two turns' worth of the program's own arrays are no sign of a backlog. */
+bool clt__has_many_needs(const struct draft *draft, int spared)
+{
+    double bytes = draft->need_bytes - spared * draft->largest_need;
+    return bytes > (double)draft->target->memory_limit / 4 ||
+           (bytes > SMALL_BYTES && bytes >= LAGGING_ARRAYS * draft->largest_need &&
+            bytes >= 2 * draft->graph->held_bytes);
 }
 
 bool clt__list_needs(const struct draft *draft, struct value_list *groups, struct error *error)
@@ -152,6 +165,7 @@ static void add_sides(struct draft *draft, int index, const struct access *input
         return;
     }
     term->access = inputs[2];
+    draft->code += BRANCH_CODE;
     float before = (float)-positions.first / ((float)positions.last - (float)positions.first + 1);
     for (int side = 0; side < 2; side++)
         add_input(draft, index, side, &inputs[side],
@@ -176,7 +190,8 @@ const char *clt__fuse_term(struct draft *draft, int index)
     term->op = (int)recipe->op;
     term->memory = NULL;
     draft->cost += cost_of(recipe);
-    draft->code += clt__code_of(value);
+    draft->code += clt__code_of(value) + (value_is(value, TRAIT_REDUCES) ? REDUCTION_CODE : 0);
+    draft->has_checks |= value_is(value, TRAIT_CHECKS);
     if (value_is(value, TRAIT_GUARDS)) {
         add_sides(draft, index, inputs);
         return NULL;
