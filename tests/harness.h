@@ -113,12 +113,7 @@ double *read_doubles(clt_scope *s, clt_tensor *x);
 
 /* Each element is within tolerance * |expected|: of a list, or of an array of doubles. So a zero is exact. */
 #define ASSERT_CLOSE(s, x, tolerance, ...) assert_values(HERE, s, x, tolerance, DOUBLES(__VA_ARGS__))
-#ifdef ARRAYS_AT_UNIT_SCALE
-#define ASSERT_ARRAY(s, x, tolerance, count, expected) \
-    ASSERT_ARRAY_AT_SCALE(s, x, tolerance, 1, count, expected)
-#else
 #define ASSERT_ARRAY(s, x, tolerance, count, expected) assert_values(HERE, s, x, tolerance, count, expected)
-#endif
 
 /* Within tolerance * max(scale, |expected|). For results in which terms of size `scale` cancel. */
 #define ASSERT_CLOSE_AT_SCALE(s, x, tolerance, scale, ...) \

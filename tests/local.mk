@@ -81,10 +81,6 @@ tests_libharness_a_SOURCES = \
 tests_libharness_a_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests \
 	-DSOURCE_DIR='"$(abs_srcdir)"' -DBUILD_DIR='"$(abs_builddir)"'
 
-# Each has one comparison in which terms cancel, and does not state its scale.
-tests_fusion_CPPFLAGS = $(AM_CPPFLAGS) -DARRAYS_AT_UNIT_SCALE
-tests_random_CPPFLAGS = $(AM_CPPFLAGS) -DARRAYS_AT_UNIT_SCALE
-
 include tests/shim/local.mk
 
 # It takes the shim's OpenCL functions, though only the library calls them.
