@@ -134,6 +134,9 @@ int64_t random_between(uint64_t *state, int64_t lowest, int64_t highest);
 /* TEST_SCALE, or 1. */
 int test_scale(void);
 
+/* TEST_SEED, or 0: the number of the first random case. */
+uint64_t first_seed(void);
+
 /* ---- Files. These calls assert their own success. */
 
 struct path {

@@ -3,6 +3,7 @@
 # The longest come first, so that a parallel run does not end on one of them.
 suites = \
 	tests/random_programs \
+	tests/random_loops \
 	tests/float_functions \
 	tests/matmul \
 	tests/forms \
@@ -20,6 +21,7 @@ suites = \
 	tests/custom_kernels \
 	tests/disk_cache \
 	tests/planning \
+	tests/plans \
 	tests/runtime \
 	tests/gather \
 	tests/graphs \
@@ -77,9 +79,31 @@ tests_libharness_a_SOURCES = \
 	tests/model.h \
 	tests/programs.h \
 	tests/queues.h \
+	tests/scripts/expressions.c \
+	tests/scripts/functions.c \
+	tests/scripts/generator.c \
+	tests/scripts/generator.h \
+	tests/scripts/objects.c \
+	tests/scripts/parts.h \
+	tests/scripts/script.h \
+	tests/scripts/statements.c \
 	$(END)
 tests_libharness_a_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests \
 	-DSOURCE_DIR='"$(abs_srcdir)"' -DBUILD_DIR='"$(abs_builddir)"'
+
+# These run on the idle driver. They take its objects, as others do the shim's.
+if TESTS_ENABLED
+check_LIBRARIES += tests/idle/libidle.a
+endif
+tests_idle_libidle_a_SOURCES = \
+	tests/idle/costs.c \
+	tests/idle/costs.h \
+	tests/idle/driver.c \
+	tests/idle/explanations.c \
+	tests/idle/idle.h \
+	$(END)
+tests_idle_libidle_a_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests
+tests_plans_LDADD = $(tests_idle_libidle_a_OBJECTS) $(LDADD)
 
 include tests/shim/local.mk
 

@@ -1,10 +1,12 @@
 /* What the libFuzzer targets are written with. Each defines `write_seeds` and `try_input`. They run on the
- * devices of idle_driver.c, which compile and compute nothing, so all their time goes to the host's code. */
+ * devices of the idle driver, which compile and compute nothing, so all their time goes to the host's code.
+ */
 #ifndef CLT_TESTS_FUZZ_FUZZ_H
 #define CLT_TESTS_FUZZ_FUZZ_H
 
 #include <cltensor.h>
 
+#include "../idle/idle.h"
 #include "base/error.h"
 
 /* What is left of an input. Past its end all bytes are 0. */
@@ -33,12 +35,11 @@ _Noreturn void fail_requirement(const char *file, int line, const char *conditio
 /* A call gives a result or else an error that names it. Clears the error, and returns `has_result`. */
 bool check_outcome(clt_scope *s, bool has_result);
 
-/* A scope on one of the driver's devices, with no disk cache. Closing it requires that no OpenCL object is
- * left. */
-#define DEVICE_COUNT 3
+/* A scope on one of the driver's first three devices, with no disk cache. Closing it requires that no OpenCL
+ * object is left. */
+#define DEVICE_COUNT (IDLE_NVIDIA + 1)
 clt_scope *open_idle_scope(int device, const char *setting);
 void close_idle_scope(clt_scope *s);
-int live_opencl_objects(void);
 
 /* A name in a private directory, valid until the next call. */
 const char *private_path(const char *name);

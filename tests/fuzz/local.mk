@@ -19,7 +19,8 @@ tests_fuzz_libfuzz_a_SOURCES = \
 	tests/fuzz/arguments.h \
 	tests/fuzz/fuzz.c \
 	tests/fuzz/fuzz.h \
-	tests/fuzz/idle_driver.c \
+	tests/idle/driver.c \
+	tests/idle/idle.h \
 	$(END)
 
 fuzz_libraries = tests/fuzz/libfuzz.a libinternal.la

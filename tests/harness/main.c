@@ -40,6 +40,12 @@ int test_scale(void)
     return scale > 1 ? (int)scale : 1;
 }
 
+uint64_t first_seed(void)
+{
+    const char *text = getenv("TEST_SEED");
+    return text ? strtoull(text, NULL, 10) : 0;
+}
+
 /* SplitMix64. */
 uint64_t random_bits(uint64_t *state)
 {

@@ -1,11 +1,13 @@
-/* OpenCL's functions for three devices that run no kernel: a CPU, a poor GPU and one of NVIDIA's. Linked into
- * a program, they take the loader's place. Buffers are on the heap, where AddressSanitizer guards them. */
+/* OpenCL's functions for the idle devices. */
+#include "idle.h"
+
 #include <CL/cl_ext.h>
 #include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "fuzz.h"
+#include <sys/mman.h>
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
@@ -16,22 +18,54 @@ static struct description {
     cl_uint compute_units;
     size_t largest_group, argument_bytes;
     cl_ulong local_memory;
-} descriptions[DEVICE_COUNT] = {
+} descriptions[IDLE_DEVICE_COUNT] = {
     {"Idle CPU", CL_DEVICE_TYPE_CPU, true, 4, 4096, 1024, 512 << 10},
     {"Idle GPU", CL_DEVICE_TYPE_GPU, false, 3, 64, 1024, 16 << 10},
     {"NVIDIA CUDA", CL_DEVICE_TYPE_GPU, true, 108, 1024, 4352, 48 << 10},
+    {"Idle GPU of few arguments", CL_DEVICE_TYPE_GPU, true, 8, 128, 256, 32 << 10},
 };
 
-#define MEMORY (4 << 20)
+#define SMALL_MEMORY ((size_t)4 << 20)
+#define LARGE_MEMORY ((size_t)256 << 30)
+
+/* Index reports and arguments come in buffers below this size, which therefore keep their contents. */
+#define SMALLEST_HOLLOW (64 << 10)
+
+#define REQUIRE(condition) ((condition) ? (void)0 : refuse(__func__, #condition))
+
+static _Noreturn void refuse(const char *function, const char *condition)
+{
+    fprintf(stderr, "the idle driver's %s: not true: %s\n", function, condition);
+    abort();
+}
 
 struct object {
     atomic_int references;
     unsigned char *data; /* a buffer's */
     size_t size;
+    bool is_hollow;
     unsigned char own[];
 };
 
+static size_t memory = SMALL_MEMORY;
 static atomic_int live;
+static atomic_size_t hollow;
+static void (*source_observer)(const char *source);
+
+void enlarge_idle_devices(void)
+{
+    memory = LARGE_MEMORY;
+}
+
+size_t hollow_bytes(void)
+{
+    return hollow;
+}
+
+void observe_sources(void (*observer)(const char *source))
+{
+    source_observer = observer;
+}
 
 int live_opencl_objects(void)
 {
@@ -51,10 +85,25 @@ static void *create(size_t size, void *host, cl_int *status)
     return object;
 }
 
+static void *create_hollow(size_t size, cl_int *status)
+{
+    void *addresses =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    REQUIRE(addresses != MAP_FAILED);
+    struct object *object = create(size, addresses, status);
+    object->is_hollow = true;
+    hollow += size;
+    return object;
+}
+
 static cl_int count_reference(void *handle, int change)
 {
     struct object *object = handle;
     if (atomic_fetch_add(&object->references, change) + change == 0) {
+        if (object->is_hollow) {
+            munmap(object->data, object->size);
+            hollow -= object->size;
+        }
         free(object);
         live--;
     }
@@ -96,9 +145,9 @@ static cl_int answer(const void *value, size_t bytes, size_t room, void *out, si
 
 cl_int clGetPlatformIDs(cl_uint room, cl_platform_id *platforms, cl_uint *count)
 {
-    for (cl_uint i = 0; i < room && i < DEVICE_COUNT; i++)
+    for (cl_uint i = 0; i < room && i < IDLE_DEVICE_COUNT; i++)
         platforms[i] = (cl_platform_id)&descriptions[i];
-    *count = DEVICE_COUNT;
+    *count = IDLE_DEVICE_COUNT;
     return CL_SUCCESS;
 }
 
@@ -137,14 +186,18 @@ cl_int clGetDeviceInfo(cl_device_id handle, cl_device_info name, size_t room, vo
         return ANSWER(cl_uint, device->compute_units);
     case CL_DEVICE_MAX_WORK_GROUP_SIZE:
         return ANSWER(size_t, device->largest_group);
+    case CL_DEVICE_MAX_WORK_ITEM_SIZES: {
+        size_t sides[] = {device->largest_group, device->largest_group, device->largest_group};
+        return answer(sides, sizeof sides, room, out, size);
+    }
     case CL_DEVICE_MAX_PARAMETER_SIZE:
         return ANSWER(size_t, device->argument_bytes);
     case CL_DEVICE_LOCAL_MEM_SIZE:
         return ANSWER(cl_ulong, device->local_memory);
     case CL_DEVICE_MAX_MEM_ALLOC_SIZE:
-        return ANSWER(cl_ulong, MEMORY / 4);
+        return ANSWER(cl_ulong, memory / 4);
     case CL_DEVICE_GLOBAL_MEM_SIZE:
-        return ANSWER(cl_ulong, MEMORY);
+        return ANSWER(cl_ulong, memory);
     case CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV:
         return ANSWER(cl_uint, 8);
     default:
@@ -169,8 +222,9 @@ cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_int *status)
 {
     REQUIRE(size > 0);
-    if (size <= MEMORY / 4)
-        return create(size, host, status);
+    bool is_hollow = memory == LARGE_MEMORY && size >= SMALLEST_HOLLOW && !host;
+    if (size <= memory / 4)
+        return is_hollow ? create_hollow(size, status) : create(size, host, status);
     if (status)
         *status = CL_INVALID_BUFFER_SIZE;
     return NULL;
@@ -179,6 +233,9 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void 
 cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **texts,
                                      const size_t *lengths, cl_int *status)
 {
+    REQUIRE(count == 1 && !lengths);
+    if (source_observer)
+        source_observer(texts[0]);
     return create(0, NULL, status);
 }
 
@@ -244,24 +301,30 @@ static unsigned char *part_of(cl_mem buffer, size_t offset, size_t size)
     return object->data + offset;
 }
 
+static void move(void *to, const void *from, size_t size)
+{
+    if (memory == SMALL_MEMORY || size < SMALLEST_HOLLOW)
+        memmove(to, from, size);
+}
+
 cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset, size_t size,
                            void *out, EVENTS)
 {
-    memmove(out, part_of(buffer, offset, size), size);
+    move(out, part_of(buffer, offset, size), size);
     return complete(event);
 }
 
 cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset, size_t size,
                             const void *data, EVENTS)
 {
-    memmove(part_of(buffer, offset, size), data, size);
+    move(part_of(buffer, offset, size), data, size);
     return complete(event);
 }
 
 cl_int clEnqueueCopyBuffer(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset,
                            size_t to_offset, size_t size, EVENTS)
 {
-    memcpy(part_of(to, to_offset, size), part_of(from, from_offset, size), size);
+    move(part_of(to, to_offset, size), part_of(from, from_offset, size), size);
     return complete(event);
 }
 

@@ -1,0 +1,30 @@
+/* The idle driver: OpenCL's functions for devices that compile nothing and run no kernel. Linked into a
+ * program, they take the loader's place. */
+#ifndef CLT_TESTS_IDLE_IDLE_H
+#define CLT_TESTS_IDLE_IDLE_H
+
+#include <stddef.h>
+
+/* In the order of the `device` setting. */
+enum idle_device {
+    IDLE_CPU,
+    IDLE_POOR_GPU, /* no f64, and groups of 64 */
+    IDLE_NVIDIA,
+    IDLE_FEW_ARGUMENTS, /* a GPU whose kernels take 256 bytes of arguments */
+    IDLE_DEVICE_COUNT
+};
+
+/* The devices have 4 MiB, on the heap, where AddressSanitizer guards it. This call, if it comes before the
+ * first to the library, gives them 256 GiB. Their large buffers are then hollow: addresses off the heap,
+ * which no transfer touches. */
+void enlarge_idle_devices(void);
+
+/* The size of all hollow buffers. */
+size_t hollow_bytes(void);
+
+int live_opencl_objects(void);
+
+/* Has `observer` called with the source of each new program. NULL ends that. */
+void observe_sources(void (*observer)(const char *source));
+
+#endif
