@@ -72,7 +72,9 @@ static void share_items(struct plan *plan, int64_t points)
         plan->finish_groups = plan->units;
     } else {
         plan->units = divide_up(plan->items, larger(1, description->strip));
-        plan->groups = cpu_work_items(plan, plan->units * plan->parts, points);
+        /* Shares are rounded up. Work-items that this leaves without one would all fall to the last core. */
+        int64_t units = plan->units * plan->parts;
+        plan->groups = divide_up(units, divide_up(units, cpu_work_items(plan, units, points)));
         plan->finish_groups =
             cpu_work_items(plan, plan->items, plan->items * plan->parts * description->width);
     }
