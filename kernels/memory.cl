@@ -123,6 +123,29 @@ INLINE void FN(store_aligned)(global S *array, long at, T value)
         *(global VECTOR(S) *)(array + at) = stored.all;
 }
 
+/// load_wherever: complex
+INLINE T FN(load_wherever)(global const S *array, long at) { return FN(load)(array, at); }
+
+/// load_wherever: any
+/* For a place that only the device knows, and that tends to be aligned. */
+INLINE T FN(load_wherever)(global const S *array, long at)
+{
+    bool aligned = !ON_CPU && (size_t)(array + at) % sizeof(VECTOR(S)) == 0;
+    return aligned ? FN(load_aligned)(array, at) : FN(load)(array, at);
+}
+
+/// store_wherever: complex
+INLINE void FN(store_wherever)(global S *array, long at, T value) { FN(store)(array, at, value); }
+
+/// store_wherever: any
+INLINE void FN(store_wherever)(global S *array, long at, T value)
+{
+    if (!ON_CPU && (size_t)(array + at) % sizeof(VECTOR(S)) == 0)
+        FN(store_aligned)(array, at, value);
+    else
+        FN(store)(array, at, value);
+}
+
 /// gather: complex
 INLINE T FN(gather)(global const S *array, L at, bool checked)
 {

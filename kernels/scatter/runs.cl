@@ -6,16 +6,18 @@
 
 #include "group/group.cl"
 
-#define BATCH 8
+#define BATCH (WIDTH > 1 ? 4 : 8)
+
+#define FINAL_BATCH 16
 
 #if HALF
 #define SUM float
-#define LOAD_SUMS OF(f32, load)
-#define STORE_SUMS OF(f32, store)
+#define LOAD_SUMS OF(f32, load_wherever)
+#define STORE_SUMS OF(f32, store_wherever)
 #else
 #define SUM S
-#define LOAD_SUMS FN(load)
-#define STORE_SUMS FN(store)
+#define LOAD_SUMS FN(load_wherever)
+#define STORE_SUMS FN(store_wherever)
 #endif
 
 #if WIDTH > 1
@@ -66,7 +68,8 @@ INLINE void sum_chunk(struct level level, struct source source)
         UNROLLED for (int i = 0; i < BATCH; i++) {
             long row = min(top + i, last), next = place_of(source, min(row + 1, last));
             long at = (source.first ? source.order[row] : row) * level.width + column;
-            terms[i] = source.first ? FN(load)(source.rows, source.offset + at) : LOAD_SUMS(source.carried, at);
+            terms[i] = source.first ? FN(load_wherever)(source.rows, source.offset + at)
+                                    : LOAD_SUMS(source.carried, at);
             places[i + 1] = row < last ? next : -1;
         }
         UNROLLED for (int i = 0; i < BATCH; i++)
@@ -110,14 +113,20 @@ KERNEL finish_carries(global SUM *sums, long length, long width, global const lo
     long column = (get_global_id(0) - first * vectors) * WIDTH, place = first < length ? places[first] : -1;
     if (place < 0 || (first > 0 && places[first - 1] == place))
         return;
+    /* A run of one, which is the usual case, takes no search for its end. */
+    long count = 1;
+    if (first + 1 < length && places[first + 1] == place)
+        for (long step = 1L << (63 - clz(length)); step; step /= 2)
+            count += first + count + step <= length && places[first + count + step - 1] == place ? step : 0;
+
     const T zero = ZERO;
     T total = zero, block = zero;
-    for (long top = first; top < length && places[top] == place; top += BATCH) {
-        UNROLLED for (int i = 0; i < BATCH; i++) {
-            long row = min(top + i, length - 1);
-            T term = LOAD_SUMS(carried, row * width + column);
-            block = top + i < length && places[row] == place ? FN(add)(block, term) : block;
-        }
+    for (long top = 0; top < count; top += FINAL_BATCH) {
+        T terms[FINAL_BATCH];
+        UNROLLED for (int i = 0; i < FINAL_BATCH; i++)
+            terms[i] = top + i < count ? LOAD_SUMS(carried, (first + top + i) * width + column) : zero;
+        UNROLLED for (int i = 0; i < FINAL_BATCH; i++)
+            block = FN(add)(block, terms[i]);
 #if INEXACT
         FN(carry)(&total, &block);
 #endif

@@ -11,20 +11,23 @@
 #include "scope/irregular.h"
 
 /* Sorting a key, and finding its run, takes as long as streaming this many bytes. */
-#define SORT_BYTES 512
+#define SORT_BYTES 320
+
+/* What computing a new target moves for each place, besides its entry in a table. */
+#define RENEWAL_BYTES 16
 
 /* From this width on, summing slices as rows beats giving each element a key. */
 #define NARROWEST_ROW 8
 
-/* Whether a table pays, whose entries each have that many bytes. They are cleared, read and mostly copied. */
+/* Whether a table pays, whose entries each have that many bytes. They are cleared and read. */
 static bool suits_table(clt_scope *s, int64_t keys, int64_t places, int entry_bytes)
 {
     const struct target *target = clt__target(s);
     if (keys > INT32_MAX || places > INT32_MAX)
         return false;
     int64_t bytes = places * entry_bytes;
-    return 3 * bytes <= keys * SORT_BYTES && bytes <= target->device.largest_buffer / 2 &&
-           (uint64_t)bytes <= target->memory_limit / 4;
+    return 2 * bytes + places * RENEWAL_BYTES <= keys * SORT_BYTES &&
+           bytes <= target->device.largest_buffer / 2 && (uint64_t)bytes <= target->memory_limit / 4;
 }
 
 static bool has_rows(const struct slices *slices)
@@ -249,7 +252,7 @@ bool clt__scatter_last(clt_scope *s, clt_tensor *x, const struct view *view, clt
     if (!has_rows(slices) &&
         suits_table(s, write.values->size, slices->span, (int)larger(8, clt__dtypes[x->dtype].size)))
         return put_elements(s, &write);
-    if (suits_table(s, slices->count, clt__slice_number_limit(slices), 4))
+    if (slices->width > 1 && suits_table(s, slices->count, clt__slice_number_limit(slices), 4))
         return put_rows(s, &write);
     return put_ends_of_runs(s, &write);
 }

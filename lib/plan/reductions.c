@@ -147,13 +147,13 @@ static bool narrow_few_columns(struct plan *plan, const struct term *leader)
     return true;
 }
 
-/* A bound on a member's steps where each takes registers, so that fewer groups run at a time. From 4 on there
- * are three for each power of two: 5, 6, 8, 10, 12, 16 and so on. */
+/* A bound on a member's steps where each takes registers, so that fewer groups run at a time. It is a power
+ * of two, which keeps the programs few, until the registers run short. Then it may be 5/8 or 3/4 of that. */
 static int64_t kept_steps(const struct plan *plan)
 {
     int64_t steps = divide_up(plan->steps, plan->description.team), whole = power_of_two_up(steps);
     int64_t eighths = divide_up(8 * steps, whole);
-    return whole >= 8 && eighths <= 6 ? whole / 8 * eighths : whole;
+    return whole * plan->description.width >= gpu.most_kept && eighths <= 6 ? whole * eighths / 8 : whole;
 }
 
 static void schedule_gpu_rows(struct plan *plan, const struct term *leader)

@@ -68,7 +68,7 @@ static void check_scatter(clt_scope *s, clt_dtype dtype, int64_t rows, int64_t w
 
 TEST_TUNED(the_last_values_of_equal_indices)
 {
-    FOR_SIZES_AROUND(count, pose.gpu ? 4 * pose.group : 512)
+    FOR_SIZES_AROUND(count, pose.gpu ? 8 * pose.group : 512)
     {
         check_scatter(s, CLT_F32, 8, 1, count, false);
         check_scatter(s, CLT_I64, count, 1, count, false);
@@ -80,22 +80,22 @@ TEST_TUNED(the_last_values_of_equal_indices)
 
 TEST_TUNED(sums_in_tables)
 {
-    FOR_SIZES_AROUND(count, pose.gpu ? 4 * pose.group : 512)
+    FOR_SIZES_AROUND(count, pose.gpu ? 8 * pose.group : 512)
     {
         check_scatter(s, CLT_F32, 8, 1, count, true);
         ASSERT_LAUNCHED(pose.gpu ? "add_in_group" : "add_in_order");
     }
-    check_scatter(s, CLT_F32, 2600, 1, 400, true);
+    check_scatter(s, CLT_F32, 2600, 1, 600, true);
     ASSERT_LAUNCHED(pose.gpu ? "add_small_terms" : "add_in_order");
-    check_scatter(s, CLT_I64, 5200, 1, 400, true);
+    check_scatter(s, CLT_I64, 5200, 1, 600, true);
     ASSERT_LAUNCHED(pose.gpu ? "add_terms" : "add_in_order");
 
-    double *expected = room_for(2600), terms[400];
-    for (int i = 0; i < 400; i++)
+    double *expected = room_for(2600), terms[600];
+    for (int i = 0; i < 600; i++)
         expected[(int)element(i)] += terms[i] = ldexp(1, -10 * (int)element(i));
     ASSERT_RESULT(s,
-                  clt_bincount(s, clt_ravel(s, matrix_of(s, CLT_I32, DENSE(1, 400))),
-                               tensor_of(s, CLT_F32, CLT_ALL_AXES, 400, terms), 2600),
+                  clt_bincount(s, clt_ravel(s, matrix_of(s, CLT_I32, DENSE(1, 600))),
+                               tensor_of(s, CLT_F32, CLT_ALL_AXES, 600, terms), 2600),
                   expected);
 }
 

@@ -5,7 +5,7 @@
 
 #include "routines/shapes.h"
 
-#define BATCH 4
+#define BATCH 8
 
 /* What a core keeps in its own cache, and the least number of keys that is worth a work-item. */
 #define CPU_CACHED_BYTES (512 << 10)

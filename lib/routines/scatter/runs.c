@@ -7,6 +7,7 @@
 
 #define CHUNK 32
 #define CPU_LANES 16
+#define GPU_LANES 4
 
 /* One work-item can add up this many carries in about the time of the launches that a tree would take. */
 #define MOST_FINAL_CARRIES 2048
@@ -50,14 +51,16 @@ static void run_sums(struct job *job)
     if (job->input_count > 3)
         base = contiguous_input(job, 3);
     int64_t length = clt__view_size(&places.view), width = rows.view.axes[1].size;
-    int group = group_size(job);
+    int group = group_size(job), lanes = group == 1                          ? CPU_LANES
+                                         : clt__dtypes[rows.dtype].size <= 4 ? GPU_LANES
+                                                                             : 1;
     char defines[64];
     (void)snprintf(defines, sizeof defines, "#define CHUNK %d\n#define HALF %d\n#define INEXACT %d\n", CHUNK,
                    is_half(rows.dtype), has_kind(rows.dtype, KIND_INEXACT));
     struct job_kernel kernel = {.file = "scatter/runs.cl",
                                 .entry = "start_sums",
                                 .dtype = rows.dtype,
-                                .width = group == 1 && width % CPU_LANES == 0 ? CPU_LANES : 1,
+                                .width = width % lanes == 0 ? lanes : 1,
                                 .group = group,
                                 .defines = defines};
 
