@@ -132,6 +132,23 @@ TEST_SCHEDULES(softmax_is_one_kernel_for_rows_of_any_length)
     }
 }
 
+TEST_SCHEDULES(rows_of_half_types_and_odd_lengths_keep_their_ends)
+{
+    int64_t rows = 8 + (int64_t)clt_device_number(clt_device_of(s), CLT_DEVICE_COMPUTE_UNITS), length = 4099;
+    double *expected = malloc((size_t)(rows * length) * sizeof *expected);
+    for (int64_t start = 0; start < rows * length; start += length) {
+        double largest = -INFINITY;
+        for (int64_t i = start; i < start + length; i++)
+            largest = fmax(largest, element(i));
+        for (int64_t i = start; i < start + length; i++)
+            expected[i] = element(i) - largest;
+    }
+    clt_tensor *x = scattered(s, CLT_F16, CLT_DIMS(rows, length), rows * length);
+    ASSERT_ARRAY(s, clt_subtract(s, x, clt_max(s, x, CLT_DIMS(1), true)), 0, (size_t)(rows * length),
+                 expected);
+    free(expected);
+}
+
 TEST_SCHEDULES(layer_norm_is_one_kernel)
 {
     enum {

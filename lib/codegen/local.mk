@@ -12,6 +12,8 @@ libinternal_la_SOURCES += \
 	lib/codegen/generate.c \
 	lib/codegen/generate.h \
 	lib/codegen/guards.c \
+	lib/codegen/kept.c \
+	lib/codegen/kept.h \
 	lib/codegen/library.c \
 	lib/codegen/library.h \
 	lib/codegen/rows.c \
