@@ -16,6 +16,8 @@ INLINE void drop_beaten(int *keys, volatile global uint *claims, int stride, str
 {
     uint standing[BATCH];
     FOR_BATCH(k)
+        keys[k] = k < BATCH - 1 && keys[k] == keys[(k + 1) % BATCH] ? -1 : keys[k];
+    FOR_BATCH(k)
         standing[k] = keys[k] >= 0 ? GLIMPSE(claims + (long)keys[k] * stride) : 0;
     FOR_BATCH(k)
         keys[k] = standing[k] > task.first + k * GROUP ? -1 : keys[k];

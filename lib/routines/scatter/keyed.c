@@ -213,9 +213,11 @@ static void add_everywhere(struct scatter *scatter)
                TABLE(scatter, WRITES(words)), KEYS(scatter), VALUES(scatter));
     LAUNCH(job, entry(scatter, floating ? "add_large_terms" : "add_terms"), windows.groups,
            TABLE(scatter, WRITES(words)), PASSES(int32_t, windows.places), KEYS(scatter), VALUES(scatter));
+    /* Small terms are seldom so many that windows would pay. */
     if (floating)
-        LAUNCH(job, entry(scatter, "add_small_terms"), windows.groups, TABLE(scatter, WRITES(words)),
-               PASSES(int32_t, windows.places), KEYS(scatter), VALUES(scatter));
+        LAUNCH(job, entry(scatter, "add_small_terms"), tiles_of(scatter, scatter->count),
+               TABLE(scatter, WRITES(words)), PASSES(int32_t, scatter->places), KEYS(scatter),
+               VALUES(scatter));
     LAUNCH(job, entry(scatter, "total_sums"), divide_up(scatter->places, scatter->kernel.group),
            TABLE(scatter, READS(words)), WRITES(job->output.buffer));
 }
