@@ -42,14 +42,10 @@ struct work {
     struct step steps[MOST_STEPS + 1];
 };
 
-/* Only the rows of elementwise.def and the reductions have kinds. A check of indices is not taken apart, so
- * that it still sees all of them. */
+/* A check of indices is not taken apart, so that it still sees all of them. */
 static bool can_take_apart(const struct value *value)
 {
-    if (value->buffer)
-        return false;
-    enum operation op = value->recipe->op;
-    return op == OP_CAST || op == OP_CUSTOM || (clt__operations[op].kinds && !is_reduction(op));
+    return value_is(value, TRAIT_ELEMENTWISE) && !value_is(value, TRAIT_CHECKS);
 }
 
 /* The row-major `index` as a coordinate on each axis of the domain. The first takes any excess. */
