@@ -109,8 +109,7 @@ bool clt__push_needs(struct walk *walk, bool *waits)
     struct worker *worker = walk->worker;
     struct draft *draft = worker->draft;
     worker->groups.count = 0;
-    if (!clt__need_shared_work(draft) &&
-        !clt__cut_draft(draft, CUT_IF_IT_PAYS, &worker->groups, &worker->error))
+    if (!clt__cut_draft(draft, CUT_IF_IT_PAYS, &worker->groups, &worker->error))
         return false;
     *waits = worker->groups.count || draft->need_count;
     if (!worker->groups.count && draft->need_count &&
@@ -202,8 +201,11 @@ bool clt__push_heirs(struct walk *walk, double gain)
 {
     struct worker *worker = walk->worker;
     worker->groups.count = 0;
-    return clt__choose_heirs(walk->graph, clt__origin(worker), gain, &worker->groups, &worker->error) &&
-           clt__push_group(walk, worker->groups.count, worker->groups.at);
+    bool sound = clt__choose_heirs(walk->graph, clt__origin(worker), gain, &worker->groups, &worker->error);
+    /* Which of them come up together is chance, so they share no kernel. */
+    for (size_t i = worker->groups.count; sound && i--;)
+        sound = clt__push_group(walk, 1, &worker->groups.at[i]);
+    return sound;
 }
 
 /* A restore writes over its base, which may be a storage's value or have other readers. Then it gets a copy.

@@ -72,7 +72,7 @@ bool clt__cut_backlog(struct draft *draft, struct value *top, struct origin orig
     struct value *root = top;
     for (int level = 0;; level++) {
         clt__draft_group(draft, 1, &root);
-        clt__need_shared_work(draft);
+
         struct value *need = deep_need(draft, root);
         if (!need)
             break;

@@ -63,7 +63,7 @@ static void choose_roots(struct draft *draft, size_t count, struct value *const 
 {
     struct value *first = members[count - 1];
     uint64_t since = draft->graph->marks;
-    int code = 0;
+    int code = 0, parts = 0, ends[MAX_ROOTS];
     batch->count = 0;
     batch->room = room_for_roots(draft->target, first);
     for (size_t back = 1; back <= count && batch->count < batch->room; back++) {
@@ -78,11 +78,18 @@ static void choose_roots(struct draft *draft, size_t count, struct value *const 
             code += survey.seen_code;
             shares |= survey.shares && i == before;
         }
-        if (before && code > (shares ? LARGE_CODE : PROGRAM_CODE)) {
+        bool is_like_first = members[count - back]->recipe->op == first->recipe->op;
+        if (before &&
+            (code > (shares ? LARGE_CODE : PROGRAM_CODE) || (first->reason && !shares && !is_like_first))) {
             batch->count = before;
-            return;
+            break;
         }
+        if (batch->count > before)
+            ends[parts++] = batch->count;
     }
+    /* The planner's own groups come in any size, and each would be a program. */
+    if (first->reason && parts > REPEAT_STEP)
+        batch->count = ends[step_up_to(parts) - 1];
 }
 
 static bool has_company(size_t count, struct value *const *members)

@@ -153,8 +153,15 @@ void clt__survey(struct graph *graph, struct value *value, uint64_t since, struc
         for (int i = 0; runs > 0 && i < stop->value->recipe->input_count; i++) {
             const struct input *input = &stop->value->recipe->inputs[i];
             struct value *reached = input->value;
-            if (!reached || reached->mark == mark || (reached->recipe && !reached->recipe->input_count))
+            if (!reached || (reached->recipe && !reached->recipe->input_count))
                 continue;
+            if (reached->mark == mark) {
+                /* It is probably read at another place. Of a guard's places, only one is read. */
+                int again = value_is(stop->value, TRAIT_GUARDS) || !is_loaded(reached) ? 0 : LOAD_COST;
+                survey->code += again;
+                survey->instructions += again * runs;
+                continue;
+            }
             if (reached->mark > since)
                 survey->shares |= reached->size >= value->size;
             else if (end == SURVEY_REACH)

@@ -25,6 +25,18 @@
 #define LARGE_CODE 512   /* the most that a program should have if much of it repeats */
 #define MOST_CODE 4000   /* beyond this, compiling costs more than any pass over memory saves */
 
+/* Where a program repeats some code, it does so a power of this many times, so that few such programs exist.
+ */
+#define REPEAT_STEP 4
+
+static inline int step_up_to(int repeats)
+{
+    int step = 1;
+    while (step * REPEAT_STEP <= repeats)
+        step *= REPEAT_STEP;
+    return step;
+}
+
 /* Memory of so little account that no launch is spent to free it. */
 #define SMALL_BYTES (1 << 20)
 

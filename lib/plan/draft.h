@@ -75,6 +75,7 @@ struct draft {
     bool has_rows, has_guards, has_checks;
     bool feeds_back;       /* a row reduction's result is used along the row */
     bool full;             /* some of its needs are only for want of room */
+    bool is_revised;       /* this is the second try for its roots */
     struct value *product; /* a routine whose kernel runs this one as its epilogue */
     struct value *base;    /* the stored value into whose buffer a patch goes */
 
@@ -235,9 +236,9 @@ static inline bool has_outer_readers(const struct fusion *fusion)
     return fusion->value->readers > fusion->inner_readers;
 }
 
-/* Where a draft has needs, adds to them the work on those that other kernels would have to do again. Says
- * whether there was any. */
-bool clt__need_shared_work(struct draft *draft);
+/* Marks as `shared` the work on a draft's needs that other kernels would have to do again. Says whether there
+ * was any. */
+bool clt__mark_shared_work(struct draft *draft);
 
 /* Whether the term has each element of its value at the point where the roots' are stored, and there is room.
  */

@@ -11,8 +11,8 @@ static void start(struct draft *draft)
     draft->visit = ++draft->graph->marks;
     draft->axis_count = draft->serial_count = draft->term_count = draft->fusion_count = 0;
     draft->has_rows = draft->has_guards = draft->has_checks = draft->feeds_back = draft->full = false;
-    draft->product = draft->base = NULL;
-    draft->root_count = draft->store_count = draft->root_computed = 0;
+    draft->product = NULL;
+    draft->store_count = draft->root_computed = 0;
     draft->open_count = draft->need_count = draft->buffer_count = 0;
     draft->cost = draft->code = draft->guarded_code = 0;
     draft->bytes = draft->need_bytes = draft->largest_need = 0;
@@ -128,32 +128,24 @@ static void fuse_open_values(struct draft *draft)
         clt__part_crossed_reductions(draft);
 }
 
-void clt__draft_values(struct draft *draft, int count, struct value *const *roots)
+static void start_with_roots(struct draft *draft)
 {
-    start(draft);
     /* The space starts flat, and is split only where some input's strides call for it. */
     struct access whole;
     whole.offset = 0;
     whole.strides[0] = 1;
-    if (roots[0]->size > 1)
-        clt__add_axis(draft, roots[0]->size, ROLE_OUTER);
-    for (int i = 0; i < count; i++) {
-        draft->roots[draft->root_count++] = roots[i];
-        draft->root_computed = (int)larger(draft->root_computed, roots[i]->computed);
-        struct term *store = clt__add_store(draft, roots[i], &whole);
-        store->inputs[store->input_count++] = clt__use_value(draft, roots[i], &whole, EVERYWHERE);
+    if (draft->roots[0]->size > 1)
+        clt__add_axis(draft, draft->roots[0]->size, ROLE_OUTER);
+    for (int i = 0; i < draft->root_count; i++) {
+        struct value *root = draft->roots[i];
+        draft->root_computed = (int)larger(draft->root_computed, root->computed);
+        struct term *store = clt__add_store(draft, root, &whole);
+        store->inputs[store->input_count++] = clt__use_value(draft, root, &whole, EVERYWHERE);
     }
-    fuse_open_values(draft);
 }
 
-void clt__draft_patch(struct draft *draft, struct value *patch, struct value *base)
+static void start_with_patch(struct draft *draft, struct value *patch)
 {
-    start(draft);
-    if (base && !base->buffer) {
-        clt__add_need(draft, base, "more pieces are written into it");
-        return;
-    }
-    draft->base = base;
     const struct recipe *recipe = patch->recipe;
     for (int axis = 0; axis < recipe->rank; axis++)
         clt__add_axis(draft, recipe->shape[axis], ROLE_OUTER);
@@ -168,5 +160,40 @@ void clt__draft_patch(struct draft *draft, struct value *patch, struct value *ba
             store->inputs[store->input_count++] =
                 clt__use_value(draft, recipe->inputs[i].value, &access, EVERYWHERE);
     }
-    fuse_open_values(draft);
+}
+
+/* Some cuts can be judged only once a draft shows all its needs. If there are any such, it starts again. */
+static void grow(struct draft *draft, struct value *patch)
+{
+    for (draft->is_revised = false;; draft->is_revised = true) {
+        start(draft);
+        if (patch)
+            start_with_patch(draft, patch);
+        else
+            start_with_roots(draft);
+        fuse_open_values(draft);
+        if (draft->is_revised || !draft->need_count ||
+            !(clt__mark_shared_work(draft) || clt__has_many_needs(draft, 1)))
+            return;
+    }
+}
+
+void clt__draft_values(struct draft *draft, int count, struct value *const *roots)
+{
+    draft->base = NULL;
+    draft->root_count = count;
+    memcpy(draft->roots, roots, (size_t)count * sizeof(struct value *));
+    grow(draft, NULL);
+}
+
+void clt__draft_patch(struct draft *draft, struct value *patch, struct value *base)
+{
+    draft->base = base;
+    draft->root_count = 0;
+    if (base && !base->buffer) {
+        start(draft);
+        clt__add_need(draft, base, "more is written into it");
+    } else {
+        grow(draft, patch);
+    }
 }

@@ -5,7 +5,6 @@
 #include "base/numbers.h"
 #include "plan/period.h"
 
-#define TURNS_STEP 4
 #define MOST_TURNS 64
 
 static bool add_frontier(struct draft *draft, int place, int reach, uint32_t loop, struct value_list *groups,
@@ -91,7 +90,7 @@ static bool is_tapped(const struct draft *draft, const struct loop *loop)
     int tapped = 0;
     for (int turn = 1; turn < turns_of(loop); turn++)
         tapped += has_tap(draft, loop->first + turn * loop->period, loop->first + (turn + 1) * loop->period);
-    return tapped >= (turns_of(loop) > 2 * TURNS_STEP ? 1 : 2);
+    return tapped >= (turns_of(loop) > 2 * REPEAT_STEP ? 1 : 2);
 }
 
 static int code_between(const struct draft *draft, int first, int end)
@@ -110,14 +109,6 @@ static int turns_per_kernel(struct draft *draft, const struct loop *loop, enum c
     /* The loads that all turns share count for the oldest. */
     int turn_code = code_between(draft, loop->end - 2 * loop->period, loop->end - loop->period);
     return (int)larger(1, smaller(MOST_TURNS, PROGRAM_CODE / turn_code));
-}
-
-static int step_up_to(int turns)
-{
-    int step = 1;
-    while (step * TURNS_STEP <= turns)
-        step *= TURNS_STEP;
-    return step;
 }
 
 static bool cut_turns(struct draft *draft, const struct loop *loop, int most, enum cutting cutting,

@@ -17,8 +17,8 @@ static inline bool has_many_orphans(const struct graph *graph)
             fresh > LAGGING_ARRAYS * (double)graph->largest_orphan);
 }
 
-/* Adds to `chosen` the pending values from `origin` that something refers to, and that keep at least `gain`
- * times their own bytes of orphans alive. Excuses all orphans that there are now. */
+/* Adds to `chosen`, oldest first, the pending values from `origin` that something refers to, and that keep at
+ * least `gain` times their own bytes of orphans alive. Excuses all orphans that there are now. */
 bool clt__choose_heirs(struct graph *graph, struct origin origin, double gain, struct value_list *chosen,
                        struct error *error);
 

@@ -6,14 +6,6 @@
 /* How many operations before a place tell it from the others. */
 #define SIGNATURE 32
 
-static int middle_of_code(const struct draft *draft)
-{
-    int middle = 0;
-    while (middle < draft->fusion_count - 1 && 2 * draft->fusions[middle].code < draft->code)
-        middle++;
-    return middle;
-}
-
 /* The stretch with that period in which fusion `at` equals the one a period older. */
 static struct loop stretch_around(const struct draft *draft, int at, int period)
 {
@@ -26,20 +18,45 @@ static struct loop stretch_around(const struct draft *draft, int at, int period)
     return (struct loop){first, last + period, period, 0};
 }
 
-bool clt__find_loop(const struct draft *draft, struct loop *loop)
+static void find_around(const struct draft *draft, int probe, struct loop *loop)
 {
-    int count = draft->fusion_count, middle = middle_of_code(draft);
-    *loop = (struct loop){0};
-    /* A longer period that covers no more is a multiple of the true one. */
+    int count = draft->fusion_count;
     for (int period = 1; 2 * period <= count && loop->end - loop->first < count; period++) {
-        if (loop->period && period % loop->period == 0 && 2 * period <= loop->end - loop->first)
+        /* A multiple of the period covers no more. */
+        if (loop->period && period % loop->period == 0 && probe >= loop->first && probe < loop->end &&
+            2 * period <= loop->end - loop->first)
             continue;
-        for (int at = middle; at >= 0 && at >= middle - period; at -= period) {
+        for (int at = probe; at >= 0 && at >= probe - period; at -= period) {
             if (at + period >= count)
                 continue;
             struct loop found = stretch_around(draft, at, period);
             if (turns_of(&found) >= 2 && found.end - found.first > loop->end - loop->first)
                 *loop = found;
+        }
+    }
+}
+
+/* Whether each value is as far from its newest reader as the one a period older. The newest turn lacks
+ * readers. */
+static bool are_read_alike(const struct draft *draft, const struct loop *loop, int period)
+{
+    for (int at = loop->first + period; at + period < loop->end; at++)
+        if (draft->fusions[at + period].opener - draft->fusions[at].opener != period)
+            return false;
+    return true;
+}
+
+bool clt__find_loop(const struct draft *draft, struct loop *loop)
+{
+    *loop = (struct loop){0};
+    find_around(draft, draft->fusion_count / 2, loop);
+    if (loop->end <= draft->fusion_count * 7 / 8)
+        find_around(draft, draft->fusion_count * 7 / 8, loop);
+    /* A turn of three sums looks like three turns of one, until one looks at what reads what. */
+    for (int period = loop->period; period && 3 * period <= loop->end - loop->first; period += loop->period) {
+        if (are_read_alike(draft, loop, period)) {
+            loop->period = period;
+            break;
         }
     }
     for (int at = loop->first; at < loop->first + loop->period; at++)

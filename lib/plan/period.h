@@ -18,7 +18,8 @@ static inline int turns_of(const struct loop *loop)
     return (loop->end - loop->first) / loop->period;
 }
 
-/* The longest stretch of two or more turns that has the middle of the draft's code in it. False if none. */
+/* The longest stretch of two or more turns around the middle or the oldest part of the draft. False if none.
+ */
 bool clt__find_loop(const struct draft *draft, struct loop *loop);
 
 /* Whether a cut at the place stores the fusion `at`. A value that was recorded over `reach` places before its

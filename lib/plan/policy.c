@@ -121,7 +121,9 @@ static const char *weigh(const struct draft *draft, struct value *value, const s
         return NULL;
 
     bool repeated = demand->repeats > ONCE;
-    if ((demand->copies - 1) * (survey.code - CHEAP_CODE) >
+    /* Most of the copies of a guard take one side only, and have no branch. */
+    int code = value_is(value, TRAIT_GUARDS) ? survey.code : (int)larger(survey.code, survey.seen_code);
+    if ((demand->copies - 1) * (code - CHEAP_CODE) >
         (repeated && !is_expanded(value) ? SHALLOW_CODE - CHEAP_CODE : PROGRAM_CODE))
         return "it is read at several places";
     if (!repeated || (demand->term && clt__reduces_in_passing(draft, demand->term, &survey)))
@@ -168,7 +170,9 @@ const char *clt__reason_to_store(const struct draft *draft, struct value *value)
     const char *reason = demand.guarded ? reason_under_guard(draft, value, &demand) : NULL;
     if (reason || !clt__may_store(draft->target, value))
         return reason;
-    if (waits_for_many(draft, value))
+    if (draft->is_revised && value->shared == draft->graph->evaluation)
+        return "other kernels read it too";
+    if (draft->is_revised && waits_for_many(draft, value))
         return "its reader waits for too many arrays already";
     reason = demand.term ? reason_to_end_epilogue(draft, demand.term) : NULL;
     if (reason || (demand.term && demand.repeats <= ONCE && !demand.earlier))

@@ -43,16 +43,16 @@ static bool is_needed(const struct draft *draft, const struct value *value, int6
 }
 
 /* Coupled variables are the case in point. A stencil in one needs that one's last value, and would compute
- * the other's on the way, half a turn out of step. As a need, that shares the first one's kernel. */
-bool clt__need_shared_work(struct draft *draft)
+ * the other's on the way, half a turn out of step. Stored, that shares the first one's kernel. */
+bool clt__mark_shared_work(struct draft *draft)
 {
-    int before = draft->need_count;
-    if (!before || !draft->fusion_count || draft->full)
+    bool found = false;
+    if (!draft->fusion_count || draft->full)
         return false;
     clt__find_survivors(draft, NULL);
     /* Of each fusion, the code between it and the needs of its size; 0 if it is made from none. */
     int codes[MAX_NODES];
-    for (int at = draft->fusion_count - 1; at >= 0 && draft->need_count < MAX_BUFFERS; at--) {
+    for (int at = draft->fusion_count - 1; at >= 0; at--) {
         const struct fusion *fusion = &draft->fusions[at];
         struct value *value = fusion->value;
         int code = 0;
@@ -67,11 +67,12 @@ bool clt__need_shared_work(struct draft *draft)
         codes[at] = code ? (int)smaller(MOST_CODE, code + clt__code_of(value)) : 0;
         if (codes[at] > 2 * CHEAP_CODE && has_outer_readers(fusion) && !is_root(draft, value) &&
             !is_inflated(value) && clt__may_store(draft->target, value)) {
-            clt__add_need(draft, value, "other kernels read it too");
+            value->shared = draft->graph->evaluation;
+            found = true;
             codes[at] = LOAD_COST;
         }
     }
-    return draft->need_count > before;
+    return found;
 }
 
 /* A bit for each of the checks that a term depends on, as long as there are at most 64. */
@@ -156,8 +157,11 @@ static const char *reason_to_keep(const struct draft *draft, const struct fusion
                                   uint64_t since)
 {
     const struct value *value = fusion->value;
+    /* What the planner means to store later should not all take memory now. */
+    if (value->group > since && value->reason)
+        return value->holders || draft->store_count <= LAGGING_ARRAYS ? value->reason : NULL;
     if (value->group > since)
-        return value->reason ? value->reason : "";
+        return "";
     if (is_inflated(value))
         return NULL;
     if (time_again > WANTED_LATER * clt__memory_time(draft->target, (double)value_bytes(value)))

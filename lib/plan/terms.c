@@ -49,13 +49,13 @@ void clt__add_need(struct draft *draft, struct value *value, const char *reason)
     draft->largest_need = bytes > draft->largest_need ? bytes : draft->largest_need;
 }
 
-/* Two turns' worth of the program's own arrays are no sign of a backlog. */
+/* As much as the program's own arrays is no sign of a backlog: one turn of a loop may read them all. */
 bool clt__has_many_needs(const struct draft *draft, int spared)
 {
     double bytes = draft->need_bytes - spared * draft->largest_need;
     return bytes > (double)draft->target->memory_limit / 4 ||
            (bytes > SMALL_BYTES && bytes >= LAGGING_ARRAYS * draft->largest_need &&
-            bytes >= 2 * draft->graph->held_bytes);
+            bytes > draft->graph->held_bytes);
 }
 
 bool clt__list_needs(const struct draft *draft, struct value_list *groups, struct error *error)
