@@ -130,6 +130,8 @@ WORKLOAD(a_scan_a_sort_and_a_result_of_unknown_size, NO_CACHE)
     STEP(s, places = clt_nonzero(s, clt_from_host(s, CLT_BOOL, CLT_DIMS(4), (bool[]){0, 1, 0, 1})));
     REQUIRE(clt_size_of(places) == 2);
     EXPECT(s, places, 2 * i + 1);
+    for (int again = 0; again < 2; again++)
+        EXPECT(s, clt_flatnonzero(s, x), i + 1);
 }
 
 WORKLOAD(integers_among_floats_and_a_draw_that_is_a_tensor, NO_CACHE)

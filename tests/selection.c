@@ -185,3 +185,52 @@ TEST_SCHEDULES(a_histogram_needs_no_search_and_no_sort)
     ASSERT_VALUES(s, clt_histogram(s, x, edges, x), 6, 30);
     ck_assert_uint_le(clt_counter(s, CLT_LAUNCHES), 3 + 5);
 }
+
+TEST_SCOPE(the_positions_of_a_mask_are_found_once)
+{
+    clt_tensor *x = counting(s, CLT_F32, CLT_DIMS(5), 0), *mask = clt_greater(s, x, clt_int(s, 2));
+    clt_tensor *first = clt_flatnonzero(s, mask);
+    clt_eval(s, first);
+    uint64_t launches = clt_counter(s, CLT_LAUNCHES), downloaded = clt_counter(s, CLT_DOWNLOAD_BYTES);
+    clt_tensor *second = clt_flatnonzero(s, mask), *selected = clt_masked_select(s, x, mask);
+    clt_tensor *indexed = clt_index(s, x, CLT_SUBSCRIPTS(CLT_BY(mask)));
+    ck_assert_uint_eq(clt_counter(s, CLT_LAUNCHES), launches);
+    ck_assert_uint_eq(clt_counter(s, CLT_DOWNLOAD_BYTES), downloaded);
+
+    /* Each result is the caller's own. */
+    clt_fill(s, clt_select(s, first, 0, 0), 0);
+    clt_fill(s, clt_select(s, second, 0, 1), 0);
+    ASSERT_VALUES(s, selected, 3, 4);
+    ASSERT_VALUES(s, indexed, 3, 4);
+    ASSERT_VALUES(s, clt_flatnonzero(s, mask), 3, 4);
+}
+
+TEST_SCOPE(the_positions_follow_every_change_of_a_mask)
+{
+    clt_tensor *mask = VECTOR(s, CLT_BOOL, 0, 0, 0);
+    for (int again = 0; again < 2; again++)
+        ASSERT_SHAPE(clt_flatnonzero(s, mask), CLT_DIMS(0));
+    clt_fill(s, clt_select(s, mask, 0, 0), 1);
+    ASSERT_VALUES(s, clt_flatnonzero(s, mask), 0);
+    ASSERT_VALUES(s, clt_flatnonzero(s, clt_flip(s, mask, CLT_ALL_AXES)), 2);
+    ASSERT_VALUES(s, clt_flatnonzero(s, mask), 0);
+    clt_write(s, mask, (bool[]){0, 1, 0}, 3);
+    ASSERT_VALUES(s, clt_flatnonzero(s, mask), 1);
+    bool *elements = clt_map(s, mask, CLT_READ_WRITE);
+    elements[2] = true;
+    clt_unmap(s, mask);
+    ASSERT_VALUES(s, clt_flatnonzero(s, mask), 1, 2);
+
+    clt_begin_capture(s);
+    clt_assign(s, mask, clt_logical_not(s, mask));
+    clt_graph *negation = clt_end_capture(s, 0, NULL);
+    ASSERT_VALUES(s, clt_flatnonzero(s, mask), 0);
+    clt_replay(s, negation);
+    ASSERT_VALUES(s, clt_flatnonzero(s, mask), 1, 2);
+    clt_graph_release(negation);
+
+    clt_begin_capture(s);
+    clt_flatnonzero(s, mask);
+    clt_end_capture(s, 0, NULL);
+    ASSERT_ERROR(s, CLT_VALUE_ERROR, "captur");
+}

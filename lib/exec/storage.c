@@ -7,6 +7,7 @@ void clt__set_value(struct graph *graph, struct storage *storage, struct value *
 {
     struct value *old = storage->value;
     storage->value = value;
+    forget_positions(graph, storage);
     if (value)
         clt__value_hold(graph, value);
     if (old)

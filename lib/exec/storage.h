@@ -7,10 +7,23 @@
 
 #include "exec/context.h"
 
+struct mask_key {
+    bool known;
+    uint64_t buffer, version;
+    struct view view;
+};
+
+/* The true elements of the view of a storage that was last used as a mask: scope/positions.c. */
+struct known_positions {
+    struct mask_key key;
+    struct value *value; /* with a reference */
+};
+
 struct storage {
     atomic_int references;
     struct value *value;
     int64_t size;
+    struct known_positions *positions;
     bool wrapped, read_only;
     bool exported; /* the caller has its cl_mem */
     bool adopted;  /* what it wraps is that cl_mem, not host memory */
@@ -18,6 +31,15 @@ struct storage {
     bool mapped_for_writing;
     uint64_t capture; /* the number of the recording that it was made in, or 0 */
 };
+
+static inline void forget_positions(struct graph *graph, struct storage *storage)
+{
+    if (!storage->positions)
+        return;
+    clt__value_release(graph, storage->positions->value);
+    free(storage->positions);
+    storage->positions = NULL;
+}
 
 /* The caller can touch its memory, so it keeps its buffer. */
 static inline bool is_external_storage(const struct storage *storage)

@@ -1,13 +1,10 @@
 /* Stream compaction: the positions of a mask's true elements, and what they select. */
 #include "ops/axes.h"
 #include "routines/count.h"
-#include "scope/record.h"
+#include "scope/irregular.h"
 
-static clt_tensor *true_positions(clt_scope *s, clt_tensor *x)
+static clt_tensor *find_positions(clt_scope *s, clt_tensor *x)
 {
-    if (x->size == 0)
-        return clt_zeros(s, CLT_I64, CLT_DIMS(0));
-
     clt_tensor *mask = clt__convert(s, x, CLT_BOOL);
     clt_dims chunks = CLT_DIMS((x->size - 1) / MASK_CHUNK + 1);
     clt_tensor *counts = clt__routine(s, &clt__count_true_routine, CLT_I64, chunks, 1, &mask, NULL, 0);
@@ -18,6 +15,11 @@ static clt_tensor *true_positions(clt_scope *s, clt_tensor *x)
         return NULL;
     return clt__routine(s, &clt__list_true_routine, CLT_I64, CLT_DIMS(count), 2,
                         (clt_tensor *[]){mask, starts}, NULL, 0);
+}
+
+static clt_tensor *true_positions(clt_scope *s, clt_tensor *x)
+{
+    return x->size ? clt__positions_once(s, x, find_positions) : clt_zeros(s, CLT_I64, CLT_DIMS(0));
 }
 
 clt_tensor *clt_flatnonzero(clt_scope *s, clt_tensor *x)

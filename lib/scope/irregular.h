@@ -18,6 +18,11 @@ struct locator {
 clt_tensor *clt__gather_work(clt_scope *s, clt_tensor *x, const struct view *view, clt_tensor *offsets,
                              const struct locator *locator);
 
+/* What `find` gives for the mask: a new vector that depends only on its elements in row-major order. While
+ * those stay as they are, a second call costs no launch and no wait. */
+clt_tensor *clt__positions_once(clt_scope *s, clt_tensor *mask,
+                                clt_tensor *(*find)(clt_scope *, clt_tensor *));
+
 /* Evaluates `x`, waits for the checks of the indices that it depends on, and fails if one was bad. */
 bool clt__await_checks(clt_scope *s, clt_tensor *x);
 

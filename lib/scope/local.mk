@@ -16,6 +16,7 @@ libinternal_la_SOURCES += \
 	lib/scope/memory.c \
 	lib/scope/opencl.c \
 	lib/scope/pinned.c \
+	lib/scope/positions.c \
 	lib/scope/record.c \
 	lib/scope/record.h \
 	lib/scope/result.h \
