@@ -191,6 +191,14 @@ void clt__emit_store(struct emitter *e, int n)
     bool in_one = !has_offsets && (width == 1 || is_contiguous(node));
     bool in_lanes = !in_one || (width > 1 && is_ragged(e));
     const char *value = clt__operand(e, node->inputs[0], width);
+    /* An offset that the lanes share, as when whole rows are written, leaves them contiguous. */
+    if (has_offsets && width > 1 && is_contiguous(node) && !e->facts[node->inputs[1]].vector) {
+        const char *start = clt__phrase(e, "%s + v%d", start_of(e, node), node->inputs[1]);
+        clt__line(e, "if (%s < 0) {}", start);
+        clt__line(e, "else if (count == %d) %s(b%d, %s, %s);", width,
+                  FUNCTION(e, "store_wherever", node->dtype, width), node->buffer, start, value);
+        clt__line(e, "else");
+    }
     if (in_one)
         clt__line(e, "%s%s(b%d, %s, %s);", in_lanes ? clt__phrase(e, "if (count == %d) ", width) : "",
                   FUNCTION(e, node->layout == LAYOUT_ALIGNED ? "store_aligned" : "store", node->dtype, width),

@@ -53,6 +53,15 @@ static bool takes_pacer(struct plan *plan, const struct term *leader)
     return plan->pacer;
 }
 
+/* Whether the leader stores whole vectors at offsets, which are aligned if the rows that they stand for are.
+ */
+static bool scatters_rows(const struct plan *plan, const struct term *leader)
+{
+    return leader->op == NODE_STORE && leader->input_count > 1 && !plan->description.flat &&
+           clt__layout_of(plan, leader) == LAYOUT_CONTIGUOUS &&
+           clt__layout_of(plan, &plan->draft->terms[leader->inputs[1]]) == LAYOUT_UNIFORM;
+}
+
 void clt__choose_lanes(struct plan *plan, const struct term *leader, int widest)
 {
     struct description *description = &plan->description;
@@ -67,7 +76,7 @@ void clt__choose_lanes(struct plan *plan, const struct term *leader, int widest)
         for (int width = (int)smaller(widest, gpu_width(plan, leader)); width >= 1; width /= 2) {
             description->width = (uint8_t)width;
             description->flat = several && run % width != 0;
-            if (clt__layout_of(plan, leader) == LAYOUT_ALIGNED ||
+            if (clt__layout_of(plan, leader) == LAYOUT_ALIGNED || scatters_rows(plan, leader) ||
                 (run >= (int64_t)gpu.paced_run * width && takes_pacer(plan, leader)))
                 break;
         }
