@@ -159,6 +159,8 @@ TEST(scalars_past_the_argument_limit_go_in_a_buffer)
 TEST(a_million_pending_values_are_drafted_in_part_and_freed_without_recursion)
 {
     struct value *x = stored(CLT_F32, 10000);
+    struct buffer *first = x->buffer;
+    first->references++;
     for (int i = 0; i < 1000000; i++)
         x = add(x, value_retain(x));
     target.device = large;
@@ -166,5 +168,6 @@ TEST(a_million_pending_values_are_drafted_in_part_and_freed_without_recursion)
     clt__value_release(&graph, x);
     ck_assert_int_eq(draft.need_count, 1);
     ck_assert_int_le(draft.term_count, MAX_NODES);
-    ck_assert_ptr_null(driver.buffers);
+    ck_assert_int_eq(first->references, 1);
+    clt__buffer_release(&driver, first);
 }

@@ -16,7 +16,6 @@ struct buffer *clt__buffer_new(struct driver *driver, size_t bytes, struct error
         return NULL;
     }
     *buffer = (struct buffer){.references = 1, .bytes = bytes, .serial = ++driver->buffers_made};
-    DL_APPEND(driver->buffers, buffer);
     return buffer;
 }
 
@@ -69,6 +68,9 @@ static void drop_host(struct driver *driver, struct buffer *buffer)
 
 static void drop_block(struct driver *driver, struct buffer *buffer)
 {
+    if (buffer->prev)
+        DL_DELETE(driver->resident, buffer);
+    buffer->prev = NULL;
     if (buffer->block)
         clt__block_release(driver, buffer->block);
     buffer->block = NULL;
@@ -106,7 +108,9 @@ void clt__buffer_release(struct driver *driver, struct buffer *buffer)
         free(buffer->owner);
     }
     drop_block(driver, buffer);
-    DL_DELETE(driver->buffers, buffer);
+    if (buffer->doubted_prev)
+        DL_DELETE2(driver->doubted, buffer, doubted_prev, doubted_next);
+
     free(buffer);
 }
 
@@ -157,7 +161,7 @@ bool clt__fits_one_buffer(const struct driver *driver, size_t bytes, struct erro
 static bool has_tenant(const struct driver *driver, const struct buffer *buffer)
 {
     uintptr_t start = (uintptr_t)buffer->host;
-    for (const struct buffer *other = driver->buffers; other && is_external(buffer); other = other->next) {
+    for (const struct buffer *other = driver->resident; other && is_external(buffer); other = other->next) {
         uintptr_t theirs = other->block ? (uintptr_t)other->block->host : 0;
         if (theirs && theirs < start + buffer->bytes && start < theirs + other->block->bytes)
             return true;
@@ -192,11 +196,12 @@ bool clt__buffer_to_device(struct queue *queue, struct buffer *buffer, struct er
 {
     struct driver *driver = queue->driver;
     buffer->command = driver->command;
-    DL_DELETE(driver->buffers, buffer);
-    DL_APPEND(driver->buffers, buffer);
     bool fresh = !buffer->block;
     if (fresh && !allocate_block(queue, buffer, error))
         return false;
+    if (buffer->prev)
+        DL_DELETE(driver->resident, buffer);
+    DL_APPEND(driver->resident, buffer);
     if (buffer->residency != CLT_ON_HOST)
         return true;
     bool adopted = fresh && buffer->block->host == buffer->host;
@@ -206,6 +211,23 @@ bool clt__buffer_to_device(struct queue *queue, struct buffer *buffer, struct er
     driver->counters[CLT_UPLOAD_BYTES] += buffer->bytes;
     buffer->residency |= CLT_ON_DEVICE;
     return true;
+}
+
+void clt__doubt(struct driver *driver, struct buffer *buffer, uint64_t doubts)
+{
+    buffer->doubts |= doubts;
+    if (doubts && !buffer->doubted_prev)
+        DL_APPEND2(driver->doubted, buffer, doubted_prev, doubted_next);
+}
+
+struct buffer *clt__next_doubted(struct driver *driver)
+{
+    struct buffer *buffer = driver->doubted;
+    if (buffer) {
+        DL_DELETE2(driver->doubted, buffer, doubted_prev, doubted_next);
+        buffer->doubted_prev = NULL;
+    }
+    return buffer;
 }
 
 void clt__buffer_written_on_device(struct driver *driver, struct buffer *buffer)

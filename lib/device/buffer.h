@@ -33,7 +33,9 @@ struct buffer {
     uint64_t doubts; /* the index checks that it depends on and whose outcome is not known: exec/faults.h */
     struct bad_index fault;
 
+    /* In the driver's lists. A `prev` is NULL while the buffer is not in that list. */
     struct buffer *prev, *next;
+    struct buffer *doubted_prev, *doubted_next;
 };
 
 /* The caller can touch one of its copies, so that never moves and every write ends up in it. */
@@ -77,6 +79,13 @@ bool clt__buffer_evict(struct queue *queue, struct buffer *buffer);
 /* Before a use of the device copy, which `writes` or not: notes the caller's commands that conflict with it.
  */
 bool clt__take_back(struct buffer *buffer, bool writes, struct error *error);
+
+/* Adds to the buffer's doubts. They may be dropped directly. */
+void clt__doubt(struct driver *driver, struct buffer *buffer, uint64_t doubts);
+
+/* Takes a buffer that may have doubts off the driver's list of those, and returns it. NULL if there is none.
+ */
+struct buffer *clt__next_doubted(struct driver *driver);
 
 /* Each makes one copy the only current one. The device must be idle on it before the host writes. */
 void clt__buffer_written_on_device(struct driver *driver, struct buffer *buffer);

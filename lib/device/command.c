@@ -18,7 +18,7 @@ static void note_writes(struct driver *driver, const struct command *command)
         struct buffer *buffer = command->arguments[i].buffer;
         if (buffer && command->arguments[i].written) {
             clt__buffer_written_on_device(driver, buffer);
-            buffer->doubts |= doubts;
+            clt__doubt(driver, buffer, doubts);
             buffer->fault = fault ? *fault : buffer->fault;
         }
     }

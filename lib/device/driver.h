@@ -40,7 +40,8 @@ struct driver {
     uint64_t retired_bytes;
 
     /* device/buffer.c */
-    struct buffer *buffers; /* least recently used first */
+    struct buffer *resident; /* those with a block that has been used, least recently used first */
+    struct buffer *doubted;  /* all that have doubts, and some that no longer do */
     uint64_t buffers_made;
     uint64_t command; /* counts the commands that were prepared */
 };

@@ -6,8 +6,8 @@
 
 bool clt__evict_one(struct queue *queue)
 {
-    for (struct buffer *buffer = queue->driver->buffers; buffer; buffer = buffer->next)
-        if (buffer->block && buffer->residency && !buffer->maps && !buffer->exported &&
+    for (struct buffer *buffer = queue->driver->resident; buffer; buffer = buffer->next)
+        if (buffer->residency && !buffer->maps && !buffer->exported &&
             buffer->command != queue->driver->command)
             return clt__buffer_evict(queue, buffer);
     return false;

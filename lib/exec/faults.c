@@ -22,7 +22,7 @@ static bool settle(struct worker *worker)
     uint64_t bad = 0;
     for (int i = 0; i < context->checks; i++)
         bad |= (uint64_t)(found[i].found != 0) << i;
-    for (struct buffer *buffer = context->driver.buffers; buffer; buffer = buffer->next) {
+    for (struct buffer *buffer; (buffer = clt__next_doubted(&context->driver));) {
         if ((buffer->doubts & bad) && !buffer->fault.found)
             buffer->fault = found[__builtin_ctzll(buffer->doubts & bad)];
         buffer->doubts = 0;
@@ -87,7 +87,8 @@ void clt__pass_on_faults(const struct plan *plan, struct buffer *const *outputs,
 {
     const struct description *description = &plan->description;
     uint64_t own = report < 0 ? 0 : (uint64_t)1 << report;
-    outputs[0]->doubts |= own;
+    struct driver *driver = plan->draft->graph->driver;
+    clt__doubt(driver, outputs[0], own);
     if ((!outputs[0]->doubts && !outputs[0]->fault.found) || writes_only_part(plan->draft))
         return;
 
@@ -98,7 +99,8 @@ void clt__pass_on_faults(const struct plan *plan, struct buffer *const *outputs,
         for (int i = 0; i < node->input_count; i++)
             add_taint(&taints[n], taints[node->inputs[i]]);
         if (node->op == NODE_STORE) {
-            outputs[node->buffer]->doubts = taints[n].doubts;
+            outputs[node->buffer]->doubts = 0;
+            clt__doubt(driver, outputs[node->buffer], taints[n].doubts);
             outputs[node->buffer]->fault = taints[n].fault ? *taints[n].fault : (struct bad_index){0};
         }
     }

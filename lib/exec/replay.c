@@ -134,11 +134,11 @@ static bool submit(struct worker *worker, struct recording *recording)
     uint64_t doubt = recording->reports ? (uint64_t)1 << recording->report : 0;
     for (const struct port *port = recording->ports; port; port = port->hh.next) {
         if (is_swapped(port))
-            port->spare->buffer->doubts |= doubt;
+            clt__doubt(driver, port->spare->buffer, doubt);
         if (!is_read(port) || !port->before->written)
             continue;
         struct buffer *buffer = port->storage->value->buffer;
-        buffer->doubts |= doubt;
+        clt__doubt(driver, buffer, doubt);
         if (!done && progress.next != recording->steps)
             clt__mark_half_written(driver, buffer);
     }

@@ -152,7 +152,8 @@ static void share_faults(struct launch *launch)
             struct buffer *buffer = launch->arguments[i].buffer;
             if (!launch->slots[i].written)
                 continue;
-            doubts = buffer->doubts |= doubts;
+            clt__doubt(launch->graph->driver, buffer, doubts);
+            doubts = buffer->doubts;
             fault = buffer->fault = buffer->fault.found ? buffer->fault : fault;
         }
     }
