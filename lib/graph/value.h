@@ -125,6 +125,10 @@ struct graph {
     uint64_t serial, evaluation;
     uint64_t marks; /* counts visits, marks, groups and captures */
 
+    /* A language binding is at work, which releases each temporary once it is used. A C scope holds them all
+     * until it is cleared, so there it means little that a value is held. Set without the lock. */
+    _Atomic bool has_binding;
+
     /* Roughly what the storages' values would take if each were stored at once. */
     double held_bytes;
 

@@ -115,6 +115,15 @@ static inline bool is_root(const struct draft *draft, const struct value *value)
     return false;
 }
 
+/* Whether earlier kernels have computed a value other than along with a root or with its reader here, whose
+ * own place in this kernel has been weighed with all that is behind it. */
+static inline bool is_computed_apart(const struct draft *draft, const struct fusion *fusion)
+{
+    int computed = fusion->value->computed;
+    return computed > draft->root_computed &&
+           (fusion->opener == NOT_FUSED || computed > draft->fusions[fusion->opener].value->computed);
+}
+
 /* Each pointer takes 8 bytes. The rest is for the parameters' pointer, index checks and partial results. */
 static inline int most_buffers(const struct target *target)
 {
@@ -178,7 +187,7 @@ const char *clt__fuse_term(struct draft *draft, int index);
 /* plan/policy.c */
 
 /* Why an open value should be stored, not fused; or NULL. */
-const char *clt__reason_to_store(const struct draft *draft, struct value *value);
+const char *clt__reason_to_store(const struct draft *draft, const struct fusion *open);
 
 /* plan/placement.c */
 

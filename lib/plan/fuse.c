@@ -74,8 +74,9 @@ static const char *fuse_routine(struct draft *draft, struct value *value)
 
 /* Returns why the value must be stored instead, or NULL. The newest root is fused whatever that takes, or
  * the evaluation would never end. */
-static const char *fuse_value(struct draft *draft, struct value *value, bool is_newest_root)
+static const char *fuse_value(struct draft *draft, const struct fusion *open, bool is_newest_root)
 {
+    struct value *value = open->value;
     if (value_is(value, TRAIT_PATCHES))
         return "it is written in parts";
     if (!is_newest_root && !has_room(draft, value)) {
@@ -86,7 +87,7 @@ static const char *fuse_value(struct draft *draft, struct value *value, bool is_
         return "its reader's buffers would pass the memory limit";
     if (value_is(value, TRAIT_OWN_KERNEL))
         return fuse_routine(draft, value);
-    const char *reason = is_newest_root ? NULL : clt__reason_to_store(draft, value);
+    const char *reason = is_newest_root ? NULL : clt__reason_to_store(draft, open);
     for (int t = value->newest_term; t != NO_TERM && !reason; t = draft->terms[t].next)
         reason = clt__fuse_term(draft, t);
     draft->buffer_count -= !reason;
@@ -118,7 +119,7 @@ static void fuse_open_values(struct draft *draft)
                 newest = i;
         struct fusion fusion = draft->open[newest];
         draft->open[newest] = draft->open[--draft->open_count];
-        const char *reason = fuse_value(draft, fusion.value, first && draft->root_count);
+        const char *reason = fuse_value(draft, &fusion, first && draft->root_count);
         if (reason)
             clt__add_need(draft, fusion.value, reason);
         else

@@ -16,13 +16,13 @@ struct demand {
     int copies;              /* of its code */
     double repeats;          /* how often each element would be computed */
     bool guarded, on_several_sides;
-    int earlier; /* how many kernels have computed it, other than along with the roots */
+    int earlier; /* how many kernels have computed it, other than along with a reader */
 };
 
-static struct demand demand_for(const struct draft *draft, const struct value *value)
+static struct demand demand_for(const struct draft *draft, const struct fusion *open)
 {
-    /* What was computed along with a root is no reason to cut that root's kernel. */
-    struct demand demand = {.earlier = value->computed > draft->root_computed ? value->computed : 0};
+    const struct value *value = open->value;
+    struct demand demand = {.earlier = is_computed_apart(draft, open) ? value->computed : 0};
     for (int t = value->newest_term; t != NO_TERM; t = draft->terms[t].next) {
         const struct term *term = &draft->terms[t];
         demand.term = demand.copies++ ? NULL : term;
@@ -160,9 +160,10 @@ static bool waits_for_many(const struct draft *draft, const struct value *value)
            !value_is(value, TRAIT_GUARDS);
 }
 
-const char *clt__reason_to_store(const struct draft *draft, struct value *value)
+const char *clt__reason_to_store(const struct draft *draft, const struct fusion *open)
 {
-    struct demand demand = demand_for(draft, value);
+    struct value *value = open->value;
+    struct demand demand = demand_for(draft, open);
     if (demand.term && is_root(draft, value) && !demand.guarded)
         return reason_to_end_epilogue(draft, demand.term);
     if (!draft->target->fusion)

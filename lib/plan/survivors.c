@@ -4,8 +4,7 @@
 #include "base/numbers.h"
 #include "plan/draft.h"
 
-/* One in this many survivors is taken to be wanted later. In C every temporary survives until its scope is
- * cleared, so most never are. */
+/* One in this many survivors is taken to be wanted later. */
 #define WANTED_LATER 4
 
 static void count_reader(struct draft *draft, const struct value *reader, bool ends)
@@ -131,8 +130,7 @@ static int storable_term(const struct draft *draft, const struct value *value)
 static bool is_used_again(const struct draft *draft, const struct fusion *fusion)
 {
     struct value *value = fusion->value;
-    if (value->computed <= draft->root_computed || value->evaluation == draft->graph->evaluation ||
-        draft->fusions[fusion->opener].value->computed > draft->root_computed)
+    if (!is_computed_apart(draft, fusion) || value->evaluation == draft->graph->evaluation)
         return value->computed > 1 && has_outer_readers(fusion);
     struct survey survey;
     clt__survey(draft->graph, value, NO_EARLIER_SURVEYS, &survey);
@@ -164,7 +162,10 @@ static const char *reason_to_keep(const struct draft *draft, const struct fusion
         return "";
     if (is_inflated(value))
         return NULL;
-    if (time_again > WANTED_LATER * clt__memory_time(draft->target, (double)value_bytes(value)))
+    /* A C program is given the benefit of the doubt in the kernels that it has asked for. */
+    bool may_be_wanted = draft->graph->has_binding || has_outer_readers(fusion) || !draft->roots[0]->reason;
+    if (may_be_wanted &&
+        time_again > WANTED_LATER * clt__memory_time(draft->target, (double)value_bytes(value)))
         return "it may be wanted later, and would need a reduction or product again";
     return is_used_again(draft, fusion) ? "it has been computed before" : NULL;
 }

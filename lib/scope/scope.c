@@ -182,6 +182,8 @@ clt_tensor *clt_keep(clt_scope *s, clt_tensor *x)
 clt_tensor *clt_detach(clt_scope *s, clt_tensor *x)
 {
     clt_retain(x);
+    if (s && context_of(s) && !context_of(s)->graph.has_binding)
+        context_of(s)->graph.has_binding = true;
     if (s)
         clt__release_from(s, 0);
     return x;
