@@ -181,6 +181,29 @@ PLAN(a_running_total_keeps_few_of_its_batches)
                                   "read(total)\n");
 }
 
+PLAN(probes_keep_few_of_the_fields_that_they_are_from)
+{
+    assert_keeps_eight_arrays(_i, "u = stored(f32, 1024, 512)\n"
+                                  "probes = []\n"
+                                  "measure()\n"
+                                  "for i in range(200):\n"
+                                  "    u = .5 * (roll(u, 1, 0) + roll(u, -1, 1))\n"
+                                  "    probes.append(copy(u[5, 5]))\n"
+                                  "read(stack(probes))\n");
+}
+
+PLAN(an_accumulator_keeps_few_of_its_terms)
+{
+    assert_keeps_eight_arrays(_i, "p = stored(f32, 1024, 512)\n"
+                                  "acc = zeros(f32, 1024, 512)\n"
+                                  "measure()\n"
+                                  "for i in range(200):\n"
+                                  "    p = .5 * (roll(p, 1, 0) + roll(p, -1, 1))\n"
+                                  "    acc += p\n"
+                                  "    read(max(p))\n"
+                                  "read(acc)\n");
+}
+
 PLAN(layers_in_one_scope_do_not_keep_their_windows)
 {
     struct costs costs = LAZY("x = stored(f32, 128, 128, 32)\n"

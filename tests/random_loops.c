@@ -41,6 +41,11 @@ static void read_and_compare(const struct script *script, clt_scope *s, clt_tens
     }
 }
 
+static void read_and_discard(const struct script *script UNUSED, clt_scope *s, clt_tensor *x)
+{
+    clt_to_host(s, x);
+}
+
 /* Few loops have matrices so large that the planner weighs their memory, since those take longer. */
 static void compare_runs(int number, unsigned features)
 {
@@ -74,6 +79,18 @@ TEST_LOOP(evals_do_not_change_the_elements, 4 * test_scale())
 TEST_LOOP(a_bad_index_fails_only_what_depends_on_it, 2 * test_scale())
 {
     compare_runs(_i, NEW_TENSORS | BAD_INDICES);
+}
+
+TEST_SCOPE(a_good_gather_that_is_evaluated_with_a_bad_one_can_be_read)
+{
+    run_script(s, &(struct script){.text = "a = stored(i64, 6, 6)\n"
+                                           "rows = integers(6, 6)\n"
+                                           "good = a[rows] + 1\n"
+                                           "bad = a[rows + 6] + 1\n"
+                                           "eval(good, bad)\n"
+                                           "read(good)\n"
+                                           "with index_error: read(bad)\n",
+                                   .read = read_and_discard});
 }
 
 TEST_LOOP(replays_leave_pending_copies_of_their_inputs_as_they_were, 2 * test_scale())
