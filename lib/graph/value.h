@@ -118,6 +118,7 @@ struct value {
 
 #define REMEMBERED_LOOPS 16
 #define WHOLE_VARIANTS 2
+#define CUT_VARIANTS 4
 
 /* All values of a context. */
 struct graph {
@@ -138,10 +139,9 @@ struct graph {
     int64_t largest_orphan; /* since they were last looked at */
     int64_t excused_bytes;  /* the least that `orphan_bytes` has been since then */
 
-    /* plan/loops.c: the numbers of turns that a loop has had in kernels that took all of it. */
+    /* plan/loops.c: hashes of a loop's kernels of several turns, which took all of it or a part. */
     struct loop_memory {
-        uint32_t hash;
-        uint16_t turns[WHOLE_VARIANTS];
+        uint32_t hash, whole[WHOLE_VARIANTS], cut[CUT_VARIANTS];
     } loops[REMEMBERED_LOOPS];
 };
 

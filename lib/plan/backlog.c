@@ -76,7 +76,8 @@ bool clt__cut_backlog(struct draft *draft, struct value *top, struct origin orig
         struct value *need = deep_need(draft, root);
         if (!need)
             break;
-        if (level == 1)
+        /* What a routine reads is best left to the walk, which may give it a copy. */
+        if (level >= 1 && !(draft->product && is_inflated(need)))
             return clt__list_needs(draft, groups, error);
         root = need;
     }

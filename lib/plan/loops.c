@@ -49,22 +49,29 @@ static bool follows_like_turn(const struct draft *draft, const struct loop *loop
     return false;
 }
 
-/* A loop that is read at odd times would have a program for each number of turns. Only the first few get one.
- */
-static bool has_had_many_lengths(const struct draft *draft, const struct loop *loop)
+/* A loop that is read at odd times, or whose turns differ in what they find stored, would have ever more
+ * programs of several turns. Only the first few of each sort are allowed. This goes by the calls, not by what
+ * a cache has. */
+static bool is_allowed_variant(const struct draft *draft, const struct loop *loop, bool is_whole)
 {
-    if (turns_of(loop) < 3 || !follows_like_turn(draft, loop))
-        return false;
     struct loop_memory *memory = &draft->graph->loops[loop->hash / 2 % REMEMBERED_LOOPS];
     if (memory->hash != loop->hash)
         *memory = (struct loop_memory){.hash = loop->hash};
-    for (int i = 0; i < WHOLE_VARIANTS; i++) {
-        if (!memory->turns[i])
-            memory->turns[i] = (uint16_t)turns_of(loop);
-        if (memory->turns[i] == turns_of(loop))
-            return false;
+    uint32_t *known = is_whole ? memory->whole : memory->cut, variant = (uint32_t)turns_of(loop);
+    /* The kernel that reads a loop's result and the one that stores it count as one. */
+    if (!is_whole)
+        variant += (uint32_t)(draft->term_count << 10 | draft->buffer_count << 20 | draft->store_count << 27);
+    for (int i = 0; i < (is_whole ? WHOLE_VARIANTS : CUT_VARIANTS); i++) {
+        known[i] = known[i] ? known[i] : variant;
+        if (known[i] == variant)
+            return true;
     }
-    return true;
+    return false;
+}
+
+static bool may_stay_whole(const struct draft *draft, const struct loop *loop)
+{
+    return turns_of(loop) < 3 || !follows_like_turn(draft, loop) || is_allowed_variant(draft, loop, true);
 }
 
 /* A *tap* is a value inside the loop that is wanted for its own sake, now or later. Unless a cut is next to
@@ -104,11 +111,14 @@ static int turns_per_kernel(struct draft *draft, const struct loop *loop, enum c
     clt__find_survivors(draft, NULL);
     if (cutting == CUT_IF_IT_PAYS && !draft->full &&
         code_between(draft, loop->first, loop->end) <= LARGE_CODE && !is_tapped(draft, loop) &&
-        !continues_cut_loop(draft, loop) && !has_had_many_lengths(draft, loop))
+        !continues_cut_loop(draft, loop) && may_stay_whole(draft, loop))
         return 0;
     /* The loads that all turns share count for the oldest. */
     int turn_code = code_between(draft, loop->end - 2 * loop->period, loop->end - loop->period);
-    return (int)larger(1, smaller(MOST_TURNS, PROGRAM_CODE / turn_code));
+    int most = (int)larger(1, smaller(MOST_TURNS, PROGRAM_CODE / turn_code));
+    bool would_run = cutting == CUT_IF_IT_PAYS && !draft->need_count && turns_of(loop) <= most &&
+                     turns_of(loop) == step_up_to(turns_of(loop));
+    return would_run && !is_allowed_variant(draft, loop, false) ? 1 : most;
 }
 
 static bool cut_turns(struct draft *draft, const struct loop *loop, int most, enum cutting cutting,

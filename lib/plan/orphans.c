@@ -43,7 +43,7 @@ bool clt__choose_heirs(struct graph *graph, struct origin origin, double gain, s
         /* The margin is for the rounding of shares. */
         if (!is_only_read(value) && comes_from(value, origin) &&
             value->share * 1.001 >= gain * (double)value_bytes(value)) {
-            value->reason = value->reason ? value->reason : "it keeps arrays alive that no tensor holds";
+            value->reason = value->reason ? value->reason : HEIR_REASON;
             sound = list_push(chosen, value, error);
         }
     }

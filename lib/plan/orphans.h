@@ -17,6 +17,9 @@ static inline bool has_many_orphans(const struct graph *graph)
             fresh > LAGGING_ARRAYS * (double)graph->largest_orphan);
 }
 
+/* An *heir* is a pending value that is stored to free orphans. */
+#define HEIR_REASON "it keeps arrays alive that no tensor holds"
+
 /* Adds to `chosen`, oldest first, the pending values from `origin` that something refers to, and that keep at
  * least `gain` times their own bytes of orphans alive. Excuses all orphans that there are now. */
 bool clt__choose_heirs(struct graph *graph, struct origin origin, double gain, struct value_list *chosen,

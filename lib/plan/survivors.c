@@ -3,6 +3,7 @@
 
 #include "base/numbers.h"
 #include "plan/draft.h"
+#include "plan/orphans.h"
 
 /* One in this many survivors is taken to be wanted later. */
 #define WANTED_LATER 4
@@ -151,6 +152,17 @@ static double own_time(const struct draft *draft, struct value *value)
                 clt__memory_time(draft->target, survey.bytes));
 }
 
+/* Such as the windows of a convolution, which were stored only for its product. */
+static bool keeps_larger_orphan(const struct value *value)
+{
+    for (int i = 0; i < value->recipe->input_count; i++) {
+        const struct value *input = value->recipe->inputs[i].value;
+        if (input && input->buffer && input->references == 1 && value_bytes(input) >= 2 * value_bytes(value))
+            return true;
+    }
+    return false;
+}
+
 static const char *reason_to_keep(const struct draft *draft, const struct fusion *fusion, double time_again,
                                   uint64_t since)
 {
@@ -162,6 +174,8 @@ static const char *reason_to_keep(const struct draft *draft, const struct fusion
         return "";
     if (is_inflated(value))
         return NULL;
+    if (keeps_larger_orphan(value))
+        return HEIR_REASON;
     /* A C program is given the benefit of the doubt in the kernels that it has asked for. */
     bool may_be_wanted = draft->graph->has_binding || has_outer_readers(fusion) || !draft->roots[0]->reason;
     if (may_be_wanted &&

@@ -49,13 +49,16 @@ void clt__add_need(struct draft *draft, struct value *value, const char *reason)
     draft->largest_need = bytes > draft->largest_need ? bytes : draft->largest_need;
 }
 
-/* As much as the program's own arrays is no sign of a backlog: one turn of a loop may read them all. */
+/* As much as the program's own arrays is no sign of a backlog: one turn of a loop may read them all. Orphans
+ * draw on the same allowance. */
 bool clt__has_many_needs(const struct draft *draft, int spared)
 {
+    const struct graph *graph = draft->graph;
+    double orphans = (double)(graph->orphan_bytes - graph->excused_bytes);
     double bytes = draft->need_bytes - spared * draft->largest_need;
     return bytes > (double)draft->target->memory_limit / 4 ||
            (bytes > SMALL_BYTES && bytes >= LAGGING_ARRAYS * draft->largest_need &&
-            bytes > draft->graph->held_bytes);
+            bytes + orphans > graph->held_bytes);
 }
 
 bool clt__list_needs(const struct draft *draft, struct value_list *groups, struct error *error)
