@@ -122,6 +122,36 @@ TEST_SCOPE(explaining_runs_nothing_and_truncates_like_snprintf)
     ck_assert(clt_item(s, y) == 5);
 }
 
+static uint64_t programs_of(clt_scope *s)
+{
+    return clt_counter(s, CLT_COMPILES) + clt_counter(s, CLT_DISK_HITS);
+}
+
+TEST_SCHEDULES(precompiling_builds_every_program_of_an_evaluation_and_computes_nothing)
+{
+    clt_tensor *x = counting(s, CLT_F32, CLT_DIMS(20, 20), 0), *identity = clt_eye(s, CLT_F32, 20, 20, 0);
+    clt_tensor *sums = clt_cumulative_sum(s, clt_relu(s, clt_matmul(s, x, identity)), 1, false);
+    clt_tensor *results[] = {clt_max(s, sums, CLT_ALL_AXES, false), clt_negative(s, x), x};
+    clt_precompile(s, COUNT_OF(results), results);
+    uint64_t programs = programs_of(s);
+    ck_assert_uint_ge(programs, 4);
+    ck_assert_uint_eq(clt_counter(s, CLT_WRITTEN_BYTES), 0);
+    ck_assert_uint_eq(clt_residency(results[0]) | clt_residency(results[1]) | clt_residency(sums), 0);
+    clt_eval_many(s, COUNT_OF(results), results);
+    ck_assert_uint_eq(programs_of(s), programs);
+    ASSERT_VALUES(s, results[0], 20 * 380 + 190);
+}
+
+TEST_SCOPE(an_explanation_names_each_stored_value_with_its_shape_and_call_and_a_product_with_its_sizes)
+{
+    clt_tensor *x = counting(s, CLT_F32, CLT_DIMS(30, 40), 0), *w = counting(s, CLT_F32, CLT_DIMS(40, 50), 0);
+    char text[1024];
+    clt_explain(s, clt_matmul(s, clt_tanh(s, x), w), text, sizeof text);
+    const char *cut =
+        strstr(text, "    stores tanh (30, 40) float32 from clt_tanh: hand-written kernels read it\n");
+    ck_assert_msg(cut && strstr(cut, "kernel 2: matmul with m 30, k 40, n 50\n"), "%s", text);
+}
+
 TEST_ALL_MODES(a_long_f32_sum_keeps_its_accuracy_whole_and_by_columns)
 {
     const int64_t count = 1 << 25;

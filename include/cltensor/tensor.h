@@ -15,8 +15,12 @@ CLT_API int64_t clt_length_of(const clt_tensor *x, int axis); /* 0 if there is n
 /* Starts computing `x` and does not wait. Loops need no such call: it only decides what is stored. */
 CLT_API clt_status clt_eval(clt_scope *s, clt_tensor *x);
 
-/* The same for `count` tensors. Those of one size share a kernel. */
+/* The same for `count` tensors. Those of one size share kernels, as far as that pays. */
 CLT_API clt_status clt_eval_many(clt_scope *s, int count, clt_tensor *const *tensors);
+
+/* Builds the programs that clt_eval_many would need for these tensors now, and computes nothing: they stay
+ * pending. Waits for the compiler. */
+CLT_API clt_status clt_precompile(clt_scope *s, int count, clt_tensor *const *tensors);
 
 /* Waits for the work that has started on the scope's queue. */
 CLT_API clt_status clt_wait(clt_scope *s);
@@ -38,8 +42,8 @@ CLT_API clt_status clt_assign(clt_scope *s, clt_tensor *target, clt_tensor *valu
  * Copies `data`. A tensor that is all of its storage takes no kernel, only the upload. */
 CLT_API clt_status clt_write(clt_scope *s, clt_tensor *x, const void *data, size_t bytes);
 
-/* Describes the kernels that computing `x` would need and why each cut is made, and runs none. Like
- * snprintf, writes at most `capacity` bytes to `text` and returns the whole length; 0 on failure. */
+/* Describes the kernels that clt_eval would launch for `x` now, with what each stores and why, and runs none.
+ * Like snprintf, writes at most `capacity` bytes to `text` and returns the whole length; 0 on failure. */
 CLT_API size_t clt_explain(clt_scope *s, clt_tensor *x, char *text, size_t capacity);
 
 #endif

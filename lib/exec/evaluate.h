@@ -25,7 +25,12 @@ static inline bool clt__catch_up(struct worker *worker, struct value *value)
            clt__catch_up_now(worker, value);
 }
 
-/* exec/explain.c: describes the kernels that clt__evaluate would launch for the value. */
+/* exec/explain.c */
+
+/* Describes the kernels that clt__evaluate would launch for the value. */
 bool clt__explain(struct worker *worker, struct value *value, struct text *text);
+
+/* Builds the programs that clt__evaluate would need for pending values. */
+bool clt__precompile(struct worker *worker, size_t count, struct value *const *values);
 
 #endif

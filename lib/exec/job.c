@@ -264,7 +264,8 @@ static void run_once(struct run_state *state, bool rehearsal)
         clt__value_release(&state->worker->context->graph, state->scratch.at[--state->scratch.count]);
 }
 
-enum run clt__run_routine(struct worker *worker, const struct draft *epilogue, struct buffer *const *outputs)
+enum run clt__run_routine(struct worker *worker, const struct draft *epilogue, struct buffer *const *outputs,
+                          bool launches)
 {
     struct context *context = worker->context;
     /* Its parameters must outlast a release of the lock. */
@@ -289,7 +290,7 @@ enum run clt__run_routine(struct worker *worker, const struct draft *epilogue, s
     do
         run_once(&state, true);
     while (state.too_large);
-    if (state.outcome == RUN_DONE)
+    if (state.outcome == RUN_DONE && launches)
         run_once(&state, false);
     free(state.scratch.at);
     clt__value_release(&context->graph, value);

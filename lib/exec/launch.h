@@ -31,7 +31,9 @@ void clt__unbind(struct worker *worker, struct binding *binding);
 /* Plans a draft that has no needs and no product, and launches it. With no `outputs`, only builds it. */
 enum run clt__run_draft(struct worker *worker, const struct draft *draft, struct buffer *const *outputs);
 
-/* exec/job.c: runs the draft's product, whose inputs are stored, with the draft as its epilogue. */
-enum run clt__run_routine(struct worker *worker, const struct draft *epilogue, struct buffer *const *outputs);
+/* exec/job.c: runs the draft's product, whose inputs are stored, with the draft as its epilogue. Unless it
+ * `launches`, only builds its programs. */
+enum run clt__run_routine(struct worker *worker, const struct draft *epilogue, struct buffer *const *outputs,
+                          bool launches);
 
 #endif

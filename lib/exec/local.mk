@@ -3,6 +3,7 @@ libinternal_la_SOURCES += \
 	lib/exec/context.h \
 	lib/exec/custom.c \
 	lib/exec/custom.h \
+	lib/exec/dry_run.c \
 	lib/exec/evaluate.c \
 	lib/exec/evaluate.h \
 	lib/exec/event.c \

@@ -113,7 +113,7 @@ static void multiply(struct job *job)
 static void describe(const struct routine_call *call, struct text *text)
 {
     const struct axis *a = call->inputs[0].axes, *b = call->inputs[1].axes;
-    clt__append(text, " with m %" PRId64 ", k %" PRId64 ", n %" PRId64, a[2].size, a[3].size, b[3].size);
+    clt__append(text, " with m %" PRId64 ", k %" PRId64 ", n %" PRId64, a[2].size, a[3].size, b[2].size);
     int64_t batch = larger(a[0].size, b[0].size) * larger(a[1].size, b[1].size);
     if (batch > 1)
         clt__append(text, ", %" PRId64 " times", batch);

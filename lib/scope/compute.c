@@ -9,7 +9,9 @@
 #include "scope/record.h"
 #include "scope/scope.h"
 
-static void evaluate(clt_scope *s, int count, clt_tensor *const *tensors)
+typedef bool evaluation(struct worker *worker, size_t count, struct value *const *values);
+
+static void evaluate(clt_scope *s, evaluation *walk, int count, clt_tensor *const *tensors)
 {
     struct worker *worker = worker_of(s);
     struct value *few[8];
@@ -23,7 +25,7 @@ static void evaluate(clt_scope *s, int count, clt_tensor *const *tensors)
     for (int i = 0; i < count; i++)
         if (tensors[i]->size && !tensors[i]->storage->value->buffer)
             values[pending++] = value_retain(tensors[i]->storage->value);
-    clt__evaluate(worker, pending, values);
+    walk(worker, pending, values);
     while (pending)
         clt__value_release(&worker->context->graph, values[--pending]);
     unlock_context(worker->context);
@@ -34,14 +36,22 @@ static void evaluate(clt_scope *s, int count, clt_tensor *const *tensors)
 
 clt_status clt_eval(clt_scope *s, clt_tensor *x)
 {
-    return COMMAND(s, evaluate(s, 1, &x), x);
+    return COMMAND(s, evaluate(s, clt__evaluate, 1, &x), x);
 }
 
 clt_status clt_eval_many(clt_scope *s, int count, clt_tensor *const *tensors)
 {
     if (!clt__enter(s, __func__, count, tensors))
         return clt_error(s);
-    evaluate(s, count, tensors);
+    evaluate(s, clt__evaluate, count, tensors);
+    return clt__leave_many(s, 0, NULL);
+}
+
+clt_status clt_precompile(clt_scope *s, int count, clt_tensor *const *tensors)
+{
+    if (!clt__enter(s, __func__, count, tensors))
+        return clt_error(s);
+    evaluate(s, clt__precompile, count, tensors);
     return clt__leave_many(s, 0, NULL);
 }
 

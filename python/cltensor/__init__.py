@@ -138,7 +138,7 @@ from ._elementwise import (
     trunc,
     where,
 )
-from ._evaluation import eval, explain, prefetch, residency, sync, to_host
+from ._evaluation import eval, explain, precompile, prefetch, residency, sync, to_host
 from ._files import File, load, save
 from ._graph import Graph, capture
 from ._indexing import add_at, put_along_axis, scatter_add, take, take_along_axis, window
@@ -391,6 +391,7 @@ __all__ = [
     "pi",
     "positive",
     "pow",
+    "precompile",
     "prefetch",
     "prod",
     "promote_types",

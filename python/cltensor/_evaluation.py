@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from ctypes import c_size_t, c_uint, c_void_p
 
 from ._arguments import INT, POINTER, SIZE, TENSOR, TENSORS, existing
@@ -12,6 +13,7 @@ from ._library import declare
 from ._printing import written_by
 
 eval_many = command("clt_eval_many", INT, TENSORS)
+_precompile = command("clt_precompile", INT, TENSORS)
 _explain = query("clt_explain", c_size_t, TENSOR, POINTER, SIZE)
 _sync = command("clt_sync", TENSOR)
 _to_host = command("clt_to_host", TENSOR)
@@ -19,17 +21,27 @@ prefetch_on = command("clt_prefetch", TENSOR)
 _residency = declare("clt_residency", c_uint, c_void_p)
 
 
-def eval(*arrays: Array) -> None:
-    """Starts computing the arrays, and does not wait. Those of one size share a kernel."""
+def _by_device(arrays: tuple[Array, ...]) -> Iterable[list[Array]]:
     groups: dict[Device, list[Array]] = {}
     for x in arrays:
         groups.setdefault(existing(x)._device, []).append(x)
-    for group in groups.values():
+    return groups.values()
+
+
+def eval(*arrays: Array) -> None:
+    """Starts computing the arrays, and does not wait. Those of one size share kernels."""
+    for group in _by_device(arrays):
         eval_many(len(group), group)
 
 
+def precompile(*arrays: Array) -> None:
+    """Builds the programs that `eval` would need for the arrays now, and computes nothing."""
+    for group in _by_device(arrays):
+        _precompile(len(group), group)
+
+
 def explain(x: Array, /) -> str:
-    """The kernels that computing x would need, and why each cut is made. Runs none."""
+    """The kernels that computing x would need, with what each stores and why. Runs none."""
     return written_by(_explain, x)
 
 

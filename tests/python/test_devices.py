@@ -84,3 +84,16 @@ def test_prefetch_and_to_host_set_the_residency():
     y = x + 1
     xp.to_host(y)
     assert "host" in xp.residency(y)
+
+
+def test_precompiling_leaves_nothing_to_compile_and_computes_nothing():
+    device = xp.open_device()
+    x = xp.asarray([1.0, 2.0], device=device)
+    results = xp.sum(x * x), -x
+    xp.precompile(*results)
+    before = xp.counters(device)
+    assert before["launches"] == 0
+    xp.eval(*results)
+    after = xp.counters(device)
+    assert after["compiles"] + after["disk_hits"] == before["compiles"] + before["disk_hits"] == 2
+    assert float(results[0]) == 5
