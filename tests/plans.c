@@ -143,6 +143,7 @@ static struct costs assert_as_cheap_as_eager(int _i, const char *text)
 {
     struct costs lazy = LAZY(text), eager = EAGER(text);
     ASSERT_AT_MOST(lazy, LAUNCHES, eager.of[LAUNCHES]);
+    ASSERT_AT_MOST(lazy, WRITTEN, 3 * eager.of[WRITTEN] + 4 * MIB);
     ASSERT_AT_MOST(lazy, DEVICE_PEAK, eager.of[DEVICE_PEAK] + 4 * MIB);
     ASSERT_AT_MOST(lazy, MEMORY, eager.of[MEMORY] + 4 * MIB);
     return lazy;
