@@ -51,7 +51,8 @@ static bool rescue_readers(struct write *write, const struct overwrite *overwrit
 static int write_operands(const struct write *write, struct operand *operands)
 {
     const struct recipe *recipe = write->patch->recipe;
-    for (int i = 0; i < recipe->input_count; i++)
+    clt__input_operand(&recipe->inputs[0], &operands[0]);
+    for (int i = 1; i < recipe->input_count; i++)
         clt__input_operand(&recipe->inputs[i], &operands[i]);
     return recipe->input_count;
 }

@@ -107,7 +107,7 @@ static unsigned path_to(const struct stop *from, const struct input *input, int6
 /* A window, which is a gather at one offset, is a load. That offset is fused or stored on its own merits. */
 static bool is_loaded(const struct value *value)
 {
-    return value->buffer || value_is(value, TRAIT_OWN_KERNEL) ||
+    return !value->recipe || value_is(value, TRAIT_OWN_KERNEL) ||
            (value_is(value, TRAIT_GATHERS) && value->recipe->inputs[1].value->size == 1);
 }
 
@@ -150,8 +150,9 @@ void clt__survey(struct graph *graph, struct value *value, uint64_t since, struc
     for (int next = 0, end = !survey->shares; next < end; next++) {
         const struct stop *stop = &stops[next];
         double runs = count(survey, stop);
-        for (int i = 0; runs > 0 && i < stop->value->recipe->input_count; i++) {
-            const struct input *input = &stop->value->recipe->inputs[i];
+        const struct recipe *recipe = runs > 0 ? stop->value->recipe : NULL;
+        for (int i = 0; recipe && i < recipe->input_count; i++) {
+            const struct input *input = &recipe->inputs[i];
             struct value *reached = input->value;
             if (!reached || (reached->recipe && !reached->recipe->input_count))
                 continue;

@@ -71,10 +71,10 @@ bool clt__is_on_frontier(const struct draft *draft, int place, int at, int reach
     return at >= place && opener != NOT_FUSED && opener < place && at - opener <= reach;
 }
 
-/* What a cut is judged by, in this order. */
+/* What a cut is judged by: that it has nothing unfit, then its bytes, then its readers. */
 struct frontier {
-    int unfit; /* values that should not be stored */
     double bytes;
+    int unfit;   /* values that should not be stored */
     int readers; /* the more there are, the likelier that its values would be stored in any case */
 };
 
@@ -90,7 +90,7 @@ static struct frontier frontier_of(const struct draft *draft, const struct value
     /* A guard that only another guard reads has the size of the whole, and is right only in its piece. */
     bool is_piece = value_is(value, TRAIT_GUARDS) && value_is(value->uses->reader, TRAIT_GUARDS);
     bool fit = !is_piece && clt__may_store(draft->target, value);
-    return (struct frontier){!fit, fit ? (double)value_bytes(value) : 0, value->readers};
+    return (struct frontier){fit ? (double)value_bytes(value) : 0, !fit, value->readers};
 }
 
 static uint64_t signature(const struct draft *draft, int place, int length)

@@ -139,7 +139,7 @@ clt_tensor *clt__rearrange(clt_scope *s, clt_tensor *x, const struct stretches *
         {&context_of(s)->graph, &worker_of(s)->error, x->dtype, result.view}, x, fill, stretches};
     struct view view = result.view;
     view.offset = x->offset;
-    struct operand tree;
+    struct operand tree = {0};
     lock_context(context_of(s));
     rearrange_from(&r, 0, &view, &tree);
     return clt__tensor_of(s, finish(&r.builder, &tree, leaves), &result.view);
