@@ -204,7 +204,8 @@ bool clt__push_heirs(struct walk *walk, double gain)
     bool sound = clt__choose_heirs(walk->graph, clt__origin(worker), gain, &worker->groups, &worker->error);
     /* Which of them come up together is chance, so they share no kernel. */
     for (size_t i = worker->groups.count; sound && i--;)
-        sound = clt__push_group(walk, 1, &worker->groups.at[i]);
+        sound = !is_within_reach(&worker->context->target, worker->groups.at[i]) ||
+                clt__push_group(walk, 1, &worker->groups.at[i]);
     return sound;
 }
 

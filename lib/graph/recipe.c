@@ -61,6 +61,8 @@ void clt__value_estimate(struct value *value)
 {
     const struct recipe *recipe = value->recipe;
     int64_t depth = 0, links = FAR, size = 0, bytes = 0;
+    value->needed_bytes = value_is(value, TRAIT_OWN_KERNEL) ? value_bytes(value) : 0;
+    value->largest_size = value->size;
     for (int i = 0; i < recipe->input_count; i++) {
         const struct value *input = recipe->inputs[i].value;
         if (!input)
@@ -71,6 +73,10 @@ void clt__value_estimate(struct value *value)
         reached = smaller(reached, input->size);
         int64_t reached_bytes = reached * clt__dtypes[input->dtype].size;
         if (!input->buffer) {
+            bool is_loaded = recipe->op == OP_ROUTINE || (value_is(value, TRAIT_GATHERS) && i == 0);
+            int64_t needed = larger(input->needed_bytes, is_loaded ? value_bytes(input) : 0);
+            value->needed_bytes = larger(value->needed_bytes, needed);
+            value->largest_size = larger(value->largest_size, input->largest_size);
             depth = larger(depth, input->depth);
             links = smaller(links, input->links + 1);
             reached = smaller(reached, input->source_size);

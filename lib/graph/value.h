@@ -84,6 +84,8 @@ struct value {
     int depth;
     int links;                         /* elementwise operations back to a reduction or routine, or FAR */
     int64_t source_size, source_bytes; /* of its largest operand before any broadcast or widening */
+    int64_t needed_bytes;              /* of the largest array that must be stored on the way to it */
+    int64_t largest_size;              /* of the pending values behind it, and its own */
 
     /* What the planner has done with it. */
     int computed;             /* how many kernels have computed it without storing it */

@@ -101,4 +101,11 @@ static inline bool is_read_in_order(const struct input *input)
     return clt__covers_in_order(recipe->rank, recipe->shape, input->strides, input->value);
 }
 
+/* Whether a value that no one has asked for may be computed, without failing the call that does so. */
+static inline bool is_within_reach(const struct target *target, const struct value *value)
+{
+    return value->needed_bytes <= target->device.largest_buffer &&
+           (uint64_t)value->needed_bytes <= target->memory_limit / 2;
+}
+
 #endif

@@ -45,7 +45,7 @@ static bool has_memory(const struct draft *draft, struct value *value)
         more += input && input->visit != draft->visit ? clt__footprint(input) : 0;
     }
     if (more <= 0 || (is_expanded(value) && more <= (double)value_bytes(value)) ||
-        is_within_limit(draft, more))
+        is_within_limit(draft, more) || value_bytes(value) > draft->target->device.largest_buffer)
         return true;
     if (!value_is(value, TRAIT_ELEMENTWISE | TRAIT_REDUCES | TRAIT_GUARDS))
         return false;

@@ -110,13 +110,20 @@ static struct value *absorbable_piece(const struct draft *draft)
     return absorbs ? piece : NULL;
 }
 
+/* Work on more elements than memory has bytes could hold a write up for minutes, where a copy would not. */
+static bool may_store_unasked(const struct target *target, const struct value *value, struct origin origin)
+{
+    return comes_from(value, origin) && clt__may_store(target, value) && is_within_reach(target, value) &&
+           (uint64_t)value->largest_size <= target->memory_limit;
+}
+
 /* The smallest among the reader and the values that it ends with; the latest of those, as it spares a kernel.
  */
 static struct value *best_to_store(const struct draft *draft, struct value *value, struct origin origin)
 {
     struct value *best = NULL;
     for (int links = 0; links < LONGEST_LOOK_AHEAD && !value_is(value, TRAIT_PATCHES); links++) {
-        if (comes_from(value, origin) && clt__may_store(draft->target, value) &&
+        if (may_store_unasked(draft->target, value, origin) &&
             (!best || value_bytes(value) <= value_bytes(best)))
             best = value;
         if (value->references != 1 || value->readers != 1 || value_is(value->uses->reader, TRAIT_OWN_KERNEL))

@@ -78,6 +78,17 @@ static struct value *finish(const struct builder *builder, const struct operand 
     return copy;
 }
 
+/* A leaf's view goes on beyond its piece. With the piece's own strides that could overflow, but not with a
+ * copy's. */
+static clt_tensor *extensible(clt_scope *s, clt_tensor *x, const struct view *whole)
+{
+    for (int axis = 0; axis < x->rank; axis++)
+        if (magnitude(x->axes[axis].stride) >
+            larger(whole->axes[axis].stride, INT64_MAX / 256 / whole->axes[axis].size))
+            return clt_copy(s, x);
+    return x;
+}
+
 /* ---- Rearranging one tensor */
 
 struct rearrangement {
@@ -135,6 +146,9 @@ clt_tensor *clt__rearrange(clt_scope *s, clt_tensor *x, const struct stretches *
         return NULL;
     if (result.size == 0)
         return clt__result_on_host(s, &result, NULL);
+    x = extensible(s, x, &result.view);
+    if (!x)
+        return NULL;
     struct rearrangement r = {
         {&context_of(s)->graph, &worker_of(s)->error, x->dtype, result.view}, x, fill, stretches};
     struct view view = result.view;
@@ -241,14 +255,16 @@ static struct value *join(clt_scope *s, const struct result *result, int axis, i
     return operands[0].value;
 }
 
-clt_tensor *clt__join(clt_scope *s, clt_dtype dtype, clt_dims shape, int axis, int count,
-                      clt_tensor *const *pieces)
+clt_tensor *clt__join(clt_scope *s, clt_dtype dtype, clt_dims shape, int axis, int count, clt_tensor **pieces)
 {
     struct result result;
     if (has_failed(s) || !clt__begin_result(s, &result, dtype, &shape))
         return NULL;
     if (result.size == 0)
         return clt__result_on_host(s, &result, NULL);
+    for (int i = 0; i < count; i++)
+        if (!(pieces[i] = extensible(s, pieces[i], &result.view)))
+            return NULL;
     lock_context(context_of(s));
     return clt__tensor_of(s, join(s, &result, axis, count, pieces), &result.view);
 }

@@ -78,9 +78,9 @@ bool clt__scatter(clt_scope *s, clt_tensor *x, const struct view *view, clt_tens
                   clt_tensor *value);
 
 /* A new tensor of `count` pieces side by side along an axis. They have its type and rank, and its sizes on
- * the other axes; none is empty unless all are. */
+ * the other axes; none is empty unless all are. May overwrite the list. */
 clt_tensor *clt__join(clt_scope *s, clt_dtype dtype, clt_dims shape, int axis, int count,
-                      clt_tensor *const *pieces);
+                      clt_tensor **pieces);
 
 /* `length` indices of an axis of a result: those of the source from `first` on, `step` apart; or a fill. */
 struct stretch {
