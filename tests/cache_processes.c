@@ -178,7 +178,7 @@ static bool warm_up(void)
 {
     ck_assert_int_eq(run("first"), COMPILED);
     if (count_files(CACHE) == 0)
-        puts("# skipped: the driver gives no binaries");
+        skip("the driver gives no binaries");
     return count_files(CACHE) > 0;
 }
 
@@ -280,7 +280,7 @@ TEST(a_full_disk_keeps_no_part_of_an_entry)
     ck_assert_int_eq(mkdir(CACHE, 0700), 0);
     int outcome = run("full");
     if (outcome == NOT_POSSIBLE)
-        puts("# skipped: this user may not mount a file system");
+        skip("this user may not mount a file system");
     else
         ck_assert_int_eq(outcome, COMPILED);
 }
@@ -303,7 +303,7 @@ TEST(what_another_user_owns_or_may_write_is_not_loaded)
     ck_assert(chmod(CACHE, 0755) == 0 && chmod(entry.text, 0666) == 0);
     ck_assert_int_eq(run("first"), COMPILED);
     if (chmod(entry.text, 0644) != 0 || chown(CACHE, NOBODY, NOBODY) != 0) {
-        puts("# skipped: this user may not give files away");
+        skip("this user may not give files away");
         return;
     }
     ck_assert_int_eq(run("first"), COMPILED);

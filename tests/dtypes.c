@@ -44,7 +44,7 @@ TEST_SCOPE(weak_scalars_give_way_within_their_kind)
     ck_assert_int_eq(RESULT_TYPE(s, clt_uint(s, 1)), CLT_U64);
     ASSERT_TENSOR(s, clt_multiply(s, byte, clt_float(s, 0.5)), CLT_F32, CLT_DIMS(1), 1.5);
     ASSERT_TENSOR(s, clt_divide(s, byte, clt_int(s, 256)), CLT_F32, CLT_DIMS(1), 3 / 256.0);
-    if (clt_device_supports(clt_device_of(s), CLT_F64)) {
+    if (has_dtype(s, CLT_F64)) {
         clt_tensor *one = VECTOR(s, CLT_F64, 1);
         ck_assert_int_eq(RESULT_TYPE(s, one, clt_complex(s, 0, 1)), CLT_C128);
         ASSERT_VALUES(s, clt_multiply(s, one, clt_float(s, 0.1)), 0.1);
@@ -192,7 +192,7 @@ enum {
 static int convert_to_all(clt_scope *s, clt_dtype from, struct scalar *inputs, clt_tensor **results)
 {
     static unsigned char bytes[COUNT * 16];
-    if (!clt_device_supports(clt_device_of(s), from))
+    if (from == DTYPE_COUNT || !has_dtype(s, from))
         return 0;
     uint64_t state = 6;
     for (int i = 0; i < COUNT; i++) {
@@ -202,7 +202,7 @@ static int convert_to_all(clt_scope *s, clt_dtype from, struct scalar *inputs, c
     clt_tensor *x = clt_from_host(s, from, CLT_DIMS(COUNT), bytes);
     int count = 0;
     for (clt_dtype to = 0; to < DTYPE_COUNT; to++)
-        if (clt_device_supports(clt_device_of(s), to))
+        if (has_dtype(s, to))
             results[count++] = clt_astype(s, x, to);
     return count;
 }

@@ -84,7 +84,7 @@ TEST_SCHEDULES(nan_is_unordered_and_zeros_are_equal)
 TEST_SCHEDULES(nextafter_steps_by_one_value_of_its_type)
 {
     clt_tensor *results[4];
-    int count = clt_device_supports(clt_device_of(s), CLT_F64) ? 4 : 3;
+    int count = has_dtype(s, CLT_F64) ? 4 : 3;
     for (int k = 0; k < count; k++) {
         clt_tensor *from = VECTOR(s, CLT_F16 + k, 1, 1, -1, 0, INFINITY, 2, NAN, 1);
         results[k] = clt_nextafter(s, from, VECTOR(s, CLT_F16 + k, 2, 0, -2, -1, 0, 2, 1, NAN));
@@ -128,7 +128,7 @@ TEST_SCOPE(activations_have_their_known_values)
     ASSERT_VALUES(s, results[2], -2, -1, 0, 1.5, 3);
     ASSERT_CLOSE(s, results[3], 1e-6, -1.7293294, -0.7869387, 0, 1.5, 3);
     ASSERT_CLOSE(s, results[4], 1e-6, 0.1192029, 0.3775407, 0.5, 0.8175745, 0.9525741);
-    ASSERT_CLOSE(s, results[5], 1e-6, -0.0455003, -0.1542688, 0, 1.3997892, 2.9959503);
+    ASSERT_CLOSE(s, results[5], 1e-6, -0.045500264, -0.15426877, 0, 1.3997892, 2.9959503);
 }
 
 TEST_SCOPE(activations_do_not_overflow)

@@ -326,7 +326,7 @@ static const struct sample {
 TEST_SCOPE(samples_have_the_reference_values)
 {
     struct path path;
-    if (!clt_device_supports(clt_device_of(s), CLT_F64))
+    if (!has_dtype(s, CLT_F64))
         return;
     for (int i = 0; i < COUNT_OF(samples) && shared_path(&path, samples[i].file); i++) {
         clt_file *file = clt_file_open(s, path.text);

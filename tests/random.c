@@ -65,7 +65,7 @@ static double normal(uint64_t index, bool wide)
 
 static void check_streams(clt_scope *s, bool transposed)
 {
-    bool wide = clt_device_supports(clt_device_of(s), CLT_F64);
+    bool wide = has_dtype(s, CLT_F64);
     clt_dtype widest = wide ? CLT_F64 : CLT_F32;
     clt_dims shape = CLT_DIMS(ROWS, COLUMNS);
     clt_tensor *x[] = {clt_random_bits(s, SEED, DRAW, CLT_U32, shape),

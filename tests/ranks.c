@@ -24,10 +24,7 @@ TEST(collectives_take_every_type_and_an_error_on_one_rank_fails_all)
 /* It takes 13 GB of memory. */
 TEST(collectives_take_more_than_2_to_the_31_elements)
 {
-    if (test_scale() == 1) {
-        printf("# skipped: it needs a TEST_SCALE of 2 or more\n");
-        return;
-    }
+    SKIP_UNLESS(test_scale() > 1, "it needs a TEST_SCALE of 2 or more");
     ASSERT_EXITS(RUN(LAUNCH, RANK, "huge"), 0);
     ASSERT_SAYS("huge passed");
 }
@@ -35,10 +32,7 @@ TEST(collectives_take_more_than_2_to_the_31_elements)
 TEST(the_ranks_of_a_machine_take_its_devices_in_turn)
 {
     const clt_device *pocl = clt_find_device((const char *[]){"device=Portable Computing Language", NULL});
-    if (!pocl) {
-        printf("# skipped: only PoCL makes as many devices as a test asks for\n");
-        return;
-    }
+    SKIP_UNLESS(pocl, "only PoCL makes as many devices as a test asks for");
     int first = (int)clt_device_number(pocl, CLT_DEVICE_INDEX);
     char expected[64];
     snprintf(expected, sizeof expected, "devices [%d %d %d %d]", first, first + 1, first + 2, first);

@@ -69,8 +69,7 @@ TEST_SCOPE(every_type_and_odd_shape_comes_back_from_every_format)
         clt_tensor *tensors[CLT_C128 + 1];
         int count = 0;
         for (clt_dtype dtype = CLT_BOOL; dtype <= CLT_C128; dtype++) {
-            if (dtype == (format == CLT_FILE_SAFETENSORS ? CLT_C128 : CLT_BF16) ||
-                !clt_device_supports(clt_device_of(s), dtype))
+            if (dtype == (format == CLT_FILE_SAFETENSORS ? CLT_C128 : CLT_BF16) || !has_dtype(s, dtype))
                 continue;
             names[count] = clt_dtype_name(dtype);
             tensors[count++] =

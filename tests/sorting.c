@@ -135,7 +135,7 @@ TEST_SCOPE(every_real_type_has_its_order)
 {
     for (clt_dtype dtype = CLT_BOOL; dtype <= CLT_F64; dtype++)
         for (int descending = 0; descending < 2; descending++)
-            if (clt_device_supports(clt_device_of(s), dtype))
+            if (has_dtype(s, dtype))
                 check_sort(s, dtype, 20, 30, descending, ELEMENTS);
 }
 
