@@ -1,4 +1,4 @@
-/* Every failure in turn, while computing: generated kernels, writes, indices, routines and loops. */
+/* Every failure in turn, while computing: generated kernels, indices, routines and loops. */
 #include "trial.h"
 
 #include <dlfcn.h>
@@ -31,7 +31,7 @@ TEST(a_search_for_devices_that_fails_is_made_again)
     if (shim_victim() && strcmp(shim_victim(), "clGetPlatformIDs") == 0)
         ASSERT_ERROR(s, CLT_MEMORY_ERROR, "failed to list its devices: CL_OUT_OF_HOST_MEMORY");
     else
-        puts("# skipped: the devices are listed already");
+        skip("the devices are listed already");
     clt_close(s);
     close_scope(clt_open(NULL));
 }
@@ -59,31 +59,6 @@ WORKLOAD(large_tensors_and_a_split_reduction, NO_CACHE)
     EXPECT(s, clt_slice(s, y, 0, 100, 200, 1), -ramp(100 + i));
     STEP(s, clt_to_host(s, y));
     EXPECT(s, clt_slice(s, y, 0, 0, CLT_NONE, 100), -ramp(100 * i));
-}
-
-static void negate_in_place(clt_scope *s, clt_tensor *x)
-{
-    clt_assign(s, x, clt_negative(s, x));
-}
-
-WORKLOAD(a_write_that_fails_has_not_happened, NO_CACHE)
-{
-    clt_tensor *x = RAMP(s, CLT_DIMS(8, 8)), *before;
-    STEP(s, negate_in_place(s, clt_select(s, x, 0, 1)));
-    STEP(s, before = clt_negative(s, x));
-    STEP(s, negate_in_place(s, x));
-    STEP(s, clt_fill(s, clt_select(s, x, 0, 2), 7));
-    EXPECT(s, x, i / 8 == 2 ? 7 : i / 8 == 1 ? ramp(i) : -ramp(i));
-    EXPECT(s, before, i / 8 == 1 ? ramp(i) : -ramp(i));
-}
-
-WORKLOAD(writes_that_save_a_region_for_earlier_readers, NO_CACHE)
-{
-    clt_tensor *x = RAMP(s, CLT_DIMS(16, 512)), *before;
-    STEP(s, before = clt_copy(s, clt_slice(s, x, 0, 0, 4, 1)));
-    STEP(s, negate_in_place(s, clt_select(s, x, 0, 1)));
-    EXPECT(s, before, ramp(i));
-    EXPECT(s, x, i / 512 == 1 ? -ramp(i) : ramp(i));
 }
 
 WORKLOAD(a_bad_index_stays_reported_and_a_good_one_does_not_become_bad, NO_CACHE)
@@ -219,7 +194,7 @@ TEST_LOOP(a_product_by_clblast, 2)
         try_failures(a_matrix_product_with_an_epilogue_workload,
                      (const char *[]){NO_CACHE, "matmul=clblast", NULL}, _i);
     else
-        puts("# skipped: it needs TEST_SCALE");
+        skip("it needs TEST_SCALE");
 }
 
 /* The scope's list has to grow twice while it takes them. */

@@ -119,6 +119,25 @@ POOR_TEST(reductions_fit_small_groups, "inner reduce;split outer reduce;launch r
                 ramp(i) - sum_of_ramp(i / 3003 * 3003, 3003, 1));
 }
 
+POOR_TEST(joins_and_pads_fit_the_arguments, "guard", "guard")
+{
+    clt_tensor *pieces[40];
+    for (int i = 0; i < COUNT_OF(pieces); i++)
+        pieces[i] = counting(s, CLT_I64, CLT_DIMS(70), 70 * i);
+    clt_tensor *joined = clt_concat(s, COUNT_OF(pieces), pieces, 0);
+    ASSERT_EACH(s, clt_pad(s, joined, CLT_DIMS(2), CLT_DIMS(3), CLT_PAD_WRAP, NULL), 0, (i + 2798) % 2800);
+}
+
+POOR_TEST(writes_in_place_and_restores_fit_small_groups, "launch row;cut at restore",
+          "launch row;cut at restore")
+{
+    clt_tensor *x = ramp_of(s, CLT_I64, CLT_DIMS(40, 1003)), *before = clt_negative(s, x);
+    clt_tensor *top = clt_slice(s, x, 0, 0, 3, 1), *other = ramp_of(s, CLT_I64, CLT_DIMS(3, 1003));
+    clt_assign(s, top, clt_add(s, top, clt_max(s, other, CLT_DIMS(1), true)));
+    ASSERT_EACH(s, before, 0, -ramp(i));
+    ASSERT_EACH(s, x, 0, ramp(i) + (i < 3009 ? 16 : 0));
+}
+
 POOR_ROUTINE_TEST(scans_fit_local_memory, "total_lines;scan_lines",
                   "scan_short_rows;total_tiles;scan_tiles;scan_short_lines;total_lines;scan_lines")
 {
@@ -241,6 +260,20 @@ TEST(more_operands_than_the_arguments_hold_take_a_buffer_and_further_kernels)
     ASSERT_EACH(s, sum, 0, 119 * 60 + 120 * i);
     ck_assert_uint_gt(clt_counter(s, CLT_UPLOADS), 120);
     close_poor(s, "general layout");
+}
+
+TEST(eight_results_of_one_size_are_evaluated_with_256_bytes_of_arguments)
+{
+    take_pose((struct pose){.argument_bytes = 256});
+    clt_scope *s = open_scope(MODE_DEFAULT, NULL);
+    clt_tensor *results[8];
+    for (int k = 0; k < COUNT_OF(results); k++)
+        results[k] = clt_add(s, counting(s, CLT_I32, CLT_DIMS(5), k), counting(s, CLT_I32, CLT_DIMS(5), 0));
+    clt_eval_many(s, COUNT_OF(results), results);
+    for (int k = 0; k < COUNT_OF(results); k++)
+        ASSERT_EACH(s, results[k], 0, 2 * i + k);
+    ASSERT_EACH(s, clt_stack(s, COUNT_OF(results), results, 1), 0, 2 * (i >> 3) + i % 8);
+    close_poor(s, "");
 }
 
 TEST(a_kernel_that_cannot_run_the_devices_largest_group_gets_smaller_ones)

@@ -191,6 +191,37 @@ TEST_FUSED(threads_that_write_their_own_rows_of_one_tensor_lose_no_write)
         assert_scaled_ramp(s, clt_select(s, matrix, 0, i), 1, i * SIZE + 100);
 }
 
+#define MOMENTS 12
+
+/* Each row is written by one thread, and all of them are read by every thread's pending sums. */
+static void write_beside_readers(clt_scope *s, struct task *task)
+{
+    clt_tensor *row = clt_select(s, task->shared, 0, task->number), *moments[MOMENTS];
+    for (int step = 0; step < MOMENTS; step++) {
+        moments[step] = clt_select(s, clt_add(s, task->shared, task->shared), 0, task->number);
+        clt_assign(s, row, clt_roll(s, row, CLT_DIMS(-1), CLT_DIMS(0)));
+        if (step % 4 == task->number % 4)
+            clt_explain(s, moments[step], (char[64]){0}, 64);
+        if (step % 3 == 2)
+            clt_eval(s, moments[step - 1]);
+    }
+    for (int step = 0; step < MOMENTS; step++)
+        moments[step] = clt_select(s, moments[step], 0, 0);
+    task->result = clt_stack(s, MOMENTS, moments, 0);
+}
+
+TEST_SCOPE(readers_on_all_threads_keep_their_moments_while_each_thread_writes)
+{
+    clt_tensor *matrix = counting(s, CLT_I32, CLT_DIMS(8 * (int64_t)THREADS, SIZE), 0), *results[THREADS];
+    run_workers(s, matrix, write_beside_readers, results);
+    for (int i = 0; i < THREADS; i++) {
+        double expected[MOMENTS];
+        for (int step = 0; step < MOMENTS; step++)
+            expected[step] = 2 * (i * SIZE + step);
+        ASSERT_ARRAY(s, results[i], 0, MOMENTS, expected);
+    }
+}
+
 static clt_kernel *increment;
 
 /* Every other step leaves a reader of the whole tensor pending. */

@@ -40,6 +40,8 @@ tests_failures_memory_LDADD = $(with_shim)
 tests_failures_memory_LDFLAGS = $(shim_flags)
 tests_failures_runtime_LDADD = $(with_shim)
 tests_failures_runtime_LDFLAGS = $(shim_flags)
+tests_failures_writes_LDADD = $(with_shim)
+tests_failures_writes_LDFLAGS = $(shim_flags)
 tests_host_program_LDADD = $(with_shim)
 tests_host_program_LDFLAGS = $(shim_flags)
 tests_poor_device_LDADD = $(with_shim)
@@ -68,6 +70,10 @@ suites += \
 	tests/failures_files \
 	tests/failures_memory \
 	tests/failures_runtime \
+	tests/failures_writes \
+	tests/guards \
 	tests/host_program \
+	tests/overwrites \
 	tests/poor_device \
 	$(END)
+tests_libharness_a_SOURCES += tests/harness/mirror.c tests/mirror.h

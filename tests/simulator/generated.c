@@ -1,6 +1,10 @@
 /* Each form of generated kernel, at the edges of its vectors, groups, tiles and parts. */
 #include "watch.h"
 
+#include <string.h>
+
+#include "../mirror.h"
+
 static void check_map(clt_scope *s, clt_dtype dtype, struct matrix a, struct matrix b)
 {
     double *expected = room_for(a.rows * a.columns);
@@ -94,8 +98,8 @@ TEST_TUNED(outer_reductions)
 
 TEST_TUNED(split_reductions)
 {
-    if (!pose.gpu && test_scale() == 1) /* a CPU splits only what takes the simulator long */
-        return;
+    SKIP_UNLESS(pose.gpu || test_scale() > 1,
+                "a CPU splits only what takes the simulator long: it needs TEST_SCALE");
     FOR_SIZES_AROUND(length, pose.gpu ? 64 * pose.group : 1 << 17)
     {
         double *sum = room_for(1);
@@ -190,6 +194,62 @@ TEST_TUNED(gathers_with_good_and_bad_indices_and_writes_in_place)
         check_gather(s, count);
         check_write(s, count);
     }
+}
+
+/* The pieces are whole storages, so a load beyond one is beyond its buffer. */
+static void check_guards(clt_scope *s, int64_t length)
+{
+    struct mirror *x = mirror_data(s, CLT_F32, CLT_DIMS(3, length)),
+                  *row = mirror_data(s, CLT_F32, CLT_DIMS(1, length));
+    ASSERT_MIRRORED(s, mirror_roll(s, x, CLT_DIMS(1, -3)));
+    ASSERT_MIRRORED(s, mirror_pad(s, x, CLT_DIMS(1, 2), CLT_DIMS(1, 5), CLT_PAD_CONSTANT));
+    ASSERT_MIRRORED(s, mirror_pad(s, x, CLT_DIMS(1, 2), CLT_DIMS(0, 5), CLT_PAD_REFLECT));
+    ASSERT_MIRRORED(s, mirror_concat(s, PIECES(row, mirror_flip(s, x, 1), row), 0));
+    ASSERT_MIRRORED(s, mirror_stack(s, PIECES(row, row, row), 2));
+    ASSERT_LAUNCHED("guard");
+    struct mirror *rolled = mirror_roll(s, x, CLT_DIMS(0, 1));
+    ASSERT_MIRRORED(s, mirror_subtract(s, x, mirror_reduce(s, MODEL_MAX, rolled, 1)));
+    ASSERT_LAUNCHED("launch row [guard");
+}
+
+static void check_overwrites(clt_scope *s, int64_t side)
+{
+    struct mirror *x = mirror_data(s, CLT_F32, CLT_DIMS(side + 1, side)),
+                  *region = mirror_slice(s, x, 0, 1, side, 1);
+    struct mirror *other = mirror_data(s, CLT_F32, CLT_DIMS(side, side)),
+                  *column = mirror_slice(s, region, 1, 2, 1, 1);
+    mirror_assign(s, region, mirror_add(s, region, mirror_permute(s, other, CLT_DIMS(1, 0))));
+    mirror_assign(s, region, mirror_add(s, region, mirror_reduce(s, MODEL_MAX, other, 1)));
+    ASSERT_LAUNCHED("launch row");
+    mirror_assign(s, column, mirror_add(s, column, mirror_reduce(s, MODEL_SUM, other, 1)));
+    mirror_assign(s, region, mirror_add(s, region, mirror_reduce(s, MODEL_MAX, region, 1)));
+    mirror_assign(s, region, mirror_add(s, region, mirror_roll(s, region, CLT_DIMS(0, 1))));
+    ASSERT_MIRRORED(s, x);
+}
+
+TEST_TUNED(writes_in_place_load_only_what_the_same_work_item_stores)
+{
+    FOR_SIZES_AROUND(side, 64)
+    check_overwrites(s, side);
+    ASSERT_LAUNCHED("guard");
+}
+
+TEST_TUNED(a_saved_region_is_restored_for_an_earlier_reader)
+{
+    struct mirror *x = mirror_data(s, CLT_I64, CLT_DIMS(65, 65)), *reader = mirror_add(s, x, x);
+    mirror_assign(s, mirror_slice(s, x, 1, 64, 1, 1), mirror_data(s, CLT_I64, CLT_DIMS(65, 1)));
+    char plan[1024];
+    clt_explain(s, reader->tensor, plan, sizeof plan);
+    ck_assert_ptr_nonnull(strstr(plan, "restore"));
+    ASSERT_MIRRORED(s, reader);
+    ASSERT_MIRRORED(s, x);
+}
+
+TEST_GENERAL(the_guards_and_writes_of_small_tensors)
+{
+    check_guards(s, 17);
+    check_overwrites(s, 17);
+    ASSERT_LAUNCHED("general layout");
 }
 
 TEST_GENERAL(the_kernels_of_small_tensors)
