@@ -4,8 +4,10 @@
 suites = \
 	tests/random_programs \
 	tests/random_loops \
+	tests/guards \
 	tests/float_functions \
 	tests/matmul \
+	tests/overwrites \
 	tests/forms \
 	tests/loops \
 	tests/complex_functions \
@@ -71,11 +73,13 @@ tests_libharness_a_SOURCES = \
 	tests/harness/crafted.c \
 	tests/harness/files.c \
 	tests/harness/main.c \
+	tests/harness/mirror.c \
 	tests/harness/model.c \
 	tests/harness/numbers.c \
 	tests/harness/numbers.h \
 	tests/harness/scopes.c \
 	tests/harness/tally.c \
+	tests/mirror.h \
 	tests/model.h \
 	tests/programs.h \
 	tests/queues.h \

@@ -205,6 +205,34 @@ TEST_SCOPE(a_restore_leaves_wrapped_memory_as_the_last_write_did)
     ck_assert_int_eq(memory[1][199], 7);
 }
 
+/* No device has a buffer for the sums that lead up to it. */
+static clt_tensor *out_of_reach(clt_scope *s)
+{
+    clt_tensor *ones = clt_ones(s, CLT_F32, CLT_DIMS(INT64_C(1) << 44));
+    return clt_select(s, clt_cumulative_sum(s, ones, 0, false), 0, -1);
+}
+
+TEST_SCOPE(a_reader_that_cannot_be_computed_does_not_fail_a_write)
+{
+    clt_tensor *x = VECTOR(s, CLT_F32, 1, 2, 3), *reader = clt_add(s, x, out_of_reach(s));
+    clt_fill(s, clt_select(s, x, 0, 0), 5);
+    ASSERT_VALUES(s, x, 5, 2, 3);
+    clt_eval(s, reader);
+    ASSERT_ERROR(s, CLT_MEMORY_ERROR, "largest buffer");
+}
+
+TEST(a_sum_that_cannot_be_computed_fails_no_other_call_by_the_memory_that_it_keeps)
+{
+    clt_scope *s = OPEN_SCOPE(MODE_DEFAULT, "memory_limit=16K");
+    clt_tensor *total = out_of_reach(s);
+    for (int step = 0; step < 8; step++) {
+        total = clt_add(s, total, clt_sum(s, counting(s, CLT_F32, CLT_DIMS(512), 0), CLT_ALL_AXES, false));
+        clt_clear_except(s, 1, &total);
+    }
+    ASSERT_VALUES(s, clt_negative(s, VECTOR(s, CLT_F32, 1, 2)), -1, -2);
+    close_scope(s);
+}
+
 /* ---- Bad indices */
 
 static clt_tensor *bad_row(clt_scope *s, int64_t length)

@@ -71,9 +71,6 @@ suites += \
 	tests/failures_memory \
 	tests/failures_runtime \
 	tests/failures_writes \
-	tests/guards \
 	tests/host_program \
-	tests/overwrites \
 	tests/poor_device \
 	$(END)
-tests_libharness_a_SOURCES += tests/harness/mirror.c tests/mirror.h
