@@ -38,7 +38,9 @@ kernels = \
 	kernels/scan/nvidia.cl \
 	kernels/scan/tile.cl \
 	kernels/scan/tiles.cl \
+	kernels/scatter/apart.cl \
 	kernels/scatter/batch.cl \
+	kernels/scatter/deliver.cl \
 	kernels/scatter/fixed_point.cl \
 	kernels/scatter/in_order.cl \
 	kernels/scatter/last.cl \

@@ -67,6 +67,8 @@ kernel void last_in_order(global int *restrict result, int size, global const in
 
 #else
 
+#include "scatter/deliver.cl"
+
 /* A float sum has twice the bytes of its terms, so that its error does not grow with their number. */
 #if !FLOATING
 typedef T Sum;
@@ -94,7 +96,7 @@ INLINE Sum with_term(Sum sum, T term)
 /* Each part of the keys has `size` sums of its own, which `ranges` work-items share. */
 kernel void add_in_order(global T *restrict result, int size, global const int *restrict keys, long key_offset,
                          long count, global const T *restrict values, long value_offset, long value_stride,
-                         global Sum *restrict sums, long part_length, int ranges)
+                         global Sum *restrict sums, long part_length, int ranges, DELIVERY_PARAMETERS)
 {
     long part = get_global_id(0) / ranges, end = min((part + 1) * part_length, count);
     struct range range = range_of(get_global_id(0) % ranges, ranges, size);
@@ -104,7 +106,7 @@ kernel void add_in_order(global T *restrict result, int size, global const int *
         sums[place] = (Sum){0};
     FOR_KEYS(part * part_length, end, ADD_TO(sums[keys[i]], values[value_offset + i * value_stride]))
     for (long place = range.low; place < range.low + range.length; place++)
-        result[part * size + place] = TOTAL(sums[place]);
+        DELIVER(part * size + place, TOTAL(sums[place]));
 }
 
 #endif

@@ -5,7 +5,8 @@
 #define SPACE local
 #include "scatter/table.cl"
 
-KERNEL add_in_group(global T *result, int size, TERM_PARAMETERS, local Word *words, long part_length, int headroom)
+KERNEL add_in_group(global T *result, int size, TERM_PARAMETERS, local Word *words, long part_length, int headroom,
+                    DELIVERY_PARAMETERS)
 {
     long part = get_group_id(0), begin = part * part_length + get_local_id(0);
     struct table table = {words, size, headroom};
@@ -22,5 +23,5 @@ KERNEL add_in_group(global T *result, int size, TERM_PARAMETERS, local Word *wor
         add_batch(table, BATCH_OF(task));
     sync_group();
     for (int place = get_local_id(0); place < size; place += GROUP)
-        result[part * size + place] = total(table, place);
+        DELIVER(part * size + place, total(table, place));
 }

@@ -1,8 +1,8 @@
 /* Sums of the rows of a (length, width) matrix whose places are equal, and lie side by side in a list.
  *
- * A work-item adds up the runs of equal places among CHUNK rows, in WIDTH columns. The run that goes on into
- * the next chunk is carried to a smaller problem of the same kind, so one long run is summed as a tree. At
- * each level a run ends in just one chunk, which is therefore alone in writing its place. */
+ * A work-item takes CHUNK rows, in WIDTH columns. A run that goes on into the next chunk is *open*. The open
+ * runs are summed first, and carried to a smaller problem of the same kind, so one long run is summed as a tree.
+ * Its total *arrives* at the chunk where it ends. Then one kernel sums the rest, and alone writes the result. */
 
 #include "group/group.cl"
 
@@ -20,88 +20,127 @@
 #define STORE_SUMS FN(store_wherever)
 #endif
 
-#if WIDTH > 1
-#define ZERO 0
+#if WIDENS
+#define RESULT SUM
+#define LOAD_RESULT LOAD_SUMS
+#define STORE_RESULT STORE_SUMS
 #else
-#define ZERO {0} /* which may be a complex number */
+#define RESULT S
+#define LOAD_RESULT FN(load_wherever)
+#define STORE_RESULT FN(store_wherever)
 #endif
 
-struct level {
-    global SUM *sums;
+#if COMPLEX
+#define ZERO {(R)0, (R)0}
+#else
+#define ZERO 0
+#endif
+
+struct list {
     long length, width;
-    global long *carried_places;
-    global SUM *carried_sums;
-};
-
-struct source {
-    global const long *places; /* in `sums`, or negative */
-    global const SUM *base;    /* what the sums are added to, or NULL */
-
-    /* The first level takes the caller's rows in the given order, and their places too if `by_row`. */
-    bool first, by_row;
+    global const long *places; /* negative for a row that is left out */
+    bool by_row;               /* they are listed as the rows are */
     global const long *order;
     global const S *rows;
     long offset;
-    global const SUM *carried;
 };
 
-INLINE long place_of(struct source source, long position)
+#define LIST_PARAMETERS                                                                                         \
+    long length, long width, global const long *places, long place_offset, int by_row, global const long *order, \
+        long order_offset, global const S *rows, long row_offset
+#define LIST ((struct list){length, width, places + place_offset, by_row, order + order_offset, rows, row_offset})
+
+struct seat {
+    long chunk, first, column;
+};
+
+INLINE struct seat seat_of_item(long width)
 {
-    return source.places[source.by_row ? source.order[position] : position];
+    long vectors = width / WIDTH, chunk = get_global_id(0) / vectors;
+    return (struct seat){chunk, chunk * CHUNK, (get_global_id(0) - chunk * vectors) * WIDTH};
 }
 
-INLINE void sum_chunk(struct level level, struct source source)
+/* -1 beyond the end. */
+INLINE long place_of(struct list list, long position)
 {
-    long vectors = level.width / WIDTH, chunk = get_global_id(0) / vectors;
-    long column = (get_global_id(0) - chunk * vectors) * WIDTH, last = level.length - 1;
-    if (chunk * CHUNK > last)
-        return;
+    long within = min(position, list.length - 1), place = list.places[list.by_row ? list.order[within] : within];
+    return position == within ? place : -1;
+}
 
+INLINE T row_at(struct list list, long position, long column)
+{
+    return FN(load_wherever)(list.rows, list.offset + list.order[position] * list.width + column);
+}
+
+/* The place of a run that goes on from the row before `position`, or -1. */
+INLINE long place_across(struct list list, long position)
+{
+    long before = place_of(list, max(position - 1, 0L)), place = place_of(list, position);
+    return position > 0 && place >= 0 && place == before ? place : -1;
+}
+
+/* The last chunk that starts with the place, as `chunk` does. */
+INLINE long last_chunk_of(struct list list, long place, long chunk)
+{
+    long step = 1;
+    for (; place_of(list, (chunk + step) * CHUNK) == place; step *= 2)
+        chunk += step;
+    for (step /= 2; step; step /= 2)
+        chunk += place_of(list, (chunk + step) * CHUNK) == place ? step : 0;
+    return chunk;
+}
+
+/* The place of a carry is where in `arriving` it belongs. */
+KERNEL carry_rows(LIST_PARAMETERS, global SUM *arriving, global long *carried_places, global SUM *carried_sums)
+{
+    struct seat seat = seat_of_item(width);
+    if (seat.first >= length)
+        return;
     const T zero = ZERO;
     T sum = zero;
-    long places[BATCH + 1];
-    places[BATCH] = place_of(source, chunk * CHUNK);
-    bool ended = true;
-    for (long top = chunk * CHUNK; top < (chunk + 1) * CHUNK && top <= last; top += BATCH) {
-        T terms[BATCH], bases[BATCH];
-        places[0] = places[BATCH];
-        UNROLLED for (int i = 0; i < BATCH; i++) {
-            long row = min(top + i, last), next = place_of(source, min(row + 1, last));
-            long at = (source.first ? source.order[row] : row) * level.width + column;
-            terms[i] = source.first ? FN(load_wherever)(source.rows, source.offset + at)
-                                    : LOAD_SUMS(source.carried, at);
-            places[i + 1] = row < last ? next : -1;
+    long end = seat.first + CHUNK, open = place_across(LIST, end), start = seat.first;
+    if (open >= 0) {
+        if (place_of(LIST, start) != open) {
+            for (int step = CHUNK / 2; step; step /= 2)
+                start += place_of(LIST, start + step) != open ? step : 0;
+            start++;
         }
-        UNROLLED for (int i = 0; i < BATCH; i++)
-            bases[i] = source.base && places[i] >= 0 && places[i] != places[i + 1]
-                           ? LOAD_SUMS(source.base, places[i] + column) : zero;
-        UNROLLED for (int i = 0; i < BATCH; i++) {
-            sum = ended ? terms[i] : FN(add)(sum, terms[i]);
-            ended = places[i] != places[i + 1];
-            if (ended && places[i] >= 0)
-                STORE_SUMS(level.sums, places[i] + column, FN(add)(bases[i], sum));
+        for (; start < end; start += BATCH) {
+            T terms[BATCH];
+            UNROLLED for (int i = 0; i < BATCH; i++)
+                terms[i] = start + i < end ? row_at(LIST, start + i, seat.column) : zero;
+            UNROLLED for (int i = 0; i < BATCH; i++)
+                sum = FN(add)(sum, terms[i]);
         }
     }
-    STORE_SUMS(level.carried_sums, chunk * level.width + column, sum);
-    if (column == 0)
-        level.carried_places[chunk] = ended ? -1 : places[BATCH];
+    STORE_SUMS(arriving, seat.chunk * width + seat.column, zero);
+    STORE_SUMS(carried_sums, seat.chunk * width + seat.column, sum);
+    if (seat.column == 0)
+        carried_places[seat.chunk] = open < 0 ? -1 : last_chunk_of(LIST, open, seat.chunk + 1) * width;
 }
 
-/* `base_offset` counts scalars. */
-KERNEL sum_rows(global SUM *sums, long length, long width, global long *carried_places, global SUM *carried_sums,
-                global const long *places, long place_offset, int by_row, global const long *order,
-                long order_offset, global const S *rows, long row_offset, global const SUM *base, long base_offset)
-{
-    sum_chunk((struct level){sums, length, width, carried_places, carried_sums},
-              (struct source){places + place_offset, base ? base + base_offset : 0, true, by_row,
-                              order + order_offset, rows, row_offset, 0});
-}
-
+/* At each level a run ends in just one chunk, which is therefore alone in adding to its place. */
 KERNEL sum_carries(global SUM *sums, long length, long width, global long *carried_places,
                    global SUM *carried_sums, global const long *places, global const SUM *carried)
 {
-    sum_chunk((struct level){sums, length, width, carried_places, carried_sums},
-              (struct source){places, sums, false, false, 0, 0, 0, carried});
+    struct seat seat = seat_of_item(width);
+    if (seat.first >= length)
+        return;
+    const T zero = ZERO;
+    T sum = zero;
+    long next = places[seat.first];
+    bool ended = true;
+    for (long row = seat.first; row < min(seat.first + CHUNK, length); row++) {
+        long place = next;
+        next = row + 1 < length ? places[row + 1] : -1;
+        sum = FN(add)(ended ? zero : sum, LOAD_SUMS(carried, row * width + seat.column));
+        ended = place != next;
+        if (ended && place >= 0)
+            STORE_SUMS(sums, place + seat.column, FN(add)(LOAD_SUMS(sums, place + seat.column), sum));
+    }
+    STORE_SUMS(carried_sums, seat.chunk * width + seat.column, sum);
+    if (seat.column == 0)
+        carried_places[seat.chunk] = ended ? -1 : next;
 }
 
 /* The last level, where the carries are too few to be worth more launches. The first of each run takes all
@@ -134,11 +173,40 @@ KERNEL finish_carries(global SUM *sums, long length, long width, global const lo
     STORE_SUMS(sums, place + column, FN(add)(LOAD_SUMS(sums, place + column), FN(add)(total, block)));
 }
 
-/* The sums start as the base, or as zeros. Each group takes `run` scalars. */
-KERNEL start_sums(global SUM *restrict sums, long count, long run, global const SUM *restrict base,
-                  long base_offset)
+/* Each group takes `run` scalars. */
+KERNEL clear_result(global RESULT *result, long count, long run)
 {
     long end = min((long)(get_group_id(0) + 1) * run, count);
     IN_FOURS for (long at = get_group_id(0) * run + get_local_id(0); at < end; at += GROUP)
-        sums[at] = base ? base[base_offset + at] : 0;
+        result[at] = 0;
+}
+
+KERNEL sum_rows(LIST_PARAMETERS, global const SUM *arriving, global RESULT *result, long result_offset, int updates)
+{
+    struct seat seat = seat_of_item(width);
+    if (seat.first >= length)
+        return;
+    const T zero = ZERO;
+    long open = place_across(LIST, seat.first + CHUNK), column = result_offset + seat.column, at[BATCH + 1];
+    at[BATCH] = place_of(LIST, seat.first);
+    if (open >= 0 && open == at[BATCH])
+        return;
+    bool ended = place_across(LIST, seat.first) < 0;
+    T sum = ended ? zero : LOAD_SUMS(arriving, seat.chunk * width + seat.column);
+    for (long top = seat.first; top < min(seat.first + CHUNK, length); top += BATCH) {
+        T terms[BATCH], bases[BATCH];
+        at[0] = at[BATCH];
+        UNROLLED for (int i = 0; i < BATCH; i++)
+            at[i + 1] = place_of(LIST, top + i + 1);
+        UNROLLED for (int i = 0; i < BATCH; i++) {
+            terms[i] = at[i] >= 0 && at[i] != open ? row_at(LIST, top + i, seat.column) : zero;
+            bases[i] = updates && at[i] >= 0 && at[i] != at[i + 1] ? LOAD_RESULT(result, at[i] + column) : zero;
+        }
+        UNROLLED for (int i = 0; i < BATCH; i++) {
+            sum = ended ? terms[i] : FN(add)(sum, terms[i]);
+            ended = at[i] != at[i + 1];
+            if (ended && at[i] >= 0)
+                STORE_RESULT(result, at[i] + column, FN(add)(bases[i], sum));
+        }
+    }
 }

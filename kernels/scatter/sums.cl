@@ -16,17 +16,32 @@ KERNEL clear_sums(global uint *words, long count)
     clear(words, count);
 }
 
+/* A key that takes much of the traffic is likely to be the first of a group's, and to come again at once. */
+INLINE struct table pooling(struct table table, local Word *shares, global const int *keys, struct task task)
+{
+    long first = task.first - get_local_id(0);
+    int key = keys[first];
+    UNROLLED for (int k = 1; k <= 3; k++)
+        table.pools |= keys[min(first + k, task.end - 1)] == key;
+    table.pools &= (uint)key - task.low < task.length;
+    table.pooled_key = key;
+    table.shares = shares;
+    return table;
+}
+
 #if !FLOATING
 
 KERNEL add_terms(TABLE_PARAMETERS, int window, TERM_PARAMETERS)
 {
-    add_batch(TABLE, BATCH_OF(task_of_item(count, window, false)));
+    local Word shares[GROUP];
+    struct task task = task_of_item(count, window, false);
+    add_batch(pooling(TABLE, shares, keys + key_offset, task), BATCH_OF(task));
 }
 
-KERNEL total_sums(TABLE_PARAMETERS, global T *result)
+KERNEL total_sums(TABLE_PARAMETERS, global T *result, DELIVERY_PARAMETERS)
 {
     if (get_global_id(0) < size)
-        result[get_global_id(0)] = total(TABLE, get_global_id(0));
+        DELIVER(get_global_id(0), total(TABLE, get_global_id(0)));
 }
 
 #else
@@ -55,7 +70,9 @@ INLINE bool is_small(T term, struct format shared)
 /* Also finds the scales for the small ones. */
 KERNEL add_large_terms(TABLE_PARAMETERS, int window, TERM_PARAMETERS)
 {
-    struct batch large = BATCH_OF(task_of_item(count, window, false)), small = large;
+    local Word shares[GROUP];
+    struct task task = task_of_item(count, window, false);
+    struct batch large = BATCH_OF(task), small = large;
     struct format formats[BATCH];
     FOR_BATCH(k) {
         formats[k] = SHARED_FORMAT;
@@ -63,7 +80,7 @@ KERNEL add_large_terms(TABLE_PARAMETERS, int window, TERM_PARAMETERS)
         large.keys[k] = stays ? -1 : large.keys[k];
         small.keys[k] = stays ? small.keys[k] : -1;
     }
-    add_limbs(SHARED_TABLE, large, formats);
+    add_limbs(pooling(SHARED_TABLE, shares, keys + key_offset, task), large, formats);
     raise_scales(TABLE, small);
 }
 
@@ -83,14 +100,14 @@ KERNEL add_small_terms(TABLE_PARAMETERS, int window, TERM_PARAMETERS)
     add_batch(TABLE, small);
 }
 
-KERNEL total_sums(TABLE_PARAMETERS, global T *result)
+KERNEL total_sums(TABLE_PARAMETERS, global T *result, DELIVERY_PARAMETERS)
 {
     long place = get_global_id(0);
     if (place >= size)
         return;
     /* Large terms that overflow must not turn an infinite term into NaN. */
     T small = total(TABLE, place);
-    result[place] = isinf(small) ? small : small + total_of_limbs(SHARED_TABLE, place, SHARED_FORMAT);
+    DELIVER(place, isinf(small) ? small : small + total_of_limbs(SHARED_TABLE, place, SHARED_FORMAT));
 }
 
 #endif

@@ -2,6 +2,7 @@
  * `size` words for each limb. */
 
 #include "scatter/batch.cl"
+#include "scatter/deliver.cl"
 
 #define LOW_HALF(word) ((volatile SPACE uint *)(word))
 
@@ -29,6 +30,11 @@ struct table {
     SPACE Word *words;
     long size;
     int headroom;
+
+    /* If the group `pools` the terms for one key, through a word for each work-item. */
+    bool pools;
+    int pooled_key;
+    local Word *shares;
 };
 
 /* A work-item's terms. Those with negative keys are left out. */
@@ -51,9 +57,32 @@ INLINE struct batch load_batch(TERM_PARAMETERS, struct task task)
 
 #define BATCH_OF(task) load_batch(keys, key_offset, count, values, value_offset, stride, task)
 
-/* Atomics on one word take turns, so neighbours in the batch that have the same key share one. */
-INLINE void add_words(SPACE Word *words, const int *keys, const Word *terms)
+/* Takes the terms for the pooled key away, and adds them with an atomic for each TEAM work-items. */
+INLINE void pool_terms(struct table table, SPACE Word *words, const int *keys, Word *terms)
 {
+    Word share = 0;
+    FOR_BATCH(k) {
+        bool pooled = keys[k] == table.pooled_key;
+        share += pooled ? terms[k] : 0;
+        terms[k] = pooled ? 0 : terms[k];
+    }
+    table.shares[get_local_id(0)] = share;
+    sync_group();
+    if (get_local_id(0) < TEAMS) {
+        UNROLLED for (int other = 1; other < TEAM; other++)
+            share += table.shares[get_local_id(0) + other * TEAMS];
+        if (share)
+            add_word(words + table.pooled_key, share);
+    }
+    sync_group();
+}
+
+/* Atomics on one word take turns, so neighbours in the batch that have the same key share one. */
+INLINE void add_words(struct table table, int limb, const int *keys, Word *terms)
+{
+    SPACE Word *words = table.words + limb * table.size;
+    if (table.pools)
+        pool_terms(table, words, keys, terms);
     Word run = 0;
     FOR_BATCH(k) {
         run += keys[k] >= 0 ? terms[k] : 0;
@@ -71,7 +100,7 @@ INLINE void add_batch(struct table table, struct batch batch)
     Word terms[BATCH];
     FOR_BATCH(k)
         terms[k] = batch.values[k];
-    add_words(table.words, batch.keys, terms);
+    add_words(table, 0, batch.keys, terms);
 }
 
 INLINE T total(struct table table, long place)
@@ -92,7 +121,7 @@ INLINE void add_limbs(struct table table, struct batch batch, const struct forma
         Word terms[BATCH];
         FOR_BATCH(k)
             terms[k] = limbs[k][limb];
-        add_words(table.words + limb * table.size, batch.keys, terms);
+        add_words(table, limb, batch.keys, terms);
     }
 }
 

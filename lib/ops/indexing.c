@@ -185,6 +185,7 @@ static struct axis positions(const clt_tensor *x, const struct tensor_subscript 
 struct key {
     int count;
     const clt_subscript *subscripts;
+    const enum write_mode *mode;         /* NULL for a read */
     clt_tensor *positions[CLT_MAX_RANK]; /* for each of its tensors that is a mask, once found */
 };
 
@@ -198,13 +199,16 @@ static bool find_places(clt_scope *s, const clt_tensor *x, const struct parsed *
     bool never_repeat = true;
     for (int i = 0; i < parsed->count; i++) {
         struct tensor_subscript subscript = parsed->tensors[i];
+        struct intent write = {key->mode ? *key->mode : WRITE_REPLACE,
+                               is_mask(subscript.tensor) || subscript.tensor->rank == 0};
         clt_tensor *offsets = is_mask(subscript.tensor)
                                   ? mask_offsets(s, x, subscript.tensor, subscript.axis, &key->positions[i])
-                                  : clt__checked_offsets(s, subscript.tensor, positions(x, &subscript));
+                                  : clt__checked_offsets(s, subscript.tensor, positions(x, &subscript),
+                                                         key->mode ? &write : NULL);
         if (!offsets || !clt__broadcast_dims(s, &shape, clt_shape_of(offsets), CLT_INDEX_ERROR))
             return false;
         places->offsets = add_offsets(s, places->offsets, offsets);
-        never_repeat &= is_mask(subscript.tensor) || subscript.tensor->rank == 0;
+        never_repeat &= write.distinct;
     }
     if (!clt__check_rank(s, parsed->view.rank + shape.count))
         return false;
@@ -281,11 +285,12 @@ static void write_subscripts(clt_scope *s, clt_tensor *x, int count, const clt_s
 {
     struct parsed parsed;
     struct places places;
+    struct key key = {.count = count, .subscripts = subscripts, .mode = &mode};
     if (!parse(s, x, count, subscripts, &parsed))
         return;
     if (is_masked_fill(&parsed, value))
         masked_fill(s, x, &parsed, value, mode);
-    else if (find_places(s, x, &parsed, &(struct key){.count = count, .subscripts = subscripts}, &places))
+    else if (find_places(s, x, &parsed, &key, &places))
         clt__write_places(s, x, &places, value, mode);
 }
 

@@ -41,6 +41,10 @@ libinternal_la_SOURCES += \
 	lib/ops/roll.c \
 	lib/ops/scatter.c \
 	lib/ops/scatter.h \
+	lib/ops/scatter_keys.h \
+	lib/ops/scatter_on_host.c \
+	lib/ops/scatter_on_host.h \
+	lib/ops/scatter_write.c \
 	lib/ops/searching.c \
 	lib/ops/selection.c \
 	lib/ops/slice.c \

@@ -16,8 +16,15 @@ enum write_mode {
     WRITE_ADD
 };
 
-/* clt__index_offsets for a caller's tensor, whose type this checks. */
-clt_tensor *clt__checked_offsets(clt_scope *s, clt_tensor *indices, struct axis axis);
+/* What a write tells about itself, and learns about one tensor of indices. */
+struct intent {
+    enum write_mode mode;
+    bool distinct; /* is set if they are found to name no place twice */
+};
+
+/* clt__index_offsets for a caller's tensor, whose type this checks. A read has no `write`. A write may get
+ * offsets that the host has checked. */
+clt_tensor *clt__checked_offsets(clt_scope *s, clt_tensor *indices, struct axis axis, struct intent *write);
 
 void clt__write_places(clt_scope *s, clt_tensor *x, const struct places *places, clt_tensor *value,
                        enum write_mode mode);

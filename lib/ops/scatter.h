@@ -19,8 +19,8 @@ enum overlap {
 clt_tensor *clt__scatter_sums(clt_scope *s, int64_t size, const struct view *view, clt_tensor *offsets,
                               clt_tensor *value, enum overlap overlap);
 
-/* The next two write to `x`, to which every element that is named belongs. Their slices are apart. They wait
- * for the check of the indices, and cost at most a fixed multiple of what `view` holds, however large `x` is.
+/* The others write to `x`, to which every element that is named belongs. Their slices are apart. They wait
+ * for any check of the indices, and cost at most a fixed multiple of what `view` holds, however large `x` is.
  */
 
 /* Of the values for one element, the last in the row-major order of `view` wins. */
@@ -30,5 +30,9 @@ bool clt__scatter_last(clt_scope *s, clt_tensor *x, const struct view *view, clt
 /* Adds to each element the sum of its values. */
 bool clt__scatter_add(clt_scope *s, clt_tensor *x, const struct view *view, clt_tensor *offsets,
                       clt_tensor *value);
+
+/* The same where no element is named twice. */
+bool clt__scatter_add_distinct(clt_scope *s, clt_tensor *x, const struct view *view, clt_tensor *offsets,
+                               clt_tensor *value);
 
 #endif

@@ -22,7 +22,7 @@ clt_tensor *clt_take(clt_scope *s, clt_tensor *x, clt_tensor *indices, int64_t a
 }
 
 static bool places_along(clt_scope *s, clt_tensor *x, clt_tensor *indices, int64_t along,
-                         struct places *places)
+                         struct intent *write, struct places *places)
 {
     int axis = clt__checked_axis(s, along, x->rank);
     if (axis < 0)
@@ -42,7 +42,8 @@ static bool places_along(clt_scope *s, clt_tensor *x, clt_tensor *indices, int64
     if (!fits)
         return clt__fail(s, CLT_SHAPE_ERROR, "indices of shape %s do not fit shape %s around axis %d",
                          SHAPE_TEXT(indices), SHAPE_TEXT(x), axis);
-    places->offsets = clt__checked_offsets(s, indices, x->axes[axis]);
+    places->offsets = clt__checked_offsets(s, indices, x->axes[axis], write);
+    places->distinct |= write && write->distinct;
     return places->offsets != NULL;
 }
 
@@ -55,7 +56,7 @@ static clt_tensor *locate_along(clt_scope *s, clt_tensor *x, void *data, struct 
 {
     const struct along *along = data;
     struct places places;
-    if (!places_along(s, x, along->indices, along->axis, &places))
+    if (!places_along(s, x, along->indices, along->axis, NULL, &places))
         return NULL;
     *view = places.view;
     return places.offsets;
@@ -78,7 +79,7 @@ static void write_along(clt_scope *s, clt_tensor *x, clt_tensor *indices, clt_te
                         enum write_mode mode)
 {
     struct places places;
-    if (places_along(s, x, indices, axis, &places))
+    if (places_along(s, x, indices, axis, &(struct intent){.mode = mode}, &places))
         clt__write_places(s, x, &places, value, mode);
 }
 

@@ -18,19 +18,29 @@ extern const struct routine clt__last_key_routine;
  * (parts, places), to be summed over the parts. Their number must be clt__scatter_parts. */
 extern const struct routine clt__keyed_sums_routine;
 
+/* The same as an update (scope/irregular.h) of a vector, for one part. Adds each sum that is not zero. */
+extern const struct routine clt__add_keyed_sums_routine;
+
 int64_t clt__scatter_parts(const struct target *target, clt_dtype dtype, int64_t keys, int64_t places);
 
 /* The most scratch memory that clt__keyed_sums_routine takes for a place. */
 int clt__keyed_sum_bytes(clt_dtype dtype);
 
+/* From this width on, summing slices as rows beats giving each element a key. */
+#define NARROWEST_ROW 8
+
 struct run_sums {
     bool places_by_row; /* the places are listed as the rows are, not in their order */
+    bool updates;       /* the routine is an update (scope/irregular.h), and adds to its output */
 };
 
 /* Takes a vector of i64 places; the i64 numbers of the rows, in an order that makes equal places neighbours;
- * a matrix of the rows; perhaps a base; and a struct run_sums. Gives the base, or else zeros, with the sum of
- * each place's rows added from that place on. Those sums must not overlap. Negative places are left out. For
- * rows of a half type, the base and the result are f32. */
+ * a matrix of the rows; and a struct run_sums. Gives zeros with the sum of each place's rows from that place
+ * on. Those sums must not overlap. Negative places are left out. Rows of a half type are summed in f32, which
+ * the result may have too. */
 extern const struct routine clt__run_sums_routine;
+
+/* An update that takes such places, all different, and the matrix. Adds each row from its place on. */
+extern const struct routine clt__add_rows_routine;
 
 #endif

@@ -1,36 +1,12 @@
 /* Recording gathers, and the checked offsets that they read at. */
-#include "exec/faults.h"
-#include "scope/record.h"
+#include "scope/irregular.h"
 #include "scope/result.h"
-
-/* Indices that are on the host are checked at the call, up to this many. */
-#define MOST_HOST_INDICES 4096
-
-static bool check_host_indices(clt_scope *s, const clt_tensor *indices, int64_t length)
-{
-    bool sound = true;
-    lock_context(context_of(s));
-    const struct buffer *buffer = indices->storage->value->buffer;
-    if (buffer && (buffer->residency & CLT_ON_HOST) && !buffer->doubts && !buffer->fault.found) {
-        for (int64_t i = 0; sound && i < indices->size; i++) {
-            int64_t at = indices->offset, rest = i;
-            for (int axis = indices->rank - 1; axis >= 0; rest /= indices->axes[axis--].size)
-                at += rest % indices->axes[axis].size * indices->axes[axis].stride;
-            int64_t index = ((const int64_t *)buffer->host)[at];
-            sound = (index >= -length && index < length) ||
-                    clt__report_bad_index(&worker_of(s)->error, index, length);
-        }
-    }
-    unlock_context(context_of(s));
-    return sound;
-}
 
 clt_tensor *clt__index_offsets(clt_scope *s, clt_tensor *indices, struct axis axis)
 {
     if (has_failed(s))
         return NULL;
-    if (indices->dtype == CLT_I64 && indices->size <= MOST_HOST_INDICES &&
-        !check_host_indices(s, indices, axis.size))
+    if (indices->dtype == CLT_I64 && !clt__check_on_host(s, indices, axis.size))
         return NULL;
     /* A negative length says that the index is a u64, of which none counts from the end. */
     int64_t length = indices->dtype == CLT_U64 ? -axis.size : axis.size;

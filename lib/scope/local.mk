@@ -11,6 +11,7 @@ libinternal_la_SOURCES += \
 	lib/scope/gather.c \
 	lib/scope/guard.c \
 	lib/scope/gather_work.c \
+	lib/scope/host_indices.c \
 	lib/scope/irregular.h \
 	lib/scope/kernel.c \
 	lib/scope/memory.c \

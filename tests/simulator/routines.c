@@ -60,7 +60,8 @@ static void check_scatter(clt_scope *s, clt_dtype dtype, int64_t rows, int64_t w
         *place = (adds ? *place : 0) + element(i + 1);
     }
     clt_tensor *x = matrix_of(s, dtype, DENSE(rows, width));
-    clt_tensor *indices = clt_ravel(s, matrix_of(s, CLT_I32, DENSE(1, count)));
+    /* Pending, since the host would sort indices that it has. */
+    clt_tensor *indices = clt_copy(s, clt_ravel(s, matrix_of(s, CLT_I32, DENSE(1, count))));
     (adds ? clt_add_at : clt_index_put)(s, x, CLT_SUBSCRIPTS(CLT_BY(indices)),
                                         matrix_of(s, dtype, (struct matrix){count, width, width, 1, 1}));
     ASSERT_RESULT(s, x, expected);
@@ -109,6 +110,26 @@ TEST_TUNED(sums_of_runs_of_equal_indices)
     ASSERT_LAUNCHED("finish_carries");
     check_scatter(s, CLT_C64, 8, 1, 32 * 2048 + 1, true);
     ASSERT_LAUNCHED("sum_carries");
+}
+
+TEST_TUNED(rows_added_to_distinct_places)
+{
+    for (int64_t width = 9; width <= 32; width += 23) {
+        enum {
+            ROWS = 17
+        };
+        double *expected = room_for(ROWS * width), order[ROWS];
+        for (int64_t i = 0; i < ROWS * width; i++) {
+            int64_t opposite = ROWS - 1 - i / width;
+            order[i / width] = (double)opposite;
+            expected[i] = element(i) + element(opposite * width + i % width);
+        }
+        clt_tensor *x = matrix_of(s, CLT_F32, DENSE(ROWS, width));
+        clt_add_at(s, x, CLT_SUBSCRIPTS(CLT_BY(tensor_of(s, CLT_I32, CLT_ALL_AXES, ROWS, order))),
+                   matrix_of(s, CLT_F32, DENSE(ROWS, width)));
+        ASSERT_RESULT(s, x, expected);
+        ASSERT_LAUNCHED("add_apart");
+    }
 }
 
 static void check_sort(clt_scope *s, clt_dtype dtype, int64_t rows, int64_t length, bool indexed)

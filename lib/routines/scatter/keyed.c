@@ -25,6 +25,7 @@ struct scatter {
     struct job_array keys;
     const struct job_array *values;
     int64_t count, places;
+    bool updates;
     char defines[128];
 };
 
@@ -37,6 +38,9 @@ struct scatter {
         PASSES(int64_t, (scatter)->values->view.axes[0].stride)
 
 #define RESULT(scatter) WRITES((scatter)->job->output.buffer), PASSES(int32_t, (scatter)->places)
+
+#define DELIVERY(scatter) \
+    PASSES(int64_t, (scatter)->job->output.view.offset), PASSES(int32_t, (scatter)->updates)
 
 static int limbs_of(clt_dtype dtype)
 {
@@ -184,7 +188,7 @@ static void add_in_order(struct scatter *scatter, int64_t parts)
     struct buffer *sums = clt__job_scratch(scatter->job, parts * scatter->places * sum_bytes);
     LAUNCH(scatter->job, entry(scatter, "add_in_order"), parts * ranges, RESULT(scatter), KEYS(scatter),
            VALUES(scatter), WRITES(sums), PASSES(int64_t, divide_up(scatter->count, parts)),
-           PASSES(int32_t, ranges));
+           PASSES(int32_t, ranges), DELIVERY(scatter));
 }
 
 static void add_in_groups(struct scatter *scatter, int64_t parts)
@@ -193,7 +197,8 @@ static void add_in_groups(struct scatter *scatter, int64_t parts)
     struct argument table = {.size = (size_t)local_bytes(scatter->kernel.dtype, scatter->places)};
     scatter->kernel.file = "scatter/local_sums.cl";
     LAUNCH(scatter->job, entry(scatter, "add_in_group"), parts, RESULT(scatter), KEYS(scatter),
-           VALUES(scatter), table, PASSES(int64_t, length), PASSES(int32_t, log2_up(length + 1)));
+           VALUES(scatter), table, PASSES(int64_t, length), PASSES(int32_t, log2_up(length + 1)),
+           DELIVERY(scatter));
 }
 
 #define TABLE(scatter, words) \
@@ -219,15 +224,15 @@ static void add_everywhere(struct scatter *scatter)
                TABLE(scatter, WRITES(words)), PASSES(int32_t, scatter->places), KEYS(scatter),
                VALUES(scatter));
     LAUNCH(job, entry(scatter, "total_sums"), divide_up(scatter->places, scatter->kernel.group),
-           TABLE(scatter, READS(words)), WRITES(job->output.buffer));
+           TABLE(scatter, READS(words)), WRITES(job->output.buffer), DELIVERY(scatter));
 }
 
-static void run_keyed_sums(struct job *job)
+static void sum_by_keys(struct job *job, int64_t parts, bool updates)
 {
     clt_dtype dtype = job->output.dtype;
-    int64_t parts = job->output.view.axes[0].size;
     struct scatter scatter;
     prepare(&scatter, job, has_kind(dtype, KIND_FLOAT) ? dtype : bits_of(dtype), true);
+    scatter.updates = updates;
     if (scatter.kernel.group == 1)
         add_in_order(&scatter, parts);
     else if (fits_local_memory(job->target, dtype, scatter.places))
@@ -236,6 +241,17 @@ static void run_keyed_sums(struct job *job)
         add_everywhere(&scatter);
 }
 
+static void run_keyed_sums(struct job *job)
+{
+    sum_by_keys(job, job->output.view.axes[0].size, false);
+}
+
+static void run_add_keyed_sums(struct job *job)
+{
+    sum_by_keys(job, 1, true);
+}
+
 const struct routine clt__put_routine = {.name = "put", .run = run_put};
 const struct routine clt__last_key_routine = {.name = "last key", .run = run_last_key};
 const struct routine clt__keyed_sums_routine = {.name = "keyed sums", .run = run_keyed_sums};
+const struct routine clt__add_keyed_sums_routine = {.name = "add keyed sums", .run = run_add_keyed_sums};
