@@ -175,6 +175,14 @@ TEST_SCOPE(readers_between_small_writes_see_their_own_moments_in_any_order)
     }
 }
 
+TEST_SCOPE(a_piece_may_come_from_a_reader_that_will_be_restored)
+{
+    struct mirror *x = mirror_data(s, CLT_I32, CLT_DIMS(200, 200)), *reader = mirror_add(s, x, x);
+    mirror_assign(s, rows(s, x, 1, 1), mirror_flip(s, rows(s, reader, 1, 1), 1));
+    ASSERT_MIRRORED(s, x);
+    ASSERT_MIRRORED(s, reader);
+}
+
 TEST_SCOPE(an_explanation_of_a_restored_reader_changes_nothing)
 {
     struct mirror *x = mirror_data(s, CLT_I32, CLT_DIMS(200, 200)), *reader = mirror_add(s, x, x);
@@ -190,19 +198,28 @@ TEST_SCOPE(an_explanation_of_a_restored_reader_changes_nothing)
     ASSERT_MIRRORED(s, x);
 }
 
-TEST_SCOPE(a_restore_leaves_wrapped_memory_as_the_last_write_did)
+TEST_SCOPE(a_restore_leaves_wrapped_memory_as_it_is)
 {
-    static int32_t memory[200][200];
-    memset(memory, 0, sizeof memory);
-    clt_tensor *x =
-        clt_wrap_host(s, CLT_I32, CLT_DIMS(200, 200), CLT_NO_DIMS, memory, CLT_READ_WRITE, NULL, NULL);
-    clt_tensor *reader = clt_add(s, x, x);
-    clt_fill(s, clt_select(s, x, 0, 1), 7);
-    clt_sync(s, x);
-    memory[0][0] = 9;
-    clt_clear_except(s, 1, &reader);
-    ASSERT_VALUES(s, clt_max(s, reader, CLT_ALL_AXES, false), 0);
-    ck_assert_int_eq(memory[1][199], 7);
+    for (int syncs = 0; syncs < 2; syncs++) {
+        static _Alignas(4096) int32_t memory[200][200];
+        memset(memory, 0, sizeof memory);
+        clt_tensor *x =
+            clt_wrap_host(s, CLT_I32, CLT_DIMS(200, 200), CLT_NO_DIMS, memory, CLT_READ_WRITE, NULL, NULL);
+        clt_tensor *reader = clt_add(s, x, x);
+        clt_fill(s, clt_select(s, x, 0, 1), 7);
+        if (syncs) {
+            clt_sync(s, x);
+            ck_assert_int_eq(memory[1][199], 7);
+            memory[0][0] = 9;
+        }
+        /* Without a sync, only a device that shares the host's memory has written it. */
+        clt_wait(s);
+        int32_t written = memory[1][199];
+        clt_clear_except(s, 1, &reader);
+        ASSERT_VALUES(s, clt_max(s, reader, CLT_ALL_AXES, false), 0);
+        ck_assert_int_ge(memory[1][199], written);
+        clt_clear(s);
+    }
 }
 
 /* No device has a buffer for the sums that lead up to it. */
