@@ -29,3 +29,10 @@ INLINE T FN(load_clamped)(global const S *array, long at, int count, long size, 
         return FN(load_nearest)(array, at, 1, count, size);
     return aligned ? FN(load_aligned)(array, at) : FN(load)(array, at);
 }
+
+/// gather_clamped: any
+/* The bounds are vectors, since Oclgrind gets clamp wrong with scalar ones. */
+INLINE T FN(gather_clamped)(global const S *array, L at, long size)
+{
+    return FN(gather)(array, clamp(at, (L)0, (L)(size - 1)), false);
+}

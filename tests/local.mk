@@ -24,6 +24,7 @@ suites = \
 	tests/disk_cache \
 	tests/planning \
 	tests/plans \
+	tests/laziness \
 	tests/runtime \
 	tests/gather \
 	tests/graphs \
@@ -107,6 +108,7 @@ tests_idle_libidle_a_SOURCES = \
 	tests/idle/idle.h \
 	$(END)
 tests_idle_libidle_a_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests
+tests_laziness_LDADD = $(tests_idle_libidle_a_OBJECTS) $(LDADD)
 tests_plans_LDADD = $(tests_idle_libidle_a_OBJECTS) $(LDADD)
 
 include tests/shim/local.mk

@@ -161,6 +161,11 @@ PLAN(pending_means_of_a_buffer_whose_columns_are_written_cost_what_eager_ones_do
     assert_as_cheap_as_eager(_i, MEANS_AFTER("    h[:, i] = row\n    means.append(mean(h))"));
 }
 
+PLAN(pending_means_of_a_buffer_that_is_added_to_through_indices_cost_what_eager_ones_do)
+{
+    assert_as_cheap_as_eager(_i, MEANS_AFTER("    add_at(buf, rows, row)\n    means.append(mean(buf))"));
+}
+
 /* The arrays have 2 MiB. A limit on the device's memory must not push them to the host instead. */
 static void assert_keeps_eight_arrays(int way, const char *text)
 {

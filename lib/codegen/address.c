@@ -43,7 +43,8 @@ static void emit_divisions(struct emitter *e, int first, int end, const char *in
     }
 }
 
-/* Declares `first`, and the `limit` of this vector. A run has room for any head, so its last may be empty. */
+/* Declares `first`, and the `limit` of this vector. A run gets one spare vector, in case it starts unaligned.
+ * If it does not, that vector is empty. */
 static void emit_paced_start(struct emitter *e)
 {
     const struct node *pacer = node_at(e, e->description->pacer - 1);
@@ -152,8 +153,8 @@ static const char *load_clamped(struct emitter *e, int n)
     const struct node *node = node_at(e, n);
     int width = width_of(e, n), size = stride_number(node, MAX_AXES);
     if (node->layout == LAYOUT_STRIDED)
-        return clt__phrase(e, "%s(b%d, clamp(%s, 0L, (long)N(%d) - 1), 0)",
-                           FUNCTION(e, "gather", node->dtype, width), node->buffer, places_of(e, n, 0), size);
+        return clt__phrase(e, "%s(b%d, %s, N(%d))", FUNCTION(e, "gather_clamped", node->dtype, width),
+                           node->buffer, places_of(e, n, 0), size);
     return clt__phrase(e, "%s(b%d, %s, %s, N(%d), %d)", FUNCTION(e, "load_clamped", node->dtype, width),
                        node->buffer, start_of(e, node), width > 1 ? "count" : "1", size,
                        node->layout == LAYOUT_ALIGNED);

@@ -36,8 +36,7 @@ static const char *cast(struct emitter *e, int n)
 {
     const struct node *node = node_at(e, n);
     clt_dtype from = (clt_dtype)node_at(e, node->inputs[0])->dtype;
-    if (from == node->dtype)
-        return clt__phrase(e, "v%d", node->inputs[0]);
+
     return clt__phrase(e, "%s(v%d)",
                        clt__library_cast(e->library, from, (clt_dtype)node->dtype, width_of(e, n)).text,
                        node->inputs[0]);

@@ -7,11 +7,6 @@
 #include "exec/walk.h"
 #include "graph/cone.h"
 
-static bool is_pending(const struct value *value)
-{
-    return !value->buffer;
-}
-
 /* Lists all that an evaluation of the values could touch: those, the orphans, and whatever reads or is
  * read by any of those. */
 static bool add_connected(struct graph *graph, struct value_list *list, size_t count,
@@ -28,8 +23,7 @@ static bool add_connected(struct graph *graph, struct value_list *list, size_t c
             return false;
     for (size_t before = 0; before < list->count;) {
         before = list->count;
-        if (!clt__add_readers(graph, list, is_pending, SIZE_MAX, error) ||
-            !clt__add_cone(graph, list, true, error))
+        if (!clt__add_readers(graph, list, NULL, SIZE_MAX, error) || !clt__add_cone(graph, list, true, error))
             return false;
     }
     return true;

@@ -71,8 +71,9 @@ static bool trim_backlog(struct walk *walk, struct value *value)
 bool clt__catch_up_now(struct worker *worker, struct value *value)
 {
     struct walk walk;
-    bool sound = clt__start_evaluation(worker, &walk) &&
-                 (!has_many_orphans(walk.graph) || clt__finish_walk(&walk, clt__push_heirs(&walk, 1)));
+    bool sound =
+        clt__start_evaluation(worker, &walk) &&
+        (!has_many_orphans(walk.graph) || clt__finish_walk(&walk, clt__push_heirs(&walk, BETWEEN_CALLS)));
     while (sound && may_need_cut(value))
         sound = trim_backlog(&walk, value);
     return sound;

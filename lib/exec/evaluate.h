@@ -4,7 +4,6 @@
 
 #include "exec/walk.h"
 #include "plan/backlog.h"
-#include "plan/orphans.h"
 
 /* exec/evaluate.c */
 

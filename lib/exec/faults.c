@@ -75,7 +75,8 @@ static struct taint own_taint(const struct plan *plan, const struct node *node, 
     return taint;
 }
 
-/* Whether the kernel leaves some elements of its output as they were. A region names none twice. */
+/* Whether the kernel leaves some elements of its output as they were. A region without offsets has no element
+ * twice, so its size tells. */
 static bool writes_only_part(const struct draft *draft)
 {
     const struct term *store = &draft->terms[draft->stores[0]];

@@ -53,10 +53,8 @@ static struct slot *slot_for(struct worker *worker, struct buffer *buffer)
         return slot;
     if (!slot && buffer->version == 0)
         return add_slot(worker, buffer, buffer->residency ? SLOT_CONSTANT : SLOT_SCRATCH);
-    clt__error(
-        &worker->error, CLT_VALUE_ERROR,
-        "the capture uses elements that were written outside it: by another stream, or for an input that "
-        "was pending and depends on what the capture has overwritten");
+    clt__error(&worker->error, CLT_VALUE_ERROR,
+               "the capture uses elements that were written outside it, by another stream");
     return NULL;
 }
 

@@ -1,5 +1,5 @@
-/* Storages: what views share, and what a write changes. A storage points to its current value, and no other
- * storage points to that value. */
+/* Storages: what views share, and what a write changes. A storage holds its current value. Only storages
+ * that are never written, such as the library's own temporaries, may hold the same one. */
 #ifndef CLT_EXEC_STORAGE_H
 #define CLT_EXEC_STORAGE_H
 

@@ -1,13 +1,7 @@
 /* The one walk over an evaluation. */
 #include "exec/walk.h"
 
-#include "plan/orphans.h"
-
 #define MOST_POINTS 0x1p56
-
-/* In the middle of an evaluation most orphans are about to be read. Only values that are much smaller than
- * what they keep alive are worth going ahead of their turn. */
-#define GAIN_OUT_OF_TURN 2
 
 bool clt__start_walk(struct walk *walk)
 {
@@ -197,11 +191,12 @@ static bool has_work(struct walk *walk)
     return stack->count;
 }
 
-bool clt__push_heirs(struct walk *walk, double gain)
+bool clt__push_heirs(struct walk *walk, enum occasion occasion)
 {
     struct worker *worker = walk->worker;
     worker->groups.count = 0;
-    bool sound = clt__choose_heirs(walk->graph, clt__origin(worker), gain, &worker->groups, &worker->error);
+    bool sound =
+        clt__choose_heirs(walk->graph, clt__origin(worker), occasion, &worker->groups, &worker->error);
     /* Which of them come up together is chance, so they share no kernel. */
     for (size_t i = worker->groups.count; sound && i--;)
         sound = !is_within_reach(&worker->context->target, worker->groups.at[i]) ||
@@ -214,9 +209,12 @@ bool clt__push_heirs(struct walk *walk, double gain)
 static bool own_base(struct walk *walk, struct value *restore)
 {
     struct input *base = restore->recipe->inputs;
-    if (may_be_overwritten(base->value, 1) && !(base->value->buffer && is_external(base->value->buffer)))
-        return true;
-    return interpose_copy(walk, base);
+    base->value->has_lasting_readers = true;
+    const struct value *value = base->value;
+    /* One that is pending may be on a stack as well. It is judged again once it is stored. */
+    bool is_own =
+        value->buffer ? may_be_overwritten(value, 1) && !is_external(value->buffer) : value->readers == 1;
+    return is_own || interpose_copy(walk, base);
 }
 
 static bool step(struct walk *walk)
@@ -238,7 +236,7 @@ static bool step(struct walk *walk)
         return false;
     bool launches = walk->graph == &walk->worker->context->graph;
     return (!launches || clt__worker_pace(walk->worker)) &&
-           (!has_work(walk) || !has_many_orphans(walk->graph) || clt__push_heirs(walk, GAIN_OUT_OF_TURN));
+           (!has_work(walk) || !has_many_orphans(walk->graph) || clt__push_heirs(walk, BETWEEN_KERNELS));
 }
 
 bool clt__finish_walk(struct walk *walk, bool sound)

@@ -8,6 +8,7 @@
 #define CLT_EXEC_WALK_H
 
 #include "exec/launch.h"
+#include "plan/orphans.h"
 
 struct walk {
     struct worker *worker;
@@ -27,8 +28,8 @@ bool clt__start_walk(struct walk *walk);
 bool clt__push_group(struct walk *walk, size_t count, struct value *const *values);
 bool clt__push_groups(struct walk *walk, const struct value_list *groups);
 
-/* Pushes the values that keep at least `gain` times their own bytes of orphans alive. */
-bool clt__push_heirs(struct walk *walk, double gain);
+/* Pushes the values that would free orphans. */
+bool clt__push_heirs(struct walk *walk, enum occasion occasion);
 
 /* Pushes what the worker's draft must wait for, if anything, and says so in `*waits`. */
 bool clt__push_needs(struct walk *walk, bool *waits);

@@ -89,6 +89,7 @@ static struct value *new_restore(const struct write *write, int undos)
         return NULL;
     restore->recipe->undos = undos;
     restore->origin = clt__origin(write->walk.worker);
+    /* An input must be older than its readers. */
     for (const struct input *use = write->storage->value->uses; use; use = use->next)
         if (use->reader->serial < restore->serial + 2)
             restore->serial = use->reader->serial - 2;

@@ -38,7 +38,7 @@ bool clt__add_readers(struct graph *graph, struct value_list *list, bool (*goes_
     uint64_t mark = mark_all(graph, list);
     size_t starts = list->count;
     for (size_t next = 0; next < list->count; next++) {
-        if (next >= starts && !goes_on(list->at[next]))
+        if (next >= starts && goes_on && !goes_on(list->at[next]))
             continue;
         for (const struct input *use = list->at[next]->uses; use && list->count < most; use = use->next)
             if (!add_once(list, use->reader, mark, error))

@@ -9,7 +9,8 @@
 bool clt__add_cone(struct graph *graph, struct value_list *list, bool stored_too, struct error *error);
 
 /* Adds to a list of distinct values their readers, and the readers of those that `goes_on` accepts, and so
- * on. Stops once the list has `most` entries. The added values have the graph's latest mark. */
+ * on; with NULL, of all. Stops once the list has `most` entries. The added values have the graph's latest
+ * mark. */
 bool clt__add_readers(struct graph *graph, struct value_list *list, bool (*goes_on)(const struct value *),
                       size_t most, struct error *error);
 

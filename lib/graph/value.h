@@ -115,11 +115,12 @@ struct value {
 
 #define FAR 1000
 
-/* A value that is put behind older ones takes a serial below theirs. */
+/* A restore becomes the input of values that are older, and takes a serial below theirs. This leaves it room.
+ */
 #define FIRST_SERIAL 1024
 
 #define REMEMBERED_LOOPS 16
-#define WHOLE_VARIANTS 2
+#define WHOLE_VARIANTS 1
 #define CUT_VARIANTS 4
 
 /* All values of a context. */

@@ -20,11 +20,6 @@ static bool measure(struct graph *graph, struct value *top, struct error *error)
     return sound;
 }
 
-static bool is_pending(const struct value *value)
-{
-    return !value->buffer;
-}
-
 /* Drafts the loop's other variables along with `top`: the few latest values that are made from its turns,
  * such as a count of the turns that each element has taken. They then need no kernels of their own. */
 static bool add_other_variables(struct draft *draft, struct value *top, struct origin origin,
@@ -36,7 +31,7 @@ static bool add_other_variables(struct draft *draft, struct value *top, struct o
     for (int at = 1; sound && at < draft->fusion_count; at++)
         if (has_outer_readers(&draft->fusions[at]))
             sound = list_push(&reached, draft->fusions[at].value, error);
-    sound = sound && clt__add_readers(draft->graph, &reached, is_pending, 2 * (size_t)MAX_NODES, error);
+    sound = sound && clt__add_readers(draft->graph, &reached, NULL, 2 * (size_t)MAX_NODES, error);
     struct value *roots[MOST_VARIABLES + 1] = {top};
     int count = 1;
     for (size_t i = 0; sound && i < reached.count && count <= MOST_VARIABLES; i++) {

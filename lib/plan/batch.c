@@ -3,6 +3,8 @@
  * Sharing saves a launch, and perhaps reads and arithmetic, but makes a program longer. So members that have
  * nothing in common share one only while it stays quick to compile. Taking them in the order of their calls
  * gives like parts of a group, such as an optimizer's parameters, the same program. */
+#include <math.h>
+
 #include "base/numbers.h"
 #include "plan/draft.h"
 
@@ -72,15 +74,20 @@ static void choose_roots(struct draft *draft, size_t count, struct value *const 
         int before = batch->count;
         add_with_descendants(batch, members[count - back]);
         bool shares = false;
+        double time = 0;
         for (int i = before; i < batch->count; i++) {
             struct survey survey;
             clt__survey(draft->graph, batch->roots[i], since, &survey);
             code += survey.seen_code;
             shares |= survey.shares && i == before;
+            time += fmax(clt__memory_time(draft->target, survey.bytes),
+                         clt__arithmetic_time(draft->target, survey.instructions));
         }
-        bool is_like_first = members[count - back]->recipe->op == first->recipe->op;
-        if (before &&
-            (code > (shares ? LARGE_CODE : PROGRAM_CODE) || (first->reason && !shares && !is_like_first))) {
+        /* What the planner stores of its own accord is joined only for a launch that matters, and only to its
+         * like. */
+        bool may_be_joined = !first->reason || (members[count - back]->recipe->op == first->recipe->op &&
+                                                time < clt__kernel_time(draft->target));
+        if (before && (code > (shares ? LARGE_CODE : PROGRAM_CODE) || !(shares || may_be_joined))) {
             batch->count = before;
             break;
         }

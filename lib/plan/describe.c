@@ -137,6 +137,11 @@ static void add_node(struct listing *listing, int index)
 {
     struct plan *plan = listing->plan;
     const struct term *term = &plan->draft->terms[index];
+    /* A plain copy is no node, so that `x += y` and `x = x + y` are one program. */
+    if (term->op == OP_CAST && plan->draft->terms[term->inputs[0]].value->dtype == term->value->dtype) {
+        listing->node_of[index] = listing->node_of[term->inputs[0]];
+        return;
+    }
     struct node *node = &plan->description.nodes[plan->description.node_count];
     *node = (struct node){.op = (uint8_t)term->op,
                           .dtype = (uint8_t)term->value->dtype,

@@ -105,12 +105,18 @@ static int code_between(const struct draft *draft, int first, int end)
     return draft->fusions[end - 1].code - (first ? draft->fusions[first - 1].code : 0);
 }
 
+static bool has_much_code(const struct draft *draft, const struct loop *loop)
+{
+    int code = code_between(draft, loop->first, loop->end);
+    return code > LARGE_CODE ||
+           (draft->code > LARGE_CODE && code > PROGRAM_CODE && turns_of(loop) > REPEAT_STEP);
+}
+
 /* The most turns that one kernel should take, or 0 if the loop should stay whole. */
 static int turns_per_kernel(struct draft *draft, const struct loop *loop, enum cutting cutting)
 {
     clt__find_survivors(draft, NULL);
-    if (cutting == CUT_IF_IT_PAYS && !draft->full &&
-        code_between(draft, loop->first, loop->end) <= LARGE_CODE && !is_tapped(draft, loop) &&
+    if (cutting == CUT_IF_IT_PAYS && !draft->full && !has_much_code(draft, loop) && !is_tapped(draft, loop) &&
         !continues_cut_loop(draft, loop) && may_stay_whole(draft, loop))
         return 0;
     /* The loads that all turns share count for the oldest. */
@@ -158,6 +164,9 @@ static bool cut_turns(struct draft *draft, const struct loop *loop, int most, en
 
 bool clt__cut_draft(struct draft *draft, enum cutting cutting, struct value_list *groups, struct error *error)
 {
+    /* Such a draft has been cut already, and its oldest need must go first. */
+    if (draft->is_revised && clt__has_many_needs(draft, 0))
+        return true;
     size_t before = groups->count;
     struct loop loop;
     int count = draft->fusion_count;

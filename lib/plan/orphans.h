@@ -20,9 +20,18 @@ static inline bool has_many_orphans(const struct graph *graph)
 /* An *heir* is a pending value that is stored to free orphans. */
 #define HEIR_REASON "it keeps arrays alive that no tensor holds"
 
-/* Adds to `chosen`, oldest first, the pending values from `origin` that something refers to, and that keep at
- * least `gain` times their own bytes of orphans alive. Excuses all orphans that there are now. */
-bool clt__choose_heirs(struct graph *graph, struct origin origin, double gain, struct value_list *chosen,
-                       struct error *error);
+enum occasion {
+    /* Heirs are values that something refers to, and that keep at least their own bytes of orphans alive. */
+    BETWEEN_CALLS,
+
+    /* Most orphans are about to be read, so heirs must free twice their bytes. And they only catch up with
+     * the newest orphan: one that ran ahead of the evaluation would leave that to keep orphans in its turn.
+     */
+    BETWEEN_KERNELS
+};
+
+/* Lists the heirs from `origin` in `chosen`, oldest first. Excuses all orphans that there are now. */
+bool clt__choose_heirs(struct graph *graph, struct origin origin, enum occasion occasion,
+                       struct value_list *chosen, struct error *error);
 
 #endif

@@ -14,6 +14,8 @@
 /* Every write looks at every reader, so beyond this many the oldest have to go. */
 #define MOST_BYSTANDERS 64
 
+#define FEW_RESCUES 3
+
 /* How far to follow a reader's readers for a smaller value to store. */
 #define LONGEST_LOOK_AHEAD 16
 
@@ -163,6 +165,11 @@ static double copy_time(const struct target *target, int64_t bytes)
     return clt__launch_time(target) + clt__memory_time(target, 2 * (double)bytes);
 }
 
+static bool is_small_beside(int64_t bytes, int64_t other_bytes)
+{
+    return bytes <= other_bytes / 16;
+}
+
 /* What the readers that are in the write's way have in common. */
 struct conflicts {
     double time;
@@ -178,10 +185,12 @@ static void add_conflict(const struct draft *draft, struct input *use, struct or
 {
     const struct value *reader = use->reader;
     bool restores = reader->recipe->op == OP_RESTORE;
-    /* A plain copy is a backup, which someone means to read. */
-    bool is_backup = reader->recipe->op == OP_CAST && reader->holders && reader->dtype == draft->base->dtype;
+    /* A plain copy of much of it is a backup, which someone means to read. */
+    bool is_backup = reader->recipe->op == OP_CAST && reader->holders &&
+                     reader->dtype == draft->base->dtype &&
+                     !is_small_beside(value_bytes(reader), value_bytes(draft->base));
     conflicts->undoable &= comes_from(reader, origin) && !is_backup;
-    conflicts->feed_piece |= fusion_of(draft, reader) != NOT_FUSED;
+    conflicts->feed_piece |= reader == store_of(draft)->value || fusion_of(draft, reader) != NOT_FUSED;
     conflicts->undos = (int)larger(conflicts->undos, restores ? reader->recipe->undos : 0);
     struct rescue rescue;
     int64_t bytes = choose_rescue(draft, use, origin, &rescue);
@@ -189,7 +198,10 @@ static void add_conflict(const struct draft *draft, struct input *use, struct or
     if (conflicts->too_many || is_planned(overwrite, rescue.value))
         return;
     conflicts->bytes += bytes;
-    conflicts->time += copy_time(draft->target, bytes);
+    /* A value that is stored now is as likely as not to spare its launch later. */
+    conflicts->time +=
+        copy_time(draft->target, bytes) - (rescue.value ? clt__launch_time(draft->target) / 2 : 0);
+    rescue.bytes = bytes;
     overwrite->rescues[overwrite->rescue_count++] = rescue;
 }
 
@@ -199,6 +211,23 @@ static bool is_worth_undoing(const struct draft *draft, const struct conflicts *
     int64_t region_bytes = clt__region_size(store_of(draft)->value) * clt__dtypes[draft->base->dtype].size;
     return conflicts->undoable && conflicts->undos < MOST_UNDOS &&
            region_bytes + UNDO_OVERHEAD_BYTES <= bytes_otherwise / UNDO_SHARE / (conflicts->undos + 1);
+}
+
+static void plan_undo(const struct draft *draft, const struct conflicts *conflicts, int64_t bytes_otherwise,
+                      struct overwrite *overwrite)
+{
+    overwrite->copies_whole = false;
+    overwrite->undos = conflicts->undos + 1;
+    /* A small result, such as a sum, is likely to be wanted, and would then have all of the old value
+     * restored. */
+    int count = 0;
+    for (int i = 0; i < overwrite->rescue_count; i++)
+        if (overwrite->rescues[i].value && is_small_beside(overwrite->rescues[i].bytes, bytes_otherwise))
+            overwrite->rescues[count++] = overwrite->rescues[i];
+    /* The piece cannot be made of what is restored from the write's result. */
+    if (!count && conflicts->feed_piece)
+        overwrite->rescues[count++] = (struct rescue){.use = &store_of(draft)->value->recipe->inputs[1]};
+    overwrite->rescue_count = count;
 }
 
 void clt__plan_overwrite(struct draft *draft, struct origin origin, struct overwrite *overwrite)
@@ -219,20 +248,20 @@ void clt__plan_overwrite(struct draft *draft, struct origin origin, struct overw
     for (struct input *use = old->uses; use; use = use->next) {
         bool meets = clt__may_meet_region(write, use), gone = ends(draft, use->reader);
         if (meets ? ends_in_place(draft, use->reader) : gone || (!taints && surplus <= 0)) {
-            overwrite->absorbed = gone && (meets || taints) ? piece : overwrite->absorbed;
+            overwrite->absorbed = gone && meets ? piece : overwrite->absorbed;
         } else {
             add_conflict(draft, use, origin, &conflicts, overwrite);
             surplus--;
         }
     }
+    /* A few launches are not worth a copy that multiplies the bytes, even where it would be a little quicker.
+     */
+    bool are_slight =
+        overwrite->rescue_count <= FEW_RESCUES && is_small_beside(conflicts.bytes, value_bytes(old));
     overwrite->copies_whole =
-        conflicts.too_many || conflicts.time > copy_time(draft->target, value_bytes(old));
+        conflicts.too_many || (!are_slight && conflicts.time > copy_time(draft->target, value_bytes(old)));
     write->has_lasting_readers |= conflicts.undos == MOST_UNDOS;
-    if (!is_worth_undoing(draft, &conflicts, overwrite->copies_whole ? value_bytes(old) : conflicts.bytes))
-        return;
-    /* The piece cannot be made of what is restored from the write's result. */
-    overwrite->copies_whole = false;
-    overwrite->rescue_count = conflicts.feed_piece;
-    overwrite->rescues[0] = (struct rescue){.use = &write->recipe->inputs[1]};
-    overwrite->undos = conflicts.undos + 1;
+    int64_t bytes_otherwise = overwrite->copies_whole ? value_bytes(old) : conflicts.bytes;
+    if (is_worth_undoing(draft, &conflicts, bytes_otherwise))
+        plan_undo(draft, &conflicts, bytes_otherwise, overwrite);
 }

@@ -10,6 +10,7 @@
 struct rescue {
     struct value *value; /* store this, after which the reader is stored or gone */
     struct input *use;   /* or else give this input a copy of what it reads */
+    int64_t bytes;       /* that it writes */
 };
 
 struct overwrite {

@@ -168,10 +168,8 @@ static const char *reason_to_keep(const struct draft *draft, const struct fusion
 {
     const struct value *value = fusion->value;
     /* What the planner means to store later should not all take memory now. */
-    if (value->group > since && value->reason)
-        return value->holders || draft->store_count <= LAGGING_ARRAYS ? value->reason : NULL;
     if (value->group > since)
-        return "";
+        return value->holders || draft->store_count <= LAGGING_ARRAYS ? "it is wanted next" : NULL;
     if (is_inflated(value))
         return NULL;
     if (keeps_larger_orphan(value))
@@ -215,7 +213,7 @@ void clt__keep_survivors(struct draft *draft, uint64_t since)
             continue;
         struct term *store = clt__add_store(draft, value, &draft->terms[t].access);
         store->inputs[store->input_count++] = t;
-        value->reason = *reason ? reason : NULL;
+        value->reason = value->group > since ? value->reason : reason;
         times_again[at] = 0;
     }
 }

@@ -69,9 +69,9 @@ static void guard(const struct builder *builder, struct operand *before, const s
 }
 
 /* A tree of one leaf is not a value of the whole's shape yet. */
-static struct value *finish(const struct builder *builder, const struct operand *tree, int leaves)
+static struct value *finish(const struct builder *builder, const struct operand *tree, bool has_guards)
 {
-    if (leaves > 1 || !tree->value)
+    if (has_guards || !tree->value)
         return tree->value;
     struct value *copy = clt__value_copy(builder->graph, tree, builder->error);
     clt__value_release(builder->graph, tree->value);
@@ -135,10 +135,10 @@ clt_tensor *clt__rearrange(clt_scope *s, clt_tensor *x, const struct stretches *
     if (has_failed(s))
         return NULL;
     clt_dims shape = {.count = x->rank};
-    int leaves = 1;
+    bool has_guards = false;
     for (int axis = 0; axis < x->rank; axis++)
         for (int i = 0; i < stretches[axis].count; i++) {
-            leaves += shape.at[axis] && stretches[axis].at[i].length;
+            has_guards |= shape.at[axis] && stretches[axis].at[i].length;
             shape.at[axis] += stretches[axis].at[i].length;
         }
     struct result result;
@@ -156,7 +156,7 @@ clt_tensor *clt__rearrange(clt_scope *s, clt_tensor *x, const struct stretches *
     struct operand tree = {0};
     lock_context(context_of(s));
     rearrange_from(&r, 0, &view, &tree);
-    return clt__tensor_of(s, finish(&r.builder, &tree, leaves), &result.view);
+    return clt__tensor_of(s, finish(&r.builder, &tree, has_guards), &result.view);
 }
 
 /* ---- Joining tensors */
@@ -240,7 +240,7 @@ static struct value *join(clt_scope *s, const struct result *result, int axis, i
         clt__row_major(&builder.whole, result->view.rank, clt__view_shape(&operands[0].view).at);
         join_tree(&builder, axis, 0, taken, pieces + done, &operands[1]);
         if (taken == count)
-            return finish(&builder, &operands[1], count);
+            return finish(&builder, &operands[1], count > 1);
 
         struct value *base = operands[0].value;
         operands[0].value = operands[1].value ? clt__value_new(builder.graph, OP_ASSEMBLE, result->dtype,
