@@ -41,29 +41,81 @@ static void choose_kept(struct emitter *e, bool *early)
     }
 }
 
-void clt__open_slots(struct emitter *e)
+/* Under a pacer, the first vector of a row and its last two may be short. */
+#define EDGES 3
+
+static void open_slots(struct emitter *e, int first, int end)
+{
+    clt__line(e, "#pragma unroll");
+    clt__open(e, "for (int slot = %d; slot < %d; slot++)", first, end);
+}
+
+static void close_slots(struct emitter *e)
+{
+    clt__close(e);
+    clt__close(e);
+}
+
+/* The last members take the edges in their last slot, so that all other slots have whole vectors. A GPU would
+ * wait for the `loads` in each branch in turn. So there every slot first gets a whole vector, the row's last
+ * if it has no other, and only the edges are loaded in a branch. */
+static void emit_paced_slots(struct emitter *e, step_emitter *emit, const void *data, bool loads)
+{
+    int team = e->description->team, last = e->description->step_bound - 1,
+        count = e->description->node_count;
+    bool filled[MAX_NODES];
+    for (int n = 0; n < count; n++)
+        filled[n] = e->facts[n].in_array;
+    e->interior = true;
+    open_slots(e, 0, last + loads);
+    clt__line(e, "const INDEX next = slot * %d + member + 1, step = min(next, end - %d);", team, EDGES);
+    clt__open(e, "if (slot < %d || next == step)", loads ? last + 1 : (int)power_of_two_up(last + 1) / 2 - 1);
+    emit(e, data, true);
+    close_slots(e);
+    e->interior = false;
+
+    for (int n = 0; n < count; n++)
+        e->facts[n].in_array = filled[n];
+    open_slots(e, last, last + 1);
+    clt__line(e, "const INDEX next = slot * %d + member + 1, edge = member - %d;", team, team - EDGES);
+    clt__line(e, "const INDEX step = edge < 0 ? next : edge == 0 ? 0 : end - %d + edge;", EDGES);
+    clt__open(e, "if (edge >= 0%s)", loads ? "" : clt__phrase(e, " || next <= end - %d", EDGES));
+    emit(e, data, false);
+    close_slots(e);
+}
+
+static void emit_slots(struct emitter *e, step_emitter *emit, const void *data, bool loads)
 {
     const struct description *description = e->description;
-    clt__line(e, "#pragma unroll");
-    clt__open(e, "for (int slot = 0; slot < %d; slot++)", description->step_bound);
+    if (description->pacer && description->row_rank == 1 && description->team >= EDGES) {
+        emit_paced_slots(e, emit, data, loads);
+        return;
+    }
+    open_slots(e, 0, description->step_bound);
     clt__line(e, "const INDEX step = slot * %d + member;", description->team);
     /* The bound is at most the least power of two, so the first half of that many steps are all there. */
     clt__open(e, "if (slot < %d || step < end)", (int)power_of_two_up(description->step_bound) / 2);
+    emit(e, data, true);
+    close_slots(e);
 }
 
-static void emit_early_loads(struct emitter *e, const bool *early)
+void clt__emit_slots(struct emitter *e, step_emitter *emit, const void *data)
+{
+    emit_slots(e, emit, data, false);
+}
+
+static void emit_early_loads(struct emitter *e, const void *data, bool ordered)
 {
     const struct description *description = e->description;
+    const bool *early = data;
     int first = description->outer_rank;
-    clt__open_slots(e);
+    (void)ordered;
     clt__emit_coordinates(e, first, first + description->row_rank, "step", description->lanes_on_rows);
     for (int n = 0; n < description->node_count; n++) {
         if (early[n])
             clt__need(e, n);
         e->facts[n].in_array |= early[n];
     }
-    clt__close(e);
-    clt__close(e);
 }
 
 void clt__keep_values(struct emitter *e)
@@ -71,5 +123,5 @@ void clt__keep_values(struct emitter *e)
     bool early[MAX_NODES] = {0};
     choose_kept(e, early);
     if (memchr(early, true, sizeof early))
-        emit_early_loads(e, early);
+        emit_slots(e, emit_early_loads, early, true);
 }

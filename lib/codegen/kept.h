@@ -16,7 +16,10 @@ static inline bool is_sink(const struct emitter *e, int n, int pass)
 /* Before the first pass of a kernel with a bound on its steps: declares the arrays, and may load some. */
 void clt__keep_values(struct emitter *e);
 
-/* Opens two blocks, in which `step` is each of the few steps of a member on a GPU. */
-void clt__open_slots(struct emitter *e);
+/* Emits the work for `step`, which if `ordered` comes after all that the work-item has taken. */
+typedef void step_emitter(struct emitter *e, const void *data, bool ordered);
+
+/* Unrolled loops over a GPU member's steps, each of which has a `slot` in those arrays. */
+void clt__emit_slots(struct emitter *e, step_emitter *emit, const void *data);
 
 #endif

@@ -145,6 +145,11 @@ static void emit_peeled_row(struct emitter *e, int pass)
     clt__close(e);
 }
 
+static void emit_slot(struct emitter *e, const void *pass, bool ordered)
+{
+    emit_step(e, *(const int *)pass, ordered);
+}
+
 static void emit_pass(struct emitter *e, int pass)
 {
     const struct description *description = e->description;
@@ -152,10 +157,7 @@ static void emit_pass(struct emitter *e, int pass)
     FOR_REDUCTIONS(e, n, pass)
         clt__emit_accumulator(e, n);
     if (description->gpu && description->step_bound) {
-        clt__open_slots(e);
-        emit_step(e, pass, true);
-        clt__close(e);
-        clt__close(e);
+        clt__emit_slots(e, emit_slot, &pass);
     } else if (description->gpu && description->ragged && description->lanes_on_rows &&
                description->row_rank == 1) {
         emit_peeled_loop(e, pass);

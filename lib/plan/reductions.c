@@ -67,15 +67,26 @@ static int64_t unrolled_steps(const struct plan *plan)
     return plan->draft->feeds_back ? gpu.most_kept / plan->description.width : 2 * gpu.steps_per_member;
 }
 
+/* The steps that a team is sized for. A row that stays in registers may need a step more for its edges. With
+ * wide vectors, a fifth for each member then costs less than twice the members. */
+static int64_t sizing_steps(const struct plan *plan)
+{
+    int width = plan->description.width;
+    bool stretches = plan->draft->feeds_back && plan->pacer &&
+                     width * gpu.steps_per_member >= gpu.most_kept &&
+                     plan->steps * width <= (int64_t)gpu.largest_team * gpu.most_kept;
+    return stretches ? divide_up(4 * plan->steps, 5) : plan->steps;
+}
+
 static void choose_team(struct plan *plan)
 {
     struct description *description = &plan->description;
     int64_t threads = resident_threads(plan), group = description->group, filling = filling_team(plan), team;
     if (description->lanes_on_rows) {
-        team = larger(power_of_two_up(divide_up(plan->steps, gpu.steps_per_member)), filling);
+        team = larger(power_of_two_up(divide_up(sizing_steps(plan), gpu.steps_per_member)), filling);
         bool loops = !plan->draft->feeds_back && plan->steps > group * unrolled_steps(plan);
         /* A larger group is worth it if it lets the row stay in registers. */
-        int64_t keeping = power_of_two_up(divide_up(plan->steps * description->width, gpu.most_kept));
+        int64_t keeping = power_of_two_up(divide_up(sizing_steps(plan) * description->width, gpu.most_kept));
         if (plan->draft->feeds_back && keeping <= smaller(gpu.largest_team, plan->largest_group))
             group = larger(group, keeping);
         /* With under two waves of long rows, the last wave would leave most of the device idle. And members
@@ -170,7 +181,7 @@ static void schedule_gpu_rows(struct plan *plan, const struct term *leader)
         return;
     choose_team(plan);
 
-    int64_t each = power_of_two_up(divide_up(plan->steps, description->team));
+    int64_t each = power_of_two_up(divide_up(sizing_steps(plan), description->team));
     if (each <= unrolled_steps(plan) && !plan->draft->serial_count &&
         (plan->draft->feeds_back || !plan->pacer)) {
         description->step_bound = (uint16_t)(plan->draft->feeds_back ? kept_steps(plan) : each);
