@@ -89,6 +89,21 @@ WORKLOAD(a_scatter_that_fails_has_not_happened, NO_CACHE)
     EXPECT(s, rows, ramp(i) + (i < 8 ? ramp(i + 8) : i < 16 ? 0 : ramp(i - 16) + ramp(i)));
 }
 
+WORKLOAD(an_add_in_place_that_fails_has_not_happened, NO_CACHE)
+{
+    static int32_t rows[1100];
+    for (int i = 0; i < COUNT_OF(rows); i++)
+        rows[i] = i;
+    clt_tensor *x = RAMP(s, CLT_DIMS(2, 8)), *y = RAMP(s, CLT_DIMS(COUNT_OF(rows))), *first, *all, *one;
+    STEP(s, one = clt_float(s, 1));
+    STEP(s, first = clt_from_host(s, CLT_I32, CLT_DIMS(40), (int32_t[40]){1}));
+    STEP(s, clt_add_at(s, x, CLT_SUBSCRIPTS(CLT_BY(first)), one));
+    EXPECT(s, x, ramp(i) + (i < 8 ? 39 : 1));
+    STEP(s, all = clt_from_host(s, CLT_I32, CLT_DIMS(COUNT_OF(rows)), rows));
+    STEP(s, clt_add_at(s, y, CLT_SUBSCRIPTS(CLT_BY(all)), one));
+    EXPECT(s, y, ramp(i) + 1);
+}
+
 WORKLOAD(a_gather_of_pending_work, NO_CACHE)
 {
     clt_tensor *x = RAMP(s, CLT_DIMS(64)), *by;
