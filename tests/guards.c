@@ -182,11 +182,15 @@ TEST_SCOPE(positions_may_pass_32_bits)
     }
 }
 
-/* A guard sees a piece as if its strides went on through the margins: here past 32 bits. */
+/* A guard sees a piece as if its strides went on through the margins: here past 32 bits, and past 64. */
 TEST_SCOPE(a_piece_with_a_long_stride_takes_wide_margins)
 {
     struct mirror *x = mirror_slice(s, mirror_data(s, CLT_U8, CLT_DIMS((1 << 20) + 1)), 0, 0, 2, 1 << 20);
     ASSERT_MIRRORED(s, mirror_pad(s, x, CLT_DIMS(4097), CLT_DIMS(4097), CLT_PAD_CONSTANT));
+    int64_t n = INT64_C(1) << 44;
+    double first = (double)*model_at(&x->model, 0), last = (double)*model_at(&x->model, 1);
+    clt_tensor *padded = clt_pad(s, x->tensor, CLT_DIMS(n), CLT_DIMS(n), CLT_PAD_EDGE, NULL);
+    ASSERT_VALUES(s, clt_slice(s, padded, 0, 0, CLT_NONE, n), first, first, last);
 }
 
 /* ---- Random expressions, each part of which has the shape of the whole */

@@ -163,7 +163,9 @@ PLAN(pending_means_of_a_buffer_whose_columns_are_written_cost_what_eager_ones_do
 
 PLAN(pending_means_of_a_buffer_that_is_added_to_through_indices_cost_what_eager_ones_do)
 {
-    assert_as_cheap_as_eager(_i, MEANS_AFTER("    add_at(buf, rows, row)\n    means.append(mean(buf))"));
+    struct costs costs =
+        assert_as_cheap_as_eager(_i, MEANS_AFTER("    add_at(buf, rows, row)\n    means.append(mean(buf))"));
+    ASSERT_AT_MOST(costs, WRITTEN, 12 * MIB);
 }
 
 /* The arrays have 2 MiB. A limit on the device's memory must not push them to the host instead. */

@@ -128,6 +128,17 @@ static enum outcome divide(struct draft *draft, struct access *domain, struct ac
     return least >= 0 && most < length ? LINEAR : NOT_LINEAR;
 }
 
+/* Under a guard the first coordinate may go far beyond the recipe's shape, and an input's index with it. */
+static bool would_overflow(const struct draft *draft, const struct recipe *recipe, const struct access *first)
+{
+    struct span span = clt__access_span(draft, first);
+    int64_t excess = larger(-span.first, span.last - (recipe->shape[0] - 1));
+    for (int i = 0; excess > 0 && i < recipe->input_count; i++)
+        if (magnitude(recipe->inputs[i].strides[0]) > INT64_MAX / 256 / excess)
+            return true;
+    return false;
+}
+
 static enum outcome try_inputs(struct draft *draft, const struct recipe *recipe, struct access *domain,
                                struct access *inputs)
 {
@@ -144,6 +155,8 @@ static enum outcome try_inputs(struct draft *draft, const struct recipe *recipe,
         enum outcome outcome = d ? divide(draft, domain, &rest, recipe->shape[d], &remainder) : LINEAR;
         if (outcome != LINEAR)
             return outcome;
+        if (!d && draft->has_guards && would_overflow(draft, recipe, &rest))
+            return NOT_LINEAR;
         const struct access *coordinate = d ? &remainder : &rest;
         for (int i = 0; i < recipe->input_count; i++) {
             int64_t stride = recipe->inputs[i].strides[d];

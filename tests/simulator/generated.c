@@ -212,6 +212,21 @@ static void check_guards(clt_scope *s, int64_t length)
     ASSERT_LAUNCHED("launch row [guard");
 }
 
+TEST_TUNED(guards_load_nothing_beyond_their_pieces)
+{
+    FOR_SIZES_AROUND(length, 64)
+    {
+        check_guards(s, length);
+        const clt_dtype dtypes[] = {CLT_U8, CLT_F16, CLT_C128};
+        for (int i = 0; i < COUNT_OF(dtypes); i++)
+            ASSERT_MIRRORED(s, mirror_roll(s, mirror_data(s, dtypes[i], CLT_DIMS(length)), CLT_DIMS(3)));
+        struct mirror *square = mirror_data(s, CLT_F32, CLT_DIMS(length, length));
+        struct mirror *across = mirror_permute(s, square, CLT_DIMS(1, 0));
+        ASSERT_MIRRORED(s, mirror_add(s, across, mirror_roll(s, across, CLT_DIMS(1, 1))));
+        ASSERT_LAUNCHED("tiled map");
+    }
+}
+
 static void check_overwrites(clt_scope *s, int64_t side)
 {
     struct mirror *x = mirror_data(s, CLT_F32, CLT_DIMS(side + 1, side)),
