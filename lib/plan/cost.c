@@ -135,7 +135,9 @@ static double count(struct survey *survey, const struct stop *stop)
     return runs;
 }
 
-void clt__survey(struct graph *graph, struct value *value, uint64_t since, struct survey *survey)
+/* With `paths`, it ends as soon as it can meet no more values by a path that has one of those flags. */
+static void walk(struct graph *graph, struct value *value, uint64_t since, unsigned paths,
+                 struct survey *survey)
 {
     uint64_t mark = ++graph->marks;
     struct stop stops[SURVEY_REACH];
@@ -147,7 +149,7 @@ void clt__survey(struct graph *graph, struct value *value, uint64_t since, struc
     value->mark = mark;
     bool is_complete = true;
     /* Breadth first, so that what it has no room for is the farthest. */
-    for (int next = 0, end = !survey->shares; next < end; next++) {
+    for (int next = 0, end = !survey->shares, wanted = end; next < wanted; next++) {
         const struct stop *stop = &stops[next];
         double runs = count(survey, stop);
         const struct recipe *recipe = runs > 0 ? stop->value->recipe : NULL;
@@ -163,16 +165,28 @@ void clt__survey(struct graph *graph, struct value *value, uint64_t since, struc
                 survey->instructions += again * runs;
                 continue;
             }
-            if (reached->mark > since)
+            if (reached->mark > since) {
                 survey->shares |= reached->size >= value->size;
-            else if (end == SURVEY_REACH)
+            } else if (end == SURVEY_REACH) {
                 is_complete = false;
-            else
-                stops[end++] =
-                    (struct stop){reached, runs, path_to(stop, input, value_bytes(value)), stop->links + 1};
+            } else {
+                unsigned path = path_to(stop, input, value_bytes(value));
+                stops[end++] = (struct stop){reached, runs, path, stop->links + 1};
+                wanted = !paths || (path & paths) ? end : wanted;
+            }
             reached->mark = mark;
         }
     }
     survey->seen_code += survey->code;
     survey->code = is_complete ? survey->code : MOST_CODE;
+}
+
+void clt__survey(struct graph *graph, struct value *value, uint64_t since, struct survey *survey)
+{
+    walk(graph, value, since, 0, survey);
+}
+
+void clt__find_sources(struct graph *graph, struct value *value, unsigned paths, struct survey *survey)
+{
+    walk(graph, value, NO_EARLIER_SURVEYS, paths, survey);
 }

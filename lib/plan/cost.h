@@ -88,6 +88,10 @@ struct survey {
 #define NO_EARLIER_SURVEYS UINT64_MAX
 void clt__survey(struct graph *graph, struct value *value, uint64_t since, struct survey *survey);
 
+/* As much of a survey as finds the sources whose paths have one of the flags in `paths`. Only they are valid.
+ */
+void clt__find_sources(struct graph *graph, struct value *value, unsigned paths, struct survey *survey);
+
 /* How many elementwise operations may lie between a reduction or a product and the value that its kernel
  * stores in its stead. */
 #define LONGEST_EPILOGUE 8

@@ -69,7 +69,7 @@ static bool fits_serial_loop(const struct draft *draft, const struct value *redu
         return true;
     /* Serial loops do not nest, and of two nested reductions the outer has less to store. */
     struct survey survey;
-    clt__survey(draft->graph, input, NO_EARLIER_SURVEYS, &survey);
+    clt__find_sources(draft->graph, input, PATH_ELEMENTWISE, &survey);
     for (int i = 0; i < survey.source_count; i++)
         if (value_is(survey.sources[i].value, TRAIT_REDUCES) && survey.sources[i].value->size >= input->size)
             return false;

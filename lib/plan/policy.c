@@ -64,7 +64,7 @@ static const char *reason_to_end_epilogue(const struct draft *draft, const struc
         !(writes || draft->has_rows || draft->product || term->branch.side))
         return NULL;
     struct survey survey;
-    clt__survey(draft->graph, term->value, NO_EARLIER_SURVEYS, &survey);
+    clt__find_sources(draft->graph, term->value, PATH_EPILOGUE | PATH_EXCLUSIVE, &survey);
     struct value *source = epilogue_source(&survey);
     if (!source)
         return NULL;
