@@ -81,7 +81,7 @@ static bool mount_tiny_disk(const char *path)
 static size_t count_files(const char *directory)
 {
     size_t count;
-    free(clt__disk_list(directory, &count));
+    free(clt__disk_list(directory, DISK_OWN, &count));
     return count;
 }
 
@@ -149,7 +149,7 @@ static int run(const char *role)
 static struct disk_file only_file(void)
 {
     size_t count;
-    struct disk_file *files = clt__disk_list(CACHE, &count);
+    struct disk_file *files = clt__disk_list(CACHE, DISK_OWN, &count);
     ck_assert_uint_eq(count, 1);
     struct disk_file file = files[0];
     free(files);

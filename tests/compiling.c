@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static uint64_t programs(clt_scope *s)
 {
@@ -82,6 +83,22 @@ TEST(a_truncated_or_altered_cache_file_is_rebuilt_silently)
         ck_assert_uint_eq(compiles_of_a_new_context(), 0);
     }
     globfree(&found);
+}
+
+TEST(a_shipped_cache_spares_the_compile_and_is_not_copied)
+{
+    if (!has_binaries())
+        return;
+    ck_assert_uint_eq(compiles_of_a_new_context(), 1);
+    char own[sizeof(struct path) + 16], shipped[sizeof own];
+    snprintf(own, sizeof own, "cache_dir=%s", scratch_path("own").text);
+    snprintf(shipped, sizeof shipped, "shipped_cache=%s", scratch_path("cache").text);
+    clt_scope *s = OPEN_SCOPE(MODE_DEFAULT, own, shipped);
+    check_expression(s, 10, 2);
+    ck_assert_uint_eq(clt_counter(s, CLT_COMPILES), 0);
+    ck_assert_uint_eq(clt_counter(s, CLT_DISK_HITS), 1);
+    close_scope(s);
+    ck_assert_int_ne(access(scratch_path("own").text, F_OK), 0);
 }
 
 TEST_LOOP(work_goes_on_with_no_usable_cache, 2)

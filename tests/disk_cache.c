@@ -53,17 +53,23 @@ enum outcome {
     WRONG
 };
 
-static enum outcome load(const char *directory, int number)
+static enum outcome load_from_either(const char *own, const char *shipped, int number)
 {
     unsigned char expected[BINARY_SIZE];
     make_binary(number, expected);
     size_t size;
-    unsigned char *binary = clt__disk_load(directory, key_of(number), &size);
+    struct settings settings = {.cache_dir = (char *)own, .shipped_cache = (char *)shipped};
+    unsigned char *binary = clt__disk_load(&settings, key_of(number), &size);
     if (!binary)
         return MISS;
     bool same = size == BINARY_SIZE && memcmp(binary, expected, size) == 0;
     free(binary);
     return same ? HIT : WRONG;
+}
+
+static enum outcome load(const char *directory, int number)
+{
+    return load_from_either(directory, NULL, number);
 }
 
 static void set_age(const char *path, int seconds)
@@ -80,7 +86,7 @@ static bool exists(const char *path)
 static uint64_t total_bytes(void)
 {
     size_t count;
-    struct disk_file *files = clt__disk_list(CACHE, &count);
+    struct disk_file *files = clt__disk_list(CACHE, DISK_OWN, &count);
     ck_assert_ptr_nonnull(files);
     uint64_t total = 0;
     for (size_t i = 0; i < count; i++)
@@ -168,6 +174,73 @@ TEST_LOOP(a_directory_that_others_may_write_is_left_alone, 2)
     store(CACHE, ROOMY, 2);
     ck_assert(!clt__disk_clear(CACHE));
     ck_assert(exists(entry_path(1).text) && !exists(entry_path(2).text));
+}
+
+static time_t last_use(int number)
+{
+    struct stat status;
+    ck_assert_int_eq(stat(entry_path(number).text, &status), 0);
+    return status.st_mtime;
+}
+
+TEST(a_shipped_cache_is_searched_second_and_never_touched)
+{
+    struct path own = scratch_path("own");
+    store(CACHE, ROOMY, 1);
+    set_age(entry_path(1).text, 1000);
+    time_t before = last_use(1);
+    ck_assert_int_eq(load_from_either(NULL, CACHE, 1), HIT);
+    ck_assert_int_eq(load_from_either(own.text, CACHE, 1), HIT);
+    ck_assert_int_eq(load_from_either(own.text, CACHE, 2), MISS);
+    ck_assert(last_use(1) == before && !exists(own.text));
+
+    clt__disk_store(own.text, ROOMY, key_of(1), (const unsigned char *)"other", 5);
+    ck_assert_int_eq(load_from_either(own.text, CACHE, 1), WRONG);
+}
+
+TEST(a_damaged_entry_gives_way_to_the_shipped_one)
+{
+    struct path shipped = scratch_path("shipped");
+    store(shipped.text, ROOMY, 1);
+    store(CACHE, ROOMY, 1);
+    write_file(entry_path(1).text, "half", 4);
+    ck_assert_int_eq(load_from_either(CACHE, shipped.text, 1), HIT);
+    ck_assert_int_eq(load_from_either(NULL, CACHE, 1), MISS);
+}
+
+TEST_LOOP(a_shipped_directory_or_entry_that_others_may_write_is_not_loaded, 4)
+{
+    store(CACHE, ROOMY, 1);
+    struct path path = _i / 2 ? entry_path(1) : scratch_path("cache");
+    ck_assert_int_eq(chmod(path.text, 0755), 0);
+    ck_assert_int_eq(load_from_either(NULL, CACHE, 1), HIT);
+    ck_assert_int_eq(chmod(path.text, _i % 2 ? 0775 : 0757), 0);
+    ck_assert_int_eq(load_from_either(NULL, CACHE, 1), MISS);
+}
+
+/* What a user who is not root gets of the entry: as shipped, and as their own. */
+static void assert_user_gets(enum outcome shipped, enum outcome own)
+{
+    struct path cache = scratch_path("cache");
+    pid_t child = fork();
+    if (child == 0)
+        _exit(chdir(cache.text) != 0 || seteuid(12345) != 0 || load_from_either(NULL, ".", 1) != shipped ||
+              load(".", 1) != own);
+    assert_succeeded(child);
+}
+
+TEST_LOOP(only_a_shipped_cache_may_belong_to_root_and_none_to_another_user, 2)
+{
+    store(CACHE, ROOMY, 1);
+    ck_assert(chmod(CACHE, 0755) == 0 && chmod(entry_path(1).text, 0644) == 0);
+    struct path path = _i ? entry_path(1) : scratch_path("cache");
+    if (geteuid() != 0 || chown(path.text, 54321, (gid_t)-1) != 0) {
+        skip("only root can give files away");
+        return;
+    }
+    assert_user_gets(MISS, MISS);
+    ck_assert_int_eq(chown(path.text, 0, (gid_t)-1), 0);
+    assert_user_gets(HIT, MISS);
 }
 
 TEST(a_deleted_directory_comes_back)

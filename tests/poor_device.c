@@ -327,6 +327,6 @@ TEST(with_no_binaries_each_context_compiles_and_the_cache_stays_empty)
         close_scope(s);
     }
     size_t count;
-    free(clt__disk_list(cache.text, &count));
+    free(clt__disk_list(cache.text, DISK_OWN, &count));
     ck_assert_uint_eq(count, 0);
 }

@@ -2,6 +2,8 @@
 #include "programs.h"
 #include "crafted.h"
 
+#include <sys/stat.h>
+
 #define TOOL (program_path("tools/cltensor").text)
 #define KMEANS (program_path("examples/kmeans").text)
 
@@ -106,6 +108,20 @@ TEST(bench_fills_a_cache_that_the_tool_can_list_and_clear)
     ASSERT_EXITS(RUN(cache.text, TOOL, "cache", "clear"), 0);
     ASSERT_EXITS(RUN(cache.text, TOOL, "cache", "size"), 0);
     ASSERT_SAYS("0 files, 0 bytes");
+}
+
+TEST(the_tool_says_whether_a_shipped_cache_is_used)
+{
+    struct path own = variable("CLTENSOR_CACHE_DIR", "own"), folder = scratch_path("shipped");
+    struct path shipped = variable("CLTENSOR_SHIPPED_CACHE", "shipped");
+    ASSERT_EXITS(RUN(own.text, shipped.text, TOOL, "cache"), 1);
+    ASSERT_SAYS("/shipped does not exist");
+    ck_assert_int_eq(mkdir(folder.text, 0755), 0);
+    ASSERT_EXITS(RUN(own.text, shipped.text, TOOL, "cache"), 0);
+    ASSERT_SAYS("/shipped, 0 files");
+    ck_assert_int_eq(chmod(folder.text, 0775), 0);
+    ASSERT_EXITS(RUN(own.text, shipped.text, TOOL, "cache"), 1);
+    ASSERT_SAYS("/shipped is not used");
 }
 
 TEST(show_lists_a_file_without_control_codes_and_prints_a_tensor)

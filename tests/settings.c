@@ -28,7 +28,8 @@ static bool parse(const char *const *list, const char *const *environment)
 TEST(defaults_need_no_list_and_no_environment)
 {
     ck_assert(parse(NULL, NOTHING));
-    ck_assert(!settings.device && !settings.cache_dir && !settings.trace && !settings.matmul);
+    ck_assert(!settings.device && !settings.cache_dir && !settings.shipped_cache && !settings.trace &&
+              !settings.matmul);
     ck_assert_uint_eq(settings.cache_size, 1073741824);
     ck_assert_uint_eq(settings.memory_limit, 0);
     ck_assert(settings.fusion && !settings.tf32);
@@ -39,15 +40,16 @@ TEST(defaults_need_no_list_and_no_environment)
 TEST_LOOP(each_setting_comes_from_the_list_or_its_variable, 2)
 {
     const char *const *list =
-        LIST("device=a=b", "cache_dir=/c", "cache_size=3M", "memory_limit=2g", "fusion=0", "schedule=gpu",
-             "matmul=clblast", "tf32=1", "log=2", "trace=t.json");
-    const char *const *environment =
-        LIST("CLTENSOR_DEVICE=a=b", "CLTENSOR_CACHE_DIR=/c", "CLTENSOR_CACHE_SIZE=3M",
-             "CLTENSOR_MEMORY_LIMIT=2g", "CLTENSOR_FUSION=0", "CLTENSOR_SCHEDULE=gpu",
-             "CLTENSOR_MATMUL=clblast", "CLTENSOR_TF32=1", "CLTENSOR_LOG=2", "CLTENSOR_TRACE=t.json");
+        LIST("device=a=b", "cache_dir=/c", "cache_size=3M", "shipped_cache=/s", "memory_limit=2g", "fusion=0",
+             "schedule=gpu", "matmul=clblast", "tf32=1", "log=2", "trace=t.json");
+    const char *const *environment = LIST(
+        "CLTENSOR_DEVICE=a=b", "CLTENSOR_CACHE_DIR=/c", "CLTENSOR_CACHE_SIZE=3M", "CLTENSOR_SHIPPED_CACHE=/s",
+        "CLTENSOR_MEMORY_LIMIT=2g", "CLTENSOR_FUSION=0", "CLTENSOR_SCHEDULE=gpu", "CLTENSOR_MATMUL=clblast",
+        "CLTENSOR_TF32=1", "CLTENSOR_LOG=2", "CLTENSOR_TRACE=t.json");
     ck_assert(_i ? parse(NULL, environment) : parse(list, NOTHING));
     ck_assert_str_eq(settings.device, "a=b");
     ck_assert_str_eq(settings.cache_dir, "/c");
+    ck_assert_str_eq(settings.shipped_cache, "/s");
     ck_assert_uint_eq(settings.cache_size, 3145728);
     ck_assert_uint_eq(settings.memory_limit, 2147483648);
     ck_assert(!settings.fusion && settings.tf32);
@@ -140,6 +142,7 @@ static const char *const mistakes[][2] = {
     {"memory_limit=2iB", "memory_limit is \"2iB\""},
     {"memory_limit=9223372.1TB", "less than 2^63"},
     {"cache_dir=~/cache", "only a shell expands"},
+    {"shipped_cache=~/kernels", "only a shell expands"},
     {"cache_size=1,5G", "cache_size is \"1,5G\""},
     {"cache_size=-1", "cache_size is \"-1\""},
     {"cache_size=G", "cache_size is \"G\""},

@@ -21,7 +21,7 @@ static int status_after_failure(const char *directory)
 static int describe(const struct settings *settings, bool each_file)
 {
     size_t count;
-    struct disk_file *files = clt__disk_list(settings->cache_dir, &count);
+    struct disk_file *files = clt__disk_list(settings->cache_dir, DISK_OWN, &count);
     if (!files && status_after_failure(settings->cache_dir) != EXIT_SUCCESS)
         return EXIT_FAILURE;
     uint64_t total = 0;
@@ -36,6 +36,22 @@ static int describe(const struct settings *settings, bool each_file)
     }
     if (!each_file)
         printf("%zu files, %s of %s\n", count, size_text(total).text, size_text(settings->cache_size).text);
+    free(files);
+    return EXIT_SUCCESS;
+}
+
+/* Unlike the user's own cache, this one is never created, so its absence is a mistake. */
+static int describe_shipped(const char *directory)
+{
+    size_t count;
+    struct disk_file *files = clt__disk_list(directory, DISK_SHIPPED, &count);
+    if (!files)
+        return errno == ENOENT ? complain(EXIT_FAILURE, "the shipped cache %s does not exist", directory)
+                               : status_after_failure(directory);
+    uint64_t total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += files[i].bytes;
+    printf("shipped: %s, %zu files, %s\n", directory, count, size_text(total).text);
     free(files);
     return EXIT_SUCCESS;
 }
@@ -66,6 +82,9 @@ int run_cache(int count, char **arguments)
     struct error error = {0};
     int status = clt__settings_parse(&settings, NULL, &error) ? act(&settings, count ? arguments[0] : NULL)
                                                               : complain(EXIT_FAILURE, "%s", error.message);
+    if (!count && error.status == CLT_OK && settings.shipped_cache &&
+        describe_shipped(settings.shipped_cache) != EXIT_SUCCESS)
+        status = EXIT_FAILURE;
     clt__settings_free(&settings);
     return status;
 }

@@ -18,6 +18,7 @@ enum setting {
     DEVICE,
     CACHE_DIR,
     CACHE_SIZE,
+    SHIPPED_CACHE,
     MEMORY_LIMIT,
     FUSION,
     SCHEDULE,
@@ -34,6 +35,7 @@ static const struct {
     [DEVICE] = {"device", "CLTENSOR_DEVICE"},
     [CACHE_DIR] = {"cache_dir", "CLTENSOR_CACHE_DIR"},
     [CACHE_SIZE] = {"cache_size", "CLTENSOR_CACHE_SIZE"},
+    [SHIPPED_CACHE] = {"shipped_cache", "CLTENSOR_SHIPPED_CACHE"},
     [MEMORY_LIMIT] = {"memory_limit", "CLTENSOR_MEMORY_LIMIT"},
     [FUSION] = {"fusion", "CLTENSOR_FUSION"},
     [SCHEDULE] = {"schedule", "CLTENSOR_SCHEDULE"},
@@ -120,6 +122,13 @@ static char *parse_text(struct given given, struct error *error)
     if (!copy)
         clt__out_of_host_memory(error);
     return copy;
+}
+
+static char *parse_directory(struct given given, struct error *error)
+{
+    if (given.value && *given.value == '~')
+        refuse_value(given, "a path without \"~\", which only a shell expands", error);
+    return parse_text(given, error);
 }
 
 /* A file of variables may leave blanks or a carriage return around a value. */
@@ -233,9 +242,8 @@ bool clt__settings_parse(struct settings *settings, const char *const *list, str
 
     settings->device = parse_text(given[DEVICE], error);
     settings->cache_dir =
-        given[CACHE_DIR].value ? parse_text(given[CACHE_DIR], error) : default_cache_dir(error);
-    if (settings->cache_dir && *settings->cache_dir == '~')
-        refuse_value(given[CACHE_DIR], "a path without \"~\", which only a shell expands", error);
+        given[CACHE_DIR].value ? parse_directory(given[CACHE_DIR], error) : default_cache_dir(error);
+    settings->shipped_cache = parse_directory(given[SHIPPED_CACHE], error);
     settings->cache_size = parse_bytes(given[CACHE_SIZE], DEFAULT_CACHE_SIZE, error);
     settings->memory_limit = parse_bytes(given[MEMORY_LIMIT], 0, error);
     settings->fusion = parse_level(given[FUSION], 1, 1, error);
@@ -251,6 +259,7 @@ void clt__settings_free(struct settings *settings)
 {
     free(settings->device);
     free(settings->cache_dir);
+    free(settings->shipped_cache);
     free(settings->trace);
     free(settings->matmul);
     *settings = (struct settings){0};

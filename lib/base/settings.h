@@ -11,10 +11,11 @@ enum schedule_setting {
 };
 
 struct settings {
-    char *device;    /* NULL: the best one */
-    char *cache_dir; /* with the default applied; NULL: no disk cache */
-    char *trace;     /* NULL: no timeline */
-    char *matmul;    /* the back end for matrix products; NULL: choose */
+    char *device;        /* NULL: the best one */
+    char *cache_dir;     /* with the default applied; NULL: no disk cache */
+    char *shipped_cache; /* a second cache, which is only read; or NULL */
+    char *trace;         /* NULL: no timeline */
+    char *matmul;        /* the back end for matrix products; NULL: choose */
     uint64_t cache_size;
     uint64_t memory_limit; /* 0: the device's memory */
     bool fusion;

@@ -14,7 +14,7 @@ cl_program clt__load_described(const struct driver *driver, const struct setting
 {
     size_t size = 0;
     uint64_t count = 0;
-    unsigned char *entry = clt__disk_load(settings->cache_dir, key, &size);
+    unsigned char *entry = clt__disk_load(settings, key, &size);
     if (entry && size > sizeof count)
         memcpy(&count, entry, sizeof count);
     cl_program program = NULL;

@@ -68,17 +68,18 @@ static bool is_named(const char *name, size_t digits, const char *suffix)
     return strspn(name, "0123456789abcdef") == digits && strcmp(name + digits, suffix) == 0;
 }
 
-/* A binary is executable code, so nobody else may have had a chance to write it. */
-static bool is_private(const struct stat *status)
+/* A binary is executable code, so no other user but root may have had a chance to write it. */
+static bool is_trusted(const struct stat *status, enum disk_role role)
 {
-    return status->st_uid == geteuid() && !(status->st_mode & (S_IWGRP | S_IWOTH));
+    return (status->st_uid == geteuid() || (role == DISK_SHIPPED && status->st_uid == 0)) &&
+           !(status->st_mode & (S_IWGRP | S_IWOTH));
 }
 
-static int open_directory(const char *path)
+static int open_directory(const char *path, enum disk_role role)
 {
     int directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     struct stat status;
-    if (directory < 0 || (fstat(directory, &status) == 0 && is_private(&status)))
+    if (directory < 0 || (fstat(directory, &status) == 0 && is_trusted(&status, role)))
         return directory;
     close(directory);
     errno = EPERM;
@@ -99,12 +100,13 @@ static void create_directories(const char *path)
     free(prefix);
 }
 
-static unsigned char *read_entry(int file, struct disk_key key, size_t *size)
+static unsigned char *read_entry(int file, enum disk_role role, struct disk_key key, size_t *size)
 {
     struct stat status;
     struct header header;
-    if (fstat(file, &status) != 0 || !is_private(&status) || !clt__read_at(file, &header, sizeof header, 0) ||
-        header.size == 0 || header.size != (uint64_t)status.st_size - sizeof header)
+    if (fstat(file, &status) != 0 || !is_trusted(&status, role) ||
+        !clt__read_at(file, &header, sizeof header, 0) || header.size == 0 ||
+        header.size != (uint64_t)status.st_size - sizeof header)
         return NULL;
 
     unsigned char *binary = malloc(header.size);
@@ -119,20 +121,26 @@ static unsigned char *read_entry(int file, struct disk_key key, size_t *size)
     return NULL;
 }
 
-unsigned char *clt__disk_load(const char *directory, struct disk_key key, size_t *size)
+static unsigned char *load_from(const char *directory, enum disk_role role, struct disk_key key, size_t *size)
 {
-    int folder = directory ? open_directory(directory) : -1;
+    int folder = directory ? open_directory(directory, role) : -1;
     if (folder < 0)
         return NULL;
     int file = openat(folder, entry_of(key).name, O_RDONLY | SAFELY);
     close(folder);
     if (file < 0)
         return NULL;
-    unsigned char *binary = read_entry(file, key, size);
-    if (binary)
+    unsigned char *binary = read_entry(file, role, key, size);
+    if (binary && role == DISK_OWN)
         futimens(file, NULL);
     close(file);
     return binary;
+}
+
+unsigned char *clt__disk_load(const struct settings *settings, struct disk_key key, size_t *size)
+{
+    unsigned char *binary = load_from(settings->cache_dir, DISK_OWN, key, size);
+    return binary ? binary : load_from(settings->shipped_cache, DISK_SHIPPED, key, size);
 }
 
 static int by_last_use(const void *first, const void *second)
@@ -286,10 +294,10 @@ void clt__disk_store(const char *directory, uint64_t limit, struct disk_key key,
     int64_t units = units_of(sizeof(struct header) + size), limit_units = (int64_t)(limit / LEDGER_UNIT);
     if (!directory || !size || units > limit_units)
         return;
-    int folder = open_directory(directory);
+    int folder = open_directory(directory, DISK_OWN);
     if (folder < 0 && errno == ENOENT) {
         create_directories(directory);
-        folder = open_directory(directory);
+        folder = open_directory(directory, DISK_OWN);
     }
     if (folder < 0)
         return;
@@ -308,10 +316,10 @@ void clt__disk_store(const char *directory, uint64_t limit, struct disk_key key,
     close(folder);
 }
 
-struct disk_file *clt__disk_list(const char *directory, size_t *count)
+struct disk_file *clt__disk_list(const char *directory, enum disk_role role, size_t *count)
 {
     *count = 0;
-    int folder = open_directory(directory);
+    int folder = open_directory(directory, role);
     if (folder < 0)
         return NULL;
     struct disk_file *files = list_files(folder, count);
@@ -321,7 +329,7 @@ struct disk_file *clt__disk_list(const char *directory, size_t *count)
 
 bool clt__disk_clear(const char *directory)
 {
-    int folder = open_directory(directory);
+    int folder = open_directory(directory, DISK_OWN);
     if (folder < 0)
         return false;
     size_t count;

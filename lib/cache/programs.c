@@ -137,7 +137,7 @@ static void run_build(const struct programs *programs, const struct program_requ
 
     build->disk_key = disk_key_of(device, build->library.source.data);
     size_t size;
-    unsigned char *binary = clt__disk_load(programs->settings->cache_dir, build->disk_key, &size);
+    unsigned char *binary = clt__disk_load(programs->settings, build->disk_key, &size);
     if (binary)
         build->handle = clt__build_binary(programs->driver, binary, size, IGNORED_ERROR);
     free(binary);

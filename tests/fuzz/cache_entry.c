@@ -38,7 +38,8 @@ void try_input(struct input *input)
     write_parts(private_path(ENTRY), 1, input);
     chmod(private_path(ENTRY), 0600);
     size_t size;
-    unsigned char *binary = clt__disk_load(private_path(""), KEY, &size);
+    unsigned char *binary =
+        clt__disk_load(&(struct settings){.cache_dir = (char *)private_path("")}, KEY, &size);
     if (binary) {
         struct input entry = entry_for(binary, size);
         REQUIRE(entry.size == input->size && memcmp(entry.data, input->data, entry.size) == 0);
