@@ -64,6 +64,20 @@ WORKLOAD(a_write_that_brings_indices_leaves_a_backup_whole, NO_CACHE)
     EXPECT(s, x, ramp(i < 8 ? i : 3));
 }
 
+WORKLOAD(a_storage_is_read_and_written_in_other_types, NO_CACHE)
+{
+    clt_tensor *x = RAMP(s, CLT_DIMS(8)), *z, *before, *w, *imag;
+    STEP(s, z = clt_view(s, x, CLT_C64));
+    STEP(s, before = clt_imag(s, z));
+    STEP(s, negate_in_place(s, clt_select(s, z, 0, 1)));
+    STEP(s, w = clt_negative(s, z));
+    STEP(s, imag = clt_copy(s, clt_select(s, clt_view_as_real(s, w), 1, 1)));
+    EXPECT(s, before, ramp(2 * i + 1));
+    EXPECT(s, imag, i == 1 ? ramp(3) : -ramp(2 * i + 1));
+    EXPECT(s, clt_view(s, w, CLT_F32), i / 2 == 1 ? ramp(i) : -ramp(i));
+    EXPECT(s, x, i / 2 == 1 ? -ramp(i) : ramp(i));
+}
+
 WORKLOAD(pads_and_rolls, NO_CACHE)
 {
     clt_tensor *x = RAMP(s, CLT_DIMS(2, 3)), *rolled;

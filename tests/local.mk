@@ -47,6 +47,7 @@ suites = \
 	tests/elementwise \
 	tests/kernel_library \
 	tests/random \
+	tests/retyped \
 	tests/settings \
 	tests/statistics \
 	tests/selection \

@@ -74,6 +74,20 @@ CLT_API clt_status clt_split(clt_scope *s, clt_tensor *x, int axis, int count, c
 CLT_API clt_tensor *clt_as_strided(clt_scope *s, clt_tensor *x, clt_dims shape, clt_dims strides,
                                    int64_t offset);
 
+/* The bytes of `x` as elements of another type, as NumPy's ndarray.view shows them. If the sizes of the types
+ * differ, the last axis must be contiguous, and its length changes to keep its bytes. For a wider type, that
+ * length, the offset and the other strides must each be a whole number of the new elements. Any byte but 0 is
+ * a true bool.
+ *
+ * The parts of complex numbers, seen in their own real type, fuse as any view does. Any other such view
+ * evaluates its storage when it is read. A write through either evaluates it too, and first copies it if
+ * pending work still reads it. */
+CLT_API clt_tensor *clt_view(clt_scope *s, clt_tensor *x, clt_dtype dtype);
+
+/* The real and the imaginary parts of a complex `x`, along a new last axis of size 2. It is such a view, but
+ * `x` may have any strides. */
+CLT_API clt_tensor *clt_view_as_real(clt_scope *s, clt_tensor *x);
+
 /* The elements at position i of axis `first` and i + k of axis `second`. Both axes give way to a new last
  * one. */
 CLT_API clt_tensor *clt_diagonal(clt_scope *s, clt_tensor *x, int64_t k, int first, int second);

@@ -2,6 +2,7 @@
 #include "exec/storage.h"
 
 #include "exec/evaluate.h"
+#include "graph/alias.h"
 
 void clt__set_value(struct graph *graph, struct storage *storage, struct value *value)
 {
@@ -45,6 +46,7 @@ void clt__swap_with_twin(struct worker *worker, struct storage *storage, struct 
     struct buffer *copy = twin->buffer;
     twin->buffer = storage->value->buffer;
     storage->value->buffer = copy;
+    clt__move_aliases(&worker->context->graph, storage->value);
     clt__set_value(&worker->context->graph, storage, twin);
 }
 
@@ -54,18 +56,28 @@ struct buffer *clt__own_buffer(struct worker *worker, struct storage *storage)
     struct graph *graph = &worker->context->graph;
     struct buffer *buffer;
     while ((buffer = clt__stored_buffer(worker, storage)) && !may_be_overwritten(storage->value, 1)) {
-        struct operand whole;
-        clt__whole_operand(value_retain(storage->value), &whole);
-        struct value *twin = clt__value_copy(graph, &whole, &worker->error);
+        struct value *old = value_retain(storage->value), *twin = clt__copy_bits(graph, old, &worker->error);
         if (twin)
             twin->reason = "a write would change what is still to be read";
         bool copied = twin && clt__evaluate(worker, 1, &twin);
-        if (copied && storage->value == whole.value)
+        if (copied && storage->value == old) {
+            twin->dtype = old->dtype;
             clt__swap_with_twin(worker, storage, value_retain(twin));
+        }
         clt__value_release(graph, twin);
-        clt__value_release(graph, whole.value);
+        clt__value_release(graph, old);
         if (!copied)
             return NULL;
     }
     return buffer;
+}
+
+bool clt__borrow_buffer(struct worker *worker, struct storage *borrower)
+{
+    struct graph *graph = &worker->context->graph;
+    struct buffer *buffer = clt__own_buffer(worker, borrower->lender);
+    if (!buffer || (borrower->value && borrower->value->buffer == buffer))
+        return buffer;
+    clt__set_value(graph, borrower, clt__value_on_buffer(graph, buffer, borrower->dtype, &worker->error));
+    return borrower->value;
 }

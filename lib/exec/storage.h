@@ -22,7 +22,9 @@ struct known_positions {
 struct storage {
     atomic_int references;
     struct value *value;
+    clt_dtype dtype;
     int64_t size;
+    struct storage *lender; /* only during a write in another type: whose buffer this one writes */
     struct known_positions *positions;
     bool wrapped, read_only;
     bool exported; /* the caller has its cl_mem */
@@ -74,6 +76,9 @@ struct buffer *clt__stored_buffer(struct worker *worker, struct storage *storage
 
 /* The same, and gives the readers of its value a copy, so that the buffer can be written in place. */
 struct buffer *clt__own_buffer(struct worker *worker, struct storage *storage);
+
+/* Gives a storage a value on the buffer that its lender has now, once that can be written in place. */
+bool clt__borrow_buffer(struct worker *worker, struct storage *borrower);
 
 /* Gives the storage's buffer to `twin`, a stored copy of its value that nothing else refers to, and makes
  * that the storage's value. The old value's readers go on with the copy's buffer. */

@@ -132,7 +132,8 @@ static enum run overwrite_in_place(struct write *write, const struct overwrite *
 static enum run advance(struct write *write)
 {
     struct worker *worker = write->walk.worker;
-    if (!clt__stored_buffer(worker, write->storage))
+    if (write->storage->lender ? !clt__borrow_buffer(worker, write->storage)
+                               : !clt__stored_buffer(worker, write->storage))
         return RUN_FAILED;
     clt__draft_patch(worker->draft, write->patch, write->storage->value);
     bool waits, sound = clt__push_needs(&write->walk, &waits);

@@ -1,4 +1,6 @@
 libinternal_la_SOURCES += \
+	lib/graph/alias.c \
+	lib/graph/alias.h \
 	lib/graph/cone.c \
 	lib/graph/cone.h \
 	lib/graph/elementwise.def \

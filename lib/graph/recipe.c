@@ -195,6 +195,7 @@ struct value *clt__value_clone(const struct value *value, struct error *error)
     clone->references = 1;
     clone->readers = 0;
     clone->uses = NULL;
+    clone->original = clone->next_alias = NULL;
     clone->prev = clone->next = NULL;
     if (!recipe) {
         clone->buffer->references++;

@@ -5,6 +5,7 @@
 #include <utlist.h>
 
 #include "base/numbers.h"
+#include "graph/alias.h"
 
 static void become_orphan(struct graph *graph, struct value *value)
 {
@@ -79,16 +80,19 @@ void clt__interpose(struct graph *graph, struct input *input, struct value *betw
     clt__replace_input(graph, input, between);
 }
 
-/* Drops the recipe, and adds the inputs that lose their last reference to the list `*dead`. */
+/* Adds a value that loses its last reference to the list `*dead`. NULL is ignored. */
+static void drop_reference(struct value *value, struct value **dead)
+{
+    if (value && --value->references == 0) {
+        value->link = *dead;
+        *dead = value;
+    }
+}
+
 static void drop_recipe(struct value *value, struct value **dead)
 {
-    for (int i = 0; value->recipe && i < value->recipe->input_count; i++) {
-        struct value *input = unlink_input(&value->recipe->inputs[i]);
-        if (input && --input->references == 0) {
-            input->link = *dead;
-            *dead = input;
-        }
-    }
+    for (int i = 0; value->recipe && i < value->recipe->input_count; i++)
+        drop_reference(unlink_input(&value->recipe->inputs[i]), dead);
     clt__free_recipe(value);
 }
 
@@ -98,6 +102,8 @@ static void free_values(struct graph *graph, struct value *dead)
         struct value *value = dead;
         dead = value->link;
         drop_recipe(value, &dead);
+        if (value->original)
+            drop_reference(clt__unlink_alias(value), &dead);
         cease_to_be_orphan(graph, value);
         clt__buffer_release(graph->driver, value->buffer);
         free(value);

@@ -77,6 +77,7 @@ struct value {
     struct buffer *buffer; /* NULL while pending */
     struct recipe *recipe; /* NULL once stored */
     struct input *uses;    /* by its readers, oldest first */
+    struct value *original, *next_alias; /* graph/alias.h: an original heads the list of its aliases */
     struct origin origin;
     struct label label;
 

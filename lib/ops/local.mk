@@ -38,6 +38,7 @@ libinternal_la_SOURCES += \
 	lib/ops/reductions.h \
 	lib/ops/repeat.c \
 	lib/ops/reshape.c \
+	lib/ops/retype.c \
 	lib/ops/roll.c \
 	lib/ops/scatter.c \
 	lib/ops/scatter.h \

@@ -1,6 +1,6 @@
 /* Writing through a view. */
 #include "scope/record.h"
-#include "scope/scope.h"
+#include "scope/retyped.h"
 
 bool clt__scatter(clt_scope *s, clt_tensor *x, const struct view *view, clt_tensor *offsets,
                   clt_tensor *value)
@@ -17,12 +17,18 @@ bool clt__scatter(clt_scope *s, clt_tensor *x, const struct view *view, clt_tens
     if (clt__view_size(view) == 0)
         return true;
     /* Every index into an empty storage is bad, and reading them reports it. */
-    if (x->storage->size == 0)
+    if (capacity_of(x) == 0)
         return clt_to_host(s, offsets) == CLT_OK;
+    value = clt__readable(s, value, FUSED_READING);
+    offsets = clt__readable(s, offsets, FUSED_READING);
+    if (!value || has_failed(s))
+        return false;
     lock_context(context_of(s));
     piece.value = value->storage->value;
     places.value = offsets ? offsets->storage->value : NULL;
-    bool written = clt__write(worker_of(s), x->storage, view, &piece, offsets ? &places : NULL);
+    const struct operand *moves = offsets ? &places : NULL;
+    bool written = is_retyped(x) ? clt__write_retyped(worker_of(s), x, view, &piece, moves)
+                                 : clt__write(worker_of(s), x->storage, view, &piece, moves);
     unlock_context(context_of(s));
     return written;
 }
@@ -46,7 +52,8 @@ clt_tensor *clt__without_extra_axes(clt_scope *s, clt_tensor *value, int rank)
 
 static bool is_same_view(const clt_tensor *a, const clt_tensor *b)
 {
-    bool same = a->storage == b->storage && a->offset == b->offset && a->rank == b->rank;
+    bool same =
+        a->storage == b->storage && a->dtype == b->dtype && a->offset == b->offset && a->rank == b->rank;
     for (int axis = 0; same && axis < a->rank; axis++)
         same = a->axes[axis].size == b->axes[axis].size && a->axes[axis].stride == b->axes[axis].stride;
     return same;
@@ -82,7 +89,7 @@ static bool write_elements(clt_scope *s, clt_tensor *x, const void *data, size_t
     struct view view;
     clt__view_of(x, &view);
     lock_context(context_of(s));
-    bool swaps = !storage->read_only && may_replace_value(storage, &view);
+    bool swaps = !storage->read_only && !is_retyped(x) && may_replace_value(storage, &view);
     if (swaps) {
         struct value *fresh = value_retain(source->storage->value);
         clt__set_value(&context_of(s)->graph, source->storage, value_retain(storage->value));

@@ -7,7 +7,7 @@
 #include "exec/evaluate.h"
 #include "exec/reader.h"
 #include "scope/record.h"
-#include "scope/scope.h"
+#include "scope/retyped.h"
 
 typedef bool evaluation(struct worker *worker, size_t count, struct value *const *values);
 
@@ -83,6 +83,8 @@ static bool read_elements(clt_scope *s, clt_tensor *x, void *out, size_t bytes)
         return false;
     if (!bytes)
         return true;
+    if (!(x = clt__readable(s, x, STORED_READING)))
+        return false;
     struct view view;
     clt__view_of(x, &view);
     lock_context(context_of(s));
@@ -108,7 +110,7 @@ clt_status clt_read(clt_scope *s, clt_tensor *x, void *out, size_t bytes)
 
 static clt_event *start_read(clt_scope *s, clt_tensor *x, void *out, size_t bytes)
 {
-    if (!check_output(s, x, out, bytes))
+    if (!check_output(s, x, out, bytes) || !(x = clt__readable(s, x, STORED_READING)))
         return NULL;
     struct view view;
     clt__view_of(x, &view);

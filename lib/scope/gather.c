@@ -1,6 +1,7 @@
 /* Recording gathers, and the checked offsets that they read at. */
 #include "scope/irregular.h"
 #include "scope/result.h"
+#include "scope/retyped.h"
 
 clt_tensor *clt__index_offsets(clt_scope *s, clt_tensor *indices, struct axis axis)
 {
@@ -29,7 +30,7 @@ clt_tensor *clt__gather(clt_scope *s, clt_tensor *x, const struct view *view, cl
         return NULL;
     operands[0].view = *view;
     /* No offset leads into an empty storage, but the kernel that finds that out needs a buffer. */
-    if (x->storage->size == 0)
-        x = clt__constant(s, scalar_of(x->dtype, 0), CLT_NO_DIMS);
+    x = capacity_of(x) ? clt__readable(s, x, STORED_READING)
+                       : clt__constant(s, scalar_of(x->dtype, 0), CLT_NO_DIMS);
     return x ? clt__record(s, &result, OP_GATHER, 2, (clt_tensor *[]){x, offsets}, operands) : NULL;
 }

@@ -7,6 +7,7 @@
 
 #include "base/numbers.h"
 #include "scope/irregular.h"
+#include "scope/retyped.h"
 #include "scope/scope.h"
 
 #define MOST_STEPS 48
@@ -274,7 +275,7 @@ clt_tensor *clt__gather_work(clt_scope *s, clt_tensor *x, const struct view *vie
                              const struct locator *locator)
 {
     int64_t size = has_failed(s) ? -1 : clt__checked_size(s, x->dtype, clt__view_shape(view));
-    if (size <= 0 || size >= x->storage->size || !clt__target(s)->fusion)
+    if (size <= 0 || size >= x->storage->size || is_retyped(x) || !clt__target(s)->fusion)
         return clt__gather(s, x, view, offsets);
     bool in_runs = view->rank && magnitude(view->axes[view->rank - 1].stride) == 1;
     double runs = (double)(in_runs ? offsets->size : size);

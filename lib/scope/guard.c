@@ -7,6 +7,7 @@
 #include "plan/draft.h"
 #include "scope/record.h"
 #include "scope/result.h"
+#include "scope/retyped.h"
 
 /* The most pieces in one tree. Each is a buffer of the kernel, and a branch of its source. */
 #define MOST_PIECES 32
@@ -146,8 +147,9 @@ clt_tensor *clt__rearrange(clt_scope *s, clt_tensor *x, const struct stretches *
         return NULL;
     if (result.size == 0)
         return clt__result_on_host(s, &result, NULL);
-    x = extensible(s, x, &result.view);
-    if (!x)
+    x = clt__readable(s, extensible(s, x, &result.view), FUSED_READING);
+    fill = clt__readable(s, fill, FUSED_READING);
+    if (!x || has_failed(s))
         return NULL;
     struct rearrangement r = {
         {&context_of(s)->graph, &worker_of(s)->error, x->dtype, result.view}, x, fill, stretches};
@@ -263,7 +265,7 @@ clt_tensor *clt__join(clt_scope *s, clt_dtype dtype, clt_dims shape, int axis, i
     if (result.size == 0)
         return clt__result_on_host(s, &result, NULL);
     for (int i = 0; i < count; i++)
-        if (!(pieces[i] = extensible(s, pieces[i], &result.view)))
+        if (!(pieces[i] = clt__readable(s, extensible(s, pieces[i], &result.view), FUSED_READING)))
             return NULL;
     lock_context(context_of(s));
     return clt__tensor_of(s, join(s, &result, axis, count, pieces), &result.view);

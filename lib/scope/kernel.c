@@ -10,7 +10,7 @@
 #include "exec/launch.h"
 #include "scope/arguments.h"
 #include "scope/record.h"
-#include "scope/scope.h"
+#include "scope/retyped.h"
 
 static clt_kernel *define(clt_scope *s, const char *source, const char *name)
 {
@@ -257,14 +257,16 @@ static bool show_to_capture(clt_scope *s, int count, const clt_argument *argumen
 static void launch(clt_scope *s, const clt_kernel *kernel, clt_dims global, clt_dims local, int count,
                    const clt_argument *arguments)
 {
+    clt_argument *copies = clt__copy_retyped(s, count, arguments);
     if (!kernel)
         clt__fail(s, CLT_VALUE_ERROR, "the kernel is NULL");
-    else if (show_to_capture(s, count, arguments)) {
+    else if (!has_failed(s) && show_to_capture(s, count, arguments)) {
         lock_context(context_of(s));
-        run(s, kernel, &global, &local, count, arguments);
+        run(s, kernel, &global, &local, count, copies ? copies : arguments);
         unlock_context(context_of(s));
         clt__flush(worker_of(s)->queue);
     }
+    clt__write_back_retyped(s, count, arguments, copies);
 }
 
 clt_status clt_launch(clt_scope *s, const clt_kernel *kernel, clt_dims global, clt_dims local, int count,

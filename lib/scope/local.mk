@@ -21,6 +21,8 @@ libinternal_la_SOURCES += \
 	lib/scope/record.c \
 	lib/scope/record.h \
 	lib/scope/result.h \
+	lib/scope/retyped.c \
+	lib/scope/retyped.h \
 	lib/scope/scatter.c \
 	lib/scope/scope.c \
 	lib/scope/scope.h \

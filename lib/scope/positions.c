@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "scope/irregular.h"
-#include "scope/scope.h"
+#include "scope/retyped.h"
 
 /* Tells a storage's present elements from all that it has had. A kernel of the caller's, a replay or a map
  * may write a buffer in place, and leave the storage its value. */
@@ -11,7 +11,7 @@ static struct mask_key key_of(const clt_tensor *mask)
 {
     const struct buffer *buffer = mask->storage->value->buffer;
     struct mask_key key = {0};
-    if (!buffer || is_external_storage(mask->storage))
+    if (!buffer || is_retyped(mask) || is_external_storage(mask->storage))
         return key;
     key.buffer = buffer->serial;
     key.version = buffer->version;

@@ -6,6 +6,7 @@
 #include "base/numbers.h"
 #include "exec/custom.h"
 #include "scope/result.h"
+#include "scope/retyped.h"
 
 bool clt__begin_result(clt_scope *s, struct result *result, clt_dtype dtype, const clt_dims *shape)
 {
@@ -29,12 +30,28 @@ clt_tensor *clt__result_on_host(clt_scope *s, const struct result *result, void 
                           &result->view);
 }
 
+/* Takes the lock, also when it fails. */
+static bool lock_and_take_values(clt_scope *s, int count, clt_tensor *const *tensors, enum reading reading,
+                                 struct operand *operands)
+{
+    _Static_assert(MAX_ROUTINE_INPUTS <= MAX_ARITY, "there is room for a routine's inputs");
+    const clt_tensor *sources[MAX_ARITY];
+    for (int i = 0; i < count; i++)
+        sources[i] = clt__readable(s, tensors[i], reading);
+    lock_context(context_of(s));
+    for (int i = 0; i < count; i++) {
+        if (!sources[i])
+            return false;
+        operands[i].value = sources[i]->storage->value;
+    }
+    return true;
+}
+
 struct value *clt__lock_and_record(clt_scope *s, const struct result *result, enum operation op, int count,
                                    clt_tensor *const *tensors, struct operand *operands)
 {
-    lock_context(context_of(s));
-    for (int i = 0; i < count; i++)
-        operands[i].value = tensors[i]->storage->value;
+    if (!lock_and_take_values(s, count, tensors, FUSED_READING, operands))
+        return NULL;
     return clt__value_new(&context_of(s)->graph, op, result->dtype, result->size, count, operands,
                           &worker_of(s)->error);
 }
@@ -254,11 +271,10 @@ clt_tensor *clt__routine(clt_scope *s, const struct routine *routine, clt_dtype 
     if (result.size == 0)
         return clt__result_on_host(s, &result, NULL);
     struct operand operands[MAX_ROUTINE_INPUTS];
-    lock_context(context_of(s));
-    for (int i = 0; i < count; i++) {
-        operands[i].value = inputs[i]->storage->value;
+    for (int i = 0; i < count; i++)
         clt__view_of(inputs[i], &operands[i].view);
-    }
+    if (!lock_and_take_values(s, count, inputs, STORED_READING, operands))
+        return clt__tensor_of(s, NULL, &result.view);
     return clt__tensor_of(s,
                           clt__value_of_routine(&context_of(s)->graph, routine, dtype, &result.view, count,
                                                 operands, parameters, parameter_bytes, &worker_of(s)->error),

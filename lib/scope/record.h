@@ -25,6 +25,9 @@ int64_t clt__checked_size_at(clt_scope *s, clt_dtype dtype, const clt_dims *shap
 /* Another view of the storage of `x`. Fails if it leaves the storage. */
 clt_tensor *clt__view(clt_scope *s, clt_tensor *x, const struct view *view);
 
+/* The same in another type, whose elements the view counts. The caller keeps it within the storage. */
+clt_tensor *clt__retype(clt_scope *s, clt_tensor *x, clt_dtype dtype, const struct view *view);
+
 /* A view of `x` in a shape that it broadcasts to, or `x` itself if it has that shape. */
 clt_tensor *clt__broadcast(clt_scope *s, clt_tensor *x, clt_dims shape);
 

@@ -3,7 +3,7 @@
 
 #include "exec/evaluate.h"
 #include "exec/faults.h"
-#include "scope/scope.h"
+#include "scope/retyped.h"
 
 /* A write that spares the readers of the old value takes about this many passes over what it changes. */
 #define SPARING_PASSES 3
@@ -35,7 +35,7 @@ static bool is_replaceable(const clt_tensor *x)
 {
     struct view view;
     clt__view_of(x, &view);
-    return !x->storage->read_only && may_replace_value(x->storage, &view);
+    return !x->storage->read_only && !is_retyped(x) && may_replace_value(x->storage, &view);
 }
 
 bool clt__move(clt_scope *s, clt_tensor *target, clt_tensor *source)
@@ -60,7 +60,7 @@ bool clt__suits_update(clt_scope *s, const clt_tensor *x, int64_t size)
     lock_context(context_of(s));
     bool suits = storage->size / SPARING_PASSES <= size || may_be_overwritten(storage->value, 1);
     unlock_context(context_of(s));
-    return suits && !storage->read_only;
+    return suits && !storage->read_only && !is_retyped(x);
 }
 
 /* The routine's value only carries its arguments to the launch. Evaluating and compiling let other threads
@@ -104,8 +104,9 @@ bool clt__update(clt_scope *s, clt_tensor *x, const struct update *update)
     struct update apart = *update;
     apart.inputs = inputs;
     for (int i = 0; i < apart.input_count; i++)
-        inputs[i] =
-            update->inputs[i]->storage == x->storage ? clt_copy(s, update->inputs[i]) : update->inputs[i];
+        inputs[i] = update->inputs[i]->storage == x->storage
+                        ? clt_copy(s, update->inputs[i])
+                        : clt__readable(s, update->inputs[i], STORED_READING);
     if (has_failed(s))
         return false;
     lock_context(context_of(s));

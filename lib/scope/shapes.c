@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "scope/record.h"
-#include "scope/scope.h"
+#include "scope/retyped.h"
 
 /* This leaves the planner room to round a size up to whole vectors, groups and powers of two. */
 #define MOST_ELEMENTS (INT64_C(1) << 60)
@@ -55,11 +55,11 @@ clt_tensor *clt__view(clt_scope *s, clt_tensor *x, const struct view *view)
     if (size < 0)
         return NULL;
     struct span span;
-    if (size && !(clt__view_span(view, &span) && span.first >= 0 && span.last < x->storage->size))
+    if (size && !(clt__view_span(view, &span) && span.first >= 0 && span.last < capacity_of(x)))
         return clt__fail(s, CLT_INDEX_ERROR,
                          "a view of shape %s at offset %" PRId64 " reaches outside its storage of %" PRId64
                          " elements",
-                         clt__shape_text(clt__view_shape(view)).text, view->offset, x->storage->size);
+                         clt__shape_text(clt__view_shape(view)).text, view->offset, capacity_of(x));
     return clt__tensor_on(s, x->storage, x->dtype, view);
 }
 

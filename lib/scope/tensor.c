@@ -63,7 +63,7 @@ clt_tensor *clt__tensor_of(clt_scope *s, struct value *value, const struct view 
         unlock_context(context);
         return NULL;
     }
-    *storage = (struct storage){.references = 1, .size = value->size};
+    *storage = (struct storage){.references = 1, .dtype = value->dtype, .size = value->size};
     clt__label_value(worker_of(s), value, view);
     clt__set_value(&context->graph, storage, value);
     storage->capture = value->origin.capture;

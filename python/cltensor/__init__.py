@@ -217,6 +217,8 @@ from ._views import (
     squeeze,
     swapaxes,
     unstack,
+    view,
+    view_as_real,
 )
 
 __version__ = _library.version
@@ -456,6 +458,8 @@ __all__ = [
     "var",
     "vecdot",
     "vector_norm",
+    "view",
+    "view_as_real",
     "wait",
     "where",
     "window",

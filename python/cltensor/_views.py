@@ -9,6 +9,7 @@ from itertools import pairwise
 from ._arguments import (
     AXES,
     DIMS,
+    DTYPE,
     INT,
     INT64,
     POINTER,
@@ -23,6 +24,7 @@ from ._arguments import (
 from ._array import Array, Axes, Shape
 from ._calls import STATUS, command, operation, several, unary
 from ._creation import asarray
+from ._dtypes import DTypeLike
 from ._library import Dims
 
 _reshape = operation("clt_reshape_with", TENSOR, DIMS, choice("copy", None, True, False))
@@ -40,11 +42,18 @@ _unstack = several("clt_unstack", STATUS, TENSOR, INT, INT, RESULTS)
 _split = several("clt_split", STATUS, TENSOR, INT, INT, POINTER, RESULTS)
 _slice = operation("clt_slice", TENSOR, INT, INT64, INT64, INT64)
 _as_strided = operation("clt_as_strided", TENSOR, DIMS, DIMS, INT64)
+_view = operation("clt_view", TENSOR, DTYPE)
 _diagonal = operation("clt_diagonal", TENSOR, INT64, INT, INT)
 _sliding_window_view = operation("clt_sliding_window_view", TENSOR, DIMS, AXES)
 
 ravel = unary("ravel", "The elements in one axis: a view if the strides allow, else a copy.")
 matrix_transpose = unary("matrix_transpose", "Exchanges the last two axes.")
+view_as_real = unary("view_as_real", "The parts of a complex array, along a new last axis of size 2.")
+
+
+def view(x: Array, dtype: DTypeLike, /) -> Array:
+    """The same bytes in another type. If that has another size, the length of the last axis changes."""
+    return _view(x, dtype)
 
 
 def reshape(x: Array, /, shape: Shape, *, copy: bool | None = None) -> Array:

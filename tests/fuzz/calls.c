@@ -151,6 +151,7 @@ static struct outcome describe(struct sequence *sequence)
     GIVES(clt_slice, X, AXIS, INTEGER, INTEGER, INTEGER)                                        \
     GIVES(clt_select, X, AXIS, INTEGER)                                                         \
     GIVES(clt_as_strided, X, DIMS, DIMS, INTEGER)                                               \
+    GIVES(clt_view, X, DTYPE)                                                                   \
     GIVES(clt_diagonal, X, INTEGER, AXIS, AXIS)                                                 \
     GIVES(clt_rot90, X, AXIS, AXIS, AXIS)                                                       \
     GIVES(clt_concat, TENSORS, INTEGER)                                                         \
