@@ -21,6 +21,7 @@ include tools/local.mk
 include examples/local.mk
 include bench/local.mk
 include python/local.mk
+include python/cltensor/numpy/local.mk
 include tests/local.mk
 include mpi/local.mk
 include tests/fuzz/local.mk

@@ -1,0 +1,33 @@
+"""NumPy 2 on an OpenCL device: `import cltensor.numpy as np`.
+
+Arrays live on the device, and work on them is recorded and fused as in `cltensor`. What has no device form
+runs in NumPy, with one HostFallbackWarning for each name.
+"""
+
+# Each module lists what it adds to the namespace by means of `export`.
+# ruff: noqa: F403
+
+from typing import Any
+
+import numpy as _numpy
+
+from . import _borrowed
+from . import fft as fft
+from . import linalg as linalg
+from ._creation import *
+from ._elementwise import *
+from ._fallback import HostFallbackWarning as HostFallbackWarning
+from ._flat import flatiter as flatiter
+from ._ndarray import ndarray as ndarray
+from ._scalar import scalar as scalar
+from ._shapes import *
+from ._ufunc import ufunc as ufunc
+
+__all__ = [name for name in _numpy.__all__ if not name.startswith("_")]
+
+
+__getattr__: Any = _borrowed.borrow
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "HostFallbackWarning", "scalar"]

@@ -1,0 +1,217 @@
+"""What arrays and scalars have in common: operators, NumPy's protocols, and the methods that only read."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Collection, Mapping, Sequence
+from types import ModuleType
+from typing import Any, TypeAlias
+
+import numpy
+
+import cltensor
+import cltensor.numpy as np
+
+from ._bridge import Tensor, unwrap
+from ._convert import ArrayLike, is_foreign
+from ._dispatch import array_function, array_ufunc
+
+Operator: TypeAlias = Callable[[Any, Any], Any]
+
+
+def _defers_to(other: object) -> bool:
+    """Whether the other operand's own operator should run. Those of pandas and SciPy know more than ours."""
+    if isinstance(other, Tensor | cltensor.Array | numpy.ndarray):
+        return False
+    return is_foreign(other) or getattr(other, "__array_priority__", 0) > 0
+
+
+def _operator(name: str) -> Operator:
+    def method(self: Tensor, other: object, /) -> Any:
+        return NotImplemented if _defers_to(other) else getattr(np, name)(self, other)
+
+    return method
+
+
+def _operators(name: str) -> tuple[Operator, Operator]:
+    def reflected(self: Tensor, other: object, /) -> Any:
+        return getattr(np, name)(other, self)
+
+    return _operator(name), reflected
+
+
+def _equality(name: str) -> Operator:
+    compare = _operator(name)
+
+    def method(self: Tensor, other: object, /) -> Any:
+        if other is None or isinstance(other, str | bytes):
+            return np.full(self.shape, name == "not_equal", device=self.device)[()]
+        return compare(self, other)
+
+    return method
+
+
+def function_as_method(name: str) -> Callable[..., Any]:
+    def method(self: Tensor, /, *arguments: Any, **options: Any) -> Any:
+        return getattr(np, name)(self, *arguments, **options)
+
+    method.__name__ = name
+    method.__doc__ = f"The same as cltensor.numpy.{name}."
+    return method
+
+
+class Members(Tensor):
+    __slots__ = ()
+
+    # This is above NumPy's matrices and masked arrays, and below pandas.
+    __array_priority__ = 100
+
+    __add__, __radd__ = _operators("add")
+    __sub__, __rsub__ = _operators("subtract")
+    __mul__, __rmul__ = _operators("multiply")
+    __truediv__, __rtruediv__ = _operators("divide")
+    __floordiv__, __rfloordiv__ = _operators("floor_divide")
+    __mod__, __rmod__ = _operators("remainder")
+    __divmod__, __rdivmod__ = _operators("divmod")
+    __pow__, __rpow__ = _operators("power")
+    __matmul__, __rmatmul__ = _operators("matmul")
+    __and__, __rand__ = _operators("bitwise_and")
+    __or__, __ror__ = _operators("bitwise_or")
+    __xor__, __rxor__ = _operators("bitwise_xor")
+    __lshift__, __rlshift__ = _operators("left_shift")
+    __rshift__, __rrshift__ = _operators("right_shift")
+    __lt__ = _operator("less")
+    __le__ = _operator("less_equal")
+    __gt__ = _operator("greater")
+    __ge__ = _operator("greater_equal")
+    __eq__ = _equality("equal")
+    __ne__ = _equality("not_equal")
+    __abs__ = function_as_method("absolute")
+    __neg__ = function_as_method("negative")
+    __pos__ = function_as_method("positive")
+    __invert__ = function_as_method("invert")
+
+    all = function_as_method("all")
+    any = function_as_method("any")
+    argmax = function_as_method("argmax")
+    argmin = function_as_method("argmin")
+    argpartition = function_as_method("argpartition")
+    argsort = function_as_method("argsort")
+    choose = function_as_method("choose")
+    cumprod = function_as_method("cumprod")
+    cumsum = function_as_method("cumsum")
+    diagonal = function_as_method("diagonal")
+    dot = function_as_method("dot")
+    max = function_as_method("max")
+    mean = function_as_method("mean")
+    min = function_as_method("min")
+    nonzero = function_as_method("nonzero")
+    prod = function_as_method("prod")
+    ravel = function_as_method("ravel")
+    repeat = function_as_method("repeat")
+    round = function_as_method("round")
+    searchsorted = function_as_method("searchsorted")
+    squeeze = function_as_method("squeeze")
+    std = function_as_method("std")
+    sum = function_as_method("sum")
+    swapaxes = function_as_method("swapaxes")
+    take = function_as_method("take")
+    trace = function_as_method("trace")
+    var = function_as_method("var")
+
+    @property
+    def itemsize(self) -> int:
+        return unwrap(self).dtype.itemsize
+
+    @property
+    def nbytes(self) -> int:
+        return unwrap(self).nbytes
+
+    @property
+    def strides(self) -> tuple[int, ...]:
+        return unwrap(self).strides
+
+    @property
+    def T(self) -> Any:
+        return np.transpose(self)
+
+    def transpose(self, *axes: Any) -> Any:
+        return np.transpose(self, axes[0] if len(axes) == 1 else axes or None)
+
+    def reshape(self, *shape: Any, order: str = "C", copy: bool | None = None) -> Any:
+        if not shape:
+            raise TypeError("reshape needs a shape")
+        return np.reshape(self, shape[0] if len(shape) == 1 else shape, order=order, copy=copy)
+
+    def flatten(self, order: str = "C") -> Any:
+        return np.ravel(self, order).copy()
+
+    def clip(self, min: ArrayLike = None, max: ArrayLike = None, out: Any = None, **options: Any) -> Any:
+        return np.clip(self, min, max, out, **options)
+
+    def compress(self, condition: ArrayLike, axis: int | None = None, out: Any = None) -> Any:
+        return np.compress(condition, self, axis, out)
+
+    def conjugate(self, out: Any = None, /) -> Any:
+        return self if self.dtype.kind != "c" and out is None else np.conjugate(self, out)
+
+    conj = conjugate
+
+    def item(self, *position: Any) -> Any:
+        """One element as a Python number: the only one, or that at a flat or a full index."""
+        if not position:
+            return unwrap(self).item()
+        index = position[0] if len(position) == 1 else position
+        return (unwrap(self) if isinstance(index, tuple) else cltensor.ravel(unwrap(self)))[index].item()
+
+    def tolist(self) -> Any:
+        return unwrap(self).tolist()
+
+    def tobytes(self, order: str = "C") -> bytes:
+        return bytes(numpy.asarray(np.ravel(self, order)).tobytes())
+
+    def tofile(self, fid: Any, /, sep: str = "", format: str = "%s") -> None:
+        numpy.asarray(self).tofile(fid, sep, format)
+
+    def _number(self) -> Any:
+        if self.ndim:
+            raise TypeError("only 0-dimensional arrays can be converted to Python scalars")
+        return unwrap(self).item()
+
+    def __bool__(self) -> bool:
+        if self.size != 1:
+            kind = "an array with more than one element" if self.size else "an empty array"
+            raise ValueError(f"The truth value of {kind} is ambiguous. Use a.any() or a.all()")
+        return bool(unwrap(self).item())
+
+    def __int__(self) -> int:
+        return int(self._number())
+
+    def __float__(self) -> float:
+        return float(self._number())
+
+    def __complex__(self) -> complex:
+        return complex(self._number())
+
+    def __index__(self) -> int:
+        if self.ndim or self.dtype.kind not in "iu":
+            raise TypeError(f"{self.dtype} of shape {self.shape} cannot be interpreted as an integer")
+        return operator.index(unwrap(self).item())
+
+    def __trunc__(self) -> int:
+        return int(self._number())
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        return unwrap(self).__array__(dtype, copy)
+
+    def __array_ufunc__(self, ufunc: Any, method: str, /, *inputs: Any, **options: Any) -> Any:
+        return array_ufunc(ufunc, method, inputs, options)
+
+    def __array_function__(
+        self, function: Any, types: Collection[type], arguments: Sequence[Any], options: Mapping[str, Any]
+    ) -> Any:
+        return array_function(function, types, arguments, options)
+
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
+        unwrap(self).__array_namespace__(api_version=api_version)
+        return np
