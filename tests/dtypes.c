@@ -220,3 +220,34 @@ TEST_SCHEDULES(kernels_convert_between_all_types_as_the_host_does)
             check_cast(s, results[k], inputs[k >= first], COUNT);
     }
 }
+
+TEST(default_float_changes_only_the_types_that_nothing_else_decides)
+{
+    clt_scope *s = open_scope(MODE_DEFAULT, NULL);
+    bool has_f64 = has_dtype(s, CLT_F64);
+    close_scope(s);
+    if (!has_f64)
+        return;
+    s = OPEN_SCOPE(MODE_DEFAULT, "default_float=f64");
+    clt_tensor *n = VECTOR(s, CLT_I32, 1, 2), *x = VECTOR(s, CLT_F32, 1, 2), *half = clt_float(s, 0.5),
+               *i = clt_complex(s, 0, 1);
+    clt_tensor *wide[] = {half,
+                          clt_zeros(s, CLT_AUTO, CLT_DIMS(2)),
+                          clt_eye(s, CLT_AUTO, 2, 2, 0),
+                          clt_arange(s, CLT_AUTO, 0, 1, 0.25),
+                          clt_linspace(s, CLT_AUTO, 0, 1, 3, true),
+                          clt_full(s, CLT_AUTO, CLT_DIMS(2), half),
+                          clt_multiply(s, n, half),
+                          clt_sqrt(s, n),
+                          clt_mean(s, n, CLT_ALL_AXES, false),
+                          clt_std(s, n, CLT_ALL_AXES, 0, false),
+                          clt_softmax(s, n, 0)};
+    for (int k = 0; k < COUNT_OF(wide); k++)
+        ck_assert_msg(clt_dtype_of(wide[k]) == CLT_F64, "result %d", k);
+    ck_assert_int_eq(clt_dtype_of(clt_multiply(s, n, i)), CLT_C128);
+    ck_assert_int_eq(clt_dtype_of(clt_multiply(s, x, half)), CLT_F32);
+    ck_assert_int_eq(clt_dtype_of(clt_multiply(s, x, i)), CLT_C64);
+    ck_assert_int_eq(clt_dtype_of(clt_mean(s, x, CLT_ALL_AXES, false)), CLT_F32);
+    ASSERT_VALUES(s, clt_divide(s, n, clt_int(s, 3)), 1.0 / 3, 2.0 / 3);
+    close_scope(s);
+}

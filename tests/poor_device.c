@@ -290,6 +290,9 @@ TEST(what_the_device_lacks_is_a_clear_error)
     clt_scope *s = open_poor(MODE_DEFAULT, 0);
     clt_astype(s, clt_float(s, 1), CLT_F64);
     ASSERT_ERROR(s, CLT_UNSUPPORTED_ERROR, "the device has no fp64");
+    clt_scope *wide = clt_open((const char *[]){"default_float=f64", NULL});
+    ck_assert_int_eq(clt_error(wide), CLT_UNSUPPORTED_ERROR);
+    clt_close(wide);
     clt_tensor *large = clt_arange_int(s, CLT_I64, 0, 17 << 20, 1);
     clt_eval(s, large);
     ASSERT_ERROR(s, CLT_MEMORY_ERROR, "does not fit the device's largest buffer, 134217728 bytes");

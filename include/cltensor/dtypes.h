@@ -10,7 +10,10 @@
 /* Weak scalars: tensors of rank 0 that promote as Python's numbers do. One takes the type of the other
  * operand if that is of its kind or above (bool < integer < float < complex); an integer that does not fit
  * is an error. A weak complex number keeps a float operand's precision. Otherwise, and on their own, they
- * are bool, i64, u64, f32 and c64. The value stays exact until its type is known. */
+ * are bool, i64, u64, f32 and c64. The value stays exact until its type is known.
+ *
+ * With the setting default_float=f64, the last two are f64 and c128. So clt_dtype_of(clt_float(s, 0)) tells a
+ * context's default. */
 CLT_API clt_tensor *clt_bool(clt_scope *s, bool value);
 CLT_API clt_tensor *clt_int(clt_scope *s, int64_t value);
 CLT_API clt_tensor *clt_uint(clt_scope *s, uint64_t value);

@@ -20,6 +20,7 @@
  *   schedule      gpu or cpu: that kind of device's tuned kernels, on any device and at any size
  *   matmul        cpu, gpu, mma, wgmma, clblast or reduction: that back end for the matrix products it takes
  *   tf32          1 lets tensor cores round the operands of f32 and c64 matrix products to 10 fraction bits
+ *   default_float f64: that type, and c128, wherever these headers give f32 and c64 for want of another
  *   log           1 logs decisions, 2 also kernel source
  *   trace         A file for a timeline that Perfetto opens, complete once the context has ended
  *

@@ -50,12 +50,6 @@ static inline bool is_half(clt_dtype dtype)
     return clt__dtypes[dtype].computed != dtype;
 }
 
-/* The type in which a function of floats takes operands of `dtype`. */
-static inline clt_dtype inexact_type(clt_dtype dtype)
-{
-    return has_kind(dtype, KIND_INEXACT) ? dtype : CLT_F32;
-}
-
 static inline bool needs_fp64(clt_dtype dtype)
 {
     return clt__dtypes[dtype].real == CLT_F64;

@@ -24,6 +24,7 @@ enum setting {
     SCHEDULE,
     MATMUL,
     TF32,
+    DEFAULT_FLOAT,
     LOG,
     TRACE,
     SETTING_COUNT
@@ -41,6 +42,7 @@ static const struct {
     [SCHEDULE] = {"schedule", "CLTENSOR_SCHEDULE"},
     [MATMUL] = {"matmul", "CLTENSOR_MATMUL"},
     [TF32] = {"tf32", "CLTENSOR_TF32"},
+    [DEFAULT_FLOAT] = {"default_float", "CLTENSOR_DEFAULT_FLOAT"},
     [LOG] = {"log", "CLTENSOR_LOG"},
     [TRACE] = {"trace", "CLTENSOR_TRACE"},
 };
@@ -161,6 +163,15 @@ static enum schedule_setting parse_schedule(struct given given, struct error *er
     return SCHEDULE_CPU;
 }
 
+static bool parse_default_f64(struct given given, struct error *error)
+{
+    if (is_default(given) || is_word(given, "f32"))
+        return false;
+    if (!is_word(given, "f64"))
+        refuse_value(given, "f32 or f64", error);
+    return true;
+}
+
 /* As in GNU's tools, K and KiB are 1,024 bytes, and KB is 1,000. Moves `at` past the unit, if there is one.
  */
 static int64_t take_unit(const char **at)
@@ -250,6 +261,7 @@ bool clt__settings_parse(struct settings *settings, const char *const *list, str
     settings->schedule = parse_schedule(given[SCHEDULE], error);
     settings->matmul = parse_text(given[MATMUL], error);
     settings->tf32 = parse_level(given[TF32], 1, 0, error);
+    settings->default_f64 = parse_default_f64(given[DEFAULT_FLOAT], error);
     settings->log = parse_level(given[LOG], 2, 0, error);
     settings->trace = parse_text(given[TRACE], error);
     return error->status == CLT_OK;

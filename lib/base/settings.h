@@ -20,6 +20,7 @@ struct settings {
     uint64_t memory_limit; /* 0: the device's memory */
     bool fusion;
     bool tf32; /* f32 products may round their operands to tf32 */
+    bool default_f64;
     enum schedule_setting schedule;
     int log;
 };

@@ -46,6 +46,9 @@ static bool set_up(struct context *context, const char *const *list, cl_command_
     if (!device ||
         !clt__driver_open(&context->driver, device, settings->memory_limit, settings->trace, error))
         return false;
+    if (settings->default_f64 && !device->properties.fp64)
+        return clt__error(error, CLT_UNSUPPORTED_ERROR,
+                          "the device has no fp64, which default_float=f64 needs");
     context->target = (struct target){
         .device = device->properties,
         .gpu_schedule = settings->schedule == SCHEDULE_AUTO ? !device->properties.cpu

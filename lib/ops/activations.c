@@ -5,7 +5,7 @@
 static clt_dtype float_type(clt_scope *s, int count, clt_tensor *const *operands)
 {
     clt_dtype common = clt__common_type(s, count, operands);
-    return clt__require_kind(s, common, KIND_ORDERED) ? inexact_type(common) : CLT_AUTO;
+    return clt__require_kind(s, common, KIND_ORDERED) ? inexact_type(s, common) : CLT_AUTO;
 }
 
 /* `x` where it is positive, else `other`. */

@@ -15,10 +15,10 @@ static clt_tensor *isclose(clt_scope *s, clt_tensor *a, clt_tensor *b, double re
         b = clt__convert(s, b, dtype);
     if (clt_error(s) != CLT_OK)
         return NULL;
-    clt_tensor *wide = clt__convert(s, b, widened_type(dtype));
+    clt_tensor *wide = clt__convert(s, b, widened_type(s, dtype));
     clt_tensor *tolerance =
         clt_add(s, clt_multiply(s, clt_abs(s, wide), clt_float(s, relative)), clt_float(s, absolute));
-    clt_tensor *distance = clt_abs(s, clt__difference(s, a, b, widened_type(dtype)));
+    clt_tensor *distance = clt_abs(s, clt__difference(s, a, b, widened_type(s, dtype)));
     clt_tensor *near = clt_logical_and(s, clt_less_equal(s, distance, tolerance), clt_isfinite(s, wide));
     near = clt_logical_or(s, near, clt_equal(s, a, b));
     return equal_nan ? clt_logical_or(s, near, clt_logical_and(s, clt_isnan(s, a), clt_isnan(s, b))) : near;

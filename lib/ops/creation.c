@@ -3,7 +3,7 @@
 
 static clt_tensor *filled(clt_scope *s, clt_dtype dtype, clt_dims shape, double value)
 {
-    dtype = clt__chosen_type(s, dtype, CLT_F32);
+    dtype = clt__chosen_type(s, dtype, clt__default_float(s));
     return dtype == CLT_AUTO ? NULL : clt__constant(s, scalar_of(dtype, value), shape);
 }
 

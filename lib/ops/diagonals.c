@@ -16,7 +16,7 @@ static clt_tensor *against_diagonal(clt_scope *s, binary_function *compare, int6
 
 static clt_tensor *ones_where(clt_scope *s, clt_dtype dtype, clt_tensor *condition)
 {
-    dtype = clt__chosen_type(s, dtype, CLT_F32);
+    dtype = clt__chosen_type(s, dtype, clt__default_float(s));
     return dtype == CLT_AUTO ? NULL : clt__convert(s, condition, dtype);
 }
 

@@ -128,7 +128,7 @@ static clt_tensor *interp(clt_scope *s, clt_tensor *x, clt_tensor *xp, clt_tenso
     clt_dtype dtype = clt__mean_type(s, 3, (clt_tensor *[]){x, xp, fp});
     if (dtype == CLT_AUTO)
         return NULL;
-    clt_dtype wide = widened_type(dtype), real = clt__dtypes[wide].real;
+    clt_dtype wide = widened_type(s, dtype), real = clt__dtypes[wide].real;
     /* Integers stay as they are, and so does a weak scalar among them. */
     if (has_kind(xp->dtype, KIND_FLOAT)) {
         xp = clt__convert(s, xp, real);

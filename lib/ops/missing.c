@@ -32,7 +32,7 @@ static clt_tensor *average_present(clt_scope *s, clt_tensor *missing, clt_tensor
 static clt_tensor *nanmean(clt_scope *s, clt_tensor *x, const clt_dims *axes, bool keepdims)
 {
     clt_tensor *mean = average_present(s, clt_isnan(s, x), clt__widen(s, x), axes, 0, keepdims);
-    return clt__convert(s, mean, inexact_type(x->dtype));
+    return clt__convert(s, mean, inexact_type(s, x->dtype));
 }
 
 clt_tensor *clt_nanmean(clt_scope *s, clt_tensor *x, clt_dims axes, bool keepdims)
@@ -49,7 +49,7 @@ static clt_tensor *spread_present(clt_scope *s, clt_tensor *x, const clt_dims *a
     clt_tensor *centred = clt_subtract(s, wide, average_present(s, missing, wide, axes, 0, true));
     clt_tensor *variance =
         average_present(s, missing, clt__squared_magnitude(s, centred), axes, correction, keepdims);
-    return clt__convert(s, root ? clt_sqrt(s, variance) : variance, magnitude_type(x->dtype));
+    return clt__convert(s, root ? clt_sqrt(s, variance) : variance, magnitude_type(s, x->dtype));
 }
 
 clt_tensor *clt_nanvar(clt_scope *s, clt_tensor *x, clt_dims axes, double correction, bool keepdims)

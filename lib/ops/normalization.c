@@ -20,7 +20,7 @@ static clt_tensor *logsumexp(clt_scope *s, clt_tensor *x, clt_dims *axes, bool k
     /* An infinite peak less itself would be NaN. Left unshifted, such a row gives the right infinity. */
     clt_tensor *shift = clt_where(s, clt_isfinite(s, peak), peak, clt_float(s, 0));
     clt_tensor *total = clt__reduce(s, OP_SUM, clt_exp(s, clt_subtract(s, wide, shift)), mask, true);
-    clt_tensor *result = clt__convert(s, clt_add(s, clt_log(s, total), shift), inexact_type(x->dtype));
+    clt_tensor *result = clt__convert(s, clt_add(s, clt_log(s, total), shift), inexact_type(s, x->dtype));
     return keepdims ? result : clt_squeeze(s, result, *axes);
 }
 
@@ -36,13 +36,13 @@ static clt_tensor *softmax(clt_scope *s, clt_tensor *x, int axis, bool logarithm
         return NULL;
     clt_tensor *rows = has_kind(x->dtype, KIND_INTEGER) ? clt__firm_integer(s, x) : clt__widen(s, x);
     clt_tensor *shifted =
-        clt__difference(s, rows, clt__reduce(s, OP_MAX, rows, mask, true), widened_type(x->dtype));
+        clt__difference(s, rows, clt__reduce(s, OP_MAX, rows, mask, true), widened_type(s, x->dtype));
     clt_tensor *weights = clt_exp(s, shifted);
     clt_tensor *total = clt__reduce(s, OP_SUM, weights, mask, true);
     /* One division per row, not per element. The total is at least 1, so its reciprocal is safe. */
     clt_tensor *result = logarithm ? clt_subtract(s, shifted, clt_log(s, total))
                                    : clt_multiply(s, weights, clt_reciprocal(s, total));
-    return clt__convert(s, result, inexact_type(x->dtype));
+    return clt__convert(s, result, inexact_type(s, x->dtype));
 }
 
 clt_tensor *clt_softmax(clt_scope *s, clt_tensor *x, int axis)
@@ -75,9 +75,9 @@ static clt_tensor *normalize(clt_scope *s, clt_tensor *x, clt_dims *axes, bool c
         return NULL;
     if (!(epsilon >= 0))
         return clt__fail(s, CLT_VALUE_ERROR, "epsilon is %g, not 0 or more", epsilon);
-    dtype = inexact_type(dtype);
+    dtype = inexact_type(s, dtype);
 
-    clt_dtype wide = widened_type(dtype);
+    clt_dtype wide = widened_type(s, dtype);
     clt_tensor *rows = centre ? clt__centre(s, x, mask, wide) : clt__convert(s, x, wide);
     clt_tensor *power = clt__average(s, clt_square(s, rows), mask, 0, true);
     rows = clt_multiply(s, rows, clt_rsqrt(s, clt_add(s, power, clt_float(s, epsilon))));

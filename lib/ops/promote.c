@@ -79,7 +79,8 @@ clt_dtype clt__common_type(clt_scope *s, int count, clt_tensor *const *operands)
         }
         strong = both;
     }
-    return category_of(weak) > category_of(strong) ? clt_promote_types(strong, weak) : strong;
+    /* A weak complex number keeps the precision of a float, whatever its own default is. */
+    return category_of(weak) > category_of(strong) ? clt_promote_types(strong, CLT_C64) : strong;
 }
 
 bool clt__require_kind(clt_scope *s, clt_dtype dtype, unsigned kinds)
@@ -119,7 +120,7 @@ clt_tensor *clt__apply(clt_scope *s, enum operation op, clt_tensor *const *opera
     if (!clt__require_kind(s, common, info->kinds))
         return NULL;
     if (info->rule == RULE_FLOAT)
-        common = inexact_type(common);
+        common = inexact_type(s, common);
 
     clt_tensor *converted[MAX_ARITY];
     for (int i = 0; i < info->arity; i++)

@@ -56,7 +56,7 @@ static bool is_int64(double value)
 
 static clt_tensor *arange(clt_scope *s, clt_dtype dtype, double start, double stop, double step)
 {
-    dtype = clt__chosen_type(s, dtype, CLT_F32);
+    dtype = clt__chosen_type(s, dtype, clt__default_float(s));
     if (dtype == CLT_AUTO)
         return NULL;
     /* Whole numbers are counted exactly and rounded once, which f32 arithmetic would not do past 2^24. */
@@ -116,7 +116,7 @@ static clt_tensor *linspace(clt_scope *s, clt_dtype dtype, clt_tensor *start, cl
     if (dtype == CLT_AUTO) {
         dtype = clt__common_type(s, 2, (clt_tensor *[]){start, stop});
         if (dtype != CLT_AUTO)
-            dtype = inexact_type(dtype);
+            dtype = inexact_type(s, dtype);
     }
     if (!start || !stop || !clt__require_kind(s, dtype, KIND_INEXACT) ||
         !clt__check_rank(s, larger(start->rank, stop->rank) + 1))

@@ -98,7 +98,7 @@ clt_tensor *clt_argmin(clt_scope *s, clt_tensor *x, clt_dims axes, bool keepdims
 
 clt_tensor *clt__widen(clt_scope *s, clt_tensor *x)
 {
-    return x ? clt__convert(s, x, widened_type(x->dtype)) : NULL;
+    return x ? clt__convert(s, x, widened_type(s, x->dtype)) : NULL;
 }
 
 clt_dtype clt__mean_type(clt_scope *s, int count, clt_tensor *const *operands)
@@ -108,7 +108,7 @@ clt_dtype clt__mean_type(clt_scope *s, int count, clt_tensor *const *operands)
     for (int i = 0; i < count; i++)
         if (has_kind(operands[i]->dtype, KIND_INEXACT))
             return clt__common_type(s, count, operands);
-    return CLT_F32;
+    return clt__default_float(s);
 }
 
 clt_tensor *clt__squared_magnitude(clt_scope *s, clt_tensor *x)
@@ -155,7 +155,7 @@ static clt_tensor *mean(clt_scope *s, clt_tensor *x, clt_dims *axes, bool keepdi
     uint32_t mask;
     if (!clt__resolve_axes(s, axes, x->rank, &mask))
         return NULL;
-    return clt__convert(s, clt__average(s, clt__widen(s, x), mask, 0, keepdims), inexact_type(x->dtype));
+    return clt__convert(s, clt__average(s, clt__widen(s, x), mask, 0, keepdims), inexact_type(s, x->dtype));
 }
 
 clt_tensor *clt_mean(clt_scope *s, clt_tensor *x, clt_dims axes, bool keepdims)
@@ -170,9 +170,9 @@ static clt_tensor *spread(clt_scope *s, clt_tensor *x, clt_dims *axes, double co
     uint32_t mask;
     if (!clt__resolve_axes(s, axes, x->rank, &mask))
         return NULL;
-    clt_tensor *squares = clt__squared_magnitude(s, clt__centre(s, x, mask, widened_type(x->dtype)));
+    clt_tensor *squares = clt__squared_magnitude(s, clt__centre(s, x, mask, widened_type(s, x->dtype)));
     clt_tensor *variance = clt__average(s, squares, mask, correction, keepdims);
-    return clt__convert(s, root ? clt_sqrt(s, variance) : variance, magnitude_type(x->dtype));
+    return clt__convert(s, root ? clt_sqrt(s, variance) : variance, magnitude_type(s, x->dtype));
 }
 
 clt_tensor *clt_var(clt_scope *s, clt_tensor *x, clt_dims axes, double correction, bool keepdims)

@@ -16,15 +16,15 @@ static inline clt_dtype total_type(clt_dtype dtype)
 }
 
 /* The type of a variance or a norm of `dtype`. */
-static inline clt_dtype magnitude_type(clt_dtype dtype)
+static inline clt_dtype magnitude_type(const clt_scope *s, clt_dtype dtype)
 {
-    return clt__dtypes[inexact_type(dtype)].real;
+    return clt__dtypes[inexact_type(s, dtype)].real;
 }
 
 /* The type that the mean of `dtype` is computed in. */
-static inline clt_dtype widened_type(clt_dtype dtype)
+static inline clt_dtype widened_type(const clt_scope *s, clt_dtype dtype)
 {
-    return clt__dtypes[inexact_type(dtype)].computed;
+    return clt__dtypes[inexact_type(s, dtype)].computed;
 }
 
 /* `x` in that type. */

@@ -12,8 +12,8 @@ static clt_tensor *weighted_mean(clt_scope *s, clt_tensor *x, clt_tensor *weight
     clt_dtype dtype = clt__mean_type(s, 2, (clt_tensor *[]){x, weights});
     if (dtype == CLT_AUTO)
         return NULL;
-    clt_tensor *terms = clt__convert(s, x, widened_type(dtype));
-    weights = clt__broadcast(s, clt__convert(s, weights, widened_type(dtype)), clt_shape_of(x));
+    clt_tensor *terms = clt__convert(s, x, widened_type(s, dtype));
+    weights = clt__broadcast(s, clt__convert(s, weights, widened_type(s, dtype)), clt_shape_of(x));
     clt_tensor *total = clt_sum(s, clt_multiply(s, terms, weights), *axes, keepdims);
     return clt__convert(s, clt_divide(s, total, clt_sum(s, weights, *axes, keepdims)), dtype);
 }
@@ -58,7 +58,7 @@ static clt_tensor *quantile(clt_scope *s, clt_tensor *x, double q, clt_dims *axe
     clt_dims shape = clt_shape_of(x);
     for (int i = 0; i < axes->count; i++)
         shape.at[axes->at[i]] = 1;
-    clt_tensor *result = clt_reshape(s, clt__convert(s, value, inexact_type(x->dtype)), shape);
+    clt_tensor *result = clt_reshape(s, clt__convert(s, value, inexact_type(s, x->dtype)), shape);
     return keepdims ? result : clt_squeeze(s, result, *axes);
 }
 
@@ -94,7 +94,8 @@ static clt_tensor *wide_norm(clt_scope *s, clt_tensor *x, const clt_dims *axes, 
 clt_tensor *clt_vector_norm(clt_scope *s, clt_tensor *x, clt_dims axes, double order, bool keepdims)
 {
     return OPERATION(
-        s, clt__convert(s, wide_norm(s, clt__widen(s, x), &axes, order, keepdims), magnitude_type(x->dtype)),
+        s,
+        clt__convert(s, wide_norm(s, clt__widen(s, x), &axes, order, keepdims), magnitude_type(s, x->dtype)),
         x);
 }
 
@@ -103,7 +104,7 @@ static clt_tensor *scatter_matrix(clt_scope *s, clt_tensor *x)
 {
     if (!clt__require_rank(s, x, 2))
         return NULL;
-    clt_tensor *centred = clt__centre(s, x, axis_bit(x->rank - 1), widened_type(x->dtype));
+    clt_tensor *centred = clt__centre(s, x, axis_bit(x->rank - 1), widened_type(s, x->dtype));
     clt_tensor *conjugate = has_kind(x->dtype, KIND_COMPLEX) ? clt_conj(s, centred) : centred;
     return clt_matmul(s, centred, clt_matrix_transpose(s, conjugate));
 }
@@ -111,7 +112,7 @@ static clt_tensor *scatter_matrix(clt_scope *s, clt_tensor *x)
 static clt_tensor *covariances(clt_scope *s, clt_tensor *x, double correction)
 {
     clt_tensor *scaled = clt__divide_by_count(s, scatter_matrix(s, x), clt_length_of(x, -1), correction);
-    return clt__convert(s, scaled, inexact_type(x->dtype));
+    return clt__convert(s, scaled, inexact_type(s, x->dtype));
 }
 
 clt_tensor *clt_cov(clt_scope *s, clt_tensor *x, double correction)
@@ -128,7 +129,7 @@ static clt_tensor *correlations(clt_scope *s, clt_tensor *x)
     /* Rounding may carry a coefficient just past 1. */
     if (!has_kind(x->dtype, KIND_COMPLEX))
         result = clt_clip(s, result, clt_int(s, -1), clt_int(s, 1));
-    return clt__convert(s, result, inexact_type(x->dtype));
+    return clt__convert(s, result, inexact_type(s, x->dtype));
 }
 
 clt_tensor *clt_corrcoef(clt_scope *s, clt_tensor *x)

@@ -97,3 +97,8 @@ const struct settings *clt__settings(const clt_scope *s)
 {
     return &context_of(s)->settings;
 }
+
+clt_dtype clt__default_float(const clt_scope *s)
+{
+    return context_of(s) && context_of(s)->settings.default_f64 ? CLT_F64 : CLT_F32;
+}

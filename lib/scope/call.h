@@ -68,6 +68,15 @@ bool clt__check_may_read(clt_scope *s);
 const struct target *clt__target(const clt_scope *s);
 const struct settings *clt__settings(const clt_scope *s);
 
+/* The type of floats that nothing else gives one. */
+clt_dtype clt__default_float(const clt_scope *s);
+
+/* The type in which a function of floats takes operands of `dtype`. */
+static inline clt_dtype inexact_type(const clt_scope *s, clt_dtype dtype)
+{
+    return has_kind(dtype, KIND_INEXACT) ? dtype : clt__default_float(s);
+}
+
 /* The shape of `x`, for a "%s" in a message. */
 #define SHAPE_TEXT(x) (clt__shape_text(clt_shape_of(x)).text)
 

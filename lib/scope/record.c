@@ -91,7 +91,9 @@ clt_tensor *clt__weak(clt_scope *s, struct scalar exact)
     if (has_failed(s))
         return NULL;
     struct result result;
-    result.dtype = exact.dtype == CLT_F64 ? CLT_F32 : exact.dtype == CLT_C128 ? CLT_C64 : exact.dtype;
+    result.dtype = exact.dtype;
+    if (needs_fp64(exact.dtype) && clt__default_float(s) == CLT_F32)
+        result.dtype = exact.dtype == CLT_F64 ? CLT_F32 : CLT_C64;
     result.size = 1;
     clt__row_major(&result.view, 0, NULL);
     clt_tensor *x = constant(s, &result, clt__scalar_convert(exact, result.dtype));

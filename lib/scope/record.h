@@ -33,7 +33,7 @@ clt_tensor *clt__broadcast(clt_scope *s, clt_tensor *x, clt_dims shape);
 
 clt_tensor *clt__constant(clt_scope *s, struct scalar value, clt_dims shape);
 
-/* A weak scalar, from a bool, i64, u64, f64 or c128. Its `dtype` is bool, i64, u64, f32 or c64. */
+/* A weak scalar, from a bool, i64, u64, f64 or c128. A float has the default precision. */
 clt_tensor *clt__weak(clt_scope *s, struct scalar exact);
 
 /* 0, 1, 2, ... in row-major order, as i64. */

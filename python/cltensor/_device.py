@@ -184,7 +184,7 @@ def open_device(device: int | str | None = None, **settings: object) -> Device:
     """A Device with a context of its own, which lasts as long as it or any of its arrays.
 
     `device` is "gpu", "cpu", an index or part of a name. The settings are those of clt_open: cache_dir,
-    cache_size, shipped_cache, memory_limit, fusion, schedule, matmul, tf32, log and trace.
+    cache_size, shipped_cache, memory_limit, fusion, schedule, matmul, tf32, default_float, log and trace.
     """
     root = _open_context(device, settings)
     return make(Device, device_of(root), root, settings)

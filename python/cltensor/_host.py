@@ -8,6 +8,7 @@ import importlib
 import itertools
 import math
 import sys
+import weakref
 from collections.abc import Sequence
 from ctypes import c_char_p, c_int, c_ssize_t, c_void_p, py_object
 from typing import Any
@@ -185,11 +186,22 @@ def _python_default(kind: type) -> DType | None:
     return next((dtype for known, dtype in DEFAULTS.items() if issubclass(kind, known)), None)
 
 
+def default_float(device: Device) -> DType:
+    """What the device's setting of that name says."""
+    if device not in _default_floats:
+        _default_floats[device] = cltensor.zeros((), device=device).dtype
+    return _default_floats[device]
+
+
+_default_floats: weakref.WeakKeyDictionary[Device, DType] = weakref.WeakKeyDictionary()
+
+
 def _scalar_dtype(kind: type, device: Device) -> DType | None:
     """A NumPy scalar has a type of its own. Without fp64, float64 counts as the Python float that it is."""
     numpy = sys.modules.get("numpy")
     if not numpy or not issubclass(kind, numpy.number | numpy.bool_):
-        return _python_default(kind)
+        dtype = _python_default(kind)
+        return _dtypes.promote_types(dtype, default_float(device)) if dtype and dtype.kind in "fc" else dtype
     dtype = next((dtype for dtype in DTYPES if dtype.name == numpy.dtype(kind).name), None)
     return dtype if dtype and device.supports(dtype) else _python_default(kind)
 
@@ -202,7 +214,7 @@ def dtype_for(items: list[Any], kinds: set[type], device: Device) -> DType | Non
     if len(dtypes) != 1:
         if _dtypes.uint64 in dtypes and all(dtype.kind in "biu" for dtype in dtypes) and min(items) >= 0:
             return _dtypes.uint64
-        dtypes = [cltensor.result_type(*dtypes) if dtypes else _dtypes.float32]
+        dtypes = [cltensor.result_type(*dtypes) if dtypes else default_float(device)]
     return _dtypes.uint64 if dtypes[0] is _dtypes.int64 and max(items) > INT64_MAX else dtypes[0]
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from . import _dtypes
 from ._device import Device, DeviceLike, as_device, default_device, devices
 from ._dtypes import DType
+from ._host import default_float
 from ._library import MAX_RANK
 
 
@@ -21,11 +22,10 @@ class Info:
         return devices()
 
     def default_dtypes(self, *, device: DeviceLike = None) -> dict[str, DType]:
-        if device is not None:
-            as_device(device)
+        real = default_float(as_device(device))
         return {
-            "real floating": _dtypes.float32,
-            "complex floating": _dtypes.complex64,
+            "real floating": real,
+            "complex floating": _dtypes.promote_types(real, _dtypes.complex64),
             "integral": _dtypes.int64,
             "indexing": _dtypes.int64,
         }

@@ -13,6 +13,7 @@ from ._calls import device_among, operation, unary
 from ._creation import arange, asarray, astype, result_type
 from ._device import Device
 from ._exact import Numbers, Parts, comparable, exact_pair, near_zero
+from ._host import default_float
 from ._reductions import mean
 from ._views import moveaxis
 
@@ -128,7 +129,7 @@ def interp(x: Operand, xp: Array, fp: Array, /) -> Array:
     given = [each if isinstance(each, Array) else asarray(each, device=device) for each in (xp, fp)]
     points = x if isinstance(x, Array | int | float) else asarray(x, device=device)
     inexact = [each for each in (points, *given) if isinstance(each, Array) and each.dtype.kind in "fc"]
-    dtype = result_type(*inexact) if inexact else _dtypes.float32
+    dtype = result_type(*inexact) if inexact else default_float(device)
     values = asarray(fp, dtype, device=device) if isinstance(fp, list | tuple) else given[1]
     pair = exact_pair(x, xp, device)
     if not any(isinstance(each, Numbers) for each in pair):

@@ -97,3 +97,23 @@ def test_precompiling_leaves_nothing_to_compile_and_computes_nothing():
     after = xp.counters(device)
     assert after["compiles"] + after["disk_hits"] == before["compiles"] + before["disk_hits"] == 2
     assert float(results[0]) == 5
+
+
+def test_default_float_makes_double_precision_the_default():
+    device = xp.open_device(default_float="f64")
+    defaults = xp.__array_namespace_info__().default_dtypes(device=device)
+    assert (defaults["real floating"], defaults["complex floating"]) == (xp.float64, xp.complex128)
+    assert xp.asarray([0.1, 2], device=device).tolist() == [0.1, 2]
+    assert xp.asarray([[0.1j], [2]], device=device).tolist() == [[0.1j], [2]]
+    assert xp.asarray([], device=device).dtype == xp.zeros(1, device=device).dtype == xp.float64
+    assert (xp.asarray([1], device=device) / 3).tolist() == [1 / 3]
+    assert (xp.ones(1, xp.float32, device=device) * 1j).dtype == xp.complex64
+    assert xp.interp(1, xp.asarray([0, 3], device=device), [0, 1]).item() == pytest.approx(1 / 3, rel=1e-15)
+    assert xp.asarray([0.1]).dtype == xp.float32
+
+
+def test_a_view_in_another_type_writes_the_same_memory():
+    z = xp.asarray([1 + 2j, 3 + 4j])
+    xp.view_as_real(z)[..., 1] = 0
+    xp.view(z, xp.uint32)[2] |= 1 << 31
+    assert z.tolist() == [1, -3]
