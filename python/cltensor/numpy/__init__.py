@@ -13,15 +13,26 @@ import numpy as _numpy
 
 from . import _borrowed
 from . import fft as fft
+from . import lib as lib
 from . import linalg as linalg
 from ._creation import *
 from ._elementwise import *
 from ._fallback import HostFallbackWarning as HostFallbackWarning
 from ._flat import flatiter as flatiter
+from ._grids import *
+from ._inspection import *
 from ._ndarray import ndarray as ndarray
+from ._products import *
+from ._ranges import *
+from ._reductions import *
+from ._rounding import *
 from ._scalar import scalar as scalar
+from ._scans import *
+from ._selection import *
 from ._shapes import *
+from ._sorting import *
 from ._ufunc import ufunc as ufunc
+from ._writes import *
 
 __all__ = [name for name in _numpy.__all__ if not name.startswith("_")]
 

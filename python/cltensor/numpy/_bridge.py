@@ -14,9 +14,11 @@ from ._dtypes import NUMPY_DTYPES
 class Tensor:
     """The base of `ndarray` and `scalar`."""
 
-    __slots__ = ("__weakref__", "_array")
+    __slots__ = ("__weakref__", "_array", "_base", "_writeable")
 
     _array: cltensor.Array
+    _base: Any  # None, or the array that this is a view of
+    _writeable: bool
 
     @property
     def dtype(self) -> numpy.dtype[Any]:
@@ -50,7 +52,7 @@ def unwrap(a: Tensor) -> cltensor.Array:
 def retype(x: cltensor.Array, cls: type[Holder]) -> Holder:
     """The reverse of `unwrap`."""
     a = object.__new__(cls)
-    a._array = x
+    a._array, a._base, a._writeable = x, None, True
     return a
 
 

@@ -19,6 +19,7 @@ ArrayLike: TypeAlias = Any
 DTypeLike: TypeAlias = Any
 Axes: TypeAlias = int | Sequence[int] | None
 
+NO_VALUE: Any = numpy._NoValue  # NumPy's mark for an argument that was left out
 PYTHON_NUMBERS = (bool, int, float, complex)
 _PLAIN = (numpy.ndarray, numpy.memmap, Array)
 
@@ -26,6 +27,16 @@ _PLAIN = (numpy.ndarray, numpy.memmap, Array)
 def wrap(x: Array) -> np.ndarray:
     """The ndarray that shares x's storage, even at rank 0."""
     return retype(x, np.ndarray)
+
+
+def view_of(a: ArrayLike, x: Array, *, writeable: bool = True) -> np.ndarray:
+    """As `wrap`, for an x that is a view of the argument `a`. It has a base, and is read-only if `a` is."""
+    view = retype(x, np.ndarray)
+    if isinstance(a, np.ndarray):
+        view._base = a if a._base is None else a._base
+        writeable = writeable and a._writeable
+    view._writeable = writeable
+    return view
 
 
 def finish(x: Array, out: Any = None, casting: str = "same_kind") -> Any:
@@ -45,6 +56,23 @@ def finish(x: Array, out: Any = None, casting: str = "same_kind") -> Any:
 def check_target(out: object) -> None:
     if not isinstance(out, np.ndarray | Array | numpy.ndarray):
         raise TypeError(f"a result can be written only to an array, not to {type(out).__name__}")
+    if isinstance(out, np.ndarray) and not out._writeable:
+        raise ValueError("assignment destination is read-only")
+
+
+def target_dtype(out: Any) -> Any:
+    check_target(out)
+    return dtype_of(out) if isinstance(out, Array) else out.dtype
+
+
+def mask_of(where: ArrayLike, device: Device | None) -> Array | None:
+    """The `where` argument; None if that selects everything."""
+    if where is True or where is NO_VALUE:
+        return None
+    mask = as_array(where, None if hasattr(where, "dtype") else bool, device)
+    if mask.dtype is not cltensor.bool:
+        raise TypeError(f"`where` holds bools, not {mask.dtype}")
+    return mask
 
 
 def check_cast(source: numpy.dtype[Any], target: DTypeLike, casting: str) -> None:
@@ -141,9 +169,9 @@ def as_arrays(*objects: ArrayLike) -> list[Array]:
     return [as_array(each, None, device) for each in objects]
 
 
-def promoted(*objects: ArrayLike) -> list[Array]:
+def promoted(*objects: ArrayLike, device: Device | None = None) -> list[Array]:
     """All in their common type. As in a ufunc, Python's numbers adapt to the arrays beside them."""
-    device = device_among(objects)
+    device = device or device_among(objects)
     given = [each if type(each) in PYTHON_NUMBERS else as_array(each, None, device) for each in objects]
     common = numpy.result_type(*[dtype_of(each) if isinstance(each, Array) else each for each in given])
     return [as_array(each, common, device) for each in given]

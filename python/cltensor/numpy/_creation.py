@@ -15,7 +15,7 @@ from cltensor import Array, Device
 
 from ._bridge import unwrap
 from ._convert import ArrayLike, DTypeLike, as_array, is_foreign, is_on_device, wrap
-from ._dispatch import export
+from ._dispatch import export, named
 from ._dtypes import device_dtype, dtype_of
 from ._indexing import value_for
 from ._layout import axes_in_order, from_memory_order, has_order, laid_out, order_letter
@@ -64,7 +64,7 @@ def array(
 ) -> ndarray:
     """A new array from numbers, nested sequences or another array."""
     a = _converted(object, dtype, order, copy, None)
-    return a if a.ndim >= ndmin else wrap(unwrap(a)[(None,) * (ndmin - a.ndim)])
+    return a if a.ndim >= ndmin else a[(None,) * (ndmin - a.ndim)]
 
 
 @export
@@ -217,9 +217,7 @@ def _like_function(name: str, value: bool, documentation: str) -> Any:
     ) -> ndarray:
         return _like(a, value, dtype, order, shape, device)
 
-    function.__name__ = function.__qualname__ = name
-    function.__doc__ = documentation
-    return export(function)
+    return export(named(function, name, documentation))
 
 
 zeros_like = _like_function("zeros_like", False, "Zeros, by default with the shape, type and layout of `a`.")

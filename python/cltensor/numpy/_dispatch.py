@@ -12,7 +12,7 @@ import numpy
 from cltensor import Array
 
 from ._bridge import Tensor
-from ._convert import is_foreign
+from ._convert import holds_device_arrays, is_foreign
 from ._dtypes import NoDeviceForm
 from ._fallback import run_on_host
 
@@ -49,6 +49,32 @@ def export(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
     call.__module__ = "cltensor.numpy"
     DEVICE_FORMS.setdefault(original, call)
     return publish(function.__module__, name, call)
+
+
+def export_beside_data(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """As `export`, but without a device array among its arguments the call stays on the host, silently.
+
+    So `np.prod(shape)` and `np.round(0.25, 1)` need neither a kernel nor a wait.
+    """
+
+    @functools.wraps(function)
+    def call(*arguments: Arguments.args, **options: Arguments.kwargs) -> Any:
+        if (arguments and isinstance(arguments[0], Tensor)) or holds_device_arrays(
+            [*arguments, *options.values()]
+        ):
+            return function(*arguments, **options)
+        return run_on_host(function.__name__, getattr(numpy, function.__name__), arguments, options, None)
+
+    return export(call)
+
+
+def named(
+    function: Callable[Arguments, Result], name: str, documentation: str
+) -> Callable[Arguments, Result]:
+    """Names one of several functions that share a definition."""
+    function.__name__ = function.__qualname__ = name
+    function.__doc__ = documentation
+    return function
 
 
 def _name_of(function: Any) -> str:

@@ -26,7 +26,7 @@ def _wants_single_precision() -> bool:
 SINGLE_PRECISION = _wants_single_precision()
 
 # The device has one byte order, so both of NumPy's map to the same type.
-_DEVICE_DTYPES = {
+DEVICE_DTYPES = {
     dtype.newbyteorder(order): _SINGLE.get(ours, ours) if SINGLE_PRECISION else ours
     for ours, dtype in NUMPY_DTYPES.items()
     for order in "<>"
@@ -39,14 +39,14 @@ class NoDeviceForm(TypeError):
 
 def is_numeric(dtype: numpy.dtype[Any]) -> bool:
     """Whether a device array can have this type."""
-    return dtype in _DEVICE_DTYPES
+    return dtype in DEVICE_DTYPES
 
 
 def device_dtype(dtype: Any, device: cltensor.Device | None = None) -> cltensor.DType:
     """The library's type for anything that `numpy.dtype` takes. None means float64."""
     if isinstance(dtype, cltensor.DType):
         dtype = dtype.name
-    ours = _DEVICE_DTYPES.get(numpy.dtype(dtype))
+    ours = DEVICE_DTYPES.get(numpy.dtype(dtype))
     if ours is None:
         raise NoDeviceForm(f"device arrays cannot hold {numpy.dtype(dtype)}")
     if ours in _SINGLE and not (device or cltensor.default_device()).supports(ours):

@@ -34,7 +34,7 @@ warned: set[str] = set()
 
 
 def _warn(name: str, reason: object) -> None:
-    if name in warned or name in HOST_BY_NATURE:
+    if reason is None or name in warned or name in HOST_BY_NATURE:
         return
     level, frame = 1, sys._getframe()
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("cltensor.numpy"):
@@ -94,7 +94,10 @@ def run_on_host(
     options: Mapping[str, Any],
     reason: object = "it has no device form",
 ) -> Any:
-    """Calls one of NumPy's functions. Numeric arrays among its results go to the device."""
+    """Calls one of NumPy's functions. Numeric arrays among its results go to the device.
+
+    With no reason there is no warning.
+    """
     _warn(name, reason)
     call = _HostCall()
     result = function(

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy
 
-import cltensor
 import cltensor.numpy as np
 
+from ._bridge import unwrap
 from ._convert import ArrayLike
 from ._layout import is_column_major, is_row_major
 
@@ -40,18 +40,19 @@ class flatiter:
         return element
 
     def __getitem__(self, key: Any) -> Any:
-        return self.base.ravel()[key].copy()
+        return self.base.reshape(-1)[key].copy()
 
     def __setitem__(self, key: Any, value: ArrayLike) -> None:
         """As in NumPy, too few values are repeated."""
-        flat = self.base.ravel()
+        flat = self.base.reshape(-1)
         if np.ndim(value):
             values = np.asarray(value, flat.dtype)
             if not values.size:
                 return
-            value = np.resize(values, np.shape(flat[key]))
+            shape = np.shape(flat[key])
+            value = values if values.shape == shape else np.resize(values, shape)
         flat[key] = value
-        if not self.base.flags.c_contiguous:
+        if flat.base is None:  # The strides allowed no view.
             self.base[...] = flat.reshape(self.base.shape)
 
     def copy(self) -> Any:
@@ -62,25 +63,25 @@ class flatiter:
 
 
 class Flags:
-    """How an array lies in memory. These can only be read."""
+    """How an array lies in memory. Only `writeable` can be set."""
 
     __slots__ = ("_array",)
 
     aligned = True
     writebackifcopy = False
 
-    def __init__(self, x: cltensor.Array) -> None:
-        self._array = x
+    def __init__(self, a: np.ndarray) -> None:
+        self._array = a
 
     @property
     def c_contiguous(self) -> bool:
-        return is_row_major(self._array)
+        return is_row_major(unwrap(self._array))
 
     contiguous = c_contiguous
 
     @property
     def f_contiguous(self) -> bool:
-        return is_column_major(self._array)
+        return is_column_major(unwrap(self._array))
 
     @property
     def forc(self) -> bool:
@@ -92,16 +93,31 @@ class Flags:
 
     @property
     def writeable(self) -> bool:
-        """False for a broadcast view."""
-        x = self._array
-        return not x.size or all(stride or n == 1 for n, stride in zip(x.shape, x.strides, strict=True))
+        return self._array._writeable
 
-    def __getitem__(self, key: str) -> bool:
-        short = {"C": "c_contiguous", "F": "f_contiguous", "W": "writeable", "A": "aligned"}
+    @writeable.setter
+    def writeable(self, value: bool) -> None:
+        if value and self._array.base is not None and not self._array.base._writeable:
+            raise ValueError("cannot set WRITEABLE flag to True of this array")
+        self._array._writeable = bool(value)
+
+    @property
+    def owndata(self) -> bool:
+        return self._array.base is None
+
+    def _name(self, key: str) -> str:
+        short = {"C": "c_contiguous", "F": "f_contiguous", "W": "writeable", "A": "aligned", "O": "owndata"}
         name = short.get(key, key.lower())
         if name.startswith("_") or not hasattr(self, name):
             raise KeyError(f"Unknown flag {key!r}")
-        return bool(getattr(self, name))
+        return name
+
+    def __getitem__(self, key: str) -> bool:
+        return bool(getattr(self, self._name(key)))
+
+    def __setitem__(self, key: str, value: bool) -> None:
+        setattr(self, self._name(key), value)
 
     def __repr__(self) -> str:
-        return "".join(f"  {key} : {self[key]}\n" for key in ("C_CONTIGUOUS", "F_CONTIGUOUS", "WRITEABLE"))
+        keys = ("C_CONTIGUOUS", "F_CONTIGUOUS", "OWNDATA", "WRITEABLE", "ALIGNED", "WRITEBACKIFCOPY")
+        return "".join(f"  {key} : {self[key]}\n" for key in keys)

@@ -151,3 +151,37 @@ def gcd(a: Array, b: Array) -> Array:
 
 def lcm(a: Array, b: Array) -> Array:
     return _magnitude(a) // gcd(a, b) * _magnitude(b)
+
+
+class _Format:
+    """The bits of float32 or float64."""
+
+    def __init__(self, dtype: xp.DType) -> None:
+        self.dtype = dtype
+        self.integer, self.fraction, self.bias = (
+            (xp.int32, 23, 127) if dtype is xp.float32 else (xp.int64, 52, 1023)
+        )
+
+    def power_of_two(self, exponent: Array) -> Array:
+        return xp.view((xp.astype(exponent, self.integer) + self.bias) << self.fraction, self.dtype)
+
+
+def frexp(x: Array) -> tuple[Array, Array]:
+    x = xp.astype(x, xp.float32) if x.dtype is xp.float16 else x
+    layout = _Format(x.dtype)
+    is_subnormal = xp.abs(x) < xp.finfo(x.dtype).smallest_normal
+    bits = xp.view(xp.where(is_subnormal, x * 2.0**layout.fraction, x), layout.integer)
+    field = (bits >> layout.fraction) & (2 * layout.bias + 1)
+    mantissa = xp.view(bits + ((layout.bias - 1 - field) << layout.fraction), x.dtype)
+    exponent = field - (layout.bias - 1) - xp.where(is_subnormal, layout.fraction, 0)
+    is_ordinary = xp.isfinite(x) & (x != 0)
+    return xp.where(is_ordinary, mantissa, x), xp.where(is_ordinary, exponent, 0)
+
+
+def ldexp(x: Array, shift: Array) -> Array:
+    mantissa, exponent = frexp(x)
+    layout = _Format(mantissa.dtype)
+    reach = 2 * (layout.bias - 2)
+    total = xp.clip(exponent + xp.clip(shift, -2 * reach, 2 * reach), -reach, reach)
+    # Each half of the exponent gives a normal number, and only the second product can round.
+    return mantissa * layout.power_of_two(total >> 1) * layout.power_of_two(total - (total >> 1))

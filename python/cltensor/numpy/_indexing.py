@@ -13,7 +13,17 @@ import cltensor.numpy as np
 from cltensor import Array, Device
 
 from ._bridge import Tensor, unwrap
-from ._convert import ArrayLike, as_array, finish, is_foreign, is_number, is_on_device, wrap
+from ._convert import (
+    ArrayLike,
+    as_array,
+    check_target,
+    finish,
+    is_foreign,
+    is_number,
+    is_on_device,
+    view_of,
+    wrap,
+)
 from ._dtypes import NoDeviceForm, dtype_of
 
 _BASIC = (int, slice, type(None), EllipsisType, cltensor.window)
@@ -60,7 +70,9 @@ def get_item(a: Tensor, key: Any, /) -> Any:
     if gathers and all(map(_is_integer_scalar, gathers)):
         # Integers select a view, through which the caller may write. So their values are needed now.
         result = x[tuple(operator.index(item) if isinstance(item, Array) else item for item in items)]
-    return wrap(result)
+    elif gathers or any(type(item) is cltensor.window for item in items):
+        return wrap(result)
+    return view_of(a, result)
 
 
 def value_for(x: Array, value: ArrayLike) -> Any:
@@ -73,5 +85,6 @@ def value_for(x: Array, value: ArrayLike) -> Any:
 
 
 def set_item(a: Tensor, key: Any, value: ArrayLike, /) -> None:
+    check_target(a)
     x = unwrap(a)
     x[subscripts(key, x.device)] = value_for(x, value)

@@ -15,7 +15,7 @@ import cltensor
 import cltensor.numpy as np
 
 from ._bridge import rebind, retype, unwrap
-from ._convert import ArrayLike, DTypeLike, cast, check_cast, wrap
+from ._convert import ArrayLike, DTypeLike, cast, check_cast, view_of, wrap
 from ._dtypes import device_dtype, is_numeric
 from ._fallback import run_on_host
 from ._flat import Flags, flatiter
@@ -62,6 +62,9 @@ class ndarray(Members):
 
     @shape.setter
     def shape(self, shape: Any) -> None:
+        self._set_shape(shape)
+
+    def _set_shape(self, shape: Any) -> None:
         np.reshape(self, shape)  # A shape of the wrong size is a ValueError.
         try:
             rebind(self, unwrap(np.reshape(self, shape, copy=False)))
@@ -69,12 +72,17 @@ class ndarray(Members):
             raise AttributeError(f"these strides allow no view of shape {shape}: use reshape") from None
 
     @property
+    def base(self) -> Any:
+        """The array that this is a view of, or None."""
+        return self._base
+
+    @property
     def mT(self) -> ndarray:
         return np.matrix_transpose(self)
 
     @property
     def real(self) -> ndarray:
-        return wrap(part_of(unwrap(self), 0)) if self.dtype.kind == "c" else self
+        return view_of(self, part_of(unwrap(self), 0)) if self.dtype.kind == "c" else self
 
     @real.setter
     def real(self, value: ArrayLike) -> None:
@@ -83,7 +91,7 @@ class ndarray(Members):
     @property
     def imag(self) -> ndarray:
         if self.dtype.kind == "c":
-            return wrap(part_of(unwrap(self), 1))
+            return view_of(self, part_of(unwrap(self), 1))
         return np.broadcast_to(np.zeros((), self.dtype, device=self.device), self.shape)
 
     @imag.setter
@@ -94,7 +102,7 @@ class ndarray(Members):
 
     @property
     def flags(self) -> Flags:
-        return Flags(unwrap(self))
+        return Flags(self)
 
     @property
     def flat(self) -> flatiter:
@@ -161,8 +169,10 @@ class ndarray(Members):
         if inspect.isclass(dtype) and issubclass(dtype, ndarray | numpy.ndarray):
             dtype, type = None, dtype
         x = unwrap(self) if dtype is None else reinterpreted(unwrap(self), dtype)
-        if type is None or issubclass(type, ndarray):
-            return retype(x, type or ndarray)
+        if type is None or type is ndarray:
+            return view_of(self, x)
+        if issubclass(type, ndarray):
+            return retype(x, type)
         return numpy.asarray(x).view(type)
 
     def byteswap(self, inplace: bool = False) -> ndarray:
@@ -170,6 +180,10 @@ class ndarray(Members):
         if inplace:
             self[...] = swapped
         return self if inplace else swapped
+
+    def setflags(self, write: bool | None = None, align: Any = None, uic: Any = None) -> None:
+        if write is not None:
+            self.flags.writeable = write
 
     def fill(self, value: ArrayLike) -> None:
         if np.ndim(value):
@@ -193,6 +207,8 @@ class ndarray(Members):
         resized = np.zeros(shape[0] if len(shape) == 1 else shape, self.dtype, order, device=self.device)
         if resized.size == self.size:
             resized = self.reshape(resized.shape, order=order)
+        elif self.base is not None:
+            raise ValueError("cannot resize this array: it does not own its data")
         else:
             kept = min(self.size, resized.size)
             resized.ravel(order)[:kept] = self.ravel(order)[:kept]

@@ -14,7 +14,7 @@ import cltensor.numpy as np
 from cltensor import Array
 
 from ._bridge import Tensor
-from ._convert import ArrayLike, Axes, as_array, as_arrays, axis_index, axis_tuple, finish, wrap
+from ._convert import ArrayLike, Axes, as_array, as_arrays, axis_index, axis_tuple, finish, view_of, wrap
 from ._creation import shape_tuple
 from ._dispatch import export
 from ._layout import axes_in_order, is_row_major, order_letter
@@ -23,7 +23,7 @@ from ._ndarray import ndarray
 
 def _like_input(x: Array, a: ArrayLike) -> Any:
     """A scalar stays one for as long as it has no axes."""
-    return finish(x) if isinstance(a, numpy.generic) else wrap(x)
+    return finish(x) if isinstance(a, numpy.generic) else view_of(a, x)
 
 
 @export
@@ -47,14 +47,28 @@ def size(a: ArrayLike, axis: Axes = None) -> int:
     return math.prod(lengths[each] for each in axis_tuple(axis, len(lengths)))
 
 
+def _reshaped(x: Array, lengths: Sequence[int], copy: bool | None) -> tuple[Array, bool]:
+    """The result, and whether it is a view."""
+    if not copy:
+        try:
+            return cltensor.reshape(x, lengths, copy=False), True
+        except ValueError:
+            if copy is not None:
+                raise
+    return cltensor.reshape(x, lengths, copy=True), False
+
+
 @export
 def reshape(a: ArrayLike, /, shape: Any, order: str | None = "C", *, copy: bool | None = None) -> Any:
     """The elements in another shape, in which one length may be -1."""
     x, lengths = as_array(a), [max(length, -1) for length in shape_tuple(shape)]
     letter = order_letter(order, "C", "CFA")
     if letter == "F" or (letter == "A" and axes_in_order(x, "A") != range(x.ndim)):
-        return _like_input(cltensor.reshape(x.T, lengths[::-1], copy=copy).T, a)
-    return _like_input(cltensor.reshape(x, lengths, copy=copy), a)
+        result, is_view = _reshaped(x.T, lengths[::-1], copy)
+        result = result.T
+    else:
+        result, is_view = _reshaped(x, lengths, copy)
+    return _like_input(result, a) if is_view else wrap(result)
 
 
 @export
@@ -63,7 +77,7 @@ def ravel(a: ArrayLike, order: str | None = "C") -> ndarray:
     x = as_array(a)
     if order != "C":
         x = cltensor.permute_dims(x, axes_in_order(x, order, "C"))
-    return wrap(cltensor.ravel(x if is_row_major(x) else cltensor.copy(x)))
+    return view_of(a, cltensor.ravel(x)) if is_row_major(x) else wrap(cltensor.ravel(cltensor.copy(x)))
 
 
 @export
@@ -84,21 +98,21 @@ def permute_dims(a: ArrayLike, axes: Axes = None) -> Any:
 @export
 def matrix_transpose(x: ArrayLike, /) -> ndarray:
     """Exchanges the last two axes."""
-    return wrap(cltensor.matrix_transpose(as_array(x)))
+    return view_of(x, cltensor.matrix_transpose(as_array(x)))
 
 
 @export
 def swapaxes(a: ArrayLike, axis1: int, axis2: int) -> ndarray:
     """Exchanges two axes."""
     x = as_array(a)
-    return wrap(cltensor.swapaxes(x, axis_index(axis1, x.ndim), axis_index(axis2, x.ndim)))
+    return view_of(a, cltensor.swapaxes(x, axis_index(axis1, x.ndim), axis_index(axis2, x.ndim)))
 
 
 @export
 def moveaxis(a: ArrayLike, source: int | Sequence[int], destination: int | Sequence[int]) -> ndarray:
     """Moves each source axis to its destination. The others keep their order."""
     x = as_array(a)
-    return wrap(cltensor.moveaxis(x, axis_tuple(source, x.ndim), axis_tuple(destination, x.ndim)))
+    return view_of(a, cltensor.moveaxis(x, axis_tuple(source, x.ndim), axis_tuple(destination, x.ndim)))
 
 
 @export
@@ -107,7 +121,7 @@ def rollaxis(a: ArrayLike, axis: int, start: int = 0) -> ndarray:
     x = as_array(a)
     source = axis_index(axis, x.ndim)
     before = x.ndim if start == x.ndim else axis_index(start, x.ndim)
-    return wrap(cltensor.moveaxis(x, source, before - (source < before)))
+    return view_of(a, cltensor.moveaxis(x, source, before - (source < before)))
 
 
 @export
@@ -123,7 +137,7 @@ def squeeze(a: ArrayLike, axis: Axes = None) -> Any:
 def expand_dims(a: ArrayLike, axis: int | Sequence[int]) -> ndarray:
     """Inserts axes of length 1, at these places in the result."""
     x, places = as_array(a), shape_tuple(axis)
-    return wrap(cltensor.expand_dims(x, axis_tuple(places, x.ndim + len(places))))
+    return view_of(a, cltensor.expand_dims(x, axis_tuple(places, x.ndim + len(places))))
 
 
 def _at_least(arrays: Sequence[ArrayLike], keys: Sequence[Any]) -> Any:
@@ -153,13 +167,13 @@ def atleast_3d(*arys: ArrayLike) -> Any:
 @export
 def broadcast_to(array: ArrayLike, shape: Any, subok: bool = False) -> ndarray:
     """Repeats an array along new leading axes and axes of length 1. The result cannot be written to."""
-    return wrap(cltensor.broadcast_to(as_array(array), shape_tuple(shape)))
+    return view_of(array, cltensor.broadcast_to(as_array(array), shape_tuple(shape)), writeable=False)
 
 
 @export
 def broadcast_arrays(*args: ArrayLike, subok: bool = False) -> tuple[ndarray, ...]:
     """Views of the arrays in their common shape."""
-    return tuple(map(wrap, cltensor.broadcast_arrays(*as_arrays(*args)))) if args else ()
+    return tuple(map(view_of, args, cltensor.broadcast_arrays(*as_arrays(*args)))) if args else ()
 
 
 @export
@@ -168,7 +182,7 @@ def flip(m: ArrayLike, axis: Axes = None) -> Any:
     x = as_array(m)
     if x.ndim == 0 and not axis_tuple(axis, 0):
         return finish(cltensor.copy(x))
-    return wrap(cltensor.flip(x, None if axis is None else axis_tuple(axis, x.ndim)))
+    return view_of(m, cltensor.flip(x, None if axis is None else axis_tuple(axis, x.ndim)))
 
 
 @export
@@ -188,4 +202,4 @@ def rot90(m: ArrayLike, k: int = 1, axes: Sequence[int] = (0, 1)) -> ndarray:
     """Rotates by k quarter turns, from the first of two axes towards the second."""
     x = as_array(m)
     first, second = axis_tuple(axes, x.ndim)
-    return wrap(cltensor.rot90(x, operator.index(k) % 4, (first, second)))
+    return view_of(m, cltensor.rot90(x, operator.index(k) % 4, (first, second)))

@@ -19,18 +19,17 @@ from ._convert import (
     DTypeLike,
     as_array,
     cast,
-    check_target,
     device_among,
     finish,
     is_number,
+    mask_of,
     store,
+    target_dtype,
 )
 from ._dispatch import DEVICE_FORMS
 from ._dtypes import NoDeviceForm, dtype_of
 from ._fallback import run_on_host
 from ._layout import is_row_major, laid_out, order_letter
-
-NO_VALUE: Any = numpy._NoValue
 
 
 @functools.lru_cache(maxsize=4096)
@@ -53,34 +52,6 @@ def _type_of(operand: Any) -> Any:
     if isinstance(operand, Array):
         return dtype_of(operand)
     return type(operand) if type(operand) in (int, float, complex) else numpy.asarray(operand).dtype
-
-
-def target_dtype(out: Any) -> Any:
-    check_target(out)
-    return dtype_of(out) if isinstance(out, Array) else out.dtype
-
-
-def write_result(result: Array, out: Any, mask: Array | None) -> Any:
-    """Gives a ufunc's result to its caller, where the mask holds. `out` may have more axes."""
-    if out is None:
-        return finish(result if mask is None else cltensor.where(mask, result, cltensor.zeros_like(result)))
-    shapes = (result.shape, out.shape) if mask is None else (result.shape, out.shape, mask.shape)
-    if (mask is not None or result.shape != out.shape) and numpy.broadcast_shapes(*shapes) != out.shape:
-        raise ValueError(f"operands of shape {result.shape} do not broadcast to `out`, of shape {out.shape}")
-    if mask is not None:
-        result = cltensor.where(mask, cast(result, target_dtype(out)), as_array(out, None, result.device))
-    store(out, result)
-    return out
-
-
-def mask_of(where: ArrayLike, device: Device | None) -> Array | None:
-    """The `where` argument; None if that selects everything."""
-    if where is True or where is NO_VALUE:
-        return None
-    mask = as_array(where, None if hasattr(where, "dtype") else bool, device)
-    if mask.dtype is not cltensor.bool:
-        raise TypeError(f"`where` holds bools, not {mask.dtype}")
-    return mask
 
 
 class ufunc:
@@ -157,6 +128,22 @@ class ufunc:
                 converted.append(as_array(operand, dtype, device))
         return self._compute(*converted)
 
+    def _write(self, result: Array, out: Any, mask: Array | None) -> Any:
+        """Gives a result to its caller, where the mask holds. `out` may have more axes."""
+        if out is None:
+            return finish(
+                result if mask is None else cltensor.where(mask, result, cltensor.zeros_like(result))
+            )
+        shapes = (result.shape, out.shape) if mask is None else (result.shape, out.shape, mask.shape)
+        if (mask is not None or result.shape != out.shape) and numpy.broadcast_shapes(*shapes) != out.shape:
+            raise ValueError(
+                f"operands of shape {result.shape} do not broadcast to `out`, of shape {out.shape}"
+            )
+        if mask is not None:
+            result = cltensor.where(mask, cast(result, target_dtype(out)), as_array(out, None, result.device))
+        store(out, result)
+        return out
+
     def _call(
         self,
         *arguments: ArrayLike,
@@ -183,7 +170,7 @@ class ufunc:
             result = cast(result, loop[self.nin + at])
             if targets[at] is None and _is_column_major(order, operands):
                 result = laid_out(result, range(result.ndim)[::-1])
-            written = write_result(result, targets[at], mask)
+            written = self._write(result, targets[at], mask)
             results.append(written[...] if out is Ellipsis else written)
         return tuple(results) if self.nout > 1 else results[0]
 

@@ -1,0 +1,48 @@
+"""When an operator or a ufunc is just one of the library's functions, after converting its operands."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy
+
+import cltensor
+
+from ._dtypes import DEVICE_DTYPES, NUMPY_DTYPES
+from ._ufunc import resolve_loop
+
+_ORDERINGS = ("less", "less_equal", "greater", "greater_equal")
+_COMPARISONS = ("equal", "not_equal", *_ORDERINGS)
+
+# The kinds of loop for which NumPy's function is not the library's of the same name.
+_DIFFERENT_FOR = (
+    dict.fromkeys((*_ORDERINGS, "maximum", "minimum"), "c")
+    | dict.fromkeys(("abs", "ceil", "floor", "trunc"), "b")
+    | {"reciprocal": "iu"}
+)
+
+
+def plan(name: str, *kinds: Any) -> tuple[Callable[..., Any] | cltensor.DType | None, ...] | None:
+    """The library's function of that name, and for each operand the type that it needs first, or None.
+
+    A kind is a DType, or the type of a Python number. None means that the general path is needed.
+    """
+    original = getattr(numpy, name, None)
+    arrays = [kind for kind in kinds if isinstance(kind, cltensor.DType)]
+    if not isinstance(original, numpy.ufunc) or not arrays or cltensor.bfloat16 in arrays:
+        return None
+    types = [numpy.dtype(bool) if kind is bool else NUMPY_DTYPES.get(kind, kind) for kind in kinds]
+    function = getattr(cltensor, name)
+    if name in _COMPARISONS and all(numpy.dtype(each).kind in "iu" for each in types):
+        return function, None, None
+    try:
+        loop = resolve_loop(original, (*types, None), None, "same_kind")[:-1]
+    except TypeError:
+        return None
+    if loop[0].kind in _DIFFERENT_FOR.get(name, "") or len(set(loop)) > 1:
+        return None
+    if name == "pow" and loop[0].kind == "i" and kinds[1] is int:
+        return None  # A negative exponent is an error.
+    wanted = DEVICE_DTYPES[loop[0]]
+    return function, *[wanted if kind in arrays and kind is not wanted else None for kind in kinds]
