@@ -1,5 +1,5 @@
 # Turns the public headers into man pages. Needs only POSIX awk.
-#   awk -v directory=DIR -v version=VERSION -f make-man-pages.awk cltensor.h cltensor/NAME.h...
+#   read-headers cltensor.h cltensor/NAME.h... | awk -v directory=DIR -v version=VERSION -f make-man-pages.awk
 #
 # cltensor.h becomes cltensor(3), with a list of the other pages. Each other header becomes cltensor-NAME(3),
 # and each of its functions, types and macros gets a page that stands for that one.
@@ -83,18 +83,18 @@ function add_name(name) {
     close(directory "/" name ".3")
 }
 
+function declaration(type, name) {
+    return type (type ~ /\*$/ ? "" : " ") name
+}
+
 # A prototype is filled to the reader's width, and breaks only between its parameters.
-function prototype(text,    remark) {
-    if (match(text, / *\/\*.*\*\/$/)) {
-        remark = " " escape(substr(text, index(text, "/*")))
-        text = substr(text, 1, RSTART - 1)
-    }
-    sub(/^CLT_API /, "", text)
-    match(text, /clt_[a-z0-9_]+\(/)
-    add_name(substr(text, RSTART, RLENGTH - 1))
-    gsub(/ +/, "\\ ", text)
+function prototype(    text, i) {
+    for (i = 5; i < NF; i += 2)
+        text = text (i > 5 ? ", " : "") declaration($i, $(i + 1))
+    text = declaration($3, $2) "(" (text == "" ? "void" : text) ");"
+    gsub(/ /, "\\ ", text)
     gsub(/,\\ /, ", ", text)
-    return ".in +4\n.ti -4\n\\fB" text "\\fP" remark "\n.in\n"
+    return ".in +4\n.ti -4\n\\fB" text "\\fP" ($4 == "" ? "" : " " escape($4)) "\n.in\n"
 }
 
 function end_block() {
@@ -135,53 +135,20 @@ function end_header(    summary) {
     introduction = body = names = ""
 }
 
-FNR == 1 {
+BEGIN { FS = "\t" }
+
+$1 == "header" {
     end_header()
-    header = FILENAME
-    sub(/.*include\//, "", header)
+    header = $2
     page = substr(header, 1, length(header) - 2)
     sub(/\//, "-", page)
 }
-
-# The pages show what a C compiler sees, less the plumbing.
-/^#ifdef __cplusplus/ { skip_to = "^#(else|endif)" }
-/^static inline/ { skip_to = "^}" }
-skip_to != "" {
-    if ($0 ~ skip_to)
-        skip_to = ""
-    next
-}
-/^#include/ && page == "cltensor" { included[substr($2, 2, length($2) - 2)] }
-/^#(include|ifndef|endif|define CLTENSOR_[A-Z_]*H$|define CLT_API)/ { next }
-
-/^\/\*/ {
-    end_block()
-    in_comment = 1
-}
-in_comment {
-    in_comment = !sub(/ *\*\/$/, "")
-    comment = comment (comment != "" ? "\n" : "") substr($0, 4)
-    next
-}
-/^$/ {
-    end_block()
-    next
-}
-/^CLT_API / || pending != "" {
-    pending = pending (pending != "" ? " " : "") $0
-    if (pending ~ /\);/) {
-        code = code prototype(pending)
-        pending = ""
-    }
-    next
-}
-{
-    code = code ".EX\n" escape($0) "\n.EE\n"
-    if (/^(typedef |} )/ && match($0, /clt_[a-z0-9_]+[(;]/))
-        add_name(substr($0, RSTART, RLENGTH - 1))
-    else if (match($0, /^#define CLT_[A-Z0-9_]+/))
-        add_name(substr($0, 9, RLENGTH - 8))
-}
+$1 == "include" && page == "cltensor" { included[$2] }
+$1 == "gap" || $1 == "comment" && $2 == 1 { end_block() }
+$1 == "comment" { comment = comment (comment != "" ? "\n" : "") $3 }
+$1 == "function" { code = code prototype() }
+$1 == "code" { code = code ".EX\n" escape($3) "\n.EE\n" }
+($1 == "function" || $1 == "code") && $2 != "" { add_name($2) }
 
 END {
     end_header()

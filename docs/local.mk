@@ -6,10 +6,10 @@ man_headers = $(include_HEADERS) $(pkginclude_HEADERS)
 man3_pages = man/man3
 installed_man3 = $(DESTDIR)$(mandir)/man3
 
-$(man3_pages)/cltensor.3: build-aux/make-man-pages.awk $(man_headers) Makefile
+$(man3_pages)/cltensor.3: build-aux/make-man-pages.awk build-aux/read-headers $(man_headers) Makefile
 	$(AM_V_GEN)rm -rf $(man3_pages) && $(MKDIR_P) $(man3_pages) && \
-	$(AWK) -v directory=$(man3_pages) -v version=$(VERSION) -f $(srcdir)/build-aux/make-man-pages.awk \
-		$(man_headers:%=$(srcdir)/%)
+	$(SHELL) $(srcdir)/build-aux/read-headers $(man_headers:%=$(srcdir)/%) >man/records && \
+	$(AWK) -v directory=$(man3_pages) -v version=$(VERSION) -f $(srcdir)/build-aux/make-man-pages.awk man/records
 
 all-local: $(man3_pages)/cltensor.3
 

@@ -34,5 +34,11 @@ pkginclude_HEADERS = \
 	include/cltensor/views.h \
 	$(END)
 
+EXTRA_DIST += build-aux/list-calls build-aux/read-headers
+CLEANFILES += calls.def
+
+calls.def: build-aux/list-calls build-aux/read-headers $(pkginclude_HEADERS)
+	$(AM_V_GEN)$(SHELL) $(srcdir)/build-aux/list-calls $(pkginclude_HEADERS:%=$(srcdir)/%) >$@.tmp && mv $@.tmp $@
+
 uninstall-hook:
 	-rmdir '$(DESTDIR)$(pkgincludedir)'

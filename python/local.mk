@@ -1,14 +1,52 @@
 # The Python package, which pip installs, and its tests.
 
+extension_sources = \
+	python/extension/arguments.c \
+	python/extension/binding.c \
+	python/extension/binding.h \
+	python/extension/dialect.c \
+	python/extension/dialect.h \
+	python/extension/handle.c \
+	python/extension/indexing.c \
+	python/extension/indexing.h \
+	python/extension/lender.c \
+	python/extension/lender.h \
+	python/extension/library.c \
+	python/extension/library.h \
+	python/extension/module.c \
+	python/extension/module.h \
+	python/extension/numbers.c \
+	python/extension/numbers.h \
+	python/extension/operators.c \
+	python/extension/operators.h \
+	python/extension/tensor.c \
+	python/extension/tensor.h \
+	$(END)
+
+# `make extension` builds it in the source tree, for PYTHONPATH=python. Nothing else here needs Python.
+PYTHON = python3
+built_extension = $(srcdir)/python/cltensor/_core.abi3.so
+
+.PHONY: extension
+extension: $(built_extension)
+
+$(built_extension): $(extension_sources) calls.def
+	$(AM_V_CCLD)$(CC) -shared -fPIC -fno-strict-aliasing -I. -I$(srcdir)/include $(OPENCL_CFLAGS) \
+		-isystem "$$($(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')" \
+		$(AM_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(srcdir)/python/extension/*.c -ldl -o $@
+
 EXTRA_DIST += \
+	$(extension_sources) \
 	python/LICENSE \
 	python/cltensor/__init__.py \
 	python/cltensor/_arguments.py \
 	python/cltensor/_array.py \
 	python/cltensor/_calls.py \
+	python/cltensor/_core.pyi \
 	python/cltensor/_creation.py \
 	python/cltensor/_custom.py \
 	python/cltensor/_device.py \
+	python/cltensor/_dialect.py \
 	python/cltensor/_dlpack.py \
 	python/cltensor/_dtypes.py \
 	python/cltensor/_elementwise.py \
@@ -37,6 +75,7 @@ EXTRA_DIST += \
 	python/cltensor/py.typed \
 	python/cltensor/random.py \
 	python/pyproject.toml \
+	python/setup.py \
 	tests/python/conftest.py \
 	tests/python/oracle.py \
 	tests/python/programs.py \

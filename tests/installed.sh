@@ -19,7 +19,7 @@ export CLTENSOR_CACHE_DIR="$work/cache"
 exports_are_what_the_headers_declare() {
     nm -D --defined-only "$libraries"/libcltensor*.so |
         awk 'NF == 3 && $2 != "A" { sub(/@.*/, "", $3); print $3 }' | sort >exported
-    sed -n 's/^CLT_API [^(]*[ *]\(clt_[a-z0-9_]*\)(.*/\1/p' "$headers"/cltensor/*.h | sort | diff - exported
+    "$source/build-aux/read-headers" "$headers"/cltensor/*.h | awk '$1 == "function" { print $2 }' | sort | diff - exported
 }
 
 each_function_has_a_man_page() {
@@ -75,10 +75,11 @@ cmake() {
 
 # pip builds in the directory that it is given, so it gets a copy.
 wheel() {
-    cp -RL "$source/python" package
+    mkdir package
+    cp -RL "$source/python" "$source/include" "$source/build-aux" package
     chmod -R u+w package
     python3 -m venv venv
-    venv/bin/pip wheel --quiet --disable-pip-version-check ./package
+    venv/bin/pip wheel --quiet --disable-pip-version-check ./package/python
     venv/bin/pip install --quiet --disable-pip-version-check --no-index cltensor-*.whl
     run_kmeans env -u CLTENSOR_LIBRARY venv/bin/python "$source/examples/kmeans.py"
 }

@@ -1,95 +1,42 @@
-"""The kinds of parameter in the C API, and how a Python value becomes each."""
+"""Arguments that need converting. The extension calls the functions of the second part, by name."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from ctypes import c_bool, c_char_p, c_double, c_int, c_int64, c_size_t, c_uint64, c_void_p
-from dataclasses import dataclass
-from functools import lru_cache
+import ctypes
+import os
+from collections.abc import Iterable
 from operator import index
-from os import fsencode
 from typing import Any
 
 import cltensor
 
 from ._array import Array
-from ._device import Device, Scope
-from ._dtypes import AUTO, as_dtype
-from ._library import MAX_RANK, NONE, Dims, declare
-
-INT64_MAX = 2**63 - 1
-
-
-@dataclass(frozen=True, slots=True)
-class Parameter:
-    """A C type, and the function that makes its argument from a value and the call's scope and device.
-
-    ctypes would silently truncate an integer and take any integer for a pointer, so each checks its value.
-    """
-
-    ctype: Any
-    convert: Callable[[Any, Scope, Device], Any]
-
-
-class WideInteger(OverflowError):
-    """A Python integer that no integer type holds, though a float may stand in for it."""
-
-
-keep = declare("clt_keep", c_void_p, c_void_p, c_void_p)
-_weak_bool = declare("clt_bool", c_void_p, c_void_p, c_bool)
-_weak_int = declare("clt_int", c_void_p, c_void_p, c_int64)
-_weak_uint = declare("clt_uint", c_void_p, c_void_p, c_uint64)
-_weak_float = declare("clt_float", c_void_p, c_void_p, c_double)
-_weak_complex = declare("clt_complex", c_void_p, c_void_p, c_double, c_double)
-
-
-def tensor(value: object, scope: Scope, device: Device) -> Any:
-    """A handle that lasts until the scope is cleared, given that the caller holds `value` until then."""
-    if isinstance(value, Array):
-        return value._handle
-    if isinstance(value, float):
-        return _weak_float(scope, value)
-    if isinstance(value, bool):
-        return _weak_bool(scope, value)
-    if isinstance(value, int):
-        if NONE <= value <= INT64_MAX:
-            return _weak_int(scope, value)
-        if 0 < value < 2**64:
-            return _weak_uint(scope, value)
-        raise WideInteger(f"an integer of {value.bit_length()} bits fits no integer type")
-    if isinstance(value, complex):
-        return _weak_complex(scope, value.real, value.imag)
-    converted = cltensor.asarray(value, device=device)
-    return keep(scope, converted._handle)
+from ._core import Tensor
+from ._device import EXCEPTIONS, Device, as_device
+from ._dtypes import DType
+from ._dtypes import as_dtype as as_dtype
+from ._library import INT64_MAX, MAX_RANK, NONE
 
 
 def existing(value: object) -> Array:
     """For calls that act on an array itself: on a converted copy of anything else they would be lost."""
-    if not isinstance(value, Array):
+    if not isinstance(value, Tensor):
         raise TypeError(f"this call needs a cltensor array, not {type(value).__name__}")
-    return value
+    return value._array
 
 
-def _tensors(values: Any, scope: Scope, device: Device) -> Any:
-    return (c_void_p * len(values))(*[tensor(value, scope, device) for value in values])
+def native(value: Any) -> Any:
+    """An array or a scalar of cltensor.numpy as an Array, and anything else as it is."""
+    return value._array if isinstance(value, Tensor) else value
 
 
-def _integer(ctype: Any, low: int, high: int) -> Parameter:
-    def convert(value: Any, scope: Scope, device: Device) -> int:
-        number = index(value)
-        if not low <= number <= high:
-            raise OverflowError(f"{number} is not between {low} and {high}")
-        return number
-
-    return Parameter(ctype, convert)
-
-
-def _optional(parameter: Parameter, absent: object) -> Parameter:
-    convert = parameter.convert
-    return Parameter(
-        parameter.ctype,
-        lambda value, scope, device: absent if value is None else convert(value, scope, device),
-    )
+def device_among(arguments: Iterable[object]) -> Device:
+    """Where a call with these arguments runs."""
+    for argument in arguments:
+        for item in argument if isinstance(argument, list) else (argument,):
+            if isinstance(item, Tensor):
+                return item._device
+    return as_device(None)
 
 
 def is_many(values: object) -> bool:
@@ -106,52 +53,42 @@ def integers(values: Any) -> tuple[int, ...]:
     return (index(values),)
 
 
-@lru_cache(maxsize=1024)
-def dims(values: tuple[int, ...]) -> Dims:
+# ---- For the extension
+
+
+def operand(value: object, device: Device, arguments: tuple[object, ...]) -> Array | float:
+    """For a value that is neither an array nor a number that the library takes."""
+    if not isinstance(value, int):
+        return cltensor.asarray(value, device=device)
+    # Beside a floating-point operand, Python's integers may be as large as its floats.
+    dtypes = [each._array.dtype if isinstance(each, Tensor) else each for each in arguments]
+    if any(isinstance(dtype, DType) and dtype.kind in "fc" for dtype in dtypes):
+        return float(value)
+    raise OverflowError(f"an integer of {value.bit_length()} bits fits no integer type")
+
+
+def dims(value: object) -> tuple[int, ...]:
+    values = integers(value)
     if len(values) > MAX_RANK:
         raise ValueError(f"{len(values)} axes are more than the {MAX_RANK} that an array can have")
-    if not all(NONE <= value <= INT64_MAX for value in values):
+    if not all(NONE <= each <= INT64_MAX for each in values):
         raise OverflowError(f"{values} does not fit 64-bit integers")
-    return Dims(len(values), values)
+    return values
 
 
-_ALL_AXES = Dims(-1)
-
-
-def _text(value: Any, scope: Scope, device: Device) -> bytes:
-    encoded = fsencode(value)
+def text(value: Any) -> bytes:
+    encoded = os.fsencode(value)
     if b"\0" in encoded:
         raise ValueError(f"{value!r} contains a null character")
     return encoded
 
 
-def choice(what: str, *names: object) -> Parameter:
-    """A C enum whose values are the positions of `names`."""
-
-    def convert(value: object, scope: Scope, device: Device) -> int:
-        if value not in names:
-            raise ValueError(f"{what} is one of {', '.join(map(repr, names))}, not {value!r}")
-        return names.index(value)
-
-    return Parameter(c_int, convert)
+def address(value: Any) -> int:
+    """Of an array, a function or a reference of ctypes. Casting the object itself would put it in a cycle."""
+    if isinstance(value, ctypes.Array):
+        return ctypes.addressof(value)
+    return ctypes.cast(value, ctypes.c_void_p).value or 0
 
 
-TENSOR = Parameter(c_void_p, tensor)
-TENSORS = Parameter(c_void_p, _tensors)
-OPTIONAL_TENSOR = _optional(TENSOR, None)
-# Takes a count: room for that many further results.
-RESULTS = Parameter(c_void_p, lambda count, scope, device: (c_void_p * count)())
-
-BOOL = Parameter(c_bool, lambda value, scope, device: bool(value))
-INT = _integer(c_int, -(2**31), 2**31 - 1)
-INT64 = _integer(c_int64, NONE, INT64_MAX)
-UINT64 = _integer(c_uint64, 0, 2**64 - 1)
-SIZE = _integer(c_size_t, 0, 2**64 - 1)
-OPTIONAL_INT64 = _optional(_integer(c_int64, NONE + 1, INT64_MAX), NONE)
-DOUBLE = Parameter(c_double, lambda value, scope, device: c_double(value))
-DTYPE = Parameter(c_int, lambda value, scope, device: AUTO if value is None else as_dtype(value)._code)
-DIMS = Parameter(Dims, lambda value, scope, device: dims(integers(value)))
-AXES = Parameter(Dims, lambda value, scope, device: _ALL_AXES if value is None else dims(integers(value)))
-TEXT = Parameter(c_char_p, _text)
-# An address or a ctypes object that the binding itself made.
-POINTER = Parameter(c_void_p, lambda value, scope, device: value)
+def exception(status: int, message: bytes) -> Exception:
+    return EXCEPTIONS[status](os.fsdecode(message))

@@ -1,19 +1,22 @@
-"""The array object. Its operators and methods hand over to the functions of the namespace."""
+"""The array object. Its operators and methods hand over to the functions of the namespace.
+
+The extension takes the common cases of the special methods before these see them, as _dialect.py describes.
+"""
 
 from __future__ import annotations
 
-import math
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from ctypes import c_int, c_void_p
 from types import ModuleType
-from typing import Any, TypeAlias, final
+from typing import TYPE_CHECKING, Any, TypeAlias, final
 
 import cltensor
 
-from ._device import Device, DeviceLike
-from ._dtypes import DTYPES, DType, DTypeLike
-from ._library import Dims, declare
+from ._calls import query
+from ._core import Container
+from ._device import DeviceLike
+from ._dialect import register
+from ._dtypes import DType, DTypeLike
 from ._ufuncs import ArrayUfunc
 
 Scalar: TypeAlias = bool | int | float | complex
@@ -23,9 +26,7 @@ Axes: TypeAlias = int | Sequence[int] | None
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
-_dtype_of = declare("clt_dtype_of", c_int, c_void_p)
-_shape_of = declare("clt_shape_of", Dims, c_void_p)
-_strides_of = declare("clt_strides_of", Dims, c_void_p)
+_strides_of = query("clt_strides_of")
 
 _KIND_LEVELS = {"b": 0, "i": 1, "u": 1, "f": 2, "c": 3}
 
@@ -74,54 +75,27 @@ def _reduction(name: str) -> Callable[..., Array]:
 
 
 @final
-class Array:
+class Array(Container):
     """An array on an OpenCL device. Make one with `asarray`, `zeros` or the like."""
 
-    __slots__ = ("__weakref__", "_device", "_dtype", "_handle", "_shape")
+    __slots__ = ("__weakref__",)
 
     # These make other libraries' operators defer to the reflected ones below.
     __array_priority__ = 1000
     __array_ufunc__ = ArrayUfunc()
 
-    _handle: int
-    _device: Device
-    _dtype: DType | None  # None until asked for, as is the shape
-    _shape: tuple[int, ...] | None
-
     def __new__(cls, *arguments: object, **options: object) -> Array:
         raise TypeError("make an array with cltensor.asarray, cltensor.zeros or the like")
 
-    def __del__(self) -> None:
-        self._device._release(self._handle)
+    if TYPE_CHECKING:
 
-    @property
-    def device(self) -> Device:
-        return self._device
-
-    @property
-    def dtype(self) -> DType:
-        if self._dtype is None:
-            self._dtype = DTYPES[_dtype_of(self._handle)]
-        return self._dtype
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        if self._shape is None:
-            self._shape = _shape_of(self._handle).as_tuple()
-        return self._shape
+        @property
+        def dtype(self) -> DType: ...
 
     @property
     def strides(self) -> tuple[int, ...]:
         """In bytes, as NumPy's are."""
-        return tuple(stride * self.dtype.itemsize for stride in _strides_of(self._handle).as_tuple())
-
-    @property
-    def ndim(self) -> int:
-        return len(self.shape)
-
-    @property
-    def size(self) -> int:
-        return math.prod(self.shape)
+        return tuple(stride * self.dtype.itemsize for stride in _strides_of(self))
 
     @property
     def nbytes(self) -> int:
@@ -191,7 +165,7 @@ class Array:
         """The one element, as a Python number."""
         if self.size != 1:
             raise ValueError(f"an array of shape {self.shape} is not one number")
-        return cltensor._host.elements(self)[0]
+        return self._item()
 
     def tolist(self) -> Any:
         """The elements as Python numbers, in nested lists."""
@@ -287,13 +261,4 @@ class Array:
     sum = _reduction("sum")
 
 
-_new = object.__new__
-
-
-def adopt(handle: int, device: Device) -> Array:
-    """The array that takes over the caller's hold on a clt_tensor."""
-    x = _new(Array)
-    x._handle = handle
-    x._device = device
-    x._dtype = x._shape = None
-    return x
+register(Array)

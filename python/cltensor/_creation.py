@@ -2,33 +2,32 @@
 
 from __future__ import annotations
 
-from ctypes import c_int
 from numbers import Integral
 from typing import Any
 
 from . import _dtypes, _host
-from ._arguments import BOOL, DIMS, DOUBLE, DTYPE, INT, INT64, RESULTS, TENSOR, TENSORS, choice
 from ._array import Array, Operand, Scalar, Shape
-from ._calls import STATUS, operation, query, several, unary
+from ._calls import choice, operation, query, several, unary
+from ._core import Container, Tensor
 from ._device import DeviceLike, as_device
-from ._dtypes import DTYPES, DType, DTypeLike, as_dtype
+from ._dtypes import DType, DTypeLike, as_dtype
 
-_astype = operation("clt_astype", TENSOR, DTYPE)
-_to_device = operation("clt_to_device", TENSOR)
-_result_type = query("clt_result_type", c_int, INT, TENSORS)
-_zeros = operation("clt_zeros", DTYPE, DIMS)
-_ones = operation("clt_ones", DTYPE, DIMS)
-_empty = operation("clt_empty", DTYPE, DIMS)
-_full = operation("clt_full", DTYPE, DIMS, TENSOR)
-_arange = operation("clt_arange", DTYPE, DOUBLE, DOUBLE, DOUBLE)
-_arange_int = operation("clt_arange_int", DTYPE, INT64, INT64, INT64)
-_linspace = operation("clt_linspace_between", DTYPE, TENSOR, TENSOR, INT64, BOOL)
-_eye = operation("clt_eye", DTYPE, INT64, INT64, INT64)
-_tri = operation("clt_tri", DTYPE, INT64, INT64, INT64)
-_tril = operation("clt_tril", TENSOR, INT64)
-_triu = operation("clt_triu", TENSOR, INT64)
-_diag = operation("clt_diag", TENSOR, INT64)
-_meshgrid = several("clt_meshgrid", STATUS, INT, TENSORS, choice("indexing", "xy", "ij"), RESULTS)
+_astype = operation("clt_astype")
+_to_device = operation("clt_to_device")
+_result_type = query("clt_result_type")
+_zeros = operation("clt_zeros")
+_ones = operation("clt_ones")
+_empty = operation("clt_empty")
+_full = operation("clt_full")
+_arange = operation("clt_arange")
+_arange_int = operation("clt_arange_int")
+_linspace = operation("clt_linspace_between")
+_eye = operation("clt_eye")
+_tri = operation("clt_tri")
+_tril = operation("clt_tril")
+_triu = operation("clt_triu")
+_diag = operation("clt_diag")
+_meshgrid = several("clt_meshgrid", indexing=choice("indexing", "xy", "ij"))
 
 copy = _copy = unary("copy", "A new row-major array with the same elements. It costs nothing until needed.")
 
@@ -51,7 +50,9 @@ def asarray(
     memory: call `sync` before touching that in any other way.
     """
     dtype = None if dtype is None else as_dtype(dtype)
-    if isinstance(obj, Array):
+    if isinstance(obj, Tensor):
+        # A scalar of cltensor.numpy never changes, so no array may share its storage.
+        obj = obj._array if isinstance(obj, Container) else _copy(obj._array)
         device = obj.device if device is None else as_device(device)
         if copy is False and (device is not obj.device or dtype not in (None, obj.dtype)):
             raise ValueError("asarray needs a copy to change the type or the device, but copy is False")
@@ -96,8 +97,8 @@ def result_type(*arrays_and_dtypes: Operand | DTypeLike) -> DType:
         common = _dtypes.promote_types(common, other)
     if not numbers:
         return common
-    code: int = _result_type(1 + len(numbers), [_zeros(common, ()), *numbers])
-    return DTYPES[code]
+    promoted: DType = _result_type(1 + len(numbers), [_zeros(common, ()), *numbers])
+    return promoted
 
 
 def zeros(shape: Shape, dtype: DTypeLike | None = None, *, device: DeviceLike = None) -> Array:
@@ -170,7 +171,7 @@ def arange(
 ) -> Array:
     """start, start + step, ... short of stop. Integers give int64 and floats float32."""
     given = (0, start, step) if stop is None else (start, stop, step)
-    bounds = [bound.item() if isinstance(bound, Array) else bound for bound in given]
+    bounds = [bound._array.item() if isinstance(bound, Tensor) else bound for bound in given]
     if all(isinstance(bound, Integral) and -(2**63) <= int(bound) < 2**63 for bound in bounds):
         return _arange_int(dtype, *bounds, device=device)
     if dtype is None and all(isinstance(bound, Integral) for bound in bounds):

@@ -2,33 +2,27 @@
 
 from __future__ import annotations
 
-import ctypes
 from collections.abc import Sequence
-from ctypes import c_char_p, c_double, c_int, c_int64, c_size_t, c_uint64, c_void_p
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any, ClassVar, final
+from typing import Any, final
 
-from ._arguments import DIMS, INT, INT64, POINTER, SIZE, TENSORS, TEXT, UINT64, Parameter, existing
+from ._arguments import (
+    device_among,
+    existing,
+)
 from ._array import Array, Operand
-from ._calls import command, device_among, operation, query
-from ._device import Device, DeviceLike, Scope
-from ._library import declare
+from ._calls import command, operation, query
+from ._core import Container, Handle, Tensor
+from ._device import DeviceLike
 from ._opaque import Opaque, make
 
-
-class _Argument(ctypes.Structure):
-    """clt_argument, whose members are private."""
-
-    _fields_ = (("kind", c_int), ("content", c_uint64), ("bytes", c_size_t))
-
-
-_in, _out, _inout = (declare(f"clt_arg_{name}", _Argument, c_void_p) for name in ("in", "out", "inout"))
-_int = declare("clt_arg_int", _Argument, c_int64)
-_uint = declare("clt_arg_uint", _Argument, c_uint64)
-_float = declare("clt_arg_float", _Argument, c_double)
-_bytes = declare("clt_arg_bytes", _Argument, c_char_p, c_size_t)
-_local = declare("clt_arg_local", _Argument, c_size_t)
+_in, _out, _inout = (query(f"clt_arg_{name}") for name in ("in", "out", "inout"))
+_int = query("clt_arg_int")
+_uint = query("clt_arg_uint")
+_float = query("clt_arg_float")
+_bytes = query("clt_arg_bytes")
+_local = query("clt_arg_local")
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +53,11 @@ def arg_local(nbytes: int, /) -> object:
 
 def _plain(value: Any) -> object:
     """NumPy's scalars as numbers, and anything else with a buffer as bytes, which the launch then holds."""
-    if isinstance(value, Array | _Written | _Local):
+    if isinstance(value, Container):
+        return value._array
+    if isinstance(value, Tensor):
+        value = value._item()
+    if isinstance(value, _Written | _Local):
         return value
     if isinstance(value, Real):
         return int(value) if isinstance(value, Integral) else float(value)
@@ -71,30 +69,23 @@ def _plain(value: Any) -> object:
         ) from None
 
 
-def _argument(value: Any, scope: Scope, device: Device) -> Any:
+def _argument(value: Any) -> Any:
+    """The bytes of a clt_argument."""
     if isinstance(value, Array):
-        return _in(value._handle)
+        return _in(value)
     if isinstance(value, _Written):
-        return (_inout if value.also_read else _out)(value.array._handle)
+        return (_inout if value.also_read else _out)(value.array)
     if isinstance(value, _Local):
-        return _local(SIZE.convert(value.size, scope, device))
+        return _local(value.size)
     if isinstance(value, int):
-        return (
-            _int(INT64.convert(value, scope, device))
-            if value < 0
-            else _uint(UINT64.convert(value, scope, device))
-        )
+        return _int(value) if value < 0 else _uint(value)
     return _float(value) if isinstance(value, float) else _bytes(value, len(value))
 
 
-def _arguments(values: list[object], scope: Scope, device: Device) -> Any:
-    return (_Argument * len(values))(*[_argument(value, scope, device) for value in values])
-
-
-_define_function = query("clt_define_function", c_void_p, TEXT, TEXT)
-_define_kernel = query("clt_define_kernel", c_void_p, TEXT, TEXT)
-_apply = operation("clt_apply", POINTER, INT, TENSORS)
-_launch = command("clt_launch", POINTER, DIMS, DIMS, INT, Parameter(c_void_p, _arguments))
+_define_function = query("clt_define_function", released_by="clt_function_release")
+_define_kernel = query("clt_define_kernel", released_by="clt_kernel_release")
+_apply = operation("clt_apply")
+_launch = command("clt_launch")
 
 
 @final
@@ -104,14 +95,10 @@ class Function(Opaque):
     __slots__ = ("_handle", "_texts")
 
     _makers = "cltensor.define_function"
-    _release: ClassVar[Any] = declare("clt_function_release", None, c_void_p)
 
-    def __init__(self, handle: int, texts: tuple[str, str]) -> None:
+    def __init__(self, handle: Handle, texts: tuple[str, str]) -> None:
         self._handle = handle
         self._texts = texts
-
-    def __del__(self) -> None:
-        type(self)._release(self._handle)
 
     def __call__(self, *operands: Operand) -> Array:
         return _apply(self._handle, len(operands), list(operands))
@@ -130,14 +117,10 @@ class Kernel(Opaque):
     __slots__ = ("_handle", "_texts")
 
     _makers = "cltensor.define_kernel"
-    _release: ClassVar[Any] = declare("clt_kernel_release", None, c_void_p)
 
-    def __init__(self, handle: int, texts: tuple[str, str]) -> None:
+    def __init__(self, handle: Handle, texts: tuple[str, str]) -> None:
         self._handle = handle
         self._texts = texts
-
-    def __del__(self) -> None:
-        type(self)._release(self._handle)
 
     def __call__(
         self,
@@ -153,7 +136,9 @@ class Kernel(Opaque):
         values = [_plain(argument) for argument in arguments]
         device = device_among(value.array if isinstance(value, _Written) else value for value in values)
         groups = () if local_size is None else local_size
-        _launch(self._handle, global_size, groups, len(values), values, device=device)
+        _launch(
+            self._handle, global_size, groups, len(values), b"".join(map(_argument, values)), device=device
+        )
 
     def __repr__(self) -> str:
         return f"<cltensor.Kernel {self._texts[1]}>"

@@ -4,22 +4,20 @@ from __future__ import annotations
 
 import ctypes
 import math
-import sys
 from ctypes import c_char_p, c_int, c_int32, c_int64, c_uint8, c_uint16, c_uint64, c_void_p, py_object
 from typing import Any
 
 import cltensor
 
-from ._arguments import BOOL, POINTER, TENSOR
 from ._array import Array
 from ._calls import operation, query
+from ._core import Tensor, dlpack_capsule
 from ._device import DeviceLike
 from ._dtypes import DTYPES, bfloat16
 from ._host import from_bytes, python_function
 
 HOST = (1, 0)  # kDLCPU
 
-_new_capsule = python_function("PyCapsule_New", py_object, c_void_p, c_char_p, c_void_p)
 _is_named = python_function("PyCapsule_IsValid", c_int, py_object, c_char_p)
 _contents = python_function("PyCapsule_GetPointer", c_void_p, py_object, c_char_p)
 _rename = python_function("PyCapsule_SetName", c_int, py_object, c_char_p)
@@ -31,35 +29,14 @@ class _Layout:
     def __init__(self, name: bytes, suffix: str, tensor_offset: int, deleter_offset: int) -> None:
         self.name, self.used_name = name, b"used_" + name
         self.tensor_offset, self.deleter_offset = tensor_offset, deleter_offset
-        self.export = query(f"clt_to_dlpack{suffix}", c_void_p, TENSOR, BOOL)
-        self.adopt = operation(f"clt_from_dlpack{suffix}", POINTER)
-        # Capsules point to the names, and may outlive this module.
-        python_function("Py_IncRef", None, py_object)((self.name, self.used_name))
+        self.export = query(f"clt_to_dlpack{suffix}")
+        self.adopt = operation(f"clt_from_dlpack{suffix}")
+        # Capsules point to this name, and may outlive the module.
+        python_function("Py_IncRef", None, py_object)(self.used_name)
 
 
 _VERSIONED = _Layout(b"dltensor_versioned", "", 32, 16)
 _UNVERSIONED = _Layout(b"dltensor", "_unversioned", 0, 56)
-
-
-class _Offer:
-    """Frees what a capsule holds if no consumer ever takes it.
-
-    That is a capsule destructor's job, but one written in Python would swallow the exception with which a
-    consumer refuses the capsule. An offer is garbage from the start, so each collection gives it a look.
-    """
-
-    def __init__(self, capsule: object, layout: _Layout) -> None:
-        self.capsule, self.layout, self.cycle = capsule, layout, self
-
-    def __del__(self, is_finalizing: Any = sys.is_finalizing) -> None:
-        if is_finalizing() or not _is_named(self.capsule, self.layout.name):
-            return
-        if sys.getrefcount(self.capsule) > 2:  # more than this offer and the argument
-            _Offer(self.capsule, self.layout)
-            return
-        managed = _contents(self.capsule, self.layout.name)
-        deleter = c_void_p.from_address(managed + self.layout.deleter_offset)
-        ctypes.cast(deleter, ctypes.CFUNCTYPE(None, c_void_p))(managed)
 
 
 def export(
@@ -74,9 +51,9 @@ def export(
         managed = layout.export(x, copy)
     except NotImplementedError as error:
         raise BufferError(str(error)) from None
-    capsule = _new_capsule(managed, layout.name, None)
-    _Offer(capsule, layout)
-    return capsule
+    deleter = c_void_p.from_address(managed + layout.deleter_offset).value
+    assert deleter
+    return dlpack_capsule(managed, deleter, layout is _VERSIONED)
 
 
 class _Tensor(ctypes.Structure):
@@ -117,7 +94,7 @@ def from_dlpack(x: Any, /, *, device: DeviceLike = None, copy: bool | None = Non
     Memory that cannot be shared, being misaligned or big-endian, is copied unless `copy` is False.
     Operations are lazy: while the memory is shared, call `sync` before touching it through `x`.
     """
-    if isinstance(x, Array):
+    if isinstance(x, Tensor):
         return cltensor.asarray(x, device=device, copy=copy)
     try:
         capsule = x.__dlpack__(max_version=(1, 0), dl_device=HOST, copy=False if copy is False else None)

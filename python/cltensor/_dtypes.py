@@ -3,34 +3,33 @@
 from __future__ import annotations
 
 import ctypes
-from ctypes import c_bool, c_char_p, c_double, c_int, c_int64, c_size_t, c_uint, c_uint64
+from ctypes import c_double, c_int, c_int64, c_uint64
 from dataclasses import dataclass
 from typing import Any, TypeAlias, final
 
-from ._library import declare
+from . import _core
+from ._calls import query
 from ._opaque import Opaque, make
 
-AUTO = -1
-
-_name = declare("clt_dtype_name", c_char_p, c_int)
-_size = declare("clt_dtype_size", c_size_t, c_int)
-_isdtype = declare("clt_isdtype", c_bool, c_int, c_uint)
+_name = query("clt_dtype_name")
+_size = query("clt_dtype_size")
+_isdtype = query("clt_isdtype")
 
 
 @final
 class DType(Opaque):
     """An element type. There is one object for each, such as `cltensor.float32`."""
 
-    __slots__ = ("_code", "_format", "itemsize", "kind", "name")
+    __slots__ = ("_format", "itemsize", "kind", "name")
 
     _makers = "cltensor.float32 or the like"
 
-    def __init__(self, code: int, kind: str, struct_format: str) -> None:
-        self._code = code
+    def __init__(self, kind: str, struct_format: str) -> None:
+        _core.dtypes.append(self)
         self._format = struct_format  # of an element, or of each part of a complex one; "" for half types
         self.kind = kind  # NumPy's letter
-        self.name: str = _name(code).decode()
-        self.itemsize: int = _size(code)
+        self.name: str = _name(self).decode()
+        self.itemsize: int = _size(self)
 
     def __repr__(self) -> str:
         return f"cltensor.{self.name}"
@@ -42,22 +41,23 @@ class DType(Opaque):
         return as_dtype, (self.name,)
 
 
+# In the order of clt_dtype.
 DTYPES = (
-    bool_ := make(DType, 0, "b", "?"),
-    int8 := make(DType, 1, "i", "b"),
-    int16 := make(DType, 2, "i", "h"),
-    int32 := make(DType, 3, "i", "i"),
-    int64 := make(DType, 4, "i", "q"),
-    uint8 := make(DType, 5, "u", "B"),
-    uint16 := make(DType, 6, "u", "H"),
-    uint32 := make(DType, 7, "u", "I"),
-    uint64 := make(DType, 8, "u", "Q"),
-    float16 := make(DType, 9, "f", ""),
-    bfloat16 := make(DType, 10, "f", ""),
-    float32 := make(DType, 11, "f", "f"),
-    float64 := make(DType, 12, "f", "d"),
-    complex64 := make(DType, 13, "c", "f"),
-    complex128 := make(DType, 14, "c", "d"),
+    bool_ := make(DType, "b", "?"),
+    int8 := make(DType, "i", "b"),
+    int16 := make(DType, "i", "h"),
+    int32 := make(DType, "i", "i"),
+    int64 := make(DType, "i", "q"),
+    uint8 := make(DType, "u", "B"),
+    uint16 := make(DType, "u", "H"),
+    uint32 := make(DType, "u", "I"),
+    uint64 := make(DType, "u", "Q"),
+    float16 := make(DType, "f", ""),
+    bfloat16 := make(DType, "f", ""),
+    float32 := make(DType, "f", "f"),
+    float64 := make(DType, "f", "d"),
+    complex64 := make(DType, "c", "f"),
+    complex128 := make(DType, "c", "d"),
 )
 
 # Each Python number type's default, from the lowest kind to the highest.
@@ -104,24 +104,24 @@ def isdtype(dtype: DType, kind: DType | str | tuple[DType | str, ...]) -> bool:
         return dtype is as_dtype(kind)
     if kind not in _KINDS:
         raise ValueError(f"{kind!r} is not a kind; the kinds are {', '.join(map(repr, _KINDS))}")
-    return bool(_isdtype(dtype._code, _KINDS[kind]))
+    return bool(_isdtype(dtype, _KINDS[kind]))
 
 
-_can_cast = declare("clt_can_cast", c_bool, c_int, c_int)
-_promote_types = declare("clt_promote_types", c_int, c_int, c_int)
+_can_cast = query("clt_can_cast")
+_promote_types = query("clt_promote_types")
 
 
 def can_cast(from_: object, to: DTypeLike, /) -> bool:
     """Whether a type, or an array's, and `to` promote to `to`."""
-    return bool(_can_cast(dtype_in(from_)._code, as_dtype(to)._code))
+    return bool(_can_cast(dtype_in(from_), as_dtype(to)))
 
 
 def promote_types(first: DTypeLike, second: DTypeLike, /) -> DType:
     """The type that two types promote to."""
-    code: int = _promote_types(as_dtype(first)._code, as_dtype(second)._code)
-    if code == AUTO:
+    common: DType | None = _promote_types(as_dtype(first), as_dtype(second))
+    if common is None:
         raise TypeError(f"{first} and {second} have no common type")
-    return DTYPES[code]
+    return common
 
 
 class _FloatInfo(ctypes.Structure):
@@ -139,8 +139,8 @@ class _IntegerInfo(ctypes.Structure):
     _fields_ = (("dtype", c_int), ("bits", c_int), ("min", c_int64), ("max", c_uint64))
 
 
-_finfo = declare("clt_finfo", _FloatInfo, c_int)
-_iinfo = declare("clt_iinfo", _IntegerInfo, c_int)
+_finfo = query("clt_finfo")
+_iinfo = query("clt_iinfo")
 
 
 @dataclass(frozen=True)
@@ -163,15 +163,15 @@ class IntegerInfo:
 
 def finfo(type: object, /) -> FloatInfo:
     """The limits of a floating-point type, or an array's; for a complex type, those of its parts."""
-    info = _finfo(dtype_in(type)._code)
-    if info.dtype == AUTO:
+    info = _FloatInfo.from_buffer_copy(_finfo(dtype_in(type)))
+    if not info.bits:
         raise TypeError(f"finfo needs a floating-point type, not {dtype_in(type)}")
     return FloatInfo(DTYPES[info.dtype], info.bits, info.eps, info.min, info.max, info.smallest_normal)
 
 
 def iinfo(type: object, /) -> IntegerInfo:
     """The limits of an integer type, or an array's."""
-    info = _iinfo(dtype_in(type)._code)
-    if info.dtype == AUTO:
+    info = _IntegerInfo.from_buffer_copy(_iinfo(dtype_in(type)))
+    if not info.bits:
         raise TypeError(f"iinfo needs an integer type, not {dtype_in(type)}")
     return IntegerInfo(DTYPES[info.dtype], info.bits, info.min, info.max)

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from ._arguments import OPTIONAL_TENSOR, TENSOR
 from ._array import Array, Operand
-from ._calls import binary, operation, unary
+from ._calls import OPTIONAL, binary, operation, unary
 from ._exact import comparison
 
 abs = unary("abs", "|x|, which is real for a complex x.")
@@ -79,8 +78,8 @@ pow = binary("pow", "x1 ** x2.")
 remainder = binary("remainder", "x1 % x2, which has the sign of x2.")
 subtract = binary("subtract", "x1 - x2.")
 
-_clip = operation("clt_clip", TENSOR, OPTIONAL_TENSOR, OPTIONAL_TENSOR)
-_where = operation("clt_where", TENSOR, TENSOR, TENSOR)
+_clip = operation("clt_clip", min=OPTIONAL, max=OPTIONAL)
+_where = operation("clt_where")
 
 
 def clip(x: Array, /, min: Operand | None = None, max: Operand | None = None) -> Array:

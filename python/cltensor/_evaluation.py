@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from ctypes import c_size_t, c_uint, c_void_p
 
-from ._arguments import INT, POINTER, SIZE, TENSOR, TENSORS, existing
+from ._arguments import existing
 from ._array import Array
 from ._calls import command, query
 from ._device import Device
-from ._library import declare
 from ._printing import written_by
 
-eval_many = command("clt_eval_many", INT, TENSORS)
-_precompile = command("clt_precompile", INT, TENSORS)
-_explain = query("clt_explain", c_size_t, TENSOR, POINTER, SIZE)
-_sync = command("clt_sync", TENSOR)
-_to_host = command("clt_to_host", TENSOR)
-prefetch_on = command("clt_prefetch", TENSOR)
-_residency = declare("clt_residency", c_uint, c_void_p)
+eval_many = command("clt_eval_many")
+_precompile = command("clt_precompile")
+_explain = query("clt_explain")
+_sync = command("clt_sync")
+_to_host = command("clt_to_host")
+prefetch_on = command("clt_prefetch")
+_residency = query("clt_residency")
 
 
 def _by_device(arrays: tuple[Array, ...]) -> Iterable[list[Array]]:
@@ -63,5 +61,5 @@ def prefetch(x: Array, /) -> None:
 
 def residency(x: Array, /) -> frozenset[str]:
     """Which of "host" and "device" hold the current elements: neither while x is pending."""
-    flags = _residency(existing(x)._handle)
+    flags = _residency(existing(x))
     return frozenset(side for bit, side in ((1, "host"), (2, "device")) if flags & bit)

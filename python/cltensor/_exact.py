@@ -15,12 +15,12 @@ from typing import Any
 import cltensor
 
 from . import _dtypes, _host
-from ._arguments import INT64_MAX, integers
+from ._arguments import device_among, integers, native
 from ._array import Array, Axes, Operand
-from ._calls import Binary, binary, device_among, name_function
+from ._calls import Binary, binary, name_function
 from ._device import Device
 from ._dtypes import DType
-from ._library import NONE
+from ._library import INT64_MAX, NONE
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ def exact_pair(first: Any, second: Any, device: Device) -> list[Any]:
     """Both as operands for C; or else one as Numbers, and the other as Numbers or an integer array."""
     given = [
         each if _is_listed(each) or isinstance(each, int | float | complex | Array) else _on(each, device)
-        for each in (first, second)
+        for each in (native(first), native(second))
     ]
     dtypes = [each.dtype if isinstance(each, Array) else None for each in given]
     pair = [_beside(each, other, device) for each, other in zip(given, dtypes[::-1], strict=True)]

@@ -3,24 +3,24 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import difflib
 import functools
 import itertools
 import math
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from ctypes import POINTER as pointer_to
-from ctypes import c_char_p, c_int, c_void_p
-from typing import Any, ClassVar, NamedTuple, TypeAlias, final
+from collections.abc import Iterable, Iterator, Mapping
+from ctypes import c_char_p
+from typing import Any, NamedTuple, TypeAlias, final
 
-from ._arguments import INT, INT64, POINTER, TENSOR, TENSORS, TEXT, Parameter, choice
+from ._arguments import text
 from ._array import Array
-from ._calls import command, operation, query
+from ._calls import choice, command, operation, query
+from ._core import Handle
 from ._creation import asarray
-from ._device import Device, DeviceLike, Scope, as_device
-from ._dtypes import AUTO, DTYPES, DType
-from ._library import Dims, declare
+from ._device import DeviceLike, as_device
+from ._dtypes import DType
 
 Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
@@ -34,29 +34,27 @@ _HIDDEN_NUL = b"\xc0\x80"
 _MEMORY_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
-def _texts(texts: Iterable[bytes] | None, scope: Scope, device: Device) -> Any:
+def _texts(texts: Iterable[bytes] | None) -> Any:
     """A NULL-terminated list of strings."""
     if texts is None:
         return None
-    converted = [TEXT.convert(text, scope, device) for text in texts]
+    converted = list(map(text, texts))
     return (c_char_p * (len(converted) + 1))(*converted)
 
 
-_NAMES = Parameter(c_void_p, _texts)
-
-_save = command("clt_save", TEXT, TENSOR)
-_save_many = command("clt_save_many", TEXT, choice("format", *_FORMATS), INT, _NAMES, TENSORS, _NAMES)
-_save_sharded = command("clt_save_sharded", TEXT, INT64, INT, _NAMES, TENSORS, _NAMES)
-_open = query("clt_file_open", c_void_p, TEXT)
-_load = operation("clt_file_load", POINTER, TEXT)
-_read = operation("clt_file_read", POINTER, TEXT)
-_format_of = declare("clt_file_format_of", c_int, c_void_p)
-_count = declare("clt_file_count", c_int, c_void_p)
-_name = declare("clt_file_name", c_char_p, c_void_p, c_int)
-_dtype = declare("clt_file_dtype", c_int, c_void_p, c_int)
-_dtype_name = declare("clt_file_dtype_name", c_char_p, c_void_p, c_int)
-_shape = declare("clt_file_shape", Dims, c_void_p, c_int)
-_metadata = declare("clt_file_metadata", pointer_to(c_char_p), c_void_p)
+_save = command("clt_save")
+_save_many = command("clt_save_many", format=choice("format", *_FORMATS), names=_texts, metadata=_texts)
+_save_sharded = command("clt_save_sharded", names=_texts, metadata=_texts)
+_open = query("clt_file_open", released_by="clt_file_close")
+_load = operation("clt_file_load")
+_read = operation("clt_file_read")
+_format_of = query("clt_file_format_of")
+_count = query("clt_file_count")
+_name = query("clt_file_name")
+_dtype = query("clt_file_dtype")
+_dtype_name = query("clt_file_dtype_name")
+_shape = query("clt_file_shape")
+_metadata = query("clt_file_metadata")
 
 
 def _decode(text: bytes) -> str:
@@ -112,18 +110,17 @@ class File(Mapping[str, Array]):
     A look-up raises OSError if the file has been rewritten since it was opened. `load` describes `mmap`.
     """
 
-    _close: ClassVar[Callable[[int | None], None]] = declare("clt_file_close", None, c_void_p)
-    _handle: int | None = None
-
     def __init__(self, path: Path, device: DeviceLike = None, *, mmap: bool | None = None) -> None:
         os.stat(path)  # for FileNotFoundError and its kin
         self._device = as_device(device)
         self._lock = threading.RLock()
-        self._handle = handle = _open(path, device=self._device)
+        handle = _open(path, device=self._device)
+        self._handle: Handle | None = handle
         self.format = str(_FORMATS[_format_of(handle)])
         self.entries = {_decode(_name(handle, at)): self._entry(at) for at in range(_count(handle))}
-        pairs = itertools.takewhile(lambda text: text is not None, _metadata(handle))
-        texts = [_decode(text.replace(_HIDDEN_NUL, b"\0")) for text in pairs]
+        listed: Any = ctypes.cast(_metadata(handle), ctypes.POINTER(c_char_p))
+        pairs = itertools.takewhile(lambda each: each is not None, listed)
+        texts = [_decode(each.replace(_HIDDEN_NUL, b"\0")) for each in pairs]
         self.metadata = dict(zip(texts[::2], texts[1::2], strict=True))
         self._maps = self._bytes() > _host_memory() // 4 if mmap is None else mmap
 
@@ -132,9 +129,8 @@ class File(Mapping[str, Array]):
         return sum(math.prod(shape) * dtype.itemsize for dtype, shape in entries if isinstance(dtype, DType))
 
     def _entry(self, at: int) -> Entry:
-        code = _dtype(self._handle, at)
-        dtype = _decode(_dtype_name(self._handle, at)) if code == AUTO else DTYPES[code]
-        return Entry(dtype, _shape(self._handle, at).as_tuple())
+        dtype = _dtype(self._handle, at) or _decode(_dtype_name(self._handle, at))
+        return Entry(dtype, _shape(self._handle, at))
 
     def __getitem__(self, name: str) -> Array:
         if name not in self.entries:
@@ -162,17 +158,13 @@ class File(Mapping[str, Array]):
     def close(self) -> None:
         """Arrays that were loaded stay valid."""
         with self._lock:
-            handle, self._handle = self._handle, None
-            type(self)._close(handle)
+            self._handle = None
 
     def __enter__(self) -> File:
         return self
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-    def __del__(self) -> None:
-        type(self)._close(self._handle)
 
 
 def load(file: Path, /, *, device: DeviceLike = None, mmap: bool | None = None) -> Any:

@@ -8,7 +8,6 @@ import importlib
 import itertools
 import math
 import sys
-import weakref
 from collections.abc import Sequence
 from ctypes import c_char_p, c_int, c_ssize_t, c_void_p, py_object
 from typing import Any
@@ -16,16 +15,15 @@ from typing import Any
 import cltensor
 
 from . import _dtypes
-from ._arguments import DIMS, DTYPE, INT, INT64_MAX, POINTER, SIZE, TENSOR
 from ._array import Array
 from ._calls import command, operation
 from ._device import Device, DeviceLike
 from ._dtypes import DEFAULTS, DTYPES, DType
-from ._library import MAX_RANK
+from ._library import INT64_MAX, MAX_RANK
 
-_from_host = operation("clt_from_host", DTYPE, DIMS, POINTER)
-_wrap_host = operation("clt_wrap_host", DTYPE, DIMS, DIMS, POINTER, INT, POINTER, POINTER)
-_read = command("clt_read", TENSOR, POINTER, SIZE)
+_from_host = operation("clt_from_host")
+_wrap_host = operation("clt_wrap_host")
+_read = command("clt_read")
 
 
 def python_function(name: str, result: Any, *parameters: Any) -> Any:
@@ -65,7 +63,7 @@ def address_of(view: memoryview) -> int | None:
 def read(x: Array) -> bytearray:
     """The elements in row-major order."""
     data = bytearray(x.nbytes)
-    _read(x, ctypes.byref(ctypes.c_char.from_buffer(data)) if data else None, len(data))
+    _read(x, address_of(memoryview(data)), len(data))
     return data
 
 
@@ -188,12 +186,9 @@ def _python_default(kind: type) -> DType | None:
 
 def default_float(device: Device) -> DType:
     """What the device's setting of that name says."""
-    if device not in _default_floats:
-        _default_floats[device] = cltensor.zeros((), device=device).dtype
-    return _default_floats[device]
-
-
-_default_floats: weakref.WeakKeyDictionary[Device, DType] = weakref.WeakKeyDictionary()
+    if device._default_float is None:
+        device._default_float = cltensor.zeros((), device=device).dtype
+    return device._default_float
 
 
 def _scalar_dtype(kind: type, device: Device) -> DType | None:

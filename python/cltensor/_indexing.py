@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import operator
-import struct
 from collections.abc import Sequence
-from ctypes import c_void_p
 from numbers import Integral
 from types import EllipsisType
 from typing import Any, TypeAlias, final
 
 import cltensor
 
-from ._arguments import INT, INT64, INT64_MAX, OPTIONAL_INT64, TENSOR, Parameter, existing, keep
+from ._arguments import existing
 from ._array import Array, Operand
-from ._calls import command, operation
-from ._device import Device, Scope
-from ._library import MAX_RANK, NONE
+from ._calls import OPTIONAL, command, operation
+from ._core import Tensor
+from ._device import Device
+from ._library import INT64_MAX, MAX_RANK, NONE
 
 
 @final
@@ -36,37 +35,24 @@ class window:
 Subscript: TypeAlias = int | slice | window | EllipsisType | Array | Sequence[Any] | None
 Key: TypeAlias = Subscript | tuple[Subscript, ...]
 
-# clt_subscript and its kinds.
-_pack = struct.Struct("iqqqP").pack
-_INTEGER, _SLICE, _ELLIPSIS, _NEWAXIS, _TENSOR, _WINDOW = range(6)
-_PACKED_ELLIPSIS = _pack(_ELLIPSIS, 0, 0, 0, 0)
-_PACKED_NEWAXIS = _pack(_NEWAXIS, 0, 0, 0, 0)
-
 
 def _bound(value: Any) -> int:
     number = operator.index(value)
     return number if NONE < number <= INT64_MAX else INT64_MAX if number > 0 else -INT64_MAX
 
 
-def _subscript(item: Any, scope: Scope, device: Device) -> bytes:
+def _subscript(item: Any, device: Device) -> object:
+    """As the extension takes it."""
     kind = type(item)
-    if kind is int:
-        if not NONE <= item <= INT64_MAX:
-            raise IndexError(f"index {item} is out of range for any axis")
-        return _pack(_INTEGER, item, 0, 0, 0)
-    if kind is slice:
-        start = NONE if item.start is None else _bound(item.start)
-        stop = NONE if item.stop is None else _bound(item.stop)
-        return _pack(_SLICE, start, stop, NONE if item.step is None else _bound(item.step), 0)
-    if item is None:
-        return _PACKED_NEWAXIS
-    if item is Ellipsis:
-        return _PACKED_ELLIPSIS
+    if kind is int and not NONE <= item <= INT64_MAX:
+        raise IndexError(f"index {item} is out of range for any axis")
+    if kind is int or kind is slice or item is None or item is Ellipsis:
+        return item
     if kind is window:
-        return _pack(_WINDOW, 0, item.length, 0, item.start._handle)
-    if kind is not Array:
+        return item.start, item.length
+    if not isinstance(item, Tensor):
         if isinstance(item, Integral) and kind is not bool:
-            return _subscript(int(item), scope, device)
+            return _subscript(int(item), device)
         if not isinstance(item, bool | list | tuple | range) and not hasattr(item, "__array__"):
             raise IndexError(
                 f"a subscript is an integer, a slice, ..., None or an array, not {kind.__name__}"
@@ -74,41 +60,35 @@ def _subscript(item: Any, scope: Scope, device: Device) -> bytes:
         item = cltensor.asarray(item, device=device)
         if item.size == 0 and item.dtype.kind == "f":  # x[[]]
             item = cltensor.astype(item, cltensor.int64)
-        keep(scope, item._handle)
     if item.dtype.kind not in "biu":
         raise IndexError(f"an index array holds integers or bools, not {item.dtype}")
-    return _pack(_TENSOR, 0, 0, 0, item._handle)
+    return item
 
 
-def _subscripts(key: tuple[Subscript, ...], scope: Scope, device: Device) -> bytes:
-    if len(key) > 2 * MAX_RANK + 1:
-        raise IndexError(f"{len(key)} subscripts are too many for any array")
-    packed = b""
-    for item in key:
-        packed += _subscript(item, scope, device)
-    return packed
+def _subscripts(key: Key, device: Device) -> tuple[int, tuple[object, ...]]:
+    """The two arguments that stand for a key."""
+    items = key if isinstance(key, tuple) else (key,)
+    if len(items) > 2 * MAX_RANK + 1:
+        raise IndexError(f"{len(items)} subscripts are too many for any array")
+    return len(items), tuple([_subscript(item, device) for item in items])
 
 
-_SUBSCRIPTS = Parameter(c_void_p, _subscripts)
-
-assign = command("clt_assign", TENSOR, TENSOR)
-_index = operation("clt_index", TENSOR, INT, _SUBSCRIPTS)
-_index_put = command("clt_index_put", TENSOR, INT, _SUBSCRIPTS, TENSOR)
-_add_at = command("clt_add_at", TENSOR, INT, _SUBSCRIPTS, TENSOR)
-_take = operation("clt_take", TENSOR, TENSOR, OPTIONAL_INT64)
-_take_along_axis = operation("clt_take_along_axis", TENSOR, TENSOR, OPTIONAL_INT64)
-_put_along_axis = command("clt_put_along_axis", TENSOR, TENSOR, TENSOR, INT64)
-_scatter_add = command("clt_scatter_add", TENSOR, TENSOR, TENSOR, INT64)
+assign = command("clt_assign")
+_index = operation("clt_index")
+_index_put = command("clt_index_put")
+_add_at = command("clt_add_at")
+_take = operation("clt_take", axis=OPTIONAL)
+_take_along_axis = operation("clt_take_along_axis", axis=OPTIONAL)
+_put_along_axis = command("clt_put_along_axis")
+_scatter_add = command("clt_scatter_add")
 
 
 def index(x: Array, key: Key) -> Array:
-    items = key if isinstance(key, tuple) else (key,)
-    return _index(x, len(items), items)
+    return _index(x, *_subscripts(key, x._device))
 
 
 def index_put(x: Array, key: Key, value: Operand) -> None:
-    items = key if isinstance(key, tuple) else (key,)
-    _index_put(x, len(items), items, _value_for(x, value))
+    _index_put(x, *_subscripts(key, x._device), _value_for(x, value))
 
 
 def _value_for(x: Array, value: Any) -> Any:
@@ -120,8 +100,7 @@ def _value_for(x: Array, value: Any) -> Any:
 
 def add_at(x: Array, key: Key, values: Operand, /) -> None:
     """x[key] += values, except that an element named several times gets every term."""
-    items = key if isinstance(key, tuple) else (key,)
-    _add_at(existing(x), len(items), items, _value_for(x, values))
+    _add_at(x, *_subscripts(key, existing(x)._device), _value_for(x, values))
 
 
 def take(x: Array, indices: Array, /, axis: int | None = None) -> Array:

@@ -1,31 +1,39 @@
-"""Finds libcltensor and declares its functions to ctypes."""
+"""Finds libcltensor, and hands it to the extension."""
 
 from __future__ import annotations
 
 import ctypes
 import os
 import sys
-from typing import Any
+
+try:
+    from ._core import bind as bind
+    from ._core import enumerators, load
+except ModuleNotFoundError:
+    raise ImportError(
+        "cltensor's extension has not been built. Install the package with `pip install ./python`, "
+        "or run `make extension` to use it from the source tree."
+    ) from None
 
 SONAME = "libcltensor.so.0"
 
+# Where a self-contained package has the library and the tool.
+BUNDLE = os.path.join(os.path.dirname(__file__), "_bundle")
+
 MAX_RANK = 32
 NONE = -(2**63)
+INT64_MAX = 2**63 - 1
 
 
-class Dims(ctypes.Structure):
-    """clt_dims."""
-
-    _fields_ = (("count", ctypes.c_int), ("at", ctypes.c_int64 * MAX_RANK))
-
-    def as_tuple(self) -> tuple[int, ...]:
-        return tuple(self.at[: self.count])
-
-
-def _load() -> ctypes.CDLL:
+def _open() -> ctypes.CDLL:
     if chosen := os.environ.get("CLTENSOR_LIBRARY"):
         candidates = [chosen]
         advice = "CLTENSOR_LIBRARY must be the path of libcltensor.so, or unset."
+    elif os.path.isdir(BUNDLE):
+        candidates = [os.path.join(BUNDLE, SONAME)]
+        advice = (
+            "The package has its own, which needs an OpenCL driver and the libraries that it was built with."
+        )
     else:
         prefixes = (sys.prefix, os.path.expanduser("~/.local"), "/usr/local")
         candidates = [SONAME, *(os.path.join(prefix, "lib", SONAME) for prefix in prefixes)]
@@ -42,24 +50,12 @@ def _load() -> ctypes.CDLL:
     raise ImportError(f"cltensor cannot load its C library. {advice}{''.join(causes)}")
 
 
-_library = _load()
+_library = _open()
+load(_library._handle, _library._name)
 
-# Every prototype, by name. A test holds them against the C headers.
-declared: dict[str, Any] = {}
-
-
-def declare(name: str, result: Any, *parameters: Any) -> Any:
-    """The C function `name`, with these ctypes types. It runs without the GIL."""
-    try:
-        function = _library[name]
-    except AttributeError:
-        raise ImportError(
-            f"{_library._name} has no {name}: install the C library of this package's version or a later one"
-        ) from None
-    function.restype = result
-    function.argtypes = parameters
-    declared[name] = function
-    return function
+version: str = bind("clt_version")().decode()
 
 
-version: str = declare("clt_version", ctypes.c_char_p)().decode()
+def members(enum: str, prefix: str) -> dict[str, int]:
+    """The values of a C enum, by their names in lower case and without the prefix."""
+    return {name.removeprefix(prefix).lower(): value for name, value in enumerators(enum).items()}

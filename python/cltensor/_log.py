@@ -13,14 +13,14 @@ import sys
 import threading
 import weakref
 from collections.abc import Callable
-from ctypes import c_char_p, c_void_p, py_object
+from ctypes import c_char_p, py_object
 from queue import SimpleQueue
 
+from ._calls import command
 from ._device import Device, DeviceLike, as_device
 from ._host import python_function
-from ._library import declare
 
-_log_to = declare("clt_log_to", None, c_void_p, c_void_p, c_void_p)
+_log_to = command("clt_log_to")
 _keep_for_ever = python_function("Py_IncRef", None, py_object)
 _PUT = ctypes.CFUNCTYPE(None, py_object, c_char_p)(SimpleQueue.put)
 _keep_for_ever(_PUT)
@@ -30,27 +30,29 @@ class _Delivery(threading.Thread):
     def __init__(self, device: Device, callback: Callable[[str], object]) -> None:
         super().__init__(name="cltensor log", daemon=True)
         self.callback = callback
-        self.texts: SimpleQueue[bytes | None] = SimpleQueue()
+        self.texts: SimpleQueue[object] = SimpleQueue()
         # The context may outlive both the device and this module.
         _keep_for_ever(self.texts)
-        self.close = weakref.finalize(device, self.texts.put, None)
-        self.close.atexit = False
+        # Anything but bytes ends the thread, as this reference does when the device is dropped.
+        self.device = weakref.ref(device, self.texts.put)
         self.start()
 
     def run(self) -> None:
-        for text in iter(self.texts.get, None):
+        while isinstance(text := self.texts.get(), bytes):
             try:
                 self.callback(os.fsdecode(text))
             except Exception as error:
                 sys.excepthook(type(error), error, error.__traceback__)
+        if text is self.device:
+            _deliveries.pop(self.device, None)
 
     def finish(self) -> None:
-        self.close()
+        self.texts.put(None)
         if self is not threading.current_thread():
             self.join()
 
 
-_deliveries: weakref.WeakKeyDictionary[Device, _Delivery] = weakref.WeakKeyDictionary()
+_deliveries: dict[weakref.ref[Device], _Delivery] = {}
 
 
 def log_to(callback: Callable[[str], object] | None, /, device: DeviceLike = None) -> None:
@@ -62,19 +64,19 @@ def log_to(callback: Callable[[str], object] | None, /, device: DeviceLike = Non
     if callback is not None and not callable(callback):
         raise TypeError(f"the callback is a function or None, not {type(callback).__name__}")
     device = as_device(device)
-    scope = device._borrow()
-    previous = _deliveries.pop(device, None)
+    previous = _deliveries.pop(weakref.ref(device), None)
     if callback is None:
-        _log_to(scope, None, None)
+        _log_to(None, None, device=device)
     else:
-        delivery = _deliveries[device] = _Delivery(device, callback)
-        _log_to(scope, _PUT, id(delivery.texts))
-    device._idle.append(scope)
+        delivery = _Delivery(device, callback)
+        _deliveries[delivery.device] = delivery
+        _log_to(_PUT, id(delivery.texts), device=device)
     if previous:
         previous.finish()
 
 
 @atexit.register
 def _finish() -> None:
-    for device in list(_deliveries):
-        log_to(None, device)
+    for reference in list(_deliveries):
+        if device := reference():
+            log_to(None, device)

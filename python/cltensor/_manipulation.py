@@ -6,20 +6,19 @@ from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
-from ._arguments import AXES, DIMS, INT, INT64, OPTIONAL_INT64, OPTIONAL_TENSOR, TENSOR, TENSORS, choice
 from ._array import Array, Axes, Operand, Shape
-from ._calls import operation
+from ._calls import OPTIONAL, choice, operation
 
 _MODE = choice("mode", "constant", "edge", "reflect", "symmetric", "wrap")
 
-_concat = operation("clt_concat", INT, TENSORS, OPTIONAL_INT64)
-_stack = operation("clt_stack", INT, TENSORS, INT)
-_roll = operation("clt_roll", TENSOR, DIMS, AXES)
-_tile = operation("clt_tile", TENSOR, DIMS)
-_repeat = operation("clt_repeat", TENSOR, INT64, OPTIONAL_INT64)
-_repeat_each = operation("clt_repeat_each", TENSOR, TENSOR, OPTIONAL_INT64)
-_pad = operation("clt_pad", TENSOR, DIMS, DIMS, _MODE, OPTIONAL_TENSOR)
-_diff = operation("clt_diff", TENSOR, INT, INT, OPTIONAL_TENSOR, OPTIONAL_TENSOR)
+_concat = operation("clt_concat", axis=OPTIONAL)
+_stack = operation("clt_stack")
+_roll = operation("clt_roll", axes=OPTIONAL)
+_tile = operation("clt_tile")
+_repeat = operation("clt_repeat", axis=OPTIONAL)
+_repeat_each = operation("clt_repeat_each", axis=OPTIONAL)
+_pad = operation("clt_pad", mode=_MODE, value=OPTIONAL)
+_diff = operation("clt_diff", prepend=OPTIONAL, append=OPTIONAL)
 
 
 def _pieces(arrays: Sequence[Array], axis: object) -> list[Array]:

@@ -5,13 +5,11 @@ from __future__ import annotations
 import ctypes
 import os
 from collections.abc import Callable
-from ctypes import c_size_t
 
-from ._arguments import POINTER, SIZE, TENSOR
 from ._array import Array
-from ._calls import query
+from ._calls import OPTIONAL, query
 
-_format = query("clt_format", c_size_t, TENSOR, POINTER, POINTER, SIZE)
+_format = query("clt_format", name=OPTIONAL)
 
 
 def written_by(function: Callable[..., int], *arguments: object) -> str:

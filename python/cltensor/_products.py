@@ -5,14 +5,13 @@ from __future__ import annotations
 import operator
 from collections.abc import Sequence
 
-from ._arguments import DIMS, INT, TENSOR, TENSORS, TEXT
 from ._array import Array, Shape
 from ._calls import binary, operation
 from ._library import MAX_RANK
 
-_tensordot = operation("clt_tensordot", TENSOR, TENSOR, DIMS, DIMS)
-_vecdot = operation("clt_vecdot", TENSOR, TENSOR, INT)
-_einsum = operation("clt_einsum", TEXT, INT, TENSORS)
+_tensordot = operation("clt_tensordot")
+_vecdot = operation("clt_vecdot")
+_einsum = operation("clt_einsum")
 
 matmul = binary("matmul", "x1 @ x2: the products of the matrices in the last two axes.")
 

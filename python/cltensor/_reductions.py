@@ -4,28 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ._arguments import AXES, BOOL, DOUBLE, DTYPE, INT64, TENSOR
 from ._array import Array, Axes
-from ._calls import operation
+from ._calls import OPTIONAL, operation
 from ._creation import asarray, astype
 from ._dtypes import DTypeLike
 from ._exact import near_zero
 
-_sum = operation("clt_sum_as", TENSOR, AXES, DTYPE, BOOL)
-_prod = operation("clt_prod_as", TENSOR, AXES, DTYPE, BOOL)
-_var = operation("clt_var", TENSOR, AXES, DOUBLE, BOOL)
-_std = operation("clt_std", TENSOR, AXES, DOUBLE, BOOL)
-_mean = operation("clt_mean", TENSOR, AXES, BOOL)
-_max = operation("clt_max", TENSOR, AXES, BOOL)
-_min = operation("clt_min", TENSOR, AXES, BOOL)
-_argmax = operation("clt_argmax", TENSOR, AXES, BOOL)
-_argmin = operation("clt_argmin", TENSOR, AXES, BOOL)
-_any = operation("clt_any", TENSOR, AXES, BOOL)
-_all = operation("clt_all", TENSOR, AXES, BOOL)
-_count_nonzero = operation("clt_count_nonzero", TENSOR, AXES, BOOL)
-_logsumexp = operation("clt_logsumexp", TENSOR, AXES, BOOL)
-_cumulative_sum = operation("clt_cumulative_sum", TENSOR, INT64, BOOL)
-_cumulative_prod = operation("clt_cumulative_prod", TENSOR, INT64, BOOL)
+_sum = operation("clt_sum_as", axes=OPTIONAL)
+_prod = operation("clt_prod_as", axes=OPTIONAL)
+_var = operation("clt_var", axes=OPTIONAL)
+_std = operation("clt_std", axes=OPTIONAL)
+_mean = operation("clt_mean", axes=OPTIONAL)
+_max = operation("clt_max", axes=OPTIONAL)
+_min = operation("clt_min", axes=OPTIONAL)
+_argmax = operation("clt_argmax", axes=OPTIONAL)
+_argmin = operation("clt_argmin", axes=OPTIONAL)
+_any = operation("clt_any", axes=OPTIONAL)
+_all = operation("clt_all", axes=OPTIONAL)
+_count_nonzero = operation("clt_count_nonzero", axes=OPTIONAL)
+_logsumexp = operation("clt_logsumexp", axes=OPTIONAL)
+_cumulative_sum = operation("clt_cumulative_sum")
+_cumulative_prod = operation("clt_cumulative_prod")
 
 
 def sum(x: Array, /, axis: Axes = None, *, dtype: DTypeLike | None = None, keepdims: bool = False) -> Array:

@@ -2,27 +2,23 @@
 
 from __future__ import annotations
 
-from ctypes import c_void_p
 from typing import NamedTuple
 
-from ._arguments import BOOL, INT, INT64, OPTIONAL_INT64, OPTIONAL_TENSOR, RESULTS, TENSOR, choice
 from ._array import Array, Operand
-from ._calls import operation, several, unary
+from ._calls import OPTIONAL, choice, operation, several, unary
 from ._exact import comparable
 from ._views import unstack
 
-_sort = operation("clt_sort", TENSOR, OPTIONAL_INT64, BOOL)
-_argsort = operation("clt_argsort", TENSOR, OPTIONAL_INT64, BOOL)
-_top_k = several("clt_top_k", c_void_p, TENSOR, INT64, INT, BOOL, RESULTS)
-_searchsorted = operation(
-    "clt_searchsorted", TENSOR, TENSOR, choice("side", "left", "right"), OPTIONAL_TENSOR
-)
-_isin = operation("clt_isin", TENSOR, TENSOR, BOOL)
-_nonzero = operation("clt_nonzero", TENSOR)
-_unique_all = several("clt_unique_all", c_void_p, TENSOR, RESULTS, RESULTS, RESULTS)
-_unique_counts = several("clt_unique_counts", c_void_p, TENSOR, RESULTS)
-_unique_inverse = several("clt_unique_inverse", c_void_p, TENSOR, RESULTS)
-_bincount = operation("clt_bincount", TENSOR, OPTIONAL_TENSOR, INT64)
+_sort = operation("clt_sort", axis=OPTIONAL)
+_argsort = operation("clt_argsort", axis=OPTIONAL)
+_top_k = several("clt_top_k")
+_searchsorted = operation("clt_searchsorted", side=choice("side", "left", "right"), sorter=OPTIONAL)
+_isin = operation("clt_isin")
+_nonzero = operation("clt_nonzero")
+_unique_all = several("clt_unique_all")
+_unique_counts = several("clt_unique_counts")
+_unique_inverse = several("clt_unique_inverse")
+_bincount = operation("clt_bincount", weights=OPTIONAL)
 
 flatnonzero = unary("flatnonzero", "The row-major positions of the nonzero elements.")
 unique_values = unary("unique_values", "The distinct elements, in ascending order.")

@@ -7,9 +7,9 @@ from typing import Any
 import cltensor
 
 from . import _dtypes
-from ._arguments import AXES, BOOL, DOUBLE, OPTIONAL_TENSOR, TENSOR, integers
+from ._arguments import device_among, integers
 from ._array import Array, Axes, Operand
-from ._calls import device_among, operation, unary
+from ._calls import OPTIONAL, operation, unary
 from ._creation import arange, asarray, astype, result_type
 from ._device import Device
 from ._exact import Numbers, Parts, comparable, exact_pair, near_zero
@@ -17,22 +17,22 @@ from ._host import default_float
 from ._reductions import mean
 from ._views import moveaxis
 
-_nansum = operation("clt_nansum", TENSOR, AXES, BOOL)
-_nanmean = operation("clt_nanmean", TENSOR, AXES, BOOL)
-_nanmax = operation("clt_nanmax", TENSOR, AXES, BOOL)
-_nanmin = operation("clt_nanmin", TENSOR, AXES, BOOL)
-_median = operation("clt_median", TENSOR, AXES, BOOL)
-_nanvar = operation("clt_nanvar", TENSOR, AXES, DOUBLE, BOOL)
-_nanstd = operation("clt_nanstd", TENSOR, AXES, DOUBLE, BOOL)
-_vector_norm = operation("clt_vector_norm", TENSOR, AXES, DOUBLE, BOOL)
-_average = operation("clt_average", TENSOR, TENSOR, AXES, BOOL)
-_quantile = operation("clt_quantile", TENSOR, DOUBLE, AXES, BOOL)
-_cov = operation("clt_cov", TENSOR, DOUBLE)
-_corrcoef = operation("clt_corrcoef", TENSOR)
-_histogram = operation("clt_histogram", TENSOR, TENSOR, OPTIONAL_TENSOR)
-_interp = operation("clt_interp", TENSOR, TENSOR, TENSOR)
-_isclose = operation("clt_isclose", TENSOR, TENSOR, DOUBLE, DOUBLE, BOOL)
-_array_equal = operation("clt_array_equal", TENSOR, TENSOR)
+_nansum = operation("clt_nansum", axes=OPTIONAL)
+_nanmean = operation("clt_nanmean", axes=OPTIONAL)
+_nanmax = operation("clt_nanmax", axes=OPTIONAL)
+_nanmin = operation("clt_nanmin", axes=OPTIONAL)
+_median = operation("clt_median", axes=OPTIONAL)
+_nanvar = operation("clt_nanvar", axes=OPTIONAL)
+_nanstd = operation("clt_nanstd", axes=OPTIONAL)
+_vector_norm = operation("clt_vector_norm", axes=OPTIONAL)
+_average = operation("clt_average", axes=OPTIONAL)
+_quantile = operation("clt_quantile", axes=OPTIONAL)
+_cov = operation("clt_cov")
+_corrcoef = operation("clt_corrcoef")
+_histogram = operation("clt_histogram", weights=OPTIONAL)
+_interp = operation("clt_interp")
+_isclose = operation("clt_isclose")
+_array_equal = operation("clt_array_equal")
 
 nan_to_num = unary("nan_to_num", "x with 0 for NaN, and its type's limits for the infinities.")
 

@@ -6,30 +6,25 @@ import ctypes
 import importlib
 import itertools
 import math
-import os
-import weakref
 from concurrent.futures import Future
 from ctypes import c_char_p, c_int, c_void_p, py_object
 from typing import Any, final
 
 import cltensor
 
-from ._arguments import POINTER, SIZE, TENSOR, existing, integers
+from ._arguments import exception, existing, integers
 from ._array import Array, Shape
 from ._calls import command, query
-from ._device import EXCEPTIONS, Device, DeviceLike, Scope, as_device, error_of, wait
+from ._device import Device, DeviceLike, as_device, wait
 from ._dtypes import DTypeLike, as_dtype, bfloat16, float32
 from ._evaluation import eval_many, prefetch_on
 from ._host import address_of, buffer_dtype, python_function
-from ._library import declare
 from ._opaque import make
 
-_stream = declare("clt_stream", Scope, c_void_p)
-_read_async = query("clt_read_async", c_void_p, TENSOR, POINTER, SIZE)
-_notify = command("clt_event_notify", POINTER, POINTER, POINTER)
-_release_event = declare("clt_event_release", None, c_void_p)
-_allocate_pinned = query("clt_allocate_pinned", c_void_p, SIZE)
-_free_pinned = declare("clt_free_pinned", None, c_void_p)
+_stream = query("clt_stream")
+_read_async = query("clt_read_async", released_by="clt_event_release")
+_notify = command("clt_event_notify")
+_allocate_pinned = query("clt_allocate_pinned", released_by="clt_free_pinned")
 
 # The reads that are under way. Each view keeps its destination alive and in place.
 _reads: dict[int, tuple[Future[Any], object, memoryview]] = {}
@@ -40,7 +35,7 @@ def _end_read(number: int, status: int, message: bytes) -> None:
     future, out, view = _reads.pop(number)
     view.release()
     if status:
-        future.set_exception(EXCEPTIONS[status](os.fsdecode(message)))
+        future.set_exception(exception(status, message))
     else:
         future.set_result(out)
 
@@ -76,10 +71,7 @@ def _start_read(x: Array, out: Any, device: Device) -> Future[Any]:
     except Exception:
         del _reads[number]
         raise
-    try:
-        _notify(event, _END_READ, number, device=device)
-    finally:
-        _release_event(event)
+    _notify(event, _END_READ, number, device=device)
     return future
 
 
@@ -89,7 +81,7 @@ def read_async(x: Array, /, out: Any = None) -> Future[Any]:
     `out` is any contiguous buffer of the same type and size, or of as many bytes. The future's callbacks run
     on a thread of the library, where they must not wait for a later read.
     """
-    return _start_read(x, out, existing(x)._device)
+    return _start_read(existing(x), out, x._device)
 
 
 def empty_pinned(shape: Shape, *, dtype: DTypeLike = float32, device: DeviceLike = None) -> Any:
@@ -102,9 +94,9 @@ def empty_pinned(shape: Shape, *, dtype: DTypeLike = float32, device: DeviceLike
     if any(size < 0 for size in sizes):
         raise ValueError(f"shape {sizes} has a negative size")
     length = math.prod(sizes) * element.itemsize
-    address = _allocate_pinned(length, device=as_device(device))
-    memory = (ctypes.c_char * length).from_address(address)
-    weakref.finalize(memory, _free_pinned, address).atexit = False
+    pinned = _allocate_pinned(length, device=as_device(device))
+    memory: Any = (ctypes.c_char * length).from_address(pinned.address)
+    memory.owner = pinned
     return numpy.frombuffer(memory, element).reshape(sizes)
 
 
@@ -120,12 +112,7 @@ class Stream:
 
     def __init__(self, device: DeviceLike = None) -> None:
         self._device = as_device(device)
-        scope = self._device._borrow()
-        root: Scope = _stream(scope)
-        self._device._idle.append(scope)
-        if error_of(root):
-            raise root.exception()
-        self._queue = make(Device, self._device._handle, root, {})
+        self._queue = make(Device, _stream(device=self._device), {})
 
     @property
     def device(self) -> Device:

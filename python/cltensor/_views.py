@@ -7,44 +7,34 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from ._arguments import (
-    AXES,
-    DIMS,
-    DTYPE,
-    INT,
-    INT64,
-    POINTER,
-    RESULTS,
-    TENSOR,
-    TENSORS,
-    choice,
     dims,
     integers,
     is_many,
 )
 from ._array import Array, Axes, Shape
-from ._calls import STATUS, command, operation, several, unary
+from ._calls import OPTIONAL, choice, command, operation, several, unary
 from ._creation import asarray
 from ._dtypes import DTypeLike
-from ._library import Dims
+from ._library import MAX_RANK
 
-_reshape = operation("clt_reshape_with", TENSOR, DIMS, choice("copy", None, True, False))
-_permute_dims = operation("clt_permute_dims", TENSOR, AXES)
-_swapaxes = operation("clt_swapaxes", TENSOR, INT, INT)
-_moveaxis = operation("clt_moveaxis", TENSOR, DIMS, DIMS)
-_flip = operation("clt_flip", TENSOR, AXES)
-_rot90 = operation("clt_rot90", TENSOR, INT, INT, INT)
-_expand_dims = operation("clt_expand_dims", TENSOR, DIMS)
-_squeeze = operation("clt_squeeze", TENSOR, AXES)
-_broadcast_to = operation("clt_broadcast_to", TENSOR, DIMS)
-_broadcast_arrays = several("clt_broadcast_arrays", STATUS, INT, TENSORS, RESULTS)
-_broadcast_shapes = command("clt_broadcast_shapes", INT, POINTER, POINTER)
-_unstack = several("clt_unstack", STATUS, TENSOR, INT, INT, RESULTS)
-_split = several("clt_split", STATUS, TENSOR, INT, INT, POINTER, RESULTS)
-_slice = operation("clt_slice", TENSOR, INT, INT64, INT64, INT64)
-_as_strided = operation("clt_as_strided", TENSOR, DIMS, DIMS, INT64)
-_view = operation("clt_view", TENSOR, DTYPE)
-_diagonal = operation("clt_diagonal", TENSOR, INT64, INT, INT)
-_sliding_window_view = operation("clt_sliding_window_view", TENSOR, DIMS, AXES)
+_reshape = operation("clt_reshape_with", copy=choice("copy", None, True, False))
+_permute_dims = operation("clt_permute_dims", axes=OPTIONAL)
+_swapaxes = operation("clt_swapaxes")
+_moveaxis = operation("clt_moveaxis")
+_flip = operation("clt_flip", axes=OPTIONAL)
+_rot90 = operation("clt_rot90")
+_expand_dims = operation("clt_expand_dims")
+_squeeze = operation("clt_squeeze", axes=OPTIONAL)
+_broadcast_to = operation("clt_broadcast_to")
+_broadcast_arrays = several("clt_broadcast_arrays")
+_broadcast_shapes = command("clt_broadcast_shapes")
+_unstack = several("clt_unstack")
+_split = several("clt_split")
+_slice = operation("clt_slice")
+_as_strided = operation("clt_as_strided")
+_view = operation("clt_view")
+_diagonal = operation("clt_diagonal")
+_sliding_window_view = operation("clt_sliding_window_view", axes=OPTIONAL)
 
 ravel = unary("ravel", "The elements in one axis: a view if the strides allow, else a copy.")
 matrix_transpose = unary("matrix_transpose", "Exchanges the last two axes.")
@@ -107,12 +97,18 @@ def broadcast_arrays(*arrays: Array) -> tuple[Array, ...]:
     return _broadcast_arrays(len(arrays), list(arrays), len(arrays))
 
 
+class _Dims(ctypes.Structure):
+    """clt_dims."""
+
+    _fields_ = (("count", ctypes.c_int), ("at", ctypes.c_int64 * MAX_RANK))
+
+
 def broadcast_shapes(*shapes: Shape) -> tuple[int, ...]:
     """The shape that the shapes broadcast to."""
-    result = Dims()
-    given = (Dims * len(shapes))(*[dims(integers(shape)) for shape in shapes])
+    result = _Dims()
+    given = (_Dims * len(shapes))(*[_Dims(len(sizes), sizes) for sizes in map(dims, shapes)])
     _broadcast_shapes(len(shapes), given, ctypes.byref(result))
-    return result.as_tuple()
+    return tuple(result.at[: result.count])
 
 
 def _length(x: Array, axis: int) -> int:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from ._arguments import AXES, DOUBLE, INT, OPTIONAL_TENSOR, TENSOR
 from ._array import Array, Axes
-from ._calls import binary, operation, unary
+from ._calls import OPTIONAL, binary, operation, unary
 
 __all__ = [
     "elu",
@@ -34,12 +33,12 @@ gelu = unary("gelu", "x * (1 + erf(x / sqrt(2))) / 2.")
 gelu_tanh = unary("gelu_tanh", "x * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 * x**3))) / 2.")
 gelu_sigmoid = unary("gelu_sigmoid", "x * sigmoid(1.702 * x).")
 
-_leaky_relu = operation("clt_leaky_relu", TENSOR, DOUBLE)
-_elu = operation("clt_elu", TENSOR, DOUBLE)
-_softmax = operation("clt_softmax", TENSOR, INT)
-_log_softmax = operation("clt_log_softmax", TENSOR, INT)
-_layer_norm = operation("clt_layer_norm", TENSOR, AXES, OPTIONAL_TENSOR, OPTIONAL_TENSOR, DOUBLE)
-_rms_norm = operation("clt_rms_norm", TENSOR, AXES, OPTIONAL_TENSOR, DOUBLE)
+_leaky_relu = operation("clt_leaky_relu")
+_elu = operation("clt_elu")
+_softmax = operation("clt_softmax")
+_log_softmax = operation("clt_log_softmax")
+_layer_norm = operation("clt_layer_norm", axes=OPTIONAL, weight=OPTIONAL, bias=OPTIONAL)
+_rms_norm = operation("clt_rms_norm", axes=OPTIONAL, weight=OPTIONAL)
 
 
 def leaky_relu(x: Array, /, negative_slope: float = 0.01) -> Array:

@@ -12,23 +12,22 @@ from collections.abc import Iterable
 from ctypes import c_int64, c_void_p
 from typing import Any
 
-from ._arguments import DIMS, DTYPE, INT, INT64, OPTIONAL_TENSOR, POINTER, TENSOR, existing
+from ._arguments import existing
 from ._array import Array
-from ._calls import command, operation, query
-from ._device import Device, DeviceLike, Scope, as_device, device_of, error_of, settings_list
+from ._calls import OPTIONAL, command, operation, query
+from ._device import Device, DeviceLike, as_device, settings_list
 from ._dtypes import as_dtype
 from ._host import READ, READ_WRITE, RELEASE, element_strides, wrapped
-from ._library import declare
 from ._opaque import make
 
 __all__ = ["event", "export", "open_device", "queue", "wait_for", "wrap"]
 
-_open = declare("clt_cl_open", Scope, c_void_p, c_void_p)
-_queue = query("clt_cl_queue", c_void_p)
-_wrap = operation("clt_cl_wrap", DTYPE, DIMS, DIMS, POINTER, INT64, INT, POINTER, POINTER)
-_export = query("clt_cl_export", c_void_p, TENSOR, INT, POINTER)
-_wait_for = command("clt_cl_wait_for", INT, POINTER)
-_event = query("clt_cl_event", c_void_p, OPTIONAL_TENSOR)
+_open = query("clt_cl_open")
+_queue = query("clt_cl_queue")
+_wrap = operation("clt_cl_wrap")
+_export = query("clt_cl_export")
+_wait_for = command("clt_cl_wait_for")
+_event = query("clt_cl_event", x=OPTIONAL)
 
 
 def _pyopencl() -> Any:
@@ -48,10 +47,8 @@ def open_device(queue: Any, /, **settings: object) -> Device:
 
     Beside an out-of-order queue the device gets one in order, which `queue` gives.
     """
-    root: Scope = _open(settings_list(settings), _checked(queue, _pyopencl().CommandQueue).int_ptr)
-    if error_of(root):
-        raise root.exception()
-    return make(Device, device_of(root), root, settings)
+    root = _open(settings_list(settings), _checked(queue, _pyopencl().CommandQueue).int_ptr)
+    return make(Device, root, settings)
 
 
 def queue(device: DeviceLike = None) -> Any:
@@ -82,7 +79,8 @@ def export(x: Array, /, *, writable: bool = True) -> Any:
 
     If it is `writable`, operations recorded so far keep the present elements, which may cost a copy.
     """
-    cl, device, offset = _pyopencl(), existing(x)._device, c_int64()
+    x = existing(x)
+    cl, device, offset = _pyopencl(), x._device, c_int64()
     element = importlib.import_module("numpy").dtype(x.dtype.name)
     memory = cl.Buffer.from_int_ptr(_export(x, READ_WRITE if writable else READ, ctypes.byref(offset)))
     array = cl.array.Array(

@@ -11,7 +11,6 @@ from numbers import Integral
 from typing import Any
 
 from . import _dtypes
-from ._arguments import BOOL, DIMS, DOUBLE, DTYPE, INT64, TENSOR, UINT64
 from ._array import Array, Shape
 from ._calls import operation
 from ._creation import asarray
@@ -22,11 +21,11 @@ from ._indexing import assign, take
 
 __all__ = ["Generator", "default_rng"]
 
-_bits = operation("clt_random_bits_at", UINT64, TENSOR, DTYPE, DIMS)
-_uniform = operation("clt_random_uniform_at", UINT64, TENSOR, DTYPE, DIMS, DOUBLE, DOUBLE)
-_normal = operation("clt_random_normal_at", UINT64, TENSOR, DTYPE, DIMS, DOUBLE, DOUBLE)
-_integers = operation("clt_random_integers_at", UINT64, TENSOR, DTYPE, DIMS, TENSOR, TENSOR, BOOL)
-_permutation = operation("clt_random_permutation_at", UINT64, TENSOR, INT64)
+_bits = operation("clt_random_bits_at")
+_uniform = operation("clt_random_uniform_at")
+_normal = operation("clt_random_normal_at")
+_integers = operation("clt_random_integers_at")
+_permutation = operation("clt_random_permutation_at")
 
 _REPEATS = (
     "every replay of this capture will repeat these random numbers; "

@@ -28,7 +28,7 @@ struct call {
     struct parameter parameters[MOST_PARAMETERS];
 };
 
-/* list-calls makes these from the headers. */
+/* table.c makes these from the headers. */
 extern const struct call calls[];
 extern const int call_count;
 

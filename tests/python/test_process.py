@@ -146,7 +146,7 @@ def test_short_lived_threads_reuse_one_scope():
         thread = threading.Thread(target=xp.negative, args=(x,))
         thread.start()
         thread.join()
-    assert len(device._idle) == 1
+    assert device._idle_scopes == 1
 
 
 def test_a_signal_handler_may_use_arrays_in_the_middle_of_a_call():

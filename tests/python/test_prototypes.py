@@ -1,68 +1,59 @@
-"""ctypes trusts its declarations blindly, so they are held against the C headers."""
+"""What the package says in Python of the C library, held against the headers."""
 
-import ctypes
-import re
+import subprocess
 from pathlib import Path
 
 import pytest
 
 import cltensor
-from cltensor import _calls, _device, _library
+from cltensor import _core, _device, _dtypes, _files, _library
 
 ROOT = Path(__file__).parents[2]
-HEADERS = re.sub(
-    r"/\*.*?\*/", "", "".join(map(Path.read_text, ROOT.glob("include/cltensor/*.h"))), flags=re.S
-)
-PROTOTYPES = {
-    name: [result] + [re.sub(r"\w+$", "", each) for each in parameters.split(",") if each != "void"]
-    for result, name, parameters in re.findall(r"^CLT_API ([^;(]*?)(clt_\w+)\(([^;]*)\);", HEADERS, re.M)
-}
-ENUMS = dict(re.findall(r"typedef enum (\w+) \{(.*?)\}", HEADERS, re.S))
-
-SCALARS = {
-    "void": None,
-    "bool": ctypes.c_bool,
-    "int": ctypes.c_int,
-    "unsigned": ctypes.c_uint,
-    "int64_t": ctypes.c_int64,
-    "uint64_t": ctypes.c_uint64,
-    "size_t": ctypes.c_size_t,
-    "double": ctypes.c_double,
-    "clt_dims": _library.Dims,
-    "clt_argument": cltensor._custom._Argument,
-    "clt_float_info": cltensor._dtypes._FloatInfo,
-    "clt_integer_info": cltensor._dtypes._IntegerInfo,
-} | dict.fromkeys(ENUMS, ctypes.c_int)
-OPENCL_HANDLES = {"cl_command_queue", "cl_event", "cl_mem"}
 
 
-def agrees(c_type, declared):
-    if "*" in c_type or c_type.strip() in OPENCL_HANDLES:
-        return issubclass(declared, ctypes.c_void_p | ctypes.c_char_p | ctypes._Pointer)
-    return SCALARS[c_type.strip()] is (ctypes.c_int if declared is _calls.STATUS else declared)
+def records(kind, *headers):
+    output = subprocess.check_output([ROOT / "build-aux/read-headers", *headers], text=True)
+    return [fields[1:] for line in output.splitlines() if (fields := line.split("\t"))[0] == kind]
 
 
-@pytest.mark.parametrize("name", _library.declared)
-def test_a_declaration_matches_its_header(name):
-    function = _library.declared[name]
-    for c_type, declared in zip(PROTOTYPES[name], [function.restype, *function.argtypes], strict=True):
-        assert agrees(c_type, declared), c_type
+def test_the_parser_takes_declarations_apart(tmp_path):
+    header = tmp_path / "sample.h"
+    header.write_text(
+        "/* CLT_API int clt_not_this(void);\n * Nor this. */\n"
+        "#ifdef __cplusplus\nCLT_API int clt_nor_that(void);\n#endif\n"
+        "typedef enum clt_side {\n    CLT_NEITHER = -1, /* a remark */\n    CLT_LEFT = 0\n} clt_side;\n"
+        "CLT_API const char *const *clt_names(void); /* a (short) remark */\n"
+        "CLT_API void clt_long(clt_tensor *const *list,\n                      int64_t k2);\n"
+    )
+    assert records("function", header) == [
+        ["clt_names", "const char *const *", "/* a (short) remark */"],
+        ["clt_long", "void", "", "clt_tensor *const *", "list", "int64_t", "k2"],
+    ]
+    assert records("enumerator", header) == [["clt_side", "CLT_NEITHER", "-1"], ["clt_side", "CLT_LEFT", "0"]]
+    assert records("comment", header) == [["1", "CLT_API int clt_not_this(void);"], ["2", "Nor this."]]
 
 
-def members(enum, prefix):
-    """The names in lower case, in the order of their values, which count from 0."""
-    found = re.findall(rf"{prefix}(\w+) = (\d+)", ENUMS[enum])
-    assert [int(value) for _, value in found] == list(range(len(found)))
-    return tuple(name.lower() for name, _ in found)
+def test_the_extension_has_every_function_of_the_headers():
+    headers = [path for path in ROOT.glob("include/cltensor/*.h") if path.name != "mpi.h"]
+    names = [name for name, *_ in records("function", *headers)]
+    assert len(names) > 300
+    assert [_core.bind(name).__name__ for name in names] == names
+
+
+def test_a_binding_that_the_headers_contradict_fails_at_once():
+    with pytest.raises(ImportError, match="no clt_sine"):
+        _core.bind("clt_sine")
+    with pytest.raises(ImportError, match="clt_sum has no parameter 'axis'"):
+        _core.bind("clt_sum", axis=None)
+    with pytest.raises(TypeError, match="clt_sin takes 1 arguments"):
+        _core.bind("clt_sin")(1.0, 2.0)
 
 
 def test_tables_follow_the_enums():
-    assert members("clt_counter_id", "CLT_") == _device._COUNTERS
-    assert members("clt_device_text_id", "CLT_DEVICE_") == _device._TEXTS
-    assert members("clt_device_number_id", "CLT_DEVICE_") == _device._NUMBERS
-    assert members("clt_file_format", "CLT_FILE_")[1:] == cltensor._files._FORMATS[1:]
-    assert len(members("clt_status", "CLT_")) == 1 + len(_device.EXCEPTIONS)
-    assert len(members("clt_dtype", "CLT_")) == len(cltensor._dtypes.DTYPES)
+    formats = _library.members("clt_file_format", "CLT_FILE_")
+    assert {name or "auto": at for at, name in enumerate(_files._FORMATS)} == formats
+    assert {0, *_device.EXCEPTIONS} == set(_core.enumerators("clt_status").values())
+    assert len(_core.enumerators("clt_dtype")) == 1 + len(_dtypes.DTYPES)
 
 
 def test_the_package_has_the_version_of_the_library():

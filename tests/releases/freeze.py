@@ -9,7 +9,7 @@ import pickle
 import re
 import sys
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, ModuleType, WrapperDescriptorType
 
 import numpy as np
 
@@ -102,7 +102,7 @@ def members_of(value):
         for base in cls.__mro__
         if base.__module__.startswith(("cltensor", "collections"))
         for name, member in vars(base).items()
-        if re.fullmatch(r"__\w+__", name) and inspect.isfunction(member)
+        if re.fullmatch(r"__\w+__", name) and isinstance(member, FunctionType | WrapperDescriptorType)
     }
     # How instances are made, freed and pickled is the package's own affair.
     special -= {"__init__", "__del__", "__reduce__", "__getstate__", "__setstate__", "__replace__"}

@@ -157,7 +157,12 @@ def keeps_every_call(old, new):
             now = new.parameters.get(before.name)
         if now is None or (before.kind == Parameter.VAR_POSITIONAL and len(positional) > len(old_positional)):
             return False
-        if before.kind in NAMED and (now.name != before.name or now.kind not in NAMED):
+        # A method gets `self` from the dot, so no call names it.
+        if (
+            before.kind in NAMED
+            and before.name != "self"
+            and (now.name != before.name or now.kind not in NAMED)
+        ):
             return False
         if before.default is not Parameter.empty and repr(now.default) != repr(before.default):
             return False

@@ -50,18 +50,15 @@ tests_poor_device_LDFLAGS = $(shim_flags)
 tests_guest_LDADD = -ldl
 EXTRA_tests_host_program_DEPENDENCIES = tests/guest libcltensor.la
 
-tests_every_call_SOURCES = tests/every_call.c tests/calls/calls.h tests/calls/supplies.c
-nodist_tests_every_call_SOURCES = tests/public_calls.c
+tests_every_call_SOURCES = tests/every_call.c tests/calls/calls.h tests/calls/supplies.c tests/calls/table.c
 tests_every_call_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests
 tests_every_call_CFLAGS = $(AM_CFLAGS) -fno-strict-aliasing
 tests_every_call_LDADD = $(with_shim)
 tests_every_call_LDFLAGS = $(shim_flags)
 
-tests/public_calls.c: tests/calls/list-calls $(pkginclude_HEADERS) Makefile
-	$(AM_V_GEN)$(MKDIR_P) tests && (cd $(srcdir) && $(SHELL) tests/calls/list-calls $(pkginclude_HEADERS)) >$@.tmp && mv $@.tmp $@
+tests/calls/every_call-table.$(OBJEXT): calls.def
 
-EXTRA_DIST += tests/calls/list-calls tests/shim/.clang-tidy
-CLEANFILES += tests/public_calls.c
+EXTRA_DIST += tests/shim/.clang-tidy
 
 suites += \
 	tests/doubtful_products \
