@@ -1,4 +1,4 @@
-"""The table of elementwise ufuncs."""
+"""Elementwise ufuncs: each name, and the function that computes it."""
 
 from __future__ import annotations
 

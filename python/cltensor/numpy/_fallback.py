@@ -13,7 +13,7 @@ import numpy
 from cltensor import Array, Device
 
 from ._bridge import Tensor
-from ._convert import store, upload, wrap
+from ._convert import holds_device_arrays, is_foreign, store, upload, wrap
 from ._dtypes import is_numeric
 
 
@@ -34,7 +34,7 @@ warned: set[str] = set()
 
 
 def _warn(name: str, reason: object) -> None:
-    if reason is None or name in warned or name in HOST_BY_NATURE:
+    if name in warned or name in HOST_BY_NATURE:
         return
     level, frame = 1, sys._getframe()
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("cltensor.numpy"):
@@ -96,9 +96,11 @@ def run_on_host(
 ) -> Any:
     """Calls one of NumPy's functions. Numeric arrays among its results go to the device.
 
-    With no reason there is no warning.
+    There is no warning without a reason, nor for work on other libraries' objects alone, as `np.log(series)`.
     """
-    _warn(name, reason)
+    given = [*arguments, *options.values()]
+    if reason is not None and (holds_device_arrays(given) or not any(map(is_foreign, given))):
+        _warn(name, reason)
     call = _HostCall()
     result = function(
         *_map_nested(call.to_host, tuple(arguments)),

@@ -46,11 +46,13 @@ class flatiter:
         """As in NumPy, too few values are repeated."""
         flat = self.base.reshape(-1)
         if np.ndim(value):
-            values = np.asarray(value, flat.dtype)
+            values = np.asarray(value, flat.dtype, device=flat.device)
             if not values.size:
                 return
-            shape = np.shape(flat[key])
-            value = values if values.shape == shape else np.resize(values, shape)
+            named = flat[key]
+            if values.size != named.size:
+                values = values.take(np.arange(named.size, device=flat.device), mode="wrap")
+            value = values.reshape(named.shape)
         flat[key] = value
         if flat.base is None:  # The strides allowed no view.
             self.base[...] = flat.reshape(self.base.shape)

@@ -58,10 +58,13 @@ def arange(
     return wrap(cast(as_array(counts * numpy.diff(ends)[0] + ends[0]), dtype))
 
 
-def _ends(start: ArrayLike, stop: ArrayLike, device: Any) -> tuple[Any, Any]:
-    """Both in the type of the result. Numbers stay on the host, where their arithmetic is free."""
+def _ends(start: ArrayLike, stop: ArrayLike, wanted: DTypeLike, device: Any) -> tuple[Any, Any]:
+    """Both in the type of the arithmetic. Numbers stay on the host, where their arithmetic is free."""
     ends = [each if is_number(each) else np.asarray(each, device=device) for each in (start, stop)]
     dtype = np.result_type(*ends, 0.0)
+    if wanted is not None and not (device or cltensor.default_device()).supports("float64"):
+        # NumPy would compute in double precision, even for a result in single.
+        dtype = numpy.dtype(numpy.complex64 if dtype.kind == "c" else numpy.float32)
     first, last = (dtype.type(each) if is_number(each) else each.astype(dtype) for each in ends)
     return first, last
 
@@ -82,7 +85,7 @@ def linspace(
     if (num := operator.index(num)) < 0:
         raise ValueError(f"Number of samples, {num}, must be non-negative.")
     device = device_named(device) or device_among((start, stop))
-    start, stop = _ends(start, stop, device)
+    start, stop = _ends(start, stop, dtype, device)
     distance, intervals = stop - start, num - 1 if endpoint else num
     places = arange(num, device=device).reshape(num, *[1] * distance.ndim)
     counts, step = places.astype(distance.dtype), distance / intervals if intervals > 0 else math.nan

@@ -9,7 +9,7 @@ import numpy
 
 import cltensor.numpy as np
 
-from ._convert import NO_VALUE, PYTHON_NUMBERS, ArrayLike, as_array, cast, finish, is_number, is_on_device
+from ._convert import NO_VALUE, ArrayLike, as_array, cast, device_among, finish, is_number, is_on_device
 from ._dispatch import export, export_beside_data
 
 
@@ -31,7 +31,7 @@ def clip(
         if any(bound is not None and bound is not NO_VALUE for bound in (min, max)):
             raise ValueError("Passing `min` or `max` when `a_min` and `a_max` are provided is forbidden.")
         min, max = a_min, a_max
-    a = numpy.asarray(a)[()] if is_number(a) else np.asarray(as_array(a))
+    a = numpy.asarray(a)[()] if is_number(a) else np.asarray(as_array(a, None, device_among((min, max))))
     low, high = (None if bound is NO_VALUE else bound for bound in (min, max))
     if a.dtype.kind in "iu":
         # A bound beyond the type's range limits nothing.
@@ -41,9 +41,8 @@ def clip(
         return np.positive(a, out, **options) if high is None else np.minimum(a, high, out, **options)
     if high is None:
         return np.maximum(a, low, out, **options)
-    low, high = (
-        each if type(each) in PYTHON_NUMBERS or is_number(each) else as_array(each) for each in (low, high)
-    )
+    device = device_among((a, low, high))
+    low, high = (each if is_number(each) else as_array(each, None, device) for each in (low, high))
     return np.minimum(np.maximum(a, low, dtype=np.result_type(a, low, high)), high, out, **options)
 
 

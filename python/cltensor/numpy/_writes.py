@@ -1,4 +1,4 @@
-"""Functions that write to their first argument. If that is one of NumPy's arrays, NumPy does the work."""
+"""Writing to part of an array. If it is one of NumPy's arrays, NumPy does the work."""
 
 from __future__ import annotations
 
@@ -55,14 +55,7 @@ def copyto(dst: ArrayLike, src: ArrayLike, casting: str = "same_kind", where: Ar
 def put(a: ArrayLike, ind: ArrayLike, v: ArrayLike, mode: str = "raise") -> None:
     """a.flat[ind] = v, which is repeated if it is too short."""
     x = _target(a)
-    places, values = (
-        cltensor.ravel(positions(ind, x.size, mode, x.device)),
-        as_array(v, dtype_of(x), x.device),
-    )
-    if values.size != places.size and values.size:
-        values = _cycled(values, cltensor.arange(places.size, device=x.device))
-    if values.size:
-        wrap(x).flat[places] = cltensor.ravel(values)
+    wrap(x).flat[cltensor.ravel(positions(ind, x.size, mode, x.device))] = v
 
 
 @export

@@ -38,7 +38,10 @@ EXTRA_DIST += \
 	python/cltensor/numpy/lib/stride_tricks.py \
 	python/cltensor/numpy/linalg.py \
 	tests/python/numpy/against_numpy.py \
+	tests/python/numpy/test_np_indexing.py \
 	tests/python/numpy/test_np_objects.py \
+	tests/python/numpy/test_np_precision.py \
+	tests/python/numpy/test_np_reductions.py \
 	tests/python/numpy/test_np_shapes.py \
 	tests/python/numpy/test_np_ufuncs.py \
 	$(END)
