@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as _numpy
 
-from . import _borrowed
+from . import _borrowed, _plan
 from . import fft as fft
 from . import lib as lib
 from . import linalg as linalg
@@ -33,6 +33,8 @@ from ._shapes import *
 from ._sorting import *
 from ._ufunc import ufunc as ufunc
 from ._writes import *
+
+_plan.install_fast_paths()
 
 __all__ = [name for name in _numpy.__all__ if not name.startswith("_")]
 

@@ -2,43 +2,26 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy
 
 import cltensor
+from cltensor import _core
+from cltensor._core import Container as Container
+from cltensor._dialect import register as register
+from cltensor._dtypes import DTYPES as DTYPES
 
-from ._dtypes import NUMPY_DTYPES
 
-
-class Tensor:
+class Tensor(_core.Tensor):
     """The base of `ndarray` and `scalar`."""
 
-    __slots__ = ("__weakref__", "_array", "_base", "_writeable")
+    __slots__ = ("__weakref__",)
 
-    _array: cltensor.Array
-    _base: Any  # None, or the array that this is a view of
-    _writeable: bool
+    if TYPE_CHECKING:
 
-    @property
-    def dtype(self) -> numpy.dtype[Any]:
-        return NUMPY_DTYPES[self._array.dtype]
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self._array.shape
-
-    @property
-    def ndim(self) -> int:
-        return self._array.ndim
-
-    @property
-    def size(self) -> int:
-        return self._array.size
-
-    @property
-    def device(self) -> cltensor.Device:
-        return self._array.device
+        @property
+        def dtype(self) -> numpy.dtype[Any]: ...
 
 
 Holder = TypeVar("Holder", bound=Tensor)
@@ -51,11 +34,9 @@ def unwrap(a: Tensor) -> cltensor.Array:
 
 def retype(x: cltensor.Array, cls: type[Holder]) -> Holder:
     """The reverse of `unwrap`."""
-    a = object.__new__(cls)
-    a._array, a._base, a._writeable = x, None, True
-    return a
+    return _core.wrap(cls, x)
 
 
 def rebind(a: Tensor, x: cltensor.Array) -> None:
     """Makes the object `a` stand for x from now on."""
-    a._array = x
+    a._rebind(x)

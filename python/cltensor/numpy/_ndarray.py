@@ -14,7 +14,7 @@ import numpy
 import cltensor
 import cltensor.numpy as np
 
-from ._bridge import rebind, retype, unwrap
+from ._bridge import Container, rebind, retype, unwrap
 from ._convert import ArrayLike, DTypeLike, cast, check_cast, view_of, wrap
 from ._dtypes import device_dtype, is_numeric
 from ._fallback import run_on_host
@@ -32,7 +32,7 @@ def _in_place(name: str) -> Operator:
     return method
 
 
-class ndarray(Members):
+class ndarray(Members, Container):
     """NumPy's array, on an OpenCL device. `cltensor.asarray` gives a cltensor.Array of the same storage."""
 
     __slots__ = ()
@@ -55,14 +55,6 @@ class ndarray(Members):
 
     def __class_getitem__(cls, parameters: Any) -> GenericAlias:
         return GenericAlias(cls, parameters)
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return unwrap(self).shape
-
-    @shape.setter
-    def shape(self, shape: Any) -> None:
-        self._set_shape(shape)
 
     def _set_shape(self, shape: Any) -> None:
         np.reshape(self, shape)  # A shape of the wrong size is a ValueError.

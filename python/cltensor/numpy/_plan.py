@@ -1,15 +1,21 @@
-"""When an operator or a ufunc is just one of the library's functions, after converting its operands."""
+"""When an operator or a ufunc is just one of the library's functions, after converting its operands.
+
+The extension then calls that function itself, and none of this namespace's Python runs.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy
 
 import cltensor
 
+from ._bridge import DTYPES, register
+from ._dispatch import DEVICE_FORMS
 from ._dtypes import DEVICE_DTYPES, NUMPY_DTYPES
+from ._ndarray import ndarray
+from ._scalar import scalar
 from ._ufunc import resolve_loop
 
 _ORDERINGS = ("less", "less_equal", "greater", "greater_equal")
@@ -23,8 +29,8 @@ _DIFFERENT_FOR = (
 )
 
 
-def plan(name: str, *kinds: Any) -> tuple[Callable[..., Any] | cltensor.DType | None, ...] | None:
-    """The library's function of that name, and for each operand the type that it needs first, or None.
+def plan(name: str, *kinds: Any) -> tuple[str | cltensor.DType | None, ...] | None:
+    """The name of the library's function, and for each operand the type that it needs first, or None.
 
     A kind is a DType, or the type of a Python number. None means that the general path is needed.
     """
@@ -33,9 +39,8 @@ def plan(name: str, *kinds: Any) -> tuple[Callable[..., Any] | cltensor.DType | 
     if not isinstance(original, numpy.ufunc) or not arrays or cltensor.bfloat16 in arrays:
         return None
     types = [numpy.dtype(bool) if kind is bool else NUMPY_DTYPES.get(kind, kind) for kind in kinds]
-    function = getattr(cltensor, name)
     if name in _COMPARISONS and all(numpy.dtype(each).kind in "iu" for each in types):
-        return function, None, None
+        return name, None, None
     try:
         loop = resolve_loop(original, (*types, None), None, "same_kind")[:-1]
     except TypeError:
@@ -45,4 +50,19 @@ def plan(name: str, *kinds: Any) -> tuple[Callable[..., Any] | cltensor.DType | 
     if name == "pow" and loop[0].kind == "i" and kinds[1] is int:
         return None  # A negative exponent is an error.
     wanted = DEVICE_DTYPES[loop[0]]
-    return function, *[wanted if kind in arrays and kind is not wanted else None for kind in kinds]
+    return name, *[wanted if kind in arrays and kind is not wanted else None for kind in kinds]
+
+
+def install_fast_paths() -> None:
+    """For the operators of arrays and scalars, and for each ufunc that has a namesake in the library."""
+    dialect = register(
+        ndarray,
+        scalars=[scalar for _ in DTYPES],
+        dtypes=[NUMPY_DTYPES.get(dtype) for dtype in DTYPES],
+        numbers={dtype.type: ours for dtype, ours in DEVICE_DTYPES.items()},
+        plan=plan,
+    )
+    for name in {*cltensor.__all__} & vars(numpy).keys():
+        original = getattr(numpy, name)
+        if isinstance(original, numpy.ufunc) and name != "vecdot":  # That one takes an axis.
+            DEVICE_FORMS[original]._fast_path = dialect.elementwise(name)

@@ -68,6 +68,7 @@ class ufunc:
         self.__doc__ = original.__doc__
         self.nin: int = original.nin
         self.nout: int = original.nout
+        self._fast_path: Callable[..., Any] | None = None
         DEVICE_FORMS[original] = self
 
     def __getattr__(self, name: str) -> Any:
@@ -91,6 +92,10 @@ class ufunc:
         return run_on_host(name, getattr(self._original, method), arguments, options, reason)
 
     def __call__(self, *arguments: ArrayLike, **options: Any) -> Any:
+        if self._fast_path and not options and len(arguments) == self.nin:
+            result = self._fast_path(*arguments)
+            if result is not NotImplemented:
+                return result
         return self._dispatch("__call__", type(self)._call, *arguments, **options)
 
     def _targets(self, arguments: Sequence[Any], out: Any) -> tuple[Any, ...]:
