@@ -43,6 +43,17 @@ INLINE T FN(floor_divide)(T a, T b)
     return (b < 0 ? rest > 0 : rest < 0) ? quotient - 1 : raised;
 }
 
+/// fmod: f64 on cpu
+/* With AVX-512, PoCL 3 gets some lanes of a vector wrong. */
+INLINE T FN(fmod)(T a, T b)
+{
+    BY_LANE(E) rests = {a}, divisors = {b};
+#pragma unroll 1
+    for (int i = 0; i < WIDTH; i++)
+        rests.lane[i] = fmod(rests.lane[i], divisors.lane[i]);
+    return rests.all;
+}
+
 /// fmod: float
 INLINE T FN(fmod)(T a, T b) { return fmod(a, b); }
 
