@@ -166,7 +166,7 @@ static int list_term(struct listing *listing, int root)
 {
     int16_t path[MAX_NODES];
     path[0] = (int16_t)root;
-    for (int depth = 0; listing->node_of[root] < 0;) {
+    for (int depth = 0; depth >= 0 && listing->node_of[root] < 0;) {
         const struct term *term = &listing->plan->draft->terms[path[depth]];
         int next = 0;
         while (next < term->input_count && listing->node_of[term->inputs[next]] >= 0)
