@@ -10,6 +10,9 @@ kernels = \
 	kernels/elementary.cl \
 	kernels/exponential_cpu.cl \
 	kernels/float.cl \
+	kernels/generic/code.cl \
+	kernels/generic/map.cl \
+	kernels/generic/reduce.cl \
 	kernels/group/group.cl \
 	kernels/group/nvidia.cl \
 	kernels/guard.cl \

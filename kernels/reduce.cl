@@ -18,7 +18,7 @@ INLINE void FN(carry)(T *total, T *block)
     *total = sum;
 }
 
-/// challenge: any
+/// challenge: bool signed unsigned float
 /* Keeps the first of the greatest (or least) values, or the first NaN. If `ordered`, `index` is the later. */
 INLINE void FN(challenge)(T *best, VECTOR(INDEX) *at, T value, VECTOR(INDEX) index, bool greatest, bool ordered)
 {

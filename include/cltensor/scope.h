@@ -18,6 +18,9 @@
  *   memory_limit  Device bytes that the context may hold, written likewise. Default, or 0: all
  *   fusion        0 runs one kernel per operation
  *   schedule      gpu or cpu: that kind of device's tuned kernels, on any device and at any size
+ *   compile       auto: work runs on generic kernels until it has paid for a kernel of its own.
+ *                 always: every kernel is built first, as by default with `schedule` or log=2.
+ *                 never: generic kernels run wherever they can. All three give the same bits
  *   matmul        cpu, gpu, mma, wgmma, clblast or reduction: that back end for the matrix products it takes
  *   tf32          1 lets tensor cores round the operands of f32 and c64 matrix products to 10 fraction bits
  *   default_float f64: that type, and c128, wherever these headers give f32 and c64 for want of another
@@ -76,13 +79,18 @@ typedef enum clt_counter_id {
     CLT_DOWNLOADS = 1,
     CLT_UPLOAD_BYTES = 2,
     CLT_DOWNLOAD_BYTES = 3,
-    CLT_LAUNCHES = 4,      /* kernels and copies on the device */
-    CLT_COMPILES = 5,      /* programs built from source */
-    CLT_DISK_HITS = 6,     /* programs loaded from the disk cache */
-    CLT_DEVICE_BYTES = 7,  /* device memory in use now */
-    CLT_DEVICE_PEAK = 8,   /* the most that CLT_DEVICE_BYTES has been */
-    CLT_POOL_BYTES = 9,    /* idle device memory, kept for reuse */
-    CLT_WRITTEN_BYTES = 10 /* what launches have written to tensors */
+    CLT_LAUNCHES = 4,          /* kernels and copies on the device */
+    CLT_COMPILES = 5,          /* programs built from source */
+    CLT_DISK_HITS = 6,         /* programs loaded from the disk cache */
+    CLT_DEVICE_BYTES = 7,      /* device memory in use now */
+    CLT_DEVICE_PEAK = 8,       /* the most that CLT_DEVICE_BYTES has been */
+    CLT_POOL_BYTES = 9,        /* idle device memory, kept for reuse */
+    CLT_WRITTEN_BYTES = 10,    /* what launches have written to tensors */
+    CLT_COMPILES_AWAITED = 11, /* those of CLT_COMPILES that a caller waited for */
+
+    /* Launches of generic kernels. Several may do the work of one kernel, and CLT_LAUNCHES counts that one.
+     */
+    CLT_GENERIC_LAUNCHES = 12
 } clt_counter_id;
 
 /* A figure of the scope's whole context; 0 for an unknown `id`. */

@@ -22,6 +22,7 @@ enum setting {
     MEMORY_LIMIT,
     FUSION,
     SCHEDULE,
+    COMPILE,
     MATMUL,
     TF32,
     DEFAULT_FLOAT,
@@ -40,6 +41,7 @@ static const struct {
     [MEMORY_LIMIT] = {"memory_limit", "CLTENSOR_MEMORY_LIMIT"},
     [FUSION] = {"fusion", "CLTENSOR_FUSION"},
     [SCHEDULE] = {"schedule", "CLTENSOR_SCHEDULE"},
+    [COMPILE] = {"compile", "CLTENSOR_COMPILE"},
     [MATMUL] = {"matmul", "CLTENSOR_MATMUL"},
     [TF32] = {"tf32", "CLTENSOR_TF32"},
     [DEFAULT_FLOAT] = {"default_float", "CLTENSOR_DEFAULT_FLOAT"},
@@ -172,6 +174,21 @@ static bool parse_default_f64(struct given given, struct error *error)
     return true;
 }
 
+/* Whoever asks for a schedule's tuned kernels, or to see kernels' source, wants them compiled. */
+static enum compile_setting parse_compile(struct given given, const struct settings *settings,
+                                          struct error *error)
+{
+    if (is_default(given))
+        return settings->schedule != SCHEDULE_AUTO || settings->log == 2 ? COMPILE_ALWAYS : COMPILE_AUTO;
+    if (is_word(given, "always"))
+        return COMPILE_ALWAYS;
+    if (is_word(given, "never"))
+        return COMPILE_NEVER;
+    if (!is_word(given, "auto"))
+        refuse_value(given, "auto, always or never", error);
+    return COMPILE_AUTO;
+}
+
 /* As in GNU's tools, K and KiB are 1,024 bytes, and KB is 1,000. Moves `at` past the unit, if there is one.
  */
 static int64_t take_unit(const char **at)
@@ -263,6 +280,7 @@ bool clt__settings_parse(struct settings *settings, const char *const *list, str
     settings->tf32 = parse_level(given[TF32], 1, 0, error);
     settings->default_f64 = parse_default_f64(given[DEFAULT_FLOAT], error);
     settings->log = parse_level(given[LOG], 2, 0, error);
+    settings->compile = parse_compile(given[COMPILE], settings, error);
     settings->trace = parse_text(given[TRACE], error);
     return error->status == CLT_OK;
 }

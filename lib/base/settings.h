@@ -10,6 +10,12 @@ enum schedule_setting {
     SCHEDULE_CPU
 };
 
+enum compile_setting {
+    COMPILE_AUTO,
+    COMPILE_ALWAYS,
+    COMPILE_NEVER
+};
+
 struct settings {
     char *device;        /* NULL: the best one */
     char *cache_dir;     /* with the default applied; NULL: no disk cache */
@@ -22,6 +28,7 @@ struct settings {
     bool tf32; /* f32 products may round their operands to tf32 */
     bool default_f64;
     enum schedule_setting schedule;
+    enum compile_setting compile; /* with the default applied */
     int log;
 };
 

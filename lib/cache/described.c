@@ -61,7 +61,7 @@ static uint32_t measured_size(const struct driver *driver, cl_program probe, siz
     (void)snprintf(name, sizeof name, "clt_size_%zu", index);
     int largest_group;
     struct launch_limits limits;
-    cl_kernel kernel = clt__kernel_create(driver, probe, name, &largest_group, IGNORED_ERROR);
+    cl_kernel kernel = clt__kernel_create(driver, probe, name, 0, &largest_group, IGNORED_ERROR);
     if (!kernel)
         return 0;
     bool known = clt__launch_limits(driver, kernel, &limits, IGNORED_ERROR);

@@ -1,9 +1,6 @@
 /* The accumulator of one reduction. */
 #include "codegen/emitter.h"
 
-/* A sum of this many terms needs no blocks. */
-#define SHORT_SUM 32
-
 int clt__accumulator_width(const struct emitter *e, int n)
 {
     return node_at(e, n)->serial || !e->description->lanes_on_rows ? width_of(e, n) : e->width;
@@ -16,10 +13,7 @@ clt_dtype clt__accumulator_dtype(const struct emitter *e, int n)
 
 bool clt__carries(const struct emitter *e, int n)
 {
-    const struct node *node = node_at(e, n);
-    int bound = node->serial ? e->description->serial_bounds[node->serial - 1] : e->description->step_bound;
-    return node->op == OP_SUM && has_kind((clt_dtype)node->dtype, KIND_INEXACT) &&
-           (!bound || bound > SHORT_SUM);
+    return sums_in_blocks(e->description, node_at(e, n));
 }
 
 void clt__emit_accumulator(struct emitter *e, int n)

@@ -8,6 +8,7 @@
 #define CLT_CODEGEN_EMITTER_H
 
 #include "codegen/generate.h"
+#include "plan/order.h"
 
 /* What a node's value changes with, and where the source has it. */
 struct facts {

@@ -52,15 +52,19 @@ static void define_parameters(struct emitter *e, const char *macro, bool typed)
         clt__append(body, "%s, ", typed ? "global long *reports, const int report" : "reports, report");
     if (description->split)
         clt__append(body, "%spartials, ", typed ? "global char *" : "");
-    const char *type = description->parameters_in_buffer ? "global const Parameters *" : "const Parameters ";
-    clt__append(body, "%sparameters\n", typed ? type : "");
+    if (typed)
+        clt__append(body,
+                    description->parameters_in_buffer ? "global const Parameters%.0d *"
+                                                      : "const Parameters%.0d ",
+                    e->library->member);
+    clt__append(body, "parameters\n");
 }
 
 static void emit_entry(struct emitter *e, const char *name, void (*emit_body)(struct emitter *e))
 {
     clt__study(e);
     clt__line(e, "kernel __attribute__((reqd_work_group_size(%d, 1, 1)))", e->description->group);
-    clt__open(e, "void %s(PARAMETERS)", name);
+    clt__open(e, "void %s%.0d(PARAMETERS)", name, e->library->member);
     emit_body(e);
     clt__close(e);
 }
@@ -83,8 +87,8 @@ static void emit_epilogue(struct emitter *e, const char *macro, int width)
 static void emit_program(struct emitter *e)
 {
     const struct description *description = e->description;
-    clt__line(e, "typedef struct { INDEX numbers[%d]; uint words[%d]; } Parameters;",
-              description->number_count, description->word_count);
+    clt__line(e, "typedef struct { INDEX numbers[%d]; uint words[%d]; } Parameters%.0d;",
+              description->number_count, description->word_count, e->library->member);
     const char *member = description->parameters_in_buffer ? "->" : ".";
     clt__line(e, "#define N(place) parameters%snumbers[place]", member);
     clt__line(e, "#define WORD(place) parameters%swords[place]", member);
@@ -103,6 +107,7 @@ static void emit_program(struct emitter *e)
         emit_entry(e, MAIN_ENTRY, description->form == FORM_TILED ? clt__emit_tiles : emit_map);
     if (description->split)
         emit_entry(e, FINISH_ENTRY, clt__emit_finish);
+    clt__line(e, "#undef N\n#undef WORD\n#undef PARAMETERS");
 }
 
 void clt__generate(struct library *library, const struct description *description)

@@ -41,9 +41,6 @@ static void choose_kept(struct emitter *e, bool *early)
     }
 }
 
-/* Under a pacer, the first vector of a row and its last two may be short. */
-#define EDGES 3
-
 static void open_slots(struct emitter *e, int first, int end)
 {
     clt__line(e, "#pragma unroll");
@@ -68,7 +65,7 @@ static void emit_paced_slots(struct emitter *e, step_emitter *emit, const void *
         filled[n] = e->facts[n].in_array;
     e->interior = true;
     open_slots(e, 0, last + loads);
-    clt__line(e, "const INDEX next = slot * %d + member + 1, step = min(next, end - %d);", team, EDGES);
+    clt__line(e, "const INDEX next = slot * %d + member + 1, step = min(next, end - %d);", team, PACED_EDGES);
     clt__open(e, "if (slot < %d || next == step)", loads ? last + 1 : (int)power_of_two_up(last + 1) / 2 - 1);
     emit(e, data, true);
     close_slots(e);
@@ -77,9 +74,9 @@ static void emit_paced_slots(struct emitter *e, step_emitter *emit, const void *
     for (int n = 0; n < count; n++)
         e->facts[n].in_array = filled[n];
     open_slots(e, last, last + 1);
-    clt__line(e, "const INDEX next = slot * %d + member + 1, edge = member - %d;", team, team - EDGES);
-    clt__line(e, "const INDEX step = edge < 0 ? next : edge == 0 ? 0 : end - %d + edge;", EDGES);
-    clt__open(e, "if (edge >= 0%s)", loads ? "" : clt__phrase(e, " || next <= end - %d", EDGES));
+    clt__line(e, "const INDEX next = slot * %d + member + 1, edge = member - %d;", team, team - PACED_EDGES);
+    clt__line(e, "const INDEX step = edge < 0 ? next : edge == 0 ? 0 : end - %d + edge;", PACED_EDGES);
+    clt__open(e, "if (edge >= 0%s)", loads ? "" : clt__phrase(e, " || next <= end - %d", PACED_EDGES));
     emit(e, data, false);
     close_slots(e);
 }
@@ -87,7 +84,7 @@ static void emit_paced_slots(struct emitter *e, step_emitter *emit, const void *
 static void emit_slots(struct emitter *e, step_emitter *emit, const void *data, bool loads)
 {
     const struct description *description = e->description;
-    if (description->pacer && description->row_rank == 1 && description->team >= EDGES) {
+    if (edges_of(description) == EDGES_IN_LAST_SLOT) {
         emit_paced_slots(e, emit, data, loads);
         return;
     }

@@ -20,6 +20,7 @@ struct library {
     struct text present; /* the names of the instances in `source` */
     struct error *error;
     struct properties device;
+    int member; /* of a program that has several generated kernels: the number of the one being added */
     struct instance {
         clt_dtype dtype, from; /* `from` is CLT_AUTO except in a cast */
         int width;

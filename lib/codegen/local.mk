@@ -11,6 +11,8 @@ libinternal_la_SOURCES += \
 	lib/codegen/function.h \
 	lib/codegen/generate.c \
 	lib/codegen/generate.h \
+	lib/codegen/generic.c \
+	lib/codegen/generic.h \
 	lib/codegen/guards.c \
 	lib/codegen/kept.c \
 	lib/codegen/kept.h \

@@ -1,12 +1,6 @@
 /* Kernels with reductions: passes along each item's row, shared by a team and perhaps cut into parts. */
 #include "codegen/kept.h"
 
-/* The steps between two carries of a sum. In a strip they are also an item's turn: of columns, the rows that
- * are read side by side. */
-#define BLOCK 16
-#define COLUMN_TURN 8
-#define ROW_TURN 4
-
 #define READ_AHEAD_BYTES 1536
 
 static void emit_item_coordinates(struct emitter *e)
@@ -104,8 +98,8 @@ static void emit_block(struct emitter *e, int pass, int block, const char *end)
 static void emit_loop(struct emitter *e, int pass, const char *begin, const char *end)
 {
     clt__open(e, "for (INDEX block = %s + member; block < %s; block += %d)", begin, end,
-              BLOCK * e->description->team);
-    emit_block(e, pass, BLOCK, end);
+              ROW_BLOCK * e->description->team);
+    emit_block(e, pass, ROW_BLOCK, end);
     clt__close(e);
 }
 
@@ -113,7 +107,7 @@ static void emit_loop(struct emitter *e, int pass, const char *begin, const char
  * short, the last one or under a pacer the first and the last two, come afterwards. */
 static void emit_peeled_loop(struct emitter *e, int pass)
 {
-    int head = e->description->pacer ? 1 : 0, tail = head + 1;
+    int head = head_steps(e->description), tail = head + 1;
     e->interior = true;
     emit_loop(e, pass, clt__phrase(e, "max(begin, (INDEX)%d)", head),
               clt__phrase(e, "min(end, N(%d) - %d)", NUMBER_STEPS, tail));
@@ -156,17 +150,14 @@ static void emit_pass(struct emitter *e, int pass)
     hoist_pass(e, pass);
     FOR_REDUCTIONS(e, n, pass)
         clt__emit_accumulator(e, n);
-    if (description->gpu && description->step_bound) {
+    if (description->gpu && description->step_bound)
         clt__emit_slots(e, emit_slot, &pass);
-    } else if (description->gpu && description->ragged && description->lanes_on_rows &&
-               description->row_rank == 1) {
-        emit_peeled_loop(e, pass);
-    } else if (description->step_bound && description->ragged && description->lanes_on_rows &&
-               description->row_rank == 1) {
-        emit_peeled_row(e, pass);
-    } else {
+    else if (edges_of(description) == EDGES_IN_TURN)
         emit_loop(e, pass, "begin", "end");
-    }
+    else if (description->gpu)
+        emit_peeled_loop(e, pass);
+    else
+        emit_peeled_row(e, pass);
 }
 
 /* Writes each reduction's result for this part, or joins that of part `part`. Each has an array of its own.
@@ -286,7 +277,7 @@ static void open_places(struct emitter *e)
  * are neighbours. Rows lie as far apart as they can, so that each place's run goes on in the next strip. */
 static void emit_strip(struct emitter *e)
 {
-    int strip = e->description->strip, turn = e->description->lanes_on_rows ? ROW_TURN : COLUMN_TURN;
+    int strip = e->description->strip, turn = block_steps(e->description);
     clt__line(e, "const int member = 0, live = 1;");
     if (e->description->lanes_on_rows)
         clt__line(e, "const int places = (int)((N(%d) - 1 - piece) / N(%d)) + 1;", NUMBER_ITEMS,
@@ -354,8 +345,8 @@ void clt__emit_finish(struct emitter *e)
     FOR_REDUCTIONS(e, n, 0)
         clt__emit_accumulator(e, n);
     clt__open(e, "for (INDEX block = member; block < N(%d); block += %d)", NUMBER_PARTS,
-              BLOCK * description->team);
-    clt__line(e, "const INDEX stop = min(N(%d), block + %d);", NUMBER_PARTS, BLOCK * description->team);
+              ROW_BLOCK * description->team);
+    clt__line(e, "const INDEX stop = min(N(%d), block + %d);", NUMBER_PARTS, ROW_BLOCK * description->team);
     if (description->gpu)
         clt__line(e, "#pragma unroll 4");
     clt__open(e, "for (INDEX part = block; part < stop; part += %d)", description->team);

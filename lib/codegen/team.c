@@ -1,12 +1,9 @@
 /* Joining the accumulators of the work-items that share a row. */
 #include "codegen/emitter.h"
 
-#define WARP 32
-
-/* On NVIDIA, neighbours in a warp exchange registers, which needs no barrier. */
 static bool uses_warps(const struct emitter *e)
 {
-    return e->library->device.nvidia && e->description->lanes_on_rows && e->description->group >= WARP;
+    return joins_in_warps(e->description, &e->library->device);
 }
 
 /* How far apart in the group a team's members are. */

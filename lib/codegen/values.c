@@ -5,7 +5,6 @@
 
 /* Serial loops up to this bound are unrolled on a CPU; a GPU unrolls all that have one, for its registers. */
 #define CPU_UNROLLED 8
-#define SERIAL_BLOCK 32
 #define MOST_HOISTED_ARRAYS 4
 
 static const char *constant_part(struct emitter *e, clt_dtype dtype, int place)

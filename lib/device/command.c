@@ -3,20 +3,20 @@
 
 #include "device/pressure.h"
 
-static void note_writes(struct driver *driver, const struct command *command)
+void clt__note_writes(struct driver *driver, int count, const struct argument *arguments)
 {
     uint64_t doubts = 0;
     const struct bad_index *fault = NULL;
-    for (int i = 0; i < command->count; i++) {
-        const struct buffer *buffer = command->arguments[i].buffer;
-        if (buffer && !command->arguments[i].written) {
+    for (int i = 0; i < count; i++) {
+        const struct buffer *buffer = arguments[i].buffer;
+        if (buffer && !arguments[i].written) {
             doubts |= buffer->doubts;
             fault = buffer->fault.found ? &buffer->fault : fault;
         }
     }
-    for (int i = 0; i < command->count; i++) {
-        struct buffer *buffer = command->arguments[i].buffer;
-        if (buffer && command->arguments[i].written) {
+    for (int i = 0; i < count; i++) {
+        struct buffer *buffer = arguments[i].buffer;
+        if (buffer && arguments[i].written) {
             clt__buffer_written_on_device(driver, buffer);
             clt__doubt(driver, buffer, doubts);
             buffer->fault = fault ? *fault : buffer->fault;
@@ -118,7 +118,7 @@ bool clt__submit(struct queue *queue, const struct command *command, struct erro
             return clt__report_refusal(driver, status, "launch a kernel", bytes_of(command), error);
     }
     driver->counters[CLT_LAUNCHES] += 1 + (uint64_t)command->more_launches;
-    note_writes(driver, command);
+    clt__note_writes(driver, command->count, command->arguments);
     return true;
 }
 

@@ -46,6 +46,9 @@ struct command {
  * that it writes inherit the faults and doubts of those that it reads. */
 bool clt__submit(struct queue *queue, const struct command *command, struct error *error);
 
+/* That inheritance alone, for work that has been done by several commands. */
+void clt__note_writes(struct driver *driver, int count, const struct argument *arguments);
+
 /* Submits a copy of a range of the buffer, and returns the new buffer; or NULL. It needs no program. */
 struct buffer *clt__copy_on_device(struct queue *queue, struct buffer *buffer, size_t offset, size_t bytes,
                                    struct error *error);

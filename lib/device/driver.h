@@ -6,7 +6,7 @@
 
 #include "device/devices.h"
 
-#define COUNTER_COUNT (CLT_WRITTEN_BYTES + 1)
+#define COUNTER_COUNT (CLT_GENERIC_LAUNCHES + 1)
 #define PAGE ((size_t)4096)
 #define SIZE_CLASSES 512
 

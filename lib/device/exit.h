@@ -16,4 +16,10 @@ bool clt__is_exiting(void);
 void clt__delay_exit(void);
 void clt__end_delay(void);
 
+/* A chore runs a driver's compiler on one of the library's threads. The process does not end before it has,
+ * and none begins once the process is ending. */
+bool clt__begin_chore(void);
+void clt__end_chore(void);
+bool clt__is_ending(void);
+
 #endif

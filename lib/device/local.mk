@@ -24,6 +24,8 @@ libinternal_la_SOURCES += \
 	lib/device/pool.h \
 	lib/device/pressure.c \
 	lib/device/pressure.h \
+	lib/device/primer.c \
+	lib/device/primer.h \
 	lib/device/program.c \
 	lib/device/program.h \
 	lib/device/queue.c \

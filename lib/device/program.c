@@ -97,11 +97,13 @@ unsigned char *clt__program_binary(cl_program program, size_t *size)
     return NULL;
 }
 
-cl_kernel clt__kernel_create(const struct driver *driver, cl_program program, const char *name,
+cl_kernel clt__kernel_create(const struct driver *driver, cl_program program, const char *name, int member,
                              int *largest_group, struct error *error)
 {
+    char numbered[64];
+    (void)snprintf(numbered, sizeof numbered, "%s%d", name, member);
     cl_int status;
-    cl_kernel kernel = clCreateKernel(program, name, &status);
+    cl_kernel kernel = clCreateKernel(program, member ? numbered : name, &status);
     if (status == CL_INVALID_KERNEL_NAME)
         clt__error(error, CLT_VALUE_ERROR, "the source has no kernel called \"%s\"", name);
     if (!clt__check_status(status, "create a kernel", error))

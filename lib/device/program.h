@@ -20,8 +20,9 @@ cl_program clt__build_callers_source(const struct driver *driver, const char *so
 /* From malloc; NULL if the driver has none to give. */
 unsigned char *clt__program_binary(cl_program program, size_t *size);
 
-/* `*largest_group` is what this kernel can run, which may be less than the device's. */
-cl_kernel clt__kernel_create(const struct driver *driver, cl_program program, const char *name,
+/* A `member` other than 0 is appended to the name. `*largest_group` is what this kernel can run, which may be
+ * less than the device's. */
+cl_kernel clt__kernel_create(const struct driver *driver, cl_program program, const char *name, int member,
                              int *largest_group, struct error *error);
 
 /* Another kernel object of the same function, with no arguments set. */

@@ -16,8 +16,7 @@ static void destroy(struct context *context)
 {
     lock_context(context);
     clt__finish_queues(&context->driver);
-    if (!context->driver.lost)
-        clt__save_programs(&context->programs);
+    clt__stop_building(&context->programs, !context->driver.lost);
     pthread_mutex_unlock(&context->lock);
     clt__free_programs(&context->programs);
     while (context->functions) {
@@ -108,6 +107,7 @@ void clt__worker_end(struct worker *worker)
 {
     free(worker->draft);
     free(worker->plan);
+    clt__free_script(&worker->script);
     free(worker->stack.at);
     free(worker->groups.at);
     clt__text_free(&worker->key);

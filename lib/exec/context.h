@@ -8,7 +8,7 @@
 
 #include "cache/programs.h"
 #include "graph/list.h"
-#include "plan/plan.h"
+#include "plan/script.h"
 
 struct context {
     pthread_mutex_t lock;
@@ -21,6 +21,10 @@ struct context {
     struct programs programs;
     struct function *functions; /* exec/custom.c */
 
+    /* exec/generic.c */
+    uint32_t generic_programs; /* that have been used */
+    int needless_builds; /* awaited for want of generic programs, and not yet matched by building those */
+
     struct reader *readers; /* exec/reader.c */
 
     /* exec/faults.c */
@@ -28,15 +32,25 @@ struct context {
     int checks;
 };
 
+/* A kernel's own, one for a copy inside a routine, and one for a routine that runs without its epilogue. */
+enum {
+    MAIN_DRAFT,
+    COPY_DRAFT,
+    PLAIN_DRAFT,
+    DRAFTS
+};
+
 /* What one thread at a time works with: a queue, an error, and room to plan in. */
 struct worker {
     struct context *context;
     struct queue *queue;
-    struct draft *draft;      /* two: the second for copies inside a routine */
+    struct draft *draft;      /* DRAFTS of them */
     struct plan *plan;        /* like the drafts, made at the first evaluation */
     struct value_list stack;  /* exec/walk.h */
     struct value_list groups; /* on their way to the stack */
+    struct script script;
     struct text key;
+    bool is_precompiling;
     struct recording *recording; /* during a capture */
     uint64_t last_read;          /* its number among those of the queue's reader */
     struct error error;

@@ -14,6 +14,8 @@ static bool add_connected(struct graph *graph, struct value_list *list, size_t c
 {
     uint64_t mark = ++graph->marks;
     for (size_t i = 0; i < count; i++) {
+        if (!values[i])
+            continue;
         if (values[i]->mark != mark && !list_push(list, values[i], error))
             return false;
         values[i]->mark = mark;
@@ -49,7 +51,7 @@ static bool copy_graph(const struct graph *graph, struct graph *copy, struct val
 {
     bool sound = clone_all(list, error);
     for (size_t i = 0; i < count; i++)
-        values[i] = values[i]->link;
+        values[i] = values[i] ? values[i]->link : NULL;
     *copy = *graph;
     copy->orphans = NULL;
     for (const struct value *orphan = graph->orphans; sound && orphan; orphan = orphan->next)
@@ -75,7 +77,8 @@ bool clt__dry_run(struct walk *walk, size_t count, struct value **values)
     list.count = sound ? list.count : 0;
     sound = sound && copy_graph(graph, &copy, &list, count, values, error);
     walk->graph = &copy;
-    sound = sound && clt__start_walk(walk) && clt__finish_walk(walk, clt__push_group(walk, count, values));
+    sound = sound && clt__start_walk(walk) &&
+            clt__finish_walk(walk, clt__push_groups(walk, &(struct value_list){values, count, count}));
     for (size_t i = 0; i < list.count; i++)
         clt__value_release(&copy, list.at[i]);
     free(list.at);

@@ -32,7 +32,7 @@ static enum run launch(struct walk *walk, const struct draft *draft, struct buff
         bytes += (uint64_t)written_bytes(draft->terms[draft->stores[i]].value);
     }
     enum run run = draft->product ? clt__run_routine(worker, draft, outputs, true)
-                                  : clt__run_draft(worker, draft, outputs);
+                                  : clt__run_draft(worker, draft, outputs, true);
     if (run != RUN_DONE)
         return run;
     driver->counters[CLT_WRITTEN_BYTES] += bytes;

@@ -1,5 +1,8 @@
-/* The two dry runs of an evaluation: one describes its kernels, and one builds their programs. */
+/* The dry runs of an evaluation, which describe its kernels or build their programs. */
 #include "exec/evaluate.h"
+
+/* How many kernels ahead to look for programs that are missing. */
+#define HORIZON 1024
 
 static enum run describe(struct walk *walk, const struct draft *draft, struct buffer *const *outputs)
 {
@@ -37,8 +40,10 @@ bool clt__explain(struct worker *worker, struct value *value, struct text *text)
 
 static enum run build(struct walk *walk, const struct draft *draft, struct buffer *const *outputs)
 {
-    return draft->product ? clt__run_routine(walk->worker, draft, outputs, false)
-                          : clt__run_draft(walk->worker, draft, NULL);
+    if (draft->product)
+        return clt__run_routine(walk->worker, draft, outputs, false);
+    clt__foresee_draft(walk->worker, draft);
+    return RUN_DONE;
 }
 
 bool clt__precompile(struct worker *worker, size_t count, struct value *const *values)
@@ -48,7 +53,38 @@ bool clt__precompile(struct worker *worker, size_t count, struct value *const *v
     for (size_t i = 0; sound && i < count; i++)
         sound = list_push(&clones, values[i], &worker->error);
     struct walk walk = {.worker = worker, .visit = build};
+    worker->is_precompiling = true;
     sound = sound && (!count || clt__dry_run(&walk, count, clones.at));
+    worker->is_precompiling = false;
     free(clones.at);
-    return sound;
+    return sound && clt__flush_programs(&worker->context->programs, &worker->error);
+}
+
+static enum run foresee(struct walk *walk, const struct draft *draft, struct buffer *const *outputs)
+{
+    (void)outputs;
+    if (!draft->product)
+        clt__foresee_draft(walk->worker, draft);
+    bool goes_on = walk->kernels < HORIZON && !clt__has_full_bundle(&walk->worker->context->programs);
+    return goes_on ? RUN_DONE : RUN_FAILED;
+}
+
+/* A failure only ends the search. The walk itself meets its cause again, if it matters. */
+void clt__look_ahead(struct worker *worker)
+{
+    struct value_list stack = worker->stack, groups = {0};
+    clt_status status = worker->error.status;
+    bool sound = true;
+    for (size_t i = 0; sound && i < stack.count; i++)
+        if (!stack.at[i] || !stack.at[i]->buffer)
+            sound = list_push(&groups, stack.at[i], IGNORED_ERROR);
+    worker->stack = (struct value_list){0};
+    if (sound && groups.count)
+        clt__dry_run(&(struct walk){.worker = worker, .visit = foresee}, groups.count, groups.at);
+    free(groups.at);
+    free(worker->stack.at);
+    worker->stack = stack;
+    worker->error.status = status;
+    for (int i = 0; i < DRAFTS; i++)
+        worker->draft[i].graph = &worker->context->graph;
 }

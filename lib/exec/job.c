@@ -6,7 +6,7 @@
 #include "codegen/generate.h"
 #include "device/pressure.h"
 #include "exec/faults.h"
-#include "exec/launch.h"
+#include "exec/generic.h"
 
 #define MOST_OWN_ARGUMENTS 32
 
@@ -19,6 +19,8 @@ struct run_state {
     enum run outcome;
     bool rehearsal; /* programs are built, and nothing is launched */
     bool too_large; /* a kernel's groups were, so the routine runs again with smaller ones */
+    bool may_defer; /* the epilogue may run apart, on generic kernels, while its fused program is missing */
+    bool defers;    /* the rehearsal has found that it should */
     struct value_list scratch;
 };
 
@@ -73,12 +75,11 @@ struct job_array clt__job_copy(struct job *job, const struct job_array *array, c
     struct operand source = {hold(state, array->dtype, array->buffer), array->view};
     struct value *cast =
         source.value ? clt__value_new(graph, OP_CAST, dtype, size, 1, &source, &worker->error) : NULL;
-    /* The worker's first draft may be this routine's epilogue. */
-    struct draft *draft = &worker->draft[1];
+    struct draft *draft = &worker->draft[COPY_DRAFT];
     if (cast)
         clt__draft_values(draft, 1, &cast);
     state->outcome =
-        cast ? clt__run_draft(worker, draft, state->rehearsal ? NULL : &copy.buffer) : RUN_FAILED;
+        cast ? clt__run_draft(worker, draft, state->rehearsal ? NULL : &copy.buffer, false) : RUN_FAILED;
     clt__value_release(graph, cast);
     return copy;
 }
@@ -86,6 +87,8 @@ struct job_array clt__job_copy(struct job *job, const struct job_array *array, c
 struct source {
     const struct job_kernel *kernel;
     const struct description *epilogue;
+    int count; /* the arguments of its launch, if they are known */
+    const struct argument *arguments;
 };
 
 static void write_source(struct library *library, const void *data)
@@ -99,13 +102,25 @@ static void write_source(struct library *library, const void *data)
     clt__library_file(library, kernel->file, kernel->dtype, kernel->width);
 }
 
-/* NULL if the run cannot go on, or if an optional program is refused. Plans the epilogue if there is one. */
-static struct program *find_program(struct run_state *state, const struct job_kernel *kernel, bool optional)
+static bool prime(struct primer *primer, const void *data)
+{
+    const struct source *source = data;
+    *primer = (struct primer){.entries = {source->kernel->entry}, .group = source->kernel->group};
+    for (; primer->count < source->count; primer->count++)
+        primer->sizes[primer->count] = (uint16_t)source->arguments[primer->count].size;
+    if (source->epilogue)
+        clt__prime_parameters(primer, source->epilogue);
+    return source->kernel->idles_on_zeros && source->arguments;
+}
+
+/* False if the run cannot go on. Plans the epilogue if there is one. */
+static bool make_request(struct run_state *state, struct source *source, struct program_request *request)
 {
     struct worker *worker = state->worker;
+    const struct job_kernel *kernel = source->kernel;
     if (state->outcome != RUN_DONE)
-        return NULL;
-    struct source source = {kernel, kernel->epilogue ? &worker->plan->description : NULL};
+        return false;
+    source->epilogue = kernel->epilogue ? &worker->plan->description : NULL;
     int numbers[] = {kernel->dtype, kernel->width, kernel->group};
     struct text *key = &worker->key;
     key->length = 0;
@@ -114,36 +129,81 @@ static struct program *find_program(struct run_state *state, const struct job_ke
     clt__append_bytes(key, (const char *)numbers, sizeof numbers);
     if (kernel->defines)
         clt__append_bytes(key, kernel->defines, strlen(kernel->defines) + 1);
-    if (source.epilogue) {
+    if (source->epilogue) {
         clt__plan(worker->plan, state->epilogue, kernel->group, kernel->width);
-        clt__append_bytes(key, (const char *)source.epilogue, description_bytes(source.epilogue));
+        clt__append_bytes(key, (const char *)source->epilogue, description_bytes(source->epilogue));
     }
     if (key->failed) {
         clt__text_free(key);
         note(state, clt__out_of_host_memory(&worker->error));
-        return NULL;
+        return false;
     }
+    *request = (struct program_request){.key = key->data,
+                                        .key_bytes = key->length,
+                                        .write = write_source,
+                                        .data = source,
+                                        .rewrite = kernel->rewrite,
+                                        .prime = prime};
+    return true;
+}
 
-    struct program_request request = {.key = key->data,
-                                      .key_bytes = key->length,
-                                      .write = write_source,
-                                      .data = &source,
-                                      .rewrite = kernel->rewrite,
-                                      .optional = optional};
-    struct program *program = NULL;
-    enum lookup lookup = clt__find_program(&worker->context->programs, &request, &program, &worker->error);
+static void note_lookup(struct run_state *state, enum lookup lookup)
+{
     if (lookup == PROGRAM_AGAIN || lookup == PROGRAM_FAILED)
         state->outcome = lookup == PROGRAM_AGAIN ? RUN_STALE : RUN_FAILED;
-    return lookup == PROGRAM_READY ? program : NULL;
+}
+
+/* The program is absent if the run cannot go on, or defers its epilogue. */
+static enum lookup find_program(struct run_state *state, struct source source, bool optional,
+                                struct program **program)
+{
+    struct worker *worker = state->worker;
+    struct program_request request;
+    if (!make_request(state, &source, &request))
+        return PROGRAM_ABSENT;
+    request.optional = optional;
+    enum lookup lookup =
+        source.epilogue && state->may_defer ? clt__choose_form(worker, &request, program) : PROGRAM_DUE;
+    if (lookup == PROGRAM_ABSENT && source.arguments) {
+        state->defers = true;
+        request.optional = source.kernel->trial;
+        clt__charge_script(worker, &request);
+    } else if (lookup == PROGRAM_DUE) {
+        lookup = clt__find_program(&worker->context->programs, &request, program, &worker->error);
+    }
+    note_lookup(state, lookup);
+    return lookup;
+}
+
+bool clt__job_has_own(struct job *job, const struct job_kernel *kernel, double lost)
+{
+    struct run_state *state = state_of(job);
+    struct worker *worker = state->worker;
+    struct programs *programs = &worker->context->programs;
+    struct program_request request;
+    struct source source = {.kernel = kernel};
+    if (clt__must_compile(worker) || !make_request(state, &source, &request))
+        return true;
+    if (job->settings->compile == COMPILE_NEVER)
+        return false;
+    struct program *program;
+    enum lookup lookup = clt__peek_program(programs, &request, &program);
+    if (lookup == PROGRAM_ABSENT)
+        lookup = clt__find_hot_program(programs, &request, lost, &program, &worker->error);
+    if (lookup == PROGRAM_ABSENT && !state->rehearsal)
+        clt__charge_program(programs, &request, lost);
+    note_lookup(state, lookup);
+    return lookup != PROGRAM_ABSENT;
 }
 
 bool clt__job_builds(struct job *job, const struct job_kernel *kernel)
 {
     struct run_state *state = state_of(job);
     struct worker *worker = state->worker;
-    struct program *program = find_program(state, kernel, true);
-    if (!program)
-        return state->outcome != RUN_DONE;
+    struct program *program;
+    enum lookup lookup = find_program(state, (struct source){.kernel = kernel}, true, &program);
+    if (lookup != PROGRAM_READY)
+        return lookup != PROGRAM_REFUSED;
     const struct entry *entry =
         clt__program_entry(&worker->context->programs, program, kernel->entry, NULL, &worker->error);
     note(state, entry);
@@ -188,6 +248,7 @@ static bool launch(struct run_state *state, const struct job_kernel *kernel, str
         return false;
     clt__log(&worker->context->log, LOG_DECISIONS, "launch %s of %s", kernel->entry, kernel->file);
     note(state, clt__launch(worker, entry, entry->name, groups, kernel->group, count, arguments));
+    worker->context->driver.counters[CLT_GENERIC_LAUNCHES] += kernel->generic && state->outcome == RUN_DONE;
     return state->outcome == RUN_DONE;
 }
 
@@ -211,8 +272,9 @@ void clt__job_launch(struct job *job, const struct job_kernel *kernel, int64_t g
 {
     struct run_state *state = state_of(job);
     struct worker *worker = state->worker;
-    struct program *program = find_program(state, kernel, false);
-    if (!program)
+    struct program *program;
+    if (find_program(state, (struct source){kernel, NULL, count, arguments}, false, &program) !=
+        PROGRAM_READY)
         return;
     struct entry *entry = clt__program_entry(&worker->context->programs, program, kernel->entry,
                                              state->rehearsal ? NULL : worker->queue, &worker->error);
@@ -264,8 +326,8 @@ static void run_once(struct run_state *state, bool rehearsal)
         clt__value_release(&state->worker->context->graph, state->scratch.at[--state->scratch.count]);
 }
 
-enum run clt__run_routine(struct worker *worker, const struct draft *epilogue, struct buffer *const *outputs,
-                          bool launches)
+static enum run run_routine(struct worker *worker, const struct draft *epilogue,
+                            struct buffer *const *outputs, bool launches, bool *defers)
 {
     struct context *context = worker->context;
     /* Its parameters must outlast a release of the lock. */
@@ -286,13 +348,40 @@ enum run clt__run_routine(struct worker *worker, const struct draft *epilogue, s
     }
     bool plain = epilogue->root_count == 1 && epilogue->roots[0] == value;
     state.job.output = (struct job_array){plain ? outputs[0] : NULL, value->dtype, recipe->call->output};
+    state.may_defer = !plain;
     /* Building a program releases the lock, and all that was launched before would have to be again. */
     do
         run_once(&state, true);
     while (state.too_large);
-    if (state.outcome == RUN_DONE && launches)
+    *defers = state.defers;
+    state.may_defer = false;
+    if (state.outcome == RUN_DONE && launches && !state.defers)
         run_once(&state, false);
     free(state.scratch.at);
     clt__value_release(&context->graph, value);
     return state.outcome;
+}
+
+enum run clt__run_routine(struct worker *worker, const struct draft *epilogue, struct buffer *const *outputs,
+                          bool launches)
+{
+    bool defers;
+    enum run run = run_routine(worker, epilogue, outputs, launches, &defers);
+    if (run != RUN_DONE || !defers)
+        return run;
+
+    struct driver *driver = &worker->context->driver;
+    struct buffer *results = clt__buffer_new(driver, (size_t)value_bytes(epilogue->product), &worker->error);
+    if (!results)
+        return RUN_FAILED;
+    clt__draft_values(&worker->draft[PLAIN_DRAFT], 1, &epilogue->product);
+    run = run_routine(worker, &worker->draft[PLAIN_DRAFT], &results, true, &defers);
+    if (run == RUN_DONE) {
+        clt__plan(worker->plan, epilogue, epilogue->target->device.largest_group, 1);
+        run = clt__write_script(&worker->script, worker->plan)
+                  ? clt__run_script(worker, outputs, results, "epilogue")
+                  : RUN_STALE;
+    }
+    clt__buffer_release(driver, results);
+    return run;
 }

@@ -48,6 +48,12 @@ struct job_kernel {
      * results from a multiple of `width`, or with EPILOGUE_ONE(index, value). */
     bool epilogue;
 
+    bool generic; /* it is one of the few that serve all small work, and that clt_warm builds */
+
+    /* A group of it touches no memory, and ends, if all of its arguments are zeros and null pointers. So a
+     * build can make its first launch, in which PoCL compiles. Such a program has no other entry. */
+    bool idles_on_zeros;
+
     /* If not NULL, edits the compiler's binary before it is loaded and cached. */
     rewriter *rewrite;
 
@@ -71,6 +77,10 @@ void clt__job_launch(struct job *job, const struct job_kernel *kernel, int64_t g
 #define LAUNCH(job, kernel, groups, ...)                                               \
     clt__job_launch(job, kernel, groups, COUNT_OF(((struct argument[]){__VA_ARGS__})), \
                     (struct argument[]){__VA_ARGS__})
+
+/* Whether to launch this kernel, and not a generic one that gives the same bits and takes `lost` seconds
+ * more. Once enough has been lost, its program is built in the background. */
+bool clt__job_has_own(struct job *job, const struct job_kernel *kernel, double lost);
 
 /* Submits a command that is no kernel of ours, such as a call of a library. */
 void clt__job_enqueue(struct job *job, const struct command *command);

@@ -28,8 +28,26 @@ bool clt__bind(struct worker *worker, struct plan *plan, struct buffer *const *o
                struct binding *binding);
 void clt__unbind(struct worker *worker, struct binding *binding);
 
-/* Plans a draft that has no needs and no product, and launches it. With no `outputs`, only builds it. */
-enum run clt__run_draft(struct worker *worker, const struct draft *draft, struct buffer *const *outputs);
+/* The first of those arguments: one for each of the plan's buffers. */
+void clt__list_buffers(const struct plan *plan, struct buffer *const *outputs, struct argument *arguments);
+
+/* Appends the parameters that a binding supplies. */
+void clt__prime_parameters(struct primer *primer, const struct description *description);
+
+/* Logs the launch of the worker's plan, and returns its name in a timeline, which lies in `summary`. */
+const char *clt__announce(struct worker *worker, struct text *summary);
+
+/* Plans a draft that has no needs and no product, and launches it. With no `outputs`, only gets its programs
+ * ready. If it has to wait for the compiler and `looks_ahead`, the later kernels of the walk under way are
+ * built in the same piece. That overwrites the worker's drafts, and the run is stale. */
+enum run clt__run_draft(struct worker *worker, const struct draft *draft, struct buffer *const *outputs,
+                        bool looks_ahead);
+
+/* Plans it, and notes its program as foreseen unless the generic form is likely to serve. */
+void clt__foresee_draft(struct worker *worker, const struct draft *draft);
+
+/* exec/explain.c: does that for the kernels that the worker's stack leads to, until a bundle is full. */
+void clt__look_ahead(struct worker *worker);
 
 /* exec/job.c: runs the draft's product, whose inputs are stored, with the draft as its epilogue. Unless it
  * `launches`, only builds its programs. */

@@ -11,6 +11,8 @@ libinternal_la_SOURCES += \
 	lib/exec/explain.c \
 	lib/exec/faults.c \
 	lib/exec/faults.h \
+	lib/exec/generic.c \
+	lib/exec/generic.h \
 	lib/exec/handover.c \
 	lib/exec/job.c \
 	lib/exec/job.h \

@@ -7,12 +7,12 @@ bool clt__start_walk(struct walk *walk)
 {
     struct worker *worker = walk->worker;
     if (!worker->draft)
-        worker->draft = malloc(2 * sizeof *worker->draft);
+        worker->draft = malloc(DRAFTS * sizeof *worker->draft);
     if (!worker->plan)
         worker->plan = malloc(sizeof *worker->plan);
     if (!worker->draft || !worker->plan)
         return clt__out_of_host_memory(&worker->error);
-    for (int i = 0; i < 2; i++) {
+    for (int i = 0; i < DRAFTS; i++) {
         worker->draft[i].target = &worker->context->target;
         worker->draft[i].graph = walk->graph;
     }
@@ -59,10 +59,10 @@ bool clt__push_group(struct walk *walk, size_t count, struct value *const *value
 
 bool clt__push_groups(struct walk *walk, const struct value_list *groups)
 {
-    for (size_t first = 1, end = 1; first < groups->count; first = ++end) {
+    for (size_t first = 0, end = 0; first < groups->count; first = ++end) {
         while (end < groups->count && groups->at[end])
             end++;
-        if (!clt__push_group(walk, end - first, groups->at + first))
+        if (end > first && !clt__push_group(walk, end - first, groups->at + first))
             return false;
     }
     return true;

@@ -40,8 +40,8 @@ enum run clt__visit_draft(struct walk *walk);
 /* Stores all that is on the stack, unless `sound` is false or a kernel fails. Leaves the stack empty. */
 bool clt__finish_walk(struct walk *walk, bool sound);
 
-/* exec/dry_run.c: walks over a copy of the graph, for pending values that the caller holds. Overwrites the
- * list. */
+/* exec/dry_run.c: walks over a copy of the graph, for pending values that the caller holds, with NULL
+ * between groups. Overwrites the list. */
 bool clt__dry_run(struct walk *walk, size_t count, struct value **values);
 
 #endif

@@ -61,13 +61,12 @@ static void add_work_numbers(struct plan *plan)
     const struct arrangement *axes = &plan->axes;
     struct axis_range lanes = group_axes(plan, description->lanes_on_rows);
     int last = lanes.end - 1;
-    int64_t part = divide_up(divide_up(plan->steps, plan->parts), description->team) * description->team;
     int64_t numbers[NUMBER_AXES] = {
         [NUMBER_ITEMS] = plan->items,
         [NUMBER_STEPS] = plan->steps,
         [NUMBER_UNITS] = plan->units,
         [NUMBER_PARTS] = plan->parts,
-        [NUMBER_PART] = part,
+        [NUMBER_PART] = steps_in_part(plan),
         [NUMBER_LENGTH] = description->flat ? clt__range_size(plan, lanes) : axes->sizes[last],
         [NUMBER_ACROSS] = description->tile ? axes->sizes[last - 1] : 0,
     };
@@ -158,6 +157,7 @@ static void add_node(struct listing *listing, int index)
     if (term->op == OP_CUSTOM)
         node->function = term->value->recipe->function;
     plan->description.checks |= has_trait(term->op, TRAIT_CHECKS);
+    plan->terms[plan->description.node_count] = term;
     listing->node_of[index] = (int16_t)plan->description.node_count++;
 }
 
@@ -187,10 +187,9 @@ static void pack_parameters(struct listing *listing)
     do
         listing->words[description->word_count++] = 0;
     while (description->word_count % 2);
-    size_t number_bytes = description->number_count * (description->wide ? sizeof(int64_t) : sizeof(int32_t));
-    memcpy((char *)&plan->parameters + number_bytes, listing->words,
-           description->word_count * sizeof(uint32_t));
-    plan->parameter_bytes = number_bytes + description->word_count * sizeof(uint32_t);
+    size_t word_bytes = description->word_count * sizeof(uint32_t);
+    plan->parameter_bytes = parameter_bytes(description);
+    memcpy((char *)&plan->parameters + plan->parameter_bytes - word_bytes, listing->words, word_bytes);
 
     /* A routine's kernel has arguments of its own. Past 4 KB some drivers fail, whatever they report. */
     size_t others = 8 * ((size_t)description->buffer_count + 2) + (plan->draft->product ? 256 : 0);

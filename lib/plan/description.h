@@ -85,6 +85,12 @@ static inline size_t description_bytes(const struct description *description)
 }
 
 /* A kernel's parameters are a struct of `number_count` indices, then `word_count` 32-bit words. */
+static inline size_t parameter_bytes(const struct description *description)
+{
+    return description->number_count * (description->wide ? sizeof(int64_t) : sizeof(int32_t)) +
+           description->word_count * sizeof(uint32_t);
+}
+
 enum number {
     NUMBER_ITEMS,
     NUMBER_STEPS,

@@ -3,14 +3,18 @@ libinternal_la_SOURCES += \
 	lib/plan/backlog.c \
 	lib/plan/backlog.h \
 	lib/plan/batch.c \
+	lib/plan/chains.c \
 	lib/plan/cost.c \
 	lib/plan/cost.h \
 	lib/plan/describe.c \
 	lib/plan/description.h \
 	lib/plan/draft.h \
 	lib/plan/fuse.c \
+	lib/plan/instructions.c \
+	lib/plan/instructions.h \
 	lib/plan/lanes.c \
 	lib/plan/loops.c \
+	lib/plan/order.h \
 	lib/plan/orphans.c \
 	lib/plan/orphans.h \
 	lib/plan/overwrite.c \
@@ -23,7 +27,11 @@ libinternal_la_SOURCES += \
 	lib/plan/reductions.c \
 	lib/plan/schedule.c \
 	lib/plan/schedule.h \
+	lib/plan/script.h \
+	lib/plan/segments.c \
 	lib/plan/space.c \
+	lib/plan/stage.h \
+	lib/plan/stages.c \
 	lib/plan/summary.c \
 	lib/plan/survivors.c \
 	lib/plan/terms.c \

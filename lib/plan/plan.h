@@ -2,6 +2,7 @@
 #ifndef CLT_PLAN_PLAN_H
 #define CLT_PLAN_PLAN_H
 
+#include "base/numbers.h"
 #include "base/text.h"
 #include "plan/draft.h"
 
@@ -24,6 +25,7 @@ struct plan {
     const struct term *pacer; /* as in the description, or NULL */
     int operand_count;
     const struct term *operands[MAX_NODES]; /* the terms with an address */
+    const struct term *terms[MAX_NODES];    /* of each node */
 
     int64_t items, steps, units, parts;
     int64_t groups, finish_groups;
@@ -68,6 +70,12 @@ static inline int64_t vectors_in_run(const struct plan *plan, int64_t length)
 {
     int width = plan->description.width;
     return (length + (plan->pacer ? 2 : 1) * (int64_t)(width - 1)) / width;
+}
+
+/* Every member of a team has as many steps in a part as the others. */
+static inline int64_t steps_in_part(const struct plan *plan)
+{
+    return divide_up(divide_up(plan->steps, plan->parts), plan->description.team) * plan->description.team;
 }
 
 /* plan/arrange.c */
