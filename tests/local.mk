@@ -4,6 +4,7 @@
 suites = \
 	tests/random_programs \
 	tests/random_loops \
+	tests/generic \
 	tests/guards \
 	tests/float_functions \
 	tests/matmul \
