@@ -19,7 +19,8 @@ struct run {
     char names[MOST_RESULTS][96];
 };
 
-__attribute__((format(printf, 3, 4))) static void add_result(struct run *run, clt_tensor *x, const char *name, ...)
+__attribute__((format(printf, 3, 4))) static void add_result(struct run *run, clt_tensor *x, const char *name,
+                                                             ...)
 {
     ck_assert_int_lt(run->count, MOST_RESULTS);
     va_list arguments;
@@ -41,15 +42,18 @@ static char *read_bytes(clt_scope *s, clt_tensor *x)
 static bool agree(const struct run *own, const struct run *generic, int result)
 {
     clt_dtype dtype = clt_dtype_of(own->results[result]), part = clt__dtypes[dtype].real;
-    size_t size = clt_dtype_size(part), bytes = (size_t)clt_size_of(own->results[result]) * clt_dtype_size(dtype);
-    char *expected = read_bytes(own->s, own->results[result]), *actual = read_bytes(generic->s, generic->results[result]);
+    size_t size = clt_dtype_size(part),
+           bytes = (size_t)clt_size_of(own->results[result]) * clt_dtype_size(dtype);
+    char *expected = read_bytes(own->s, own->results[result]),
+         *actual = read_bytes(generic->s, generic->results[result]);
     bool same = true;
     for (size_t at = 0; same && at < bytes; at += size) {
         double a = clt__scalar_convert(clt__scalar_load(part, actual + at), CLT_F64).f64;
         double b = clt__scalar_convert(clt__scalar_load(part, expected + at), CLT_F64).f64;
         same = memcmp(actual + at, expected + at, size) == 0 || (isnan(a) && isnan(b));
         if (!same)
-            printf("%s, in %s: scalar %zu is %a, not %a\n", own->names[result], clt_dtype_name(own->dtype), at / size, a, b);
+            printf("%s, in %s: scalar %zu is %a, not %a\n", own->names[result], clt_dtype_name(own->dtype),
+                   at / size, a, b);
     }
     free(expected);
     free(actual);
@@ -86,7 +90,10 @@ static void compare_forms(enum mode mode, clt_dtype dtype, uint64_t seed, void (
 /* All pairs of special values among two of these, then random ones. The count leaves a tail. */
 static clt_tensor *operand(struct run *run, int period)
 {
-    enum { PAIRS = SPECIAL_FLOATS * SPECIAL_FLOATS, COUNT = PAIRS + 1000 + 3 };
+    enum {
+        PAIRS = SPECIAL_FLOATS * SPECIAL_FLOATS,
+        COUNT = PAIRS + 1000 + 3
+    };
     clt_dtype part = clt__dtypes[run->dtype].real;
     size_t size = clt_dtype_size(part), scalars = COUNT * clt_dtype_size(run->dtype) / size;
     char *data = malloc(scalars * size);
@@ -95,7 +102,11 @@ static clt_tensor *operand(struct run *run, int period)
         uint64_t bits = i < PAIRS ? (uint64_t)(special / 2 - 8) + ((uint64_t)(special % 2) << (8 * size - 1))
                                   : (uint64_t)((int64_t)random_bits(&run->random) >> i % 64);
         if (has_kind(part, KIND_FLOAT))
-            memcpy(&bits, scalar_of(part, i < PAIRS ? special_float(part, special) : random_float(&run->random, part)).bytes, size);
+            memcpy(
+                &bits,
+                scalar_of(part, i < PAIRS ? special_float(part, special) : random_float(&run->random, part))
+                    .bytes,
+                size);
         bits &= part == CLT_BOOL ? 1 : UINT64_MAX;
         memcpy(data + i * size, &bits, size);
     }
@@ -112,7 +123,7 @@ static void every_operation(struct run *run)
 #define OPERANDS_1 a
 #define OPERANDS_2 a, b
 #define INTERNAL(NAME, name, arity, kinds, rule, cost)
-#define ELEMENTWISE(NAME, name, arity, kinds, rule, cost)                                \
+#define ELEMENTWISE(NAME, name, arity, kinds, rule, cost)                                  \
     if (has_kind(dtype, kinds) && ((rule) != RULE_FLOAT || has_kind(dtype, KIND_INEXACT))) \
         add_result(run, clt_##name(s, OPERANDS_##arity), #name);
 #include "graph/elementwise.def"
@@ -120,7 +131,8 @@ static void every_operation(struct run *run)
         add_result(run, clt_pow(s, a, b), "pow");
     add_result(run, clt_where(s, clt_equal(s, a, clt_flip(s, b, CLT_ALL_AXES)), a, b), "where");
     for (clt_dtype to = 0; to < DTYPE_COUNT; to++)
-        if (clt_device_supports(clt_device_of(s), to) && (has_kind(to, KIND_COMPLEX) || !has_kind(dtype, KIND_COMPLEX)))
+        if (clt_device_supports(clt_device_of(s), to) &&
+            (has_kind(to, KIND_COMPLEX) || !has_kind(dtype, KIND_COMPLEX)))
             add_result(run, clt_astype(s, a, to), "cast to %s", clt_dtype_name(to));
     if (has_kind(dtype, KIND_FLOAT)) {
         add_result(run, clt_pow(s, a, clt_float(s, 0.5)), "root");
@@ -151,7 +163,8 @@ static clt_tensor *noise(struct run *run, clt_dims shape)
         count *= (size_t)shape.at[axis];
     double *values = malloc(count * sizeof *values);
     for (size_t i = 0; i < count; i++)
-        values[i] = ldexp((double)(int64_t)random_bits(&run->random), (int)random_between(&run->random, -66, -58));
+        values[i] =
+            ldexp((double)(int64_t)random_bits(&run->random), (int)random_between(&run->random, -66, -58));
     clt_tensor *x = tensor_of(run->s, run->dtype, shape, count, values);
     free(values);
     return x;
@@ -176,15 +189,18 @@ static void add_reduction(struct run *run, struct reduction reduction)
         if (reduction.axes >> axis & 1)
             axes.at[axes.count++] = axis;
     char name[64];
-    (void)snprintf(name, sizeof name, "%d x %d x %d from %d, over %o", (int)shape[0], (int)shape[1], (int)shape[2],
-                   reduction.skipped, reduction.axes);
+    (void)snprintf(name, sizeof name, "%d x %d x %d from %d, over %o", (int)shape[0], (int)shape[1],
+                   (int)shape[2], reduction.skipped, reduction.axes);
     if (reduction.feeds_back) {
         clt_tensor *centred = clt_subtract(s, x, clt_sum(s, x, axes, true));
-        add_result(run, clt_multiply(s, centred, clt_sum(s, clt_square(s, centred), axes, true)), "passes of %s", name);
+        add_result(run, clt_multiply(s, centred, clt_sum(s, clt_square(s, centred), axes, true)),
+                   "passes of %s", name);
         return;
     }
     add_result(run, clt_sum(s, x, axes, false), "sum of %s", name);
-    add_result(run, clt_prod(s, clt_add(s, clt_multiply(s, x, clt_float(s, 1e-3)), clt_float(s, 1)), axes, false), "product of %s", name);
+    add_result(run,
+               clt_prod(s, clt_add(s, clt_multiply(s, x, clt_float(s, 1e-3)), clt_float(s, 1)), axes, false),
+               "product of %s", name);
     if (has_kind(run->dtype, KIND_COMPLEX))
         return;
     /* The order decides which of two zeros is the greater. */
@@ -194,12 +210,12 @@ static void add_reduction(struct run *run, struct reduction reduction)
 
 /* Between them, they have each way of going through a row that either schedule has. */
 static const struct reduction reductions[] = {
-    {{1, 7, 100}, 0, 4, false},    {{1, 300, 12}, 0, 4, false},   {{1, 40, 1000}, 0, 4, false},
-    {{1, 40, 1001}, 1, 4, false},  {{1, 1, 300007}, 0, 7, false}, {{1, 1, 300007}, 3, 7, false},
-    {{1, 3000, 70}, 0, 2, false},  {{1, 50000, 5}, 0, 2, false},  {{9, 20, 301}, 1, 5, false},
-    {{40, 30, 7}, 2, 6, false},    {{1, 1024, 1100}, 0, 4, false}, {{1, 5, 50}, 0, 4, true},
-    {{1, 200, 700}, 0, 4, true},   {{1, 200, 1003}, 1, 4, true},  {{1, 3, 40001}, 1, 4, true},
-    {{1, 300, 40}, 0, 2, true},    {{5, 200, 259}, 1, 5, true},
+    {{1, 7, 100}, 0, 4, false},   {{1, 300, 12}, 0, 4, false},    {{1, 40, 1000}, 0, 4, false},
+    {{1, 40, 1001}, 1, 4, false}, {{1, 1, 300007}, 0, 7, false},  {{1, 1, 300007}, 3, 7, false},
+    {{1, 3000, 70}, 0, 2, false}, {{1, 50000, 5}, 0, 2, false},   {{9, 20, 301}, 1, 5, false},
+    {{40, 30, 7}, 2, 6, false},   {{1, 1024, 1100}, 0, 4, false}, {{1, 5, 50}, 0, 4, true},
+    {{1, 200, 700}, 0, 4, true},  {{1, 200, 1003}, 1, 4, true},   {{1, 3, 40001}, 1, 4, true},
+    {{1, 300, 40}, 0, 2, true},   {{5, 200, 259}, 1, 5, true},
 };
 
 static void listed_reductions(struct run *run)
@@ -209,8 +225,11 @@ static void listed_reductions(struct run *run)
 
     /* These are serial loops, with and without carries. */
     for (int length = 3; length < 300; length *= 9) {
-        clt_tensor *gaps = clt_subtract(run->s, noise(run, CLT_DIMS(70, 1, length)), noise(run, CLT_DIMS(50, length)));
-        add_result(run, clt_sum(run->s, clt_square(run->s, clt_sum(run->s, gaps, CLT_DIMS(2), false)), CLT_DIMS(1), false),
+        clt_tensor *gaps =
+            clt_subtract(run->s, noise(run, CLT_DIMS(70, 1, length)), noise(run, CLT_DIMS(50, length)));
+        add_result(run,
+                   clt_sum(run->s, clt_square(run->s, clt_sum(run->s, gaps, CLT_DIMS(2), false)), CLT_DIMS(1),
+                           false),
                    "pairs of %d", length);
     }
 }
@@ -253,13 +272,15 @@ static void irregular_work(struct run *run)
     clt_tensor *rows = clt_random_permutation(s, 1, 0, 301);
     add_result(run, clt_add(s, x, clt_flip(s, clt_matrix_transpose(s, y), CLT_DIMS(1))), "transposed");
     add_result(run, clt_multiply(s, clt_roll(s, x, CLT_DIMS(2, -3), CLT_DIMS(0, 1)), x), "rolled");
-    add_result(run, clt_pad(s, clt_square(s, x), CLT_DIMS(1, 2), CLT_DIMS(3, 0), CLT_PAD_REFLECT, NULL), "padded");
+    add_result(run, clt_pad(s, clt_square(s, x), CLT_DIMS(1, 2), CLT_DIMS(3, 0), CLT_PAD_REFLECT, NULL),
+               "padded");
     add_result(run, clt_negative(s, clt_take(s, y, rows, 1)), "gathered");
     add_result(run, clt_sqrt(s, clt_tanh(s, clt_abs(s, clt_expm1(s, clt_sin(s, x))))), "several programs");
 
     clt_tensor *target = noise(run, CLT_DIMS(301, 257)), *inside = clt_slice(s, target, 1, 1, -1, 1);
     clt_assign(s, inside, clt_sqrt(s, clt_abs(s, clt_sin(s, inside))));
-    clt_index_put(s, target, CLT_SUBSCRIPTS(CLT_BY(clt_slice(s, rows, 0, 0, 100, 1))), clt_select(s, x, 0, 5));
+    clt_index_put(s, target, CLT_SUBSCRIPTS(CLT_BY(clt_slice(s, rows, 0, 0, 100, 1))),
+                  clt_select(s, x, 0, 5));
     add_result(run, target, "written");
 
     clt_tensor *sum = x;
@@ -273,5 +294,6 @@ static void irregular_work(struct run *run)
 
 TEST_LOOP(moves_writes_and_epilogues_agree, 4)
 {
-    compare_forms(_i == 1 ? MODE_GPU : MODE_DEFAULT, (clt_dtype[]){CLT_F32, CLT_F32, CLT_BF16, CLT_C64}[_i], 4, irregular_work);
+    compare_forms(_i == 1 ? MODE_GPU : MODE_DEFAULT, (clt_dtype[]){CLT_F32, CLT_F32, CLT_BF16, CLT_C64}[_i],
+                  4, irregular_work);
 }

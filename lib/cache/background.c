@@ -2,10 +2,17 @@
  *
  * It never calls the log's callback, which may need a lock that a caller holds while it waits for ours. */
 #include <string.h>
+#include <time.h>
 
 #include "base/thread.h"
 #include "cache/table.h"
 #include "device/exit.h"
+
+/* To give a binary, PoCL compiles its kernels once more, and runs no others meanwhile. So there the thread
+ * saves only once nothing has been launched for some naps, or once it has had many. */
+#define NAP_NANOSECONDS 10000000
+#define QUIET_NAPS 25
+#define MOST_NAPS 6000
 
 void clt__add_news(struct programs *programs, const char *format, ...)
 {
@@ -65,19 +72,45 @@ static struct order *next_to_build(const struct programs *programs)
     return order;
 }
 
+struct naps {
+    uint64_t command;
+    int quiet, all;
+};
+
+/* Takes a nap unless it is time to save, and says whether it did. */
+static bool naps_first(struct programs *programs, struct naps *naps)
+{
+    const struct driver *driver = programs->driver;
+    if (!driver->device->pocl || programs->awaiters || clt__is_ending() || naps->all >= MOST_NAPS)
+        return false;
+    bool is_quiet = naps->command == driver->command;
+    for (const struct program *program = programs->by_use; program && is_quiet; program = program->next)
+        is_quiet = program->state != BUILDING;
+    naps->command = driver->command;
+    naps->quiet = is_quiet ? naps->quiet + 1 : 0;
+    if (naps->quiet > QUIET_NAPS)
+        return false;
+    naps->all++;
+    pthread_mutex_unlock(programs->lock);
+    nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
+    pthread_mutex_lock(programs->lock);
+    return true;
+}
+
 static void *work(void *data)
 {
     struct programs *programs = data;
+    struct naps naps = {0};
     pthread_mutex_lock(programs->lock);
     for (;;) {
         struct order *order = next_to_build(programs);
         struct module *module = order ? NULL : next_to_save(programs, true);
         if (order)
             clt__build_order(programs, order, BUILD_IN_BACKGROUND, IGNORED_ERROR);
-        else if (module)
-            save(programs, module);
-        else
+        else if (!module)
             break;
+        else if (!naps_first(programs, &naps))
+            save(programs, module);
     }
     programs->is_working = false;
     pthread_cond_broadcast(&programs->built);
@@ -115,8 +148,10 @@ void clt__save_programs(struct programs *programs)
 
 static void await_builder(struct programs *programs)
 {
+    programs->awaiters++;
     while (programs->is_working)
         pthread_cond_wait(&programs->built, programs->lock);
+    programs->awaiters--;
     join_idle_thread(programs);
     clt__tell_news(programs);
 }

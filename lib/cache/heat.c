@@ -9,7 +9,7 @@
 #define LOAD_TIME 0.008
 
 /* What a build in the background costs the caller, as a share of waiting for it. */
-#define BACKGROUND_SHARE 0.0625
+#define BACKGROUND_SHARE 0.125
 
 double clt__compile_time(const struct programs *programs)
 {

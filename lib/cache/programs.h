@@ -35,6 +35,7 @@ struct programs {
     pthread_t thread;
     bool has_thread, is_working, is_closing;
     int unsaved;
+    int awaiters;     /* callers that wait for the thread to end */
     struct text news; /* lines for the log, which only callers' threads may write to */
 
     /* cache/heat.c: the seconds that have been lost for want of a program, by the hash of its key */

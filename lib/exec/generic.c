@@ -202,7 +202,8 @@ static bool launch_stages(struct worker *worker, const struct argument *buffers,
                 if (!segment->reduces) {
                     segment->words[MAP_FIRST] = first;
                     segment->words[MAP_END] = smaller(first + stage->chunk, stage->points);
-                    segment->words[MAP_REPORT] = larger(report, 0) * (int64_t)(sizeof(struct bad_index) / sizeof(int64_t));
+                    segment->words[MAP_REPORT] =
+                        larger(report, 0) * (int64_t)(sizeof(struct bad_index) / sizeof(int64_t));
                 }
                 if (!launch_segment(worker, segment, buffers, reports, name))
                     return false;

@@ -18,10 +18,11 @@
 
 /* The start of a map's words. Work-item i takes the points from FIRST + i * SPACING on, in blocks that start
  * STEP apart, for REACH points and up to END. Its register r is at REGISTERS + i * ITEM_PITCH + r * PITCH. */
-#define MAP_WORDS(X)                                                                                   \
-    X(MAP_FIRST)                                                                                       \
-    X(MAP_END) X(MAP_SPACING) X(MAP_STEP) X(MAP_REACH) X(MAP_REGISTERS) X(MAP_ITEM_PITCH) X(MAP_PITCH) \
-        X(MAP_REPORT) X(MAP_LENGTH) X(MAP_CODE)
+#define MAP_WORDS(X)                                                                                      \
+    X(MAP_FIRST)                                                                                          \
+    X(MAP_END)                                                                                            \
+    X(MAP_SPACING) X(MAP_STEP) X(MAP_REACH) X(MAP_REGISTERS) X(MAP_ITEM_PITCH) X(MAP_PITCH) X(MAP_REPORT) \
+        X(MAP_LENGTH) X(MAP_CODE)
 
 /* An instruction is one word: an opcode, the register that it sets, and three more fields for its operands'.
  *
@@ -37,12 +38,13 @@
 
 /* The words of a *reduce*, which joins the elements of each row in the very order of a compiled kernel. The
  * terms are those of plan/description.h, and kernels/generic/reduce.cl tells how they are used. */
-#define REDUCE_WORDS(X)                                                                                     \
-    X(REDUCE_OPERATION)                                                                                     \
-    X(REDUCE_ROWS) X(REDUCE_OFFSET) X(REDUCE_ROW_STRIDE) X(REDUCE_STRIDE) X(REDUCE_RUN) X(REDUCE_RUN_STEPS) \
-        X(REDUCE_STEPS) X(REDUCE_SKEWS) X(REDUCE_PARTS) X(REDUCE_PART) X(REDUCE_WIDTH) X(REDUCE_TEAM)       \
-            X(REDUCE_WARP) X(REDUCE_BLOCK) X(REDUCE_HEAD) X(REDUCE_TAIL) X(REDUCE_EDGE_MEMBER)              \
-                X(REDUCE_CHAINS) X(REDUCE_PLACES) X(REDUCE_RESULTS) X(REDUCE_IDENTITY)
+#define REDUCE_WORDS(X)                                                                                      \
+    X(REDUCE_OPERATION)                                                                                      \
+    X(REDUCE_ROWS)                                                                                           \
+    X(REDUCE_OFFSET) X(REDUCE_ROW_STRIDE) X(REDUCE_STRIDE) X(REDUCE_RUN) X(REDUCE_RUN_STEPS) X(REDUCE_STEPS) \
+        X(REDUCE_SKEWS) X(REDUCE_PARTS) X(REDUCE_PART) X(REDUCE_WIDTH) X(REDUCE_TEAM) X(REDUCE_WARP)         \
+            X(REDUCE_BLOCK) X(REDUCE_HEAD) X(REDUCE_TAIL) X(REDUCE_EDGE_MEMBER) X(REDUCE_CHAINS)             \
+                X(REDUCE_PLACES) X(REDUCE_RESULTS) X(REDUCE_IDENTITY)
 
 #define LISTED(name) name,
 enum map_word {

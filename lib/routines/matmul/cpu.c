@@ -72,7 +72,8 @@ bool clt__multiply_on_cpu(struct product *product)
     items = larger(smaller(items, device->largest_buffer / (each * size)), 1);
 
     const char *defines = panel == 16 ? DEFINES "#define PANEL 16\n" : DEFINES "#define PANEL 8\n";
-    struct job_kernel kernel = {.file = "matmul/cpu.cl", .width = 8, .group = 1, .defines = defines, .idles_on_zeros = true};
+    struct job_kernel kernel = {
+        .file = "matmul/cpu.cl", .width = 8, .group = 1, .defines = defines, .idles_on_zeros = true};
     struct argument own[] = {WRITES(clt__job_scratch(product->job, items * each * size)),
                              PASSES(int64_t, each)};
     return clt__launch_product(product, kernel, cut, items, COUNT_OF(own), own);

@@ -63,7 +63,7 @@ void clt__finish_product(struct job *job, struct buffer *parts, int count)
                                 .group = spread.group,
                                 .defines = is_half(dtype) ? "#define HALF 1\n" : "#define HALF 0\n",
                                 .epilogue = true,
-.idles_on_zeros = true};
+                                .idles_on_zeros = true};
     LAUNCH(job, &kernel, spread.groups, READS(parts), PASSES(int32_t, count), PASSES(int64_t, size),
            PASSES(int64_t, spread.run * width));
 }
