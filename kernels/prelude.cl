@@ -76,6 +76,13 @@
 #define NATIVE_CLANG 0
 #endif
 
+/* PoCL compiles a kernel's body three times over, and a function that is not inlined only once. */
+#if NATIVE_CLANG
+#define APART static __attribute__((noinline))
+#else
+#define APART INLINE
+#endif
+
 /* Statements that move WIDTH stored scalars at any address. PoCL's vloadn splits a vector into uneven parts. */
 #if NATIVE_CLANG
 #define LOOSE_LANES typedef VECTOR(S) __attribute__((aligned(1))) Loose

@@ -19,10 +19,3 @@ typedef struct {
 #else
 #define PLAIN_LOOP _Pragma("unroll 1")
 #endif
-
-/* PoCL compiles a kernel's body three times over, and a function that is not inlined only once. */
-#if NATIVE_CLANG
-#define APART static __attribute__((noinline))
-#else
-#define APART INLINE
-#endif

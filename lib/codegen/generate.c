@@ -12,8 +12,8 @@ void clt__open_units(struct emitter *e, const char *count)
         return;
     }
     clt__line(e, "const int id = 0;");
-    clt__line(e, "const long share = ((long)(%s) + get_global_size(0) - 1) / get_global_size(0);", count);
-    clt__line(e, "const long from = min(share * (long)get_global_id(0), (long)(%s));", count);
+    clt__line(e, "const long share = ((long)(%s) + workers - 1) / workers;", count);
+    clt__line(e, "const long from = min(share * worker, (long)(%s));", count);
     clt__open(e, "for (INDEX unit = from, last = min(from + share, (long)(%s)); unit < last; unit++)", count);
 }
 
@@ -62,10 +62,23 @@ static void define_parameters(struct emitter *e, const char *macro, bool typed)
 
 static void emit_entry(struct emitter *e, const char *name, void (*emit_body)(struct emitter *e))
 {
+    const struct properties *device = &e->library->device;
+    int member = e->library->member;
+    bool apart = !e->description->gpu && device->cpu && !device->oclgrind;
     clt__study(e);
+    if (apart) {
+        clt__open(e, "APART void %s%.0d_body(PARAMETERS, long worker, long workers)", name, member);
+        emit_body(e);
+        clt__close(e);
+    }
     clt__line(e, "kernel __attribute__((reqd_work_group_size(%d, 1, 1)))", e->description->group);
-    clt__open(e, "void %s%.0d(PARAMETERS)", name, e->library->member);
-    emit_body(e);
+    clt__open(e, "void %s%.0d(PARAMETERS)", name, member);
+    if (!e->description->gpu)
+        clt__line(e, "const long worker = get_global_id(0), workers = get_global_size(0);");
+    if (apart)
+        clt__line(e, "%s%.0d_body(ARGUMENTS, worker, workers);", name, member);
+    else
+        emit_body(e);
     clt__close(e);
 }
 
@@ -92,9 +105,9 @@ static void emit_program(struct emitter *e)
     const char *member = description->parameters_in_buffer ? "->" : ".";
     clt__line(e, "#define N(place) parameters%snumbers[place]", member);
     clt__line(e, "#define WORD(place) parameters%swords[place]", member);
+    define_parameters(e, "ARGUMENTS", false);
     if (description->form == FORM_EPILOGUE) {
         define_parameters(e, "EPILOGUE_PARAMETERS", true);
-        define_parameters(e, "ARGUMENTS", false);
         emit_epilogue(e, "EPILOGUE", description->width);
         emit_epilogue(e, "EPILOGUE_ONE", 1);
         clt__line(e, "#undef N\n#undef WORD");
@@ -107,7 +120,7 @@ static void emit_program(struct emitter *e)
         emit_entry(e, MAIN_ENTRY, description->form == FORM_TILED ? clt__emit_tiles : emit_map);
     if (description->split)
         emit_entry(e, FINISH_ENTRY, clt__emit_finish);
-    clt__line(e, "#undef N\n#undef WORD\n#undef PARAMETERS");
+    clt__line(e, "#undef N\n#undef WORD\n#undef PARAMETERS\n#undef ARGUMENTS");
 }
 
 void clt__generate(struct library *library, const struct description *description)

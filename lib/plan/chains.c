@@ -8,7 +8,7 @@
 #define GROUPS 16
 
 /* In the instructions of the cost model: a step of a chain, and a chain's start and its place in the tree. */
-#define STEP_COST 60
+#define STEP_COST 120
 #define CHAIN_COST 200
 
 /* A GPU's work-item waits this many seconds for each element of its chains. */

@@ -8,6 +8,7 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "scope/scope.h"
 
 const char *const cost_names[COST_COUNT] = {
     "launches", "written bytes", "device peak",  "memory",
@@ -60,7 +61,7 @@ static void take_readings(const struct script *script UNUSED, clt_scope *s)
     meter.now.of[WRITTEN] = (int64_t)clt_counter(s, CLT_WRITTEN_BYTES);
     meter.now.of[DEVICE_PEAK] = (int64_t)clt_counter(s, CLT_DEVICE_PEAK);
     meter.now.of[MEMORY] = larger(meter.now.of[MEMORY], memory_in_use(s));
-    meter.now.of[PROGRAMS] = (int64_t)clt_counter(s, CLT_COMPILES);
+    meter.now.of[PROGRAMS] = (int64_t)context_of(s)->programs.made;
 }
 
 static void start_measuring(const struct script *script, clt_scope *s)
@@ -129,7 +130,7 @@ static clt_scope *open_trial(struct trial trial)
     snprintf(device, sizeof device, "device=%d", trial.device);
     clt_scope *s = clt_open((const char *[]){device, "matmul=", trial.explains ? "log=1" : "log=0",
                                              "cache_dir=", "fusion=1", "schedule=", "memory_limit=0",
-                                             "tf32=0", trial.setting, NULL});
+                                             "tf32=0", "compile=always", trial.setting, NULL});
     ASSERT_OK(s);
     clt_log_to(s, note_launch, NULL);
     return s;
