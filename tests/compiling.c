@@ -123,7 +123,7 @@ TEST(no_number_of_the_users_is_printed_into_source)
     FILE *stream = open_memstream(&log, &size);
     clt_scope *s = OPEN_SCOPE(MODE_DEFAULT, "log=2", "cache_dir=");
     clt_log_to(s, collect, stream);
-    ASSERT_VALUES(s, clt_add(s, VECTOR(s, CLT_I32, 1), clt_int(s, 7654320)), 7654321);
+    ASSERT_VALUES(s, clt_add(s, VECTOR(s, CLT_I32, 1, 2), clt_int(s, 7654320)), 7654321, 7654322);
     close_scope(s);
     fclose(stream);
     ck_assert_ptr_nonnull(strstr(log, "add_i32"));

@@ -108,3 +108,19 @@ WORKLOAD(a_sum_is_stored_to_free_the_batches_that_it_keeps, NO_CACHE, "memory_li
     REQUIRE(shim_victim() || clt_counter(s, CLT_LAUNCHES) > 0);
     EXPECT(s, total, 4 * 32 * 136);
 }
+
+WORKLOAD(single_elements_move_between_the_host_and_the_device, NO_CACHE)
+{
+    clt_tensor *x, *total;
+    STEP(s, x = clt_ones(s, CLT_F32, CLT_DIMS(20000)));
+    STEP(s, total = clt_zeros(s, CLT_F32, CLT_DIMS(2)));
+    for (int i = 0; i < 3; i++) {
+        double item;
+        STEP(s, clt_fill(s, clt_select(s, x, 0, i), 2 + i));
+        STEP(s, item = clt_item(s, clt_negative(s, clt_select(s, x, 0, i))));
+        REQUIRE(item == -2 - i);
+        STEP(s, clt_add_at(s, total, CLT_SUBSCRIPTS(CLT_AT(1)), clt_select(s, x, 0, i)));
+    }
+    EXPECT(s, clt_negative(s, x), i < 3 ? -2 - i : -1);
+    EXPECT(s, total, 9 * i);
+}

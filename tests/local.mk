@@ -45,7 +45,9 @@ suites = \
 	tests/scopes \
 	tests/dlpack \
 	tests/dtypes \
+	tests/elements \
 	tests/elementwise \
+	tests/exact_elements \
 	tests/kernel_library \
 	tests/random \
 	tests/retyped \

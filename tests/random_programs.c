@@ -386,6 +386,65 @@ static void take_step(struct program *p)
         check(p, x);
 }
 
+static void end_program(struct program *p)
+{
+    close_scope(p->s);
+    for (int i = 0; i < p->count; i++)
+        model_free(&p->variables[i].model);
+    free(p);
+}
+
+/* One of a few places, so that statements meet. */
+static struct variable *any_element(struct program *p, struct variable *x)
+{
+    for (int axis = 0; axis < x->model.shape.count; axis++)
+        if (x->model.shape.at[axis] > 1)
+            x = sliced(p, x, axis, below(p, 3) % x->model.shape.at[axis], 1, 1);
+    return x;
+}
+
+/* Mostly statements on single elements of two arrays, between others that move those to and from the device.
+ */
+static void take_small_step(struct program *p)
+{
+    struct variable *x = &p->variables[below(p, 2)], *element = any_element(p, x);
+    int roll = below(p, 100);
+    if (roll < 55) {
+        struct variable *value = any_element(p, &p->variables[below(p, 2)]);
+        value = combined(p, value, roll % 2 ? element : new_input(p, x->model.dtype, CLT_NO_DIMS));
+        if (value) {
+            printf("#   v%d[...] = v%d\n", element->number, value->number);
+            clt_assign(p->s, element->tensor, value->tensor);
+            model_assign(&element->model, &value->model);
+        }
+    } else if (roll < 75) {
+        struct variable *result = combined(p, element, element);
+        check(p, result ? result : element);
+    } else if (roll < 82) {
+        printf("#   v%d to the host\n", x->number);
+        clt_to_host(p->s, x->tensor);
+    } else if (roll < 92) {
+        converted(p, roll % 2 ? x : any_slice(p, x), x->model.dtype);
+    } else {
+        evaluate(p, converted(p, x, x->model.dtype), x);
+    }
+}
+
+TEST_LOOP(a_random_program_of_single_elements_agrees_with_the_model, PROGRAMS *test_scale())
+{
+    uint64_t seed = first_seed() + (uint64_t)_i;
+    printf("# program %" PRIu64 "\n", seed);
+    struct program *p = malloc(sizeof *p);
+    *p = (struct program){.s = open_scope(MODE_DEFAULT, NULL), .random = seed};
+    for (int i = 0; i < 2; i++)
+        new_input(p, CLT_I32, CLT_DIMS(PICK(p, 1, 5, 5, 20000)));
+    while (p->count < MOST_VARIABLES - 8)
+        take_small_step(p);
+    for (int i = 0; i < p->count; i++)
+        check(p, &p->variables[i]);
+    end_program(p);
+}
+
 TEST_LOOP(a_random_program_agrees_with_the_model, PROGRAMS *test_scale())
 {
     static const enum mode modes[] = {MODE_CPU, MODE_GPU,         MODE_DEFAULT,    MODE_CPU,
@@ -405,9 +464,5 @@ TEST_LOOP(a_random_program_agrees_with_the_model, PROGRAMS *test_scale())
     check(p, &p->variables[p->count - 1]);
     for (int i = 0; i < 4; i++)
         check(p, any_variable(p));
-
-    close_scope(p->s);
-    for (int i = 0; i < p->count; i++)
-        model_free(&p->variables[i].model);
-    free(p);
+    end_program(p);
 }

@@ -15,7 +15,8 @@ CLT_API unsigned clt_residency(const clt_tensor *x);
 /* Copies row-major elements from `data`. Nothing is uploaded until a kernel needs it. */
 CLT_API clt_tensor *clt_from_host(clt_scope *s, clt_dtype dtype, clt_dims shape, const void *data);
 
-/* Computes `x`, waits, and keeps a host copy of its storage. */
+/* Computes `x`, waits, and keeps a host copy of its storage. Exactly rounded operations on single elements of
+ * such a copy run on the host, with no kernel. */
 CLT_API clt_status clt_to_host(clt_scope *s, clt_tensor *x);
 
 /* Starts computing or uploading `x`, so that its storage is on the device. */

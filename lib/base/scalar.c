@@ -38,14 +38,6 @@ static uint16_t to_half(double value, struct half_format format)
     return (uint16_t)(signbit(value) ? bits | 0x8000 : bits);
 }
 
-/* An element of any integer type or bool, extended to 64 bits. */
-static uint64_t integer_bits(struct scalar value)
-{
-    int spare = 64 - 8 * clt__dtypes[value.dtype].size;
-    return has_kind(value.dtype, KIND_SIGNED) ? (uint64_t)((int64_t)(value.u64 << spare) >> spare)
-                                              : value.u64;
-}
-
 /* An integer as a double. If it is to be rounded again, the bits that do not fit become one sticky bit. */
 static double from_integer(struct scalar value, bool rounds_again)
 {
@@ -93,6 +85,14 @@ struct scalar clt__scalar_load(clt_dtype dtype, const void *element)
     struct scalar value = {.dtype = dtype, .bytes = {0}};
     memcpy(value.bytes, element, (size_t)clt__dtypes[dtype].size);
     return value;
+}
+
+void clt__scalar_fill(void *out, const struct scalar *value, int64_t count)
+{
+    size_t filled = (size_t)clt__dtypes[value->dtype].size, bytes = filled * (size_t)count;
+    memcpy(out, value->bytes, filled);
+    for (; filled < bytes; filled *= 2)
+        memcpy((char *)out + filled, out, filled < bytes - filled ? filled : bytes - filled);
 }
 
 struct scalar clt__scalar_convert(struct scalar value, clt_dtype dtype)

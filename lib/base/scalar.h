@@ -19,6 +19,17 @@ struct scalar {
 
 struct scalar clt__scalar_load(clt_dtype dtype, const void *element);
 
+/* Writes `count` such elements, at least one. */
+void clt__scalar_fill(void *out, const struct scalar *value, int64_t count);
+
+/* An element of any integer type or bool, extended to 64 bits. */
+static inline uint64_t integer_bits(struct scalar value)
+{
+    int spare = 64 - 8 * clt__dtypes[value.dtype].size;
+    return has_kind(value.dtype, KIND_SIGNED) ? (uint64_t)((int64_t)(value.u64 << spare) >> spare)
+                                              : value.u64;
+}
+
 /* Rounds once, to nearest even. Integers wrap; a float saturates to an integer and NaN gives 0; a complex
  * number gives its real part, except to bool. */
 struct scalar clt__scalar_convert(struct scalar value, clt_dtype dtype);

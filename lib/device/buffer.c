@@ -36,8 +36,10 @@ struct buffer *clt__buffer_on_host(struct driver *driver, size_t bytes, struct e
         clt__buffer_release(driver, buffer);
         return NULL;
     }
-    if (buffer)
+    if (buffer) {
         buffer->residency = CLT_ON_HOST;
+        buffer->at_hand = true;
+    }
     return buffer;
 }
 
@@ -53,6 +55,7 @@ struct buffer *clt__buffer_borrow(struct driver *driver, void *host, size_t byte
     buffer->lender = lender;
     buffer->callers_address = clt__lives_on_host(driver, bytes) ? (uintptr_t)host : 0;
     buffer->host = host;
+    buffer->at_hand = true;
     buffer->residency = CLT_ON_HOST;
     return buffer;
 }
@@ -134,6 +137,14 @@ bool clt__buffer_to_host(struct queue *queue, struct buffer *buffer, pthread_mut
     return true;
 }
 
+void clt__buffer_in_hand(const struct driver *driver, struct buffer *buffer)
+{
+    buffer->at_hand = true;
+    buffer->peeks = 0;
+    if (clt__lives_on_host(driver, buffer->bytes))
+        buffer->hosts_turn = buffer->command;
+}
+
 bool clt__buffer_evict(struct queue *queue, struct buffer *buffer)
 {
     struct block *block = buffer->block;
@@ -202,6 +213,10 @@ bool clt__buffer_to_device(struct queue *queue, struct buffer *buffer, struct er
     if (buffer->prev)
         DL_DELETE(driver->resident, buffer);
     DL_APPEND(driver->resident, buffer);
+    /* This upload has its own destination for a source: it moves nothing, and only tells the driver. */
+    if (buffer->patched && buffer->residency != CLT_ON_HOST && !clt__upload(queue, buffer, error))
+        return false;
+    buffer->patched = false;
     if (buffer->residency != CLT_ON_HOST)
         return true;
     bool adopted = fresh && buffer->block->host == buffer->host;
@@ -234,6 +249,8 @@ void clt__buffer_written_on_device(struct driver *driver, struct buffer *buffer)
 {
     buffer->version++;
     buffer->residency = CLT_ON_DEVICE;
+    buffer->at_hand = false;
+    buffer->peeks = 0;
     if (buffer->host && !buffer->lender && !buffer->maps)
         drop_host(driver, buffer);
 }
@@ -242,7 +259,19 @@ void clt__buffer_written_on_host(struct driver *driver, struct buffer *buffer)
 {
     buffer->version++;
     buffer->residency = CLT_ON_HOST;
+    buffer->at_hand = true;
+    buffer->hosts_turn = buffer->command;
     /* Adopting the memory again is free, while an upload would write to memory that may be read-only. */
     if (buffer->block && buffer->block->borrowed && !buffer->exported && is_unused(&buffer->block->usage))
         drop_block(driver, buffer);
+}
+
+void clt__buffer_patched_on_host(struct driver *driver, struct buffer *buffer)
+{
+    if ((buffer->residency & CLT_ON_DEVICE) && buffer->block->host == buffer->host) {
+        buffer->version++;
+        buffer->patched = true;
+    } else {
+        clt__buffer_written_on_host(driver, buffer);
+    }
 }

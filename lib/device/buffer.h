@@ -12,13 +12,19 @@ struct bad_index {
 
 struct buffer {
     int references;
-    size_t bytes;
     unsigned residency; /* 0 until first written */
-    void *host;         /* may be the block's own memory */
+    size_t bytes;
+    void *host; /* may be the block's own memory */
     struct block *block;
     uint64_t serial;  /* which no other buffer of the driver has had */
     uint64_t version; /* counts writes */
     uint64_t command; /* the last that it was prepared for, which it cannot be evicted for */
+
+    /* exec/elements.h. Unlike `residency`, these follow from the program's calls alone. */
+    uint64_t hosts_turn; /* while this equals `command`, writes of single elements stay on the host */
+    int64_t peeks;       /* how often single elements have been fetched from the device copy */
+    bool at_hand;        /* the host copy is current, and not merely because of an eviction */
+    bool patched;        /* the host has written to the memory of the device copy, unknown to the driver */
 
     struct retired *lender;    /* set if `host` is the caller's memory */
     int maps;                  /* how often the caller has been given `host` */
@@ -42,6 +48,19 @@ struct buffer {
 static inline bool is_external(const struct buffer *buffer)
 {
     return buffer->lender || buffer->maps || buffer->exported;
+}
+
+/* Whether the host may use its copy without a look at the device. The caller's own commands could write an
+ * exported buffer unseen. */
+static inline bool is_at_hand(const struct buffer *buffer)
+{
+    return buffer->at_hand && !buffer->exported && !buffer->doubts && !buffer->fault.found;
+}
+
+/* No kernel has used the buffer since the host got the right to write it. */
+static inline bool is_hosts_turn(const struct buffer *buffer)
+{
+    return is_at_hand(buffer) && buffer->hosts_turn == buffer->command;
 }
 
 /* What the device copy's address is a multiple of, as far as kernels care. 128 bytes, a long16, is the least
@@ -73,6 +92,10 @@ bool clt__buffer_to_device(struct queue *queue, struct buffer *buffer, struct er
 bool clt__buffer_to_host(struct queue *queue, struct buffer *buffer, pthread_mutex_t *lock,
                          struct error *error);
 
+/* Notes that the program has asked for the host copy, which is current. The device must be idle on it.
+ * If it is the only copy, writing there costs no transfer. */
+void clt__buffer_in_hand(const struct driver *driver, struct buffer *buffer);
+
 /* Moves the contents to the host, and gives up the block. */
 bool clt__buffer_evict(struct queue *queue, struct buffer *buffer);
 
@@ -90,5 +113,8 @@ struct buffer *clt__next_doubted(struct driver *driver);
 /* Each makes one copy the only current one. The device must be idle on it before the host writes. */
 void clt__buffer_written_on_device(struct driver *driver, struct buffer *buffer);
 void clt__buffer_written_on_host(struct driver *driver, struct buffer *buffer);
+
+/* The same for a few elements. A device copy that is the same memory stays current. */
+void clt__buffer_patched_on_host(struct driver *driver, struct buffer *buffer);
 
 #endif

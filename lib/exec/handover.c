@@ -2,11 +2,10 @@
 #include "base/crew.h"
 #include "device/foreign.h"
 #include "device/transfer.h"
+#include "exec/elements.h"
 #include "exec/faults.h"
-#include "exec/storage.h"
 
-/* Leaves the readers of the storage's value a copy, without involving the device. */
-static bool free_readers(struct worker *worker, struct storage *storage)
+bool clt__free_readers_on_host(struct worker *worker, struct storage *storage)
 {
     struct context *context = worker->context;
     const struct value *value = storage->value;
@@ -28,7 +27,7 @@ static bool is_idle_on_host(const struct buffer *buffer)
 
 struct buffer *clt__hand_to_host(struct worker *worker, struct storage *storage, bool will_write)
 {
-    if (!clt__may_read(worker))
+    if (!clt__may_read(worker) || !clt__store_at_hand(worker, storage->value))
         return NULL;
     struct context *context = worker->context;
     struct buffer *buffer;
@@ -45,8 +44,9 @@ struct buffer *clt__hand_to_host(struct worker *worker, struct storage *storage,
     }
     if (!buffer || !clt__verify(worker, buffer))
         return NULL;
+    clt__buffer_in_hand(&context->driver, buffer);
     if (will_write && storage->size && !may_be_overwritten(storage->value, 1) &&
-        !free_readers(worker, storage))
+        !clt__free_readers_on_host(worker, storage))
         return NULL;
     if (will_write)
         clt__buffer_written_on_host(&context->driver, buffer);

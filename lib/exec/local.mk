@@ -4,6 +4,8 @@ libinternal_la_SOURCES += \
 	lib/exec/custom.c \
 	lib/exec/custom.h \
 	lib/exec/dry_run.c \
+	lib/exec/elements.c \
+	lib/exec/elements.h \
 	lib/exec/evaluate.c \
 	lib/exec/evaluate.h \
 	lib/exec/event.c \
@@ -14,6 +16,7 @@ libinternal_la_SOURCES += \
 	lib/exec/generic.c \
 	lib/exec/generic.h \
 	lib/exec/handover.c \
+	lib/exec/host_write.c \
 	lib/exec/job.c \
 	lib/exec/job.h \
 	lib/exec/launch.c \

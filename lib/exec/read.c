@@ -2,12 +2,9 @@
 #include <string.h>
 
 #include "device/transfer.h"
+#include "exec/elements.h"
 #include "exec/evaluate.h"
 #include "exec/faults.h"
-#include "exec/storage.h"
-
-/* A read keeps a host copy of a value up to this size. */
-#define SMALL_READ_BYTES 65536
 
 bool clt__may_read(struct worker *worker)
 {
@@ -17,13 +14,25 @@ bool clt__may_read(struct worker *worker)
                       "clt_end_capture");
 }
 
-/* A host copy of an exported buffer would hide what the caller writes next. */
-static bool is_read_whole(const struct value *value, enum manner manner)
+/* Whether a read leaves the program a host copy of all of the value. A large one is brought over once reads
+ * of single elements have waited as long as that takes, which is no time if the device shares the memory. */
+static bool keeps_host_copy(const struct driver *driver, const struct operand *source, enum manner manner)
 {
+    const struct value *value = source->value;
     const struct buffer *buffer = value->buffer;
+    /* A host copy of an exported buffer would hide what the caller writes next. */
+    if (manner != READ_AT_ONCE || (buffer && buffer->exported))
+        return false;
+    int64_t peeks = buffer && clt__view_size(&source->view) == 1 ? buffer->peeks : 0;
+    return value_bytes(value) <= SMALL_COPY_BYTES * (peeks + 1) ||
+           (peeks && clt__lives_on_host(driver, buffer->bytes));
+}
+
+static bool is_read_whole(const struct worker *worker, const struct operand *source, enum manner manner)
+{
+    const struct buffer *buffer = source->value->buffer;
     return (buffer && (buffer->residency & CLT_ON_HOST)) ||
-           (manner == READ_AT_ONCE && value_bytes(value) <= SMALL_READ_BYTES &&
-            !(buffer && buffer->exported));
+           keeps_host_copy(&worker->context->driver, source, manner);
 }
 
 /* Sets `*done` unless a write to the buffer came between. */
@@ -34,13 +43,16 @@ static bool copy_out(struct worker *worker, const struct operand *source, void *
     const struct view *view = &source->view;
     struct buffer *buffer = source->value->buffer;
     size_t element = (size_t)clt__dtypes[source->value->dtype].size;
-    bool sound;
+    bool sound, keeps = !buffer->at_hand && keeps_host_copy(&context->driver, source, manner);
     buffer->references++;
-    if (is_read_whole(source->value, manner)) {
+    if (is_read_whole(worker, source, manner)) {
         sound = clt__buffer_to_host(worker->queue, buffer, &context->lock, &worker->error);
         *done = sound && source->value->buffer == buffer;
         if (*done)
             clt__copy_view(out, buffer->host, view, element);
+        /* A download into the host copy has waited for all other uses. */
+        if (*done && keeps)
+            clt__buffer_in_hand(&context->driver, buffer);
     } else {
         enum download outcome =
             clt__download(worker->queue, buffer, (size_t)view->offset * element,
@@ -48,30 +60,24 @@ static bool copy_out(struct worker *worker, const struct operand *source, void *
         sound = outcome != DOWNLOAD_FAILED;
         *done = outcome == DOWNLOAD_DONE;
     }
+    buffer->peeks += !buffer->at_hand && manner == READ_AT_ONCE && clt__view_size(view) == 1;
     sound = sound && (!*done || manner == READ_IN_BACKGROUND || clt__verify(worker, buffer));
     clt__buffer_release(&context->driver, buffer);
     return sound;
 }
 
 /* Whether a kernel should first gather what the view shows. */
-static bool needs_copy(const struct operand *source, enum manner manner)
+static bool needs_copy(const struct worker *worker, const struct operand *source, enum manner manner)
 {
     const struct value *value = source->value;
     bool is_part =
         !value->buffer && clt__view_size(&source->view) < value->size && value->recipe->op != OP_ROUTINE;
-    return !is_read_whole(value, manner) && (is_part || !clt__is_contiguous(&source->view));
+    return !is_read_whole(worker, source, manner) && (is_part || !clt__is_contiguous(&source->view));
 }
 
 static bool is_constant(const struct value *value)
 {
     return !value->buffer && value->recipe->op == OP_CONSTANT;
-}
-
-static void fill(void *out, const struct scalar *scalar, int64_t count)
-{
-    size_t element = (size_t)clt__dtypes[scalar->dtype].size;
-    for (int64_t i = 0; i < count; i++)
-        memcpy((char *)out + (size_t)i * element, scalar->bytes, element);
 }
 
 bool clt__prepare_read(struct worker *worker, struct operand *source, enum manner manner)
@@ -80,7 +86,7 @@ bool clt__prepare_read(struct worker *worker, struct operand *source, enum manne
     if (is_constant(source->value))
         return true;
     do {
-        if (needs_copy(source, manner)) {
+        if (needs_copy(worker, source, manner)) {
             struct value *copy = clt__value_copy(graph, source, &worker->error);
             if (!copy)
                 return false;
@@ -89,7 +95,7 @@ bool clt__prepare_read(struct worker *worker, struct operand *source, enum manne
         }
         if (!clt__evaluate(worker, 1, &source->value))
             return false;
-    } while (needs_copy(source, manner));
+    } while (needs_copy(worker, source, manner));
     return true;
 }
 
@@ -97,7 +103,7 @@ bool clt__read_operand(struct worker *worker, struct operand *source, void *out,
 {
     bool sound = true, done = is_constant(source->value);
     if (done)
-        fill(out, &source->value->recipe->constant, clt__view_size(&source->view));
+        clt__scalar_fill(out, &source->value->recipe->constant, clt__view_size(&source->view));
     while (sound && !done)
         sound = clt__prepare_read(worker, source, manner) && copy_out(worker, source, out, manner, &done);
     return sound && clt__worker_wait(worker, (struct moment){0});
@@ -105,8 +111,16 @@ bool clt__read_operand(struct worker *worker, struct operand *source, void *out,
 
 bool clt__read(struct worker *worker, struct storage *storage, const struct view *view, void *out)
 {
+    if (!clt__may_read(worker))
+        return false;
     struct operand source = {value_retain(storage->value), *view};
-    bool done = clt__may_read(worker) && clt__read_operand(worker, &source, out, READ_AT_ONCE);
+    struct scalar element;
+    bool done =
+        clt__view_size(view) == 1 && !source.value->buffer && clt__fetch_element(worker, &source, &element);
+    if (done)
+        clt__scalar_fill(out, &element, 1);
+    else if (worker->error.status == CLT_OK)
+        done = clt__read_operand(worker, &source, out, READ_AT_ONCE);
     clt__value_release(&worker->context->graph, source.value);
     return done;
 }

@@ -112,6 +112,9 @@ bool clt__read_operand(struct worker *worker, struct operand *source, void *out,
 
 /* exec/handover.c */
 
+/* Leaves the readers of the storage's value a copy of its host copy, which is current. */
+bool clt__free_readers_on_host(struct worker *worker, struct storage *storage);
+
 /* Makes the host copy current and the device idle on it. If the caller `will_write` there, also frees the
  * value's readers of that memory, and drops the device copy. */
 struct buffer *clt__hand_to_host(struct worker *worker, struct storage *storage, bool will_write);

@@ -1,7 +1,7 @@
 /* Writing to a storage, while operations recorded earlier still see what it held. */
+#include "exec/elements.h"
 #include "exec/evaluate.h"
 #include "exec/faults.h"
-#include "exec/storage.h"
 #include "plan/overwrite.h"
 
 #define RESCUE_REASON "a write would change what it reads"
@@ -165,7 +165,7 @@ static bool check_offsets(struct worker *worker, const struct storage *storage, 
 
 static bool write_whole(struct worker *worker, struct storage *storage, const struct operand *piece)
 {
-    struct value *copy = clt__value_copy(&worker->context->graph, piece, &worker->error);
+    struct value *copy = clt__record_value(worker, OP_CAST, storage->dtype, storage->size, 1, piece);
     bool sound = copy && clt__catch_up(worker, copy);
     if (sound) {
         clt__label_value(worker, copy, &piece->view);
@@ -175,12 +175,9 @@ static bool write_whole(struct worker *worker, struct storage *storage, const st
     return sound;
 }
 
-bool clt__write(struct worker *worker, struct storage *storage, const struct view *region,
-                const struct operand *piece, const struct operand *offsets)
+static bool write_on_device(struct worker *worker, struct storage *storage, const struct view *region,
+                            const struct operand *piece, const struct operand *offsets)
 {
-    if (!offsets && may_replace_value(storage, region))
-        return write_whole(worker, storage, piece);
-
     struct graph *graph = &worker->context->graph;
     struct operand operands[3] = {{NULL, *region}, *piece};
     if (offsets)
@@ -196,4 +193,35 @@ bool clt__write(struct worker *worker, struct storage *storage, const struct vie
     clt__value_release(graph, write.patch);
     clt__value_release(graph, write.saved);
     return run == RUN_DONE && clt__worker_pace(worker);
+}
+
+/* Where the host cannot write an element without causing a transfer, a kernel does. If the program then reads
+ * the buffer back before any other kernel uses it, the next such kernel would cause a transfer just as well.
+ * So from then on it is the host's turn. */
+static bool write_element(struct worker *worker, struct storage *storage, const struct view *region,
+                          const struct operand *piece, struct scalar element)
+{
+    if (clt__write_on_host(worker, storage, region, element))
+        return true;
+    int64_t peeks = storage->value->buffer ? storage->value->buffer->peeks : 0;
+    if (worker->error.status != CLT_OK || !write_on_device(worker, storage, region, piece, NULL))
+        return false;
+    struct buffer *buffer = storage->value->buffer;
+    if (buffer && !buffer->at_hand) {
+        buffer->hosts_turn = buffer->command;
+        buffer->peeks = peeks;
+    }
+    return true;
+}
+
+bool clt__write(struct worker *worker, struct storage *storage, const struct view *region,
+                const struct operand *piece, const struct operand *offsets)
+{
+    if (!offsets && may_replace_value(storage, region))
+        return write_whole(worker, storage, piece);
+    struct scalar element = {.dtype = storage->dtype};
+    if (!offsets && !storage->lender && clt__view_size(region) == 1 &&
+        clt__compute_at_hand(worker, OP_CAST, 1, piece, &element))
+        return write_element(worker, storage, region, piece, element);
+    return write_on_device(worker, storage, region, piece, offsets);
 }

@@ -1,6 +1,8 @@
 libinternal_la_SOURCES += \
 	lib/graph/alias.c \
 	lib/graph/alias.h \
+	lib/graph/arithmetic.c \
+	lib/graph/arithmetic.h \
 	lib/graph/cone.c \
 	lib/graph/cone.h \
 	lib/graph/elementwise.def \

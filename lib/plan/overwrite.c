@@ -45,14 +45,20 @@ static bool reads_anywhere(const struct input *use)
     return value_is(use->reader, TRAIT_GATHERS | TRAIT_PATCHES) && use == use->reader->recipe->inputs;
 }
 
+bool clt__may_read_region(const struct input *use, const struct view *region)
+{
+    if (reads_anywhere(use))
+        return true;
+    struct operand read;
+    clt__input_operand(use, &read);
+    return clt__may_overlap(region, &read.view);
+}
+
 bool clt__may_meet_region(const struct value *patch, const struct input *use)
 {
-    if (patch->recipe->input_count > 2 || reads_anywhere(use))
-        return true;
-    struct operand region, read;
+    struct operand region;
     clt__input_operand(patch->recipe->inputs, &region);
-    clt__input_operand(use, &read);
-    return clt__may_overlap(&region.view, &read.view);
+    return patch->recipe->input_count > 2 || clt__may_read_region(use, &region.view);
 }
 
 /* Whether the buffer may fail for a bad index after the write, and would not before. Its other readers must

@@ -27,6 +27,9 @@ struct overwrite {
 /* `draft` is that of a write from `origin`, and has no needs. */
 void clt__plan_overwrite(struct draft *draft, struct origin origin, struct overwrite *overwrite);
 
+/* Whether an input may read some of a view of its value. */
+bool clt__may_read_region(const struct input *use, const struct view *region);
+
 /* Whether an input may read some of a patch's region. */
 bool clt__may_meet_region(const struct value *patch, const struct input *use);
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "exec/elements.h"
 #include "exec/evaluate.h"
 #include "exec/reader.h"
 #include "scope/record.h"
@@ -21,8 +22,11 @@ static void evaluate(clt_scope *s, evaluation *walk, int count, clt_tensor *cons
         return;
     }
     lock_context(worker->context);
+    bool sound = true;
+    for (int i = 0; sound && walk == clt__evaluate && i < count; i++)
+        sound = clt__store_at_hand(worker, tensors[i]->storage->value);
     size_t pending = 0;
-    for (int i = 0; i < count; i++)
+    for (int i = 0; sound && i < count; i++)
         if (tensors[i]->size && !tensors[i]->storage->value->buffer)
             values[pending++] = value_retain(tensors[i]->storage->value);
     walk(worker, pending, values);

@@ -1,9 +1,10 @@
 /* Indices that the host can look at without waiting for the device. */
 #include <stdlib.h>
 
+#include "exec/elements.h"
 #include "exec/faults.h"
 #include "scope/irregular.h"
-#include "scope/scope.h"
+#include "scope/retyped.h"
 
 /* Indices that are on the host are checked at the call, up to this many. */
 #define MOST_CHECKED 4096
@@ -19,9 +20,7 @@
 static const void *host_elements(const clt_tensor *indices, int64_t most)
 {
     const struct buffer *buffer = indices->storage->value->buffer;
-    bool at_hand = indices->size > 0 && indices->size <= most && buffer &&
-                   (buffer->residency & CLT_ON_HOST) && !buffer->doubts && !buffer->fault.found;
-    return at_hand ? buffer->host : NULL;
+    return indices->size > 0 && indices->size <= most && buffer && is_at_hand(buffer) ? buffer->host : NULL;
 }
 
 /* A replay may find other indices than the capture did. */
@@ -128,6 +127,18 @@ bool clt__are_distinct_on_host(clt_scope *s, const clt_tensor *indices, int64_t 
     return distinct;
 }
 
+/* One index may also be the result of work on the host. The caller holds the lock. */
+static bool compute_index(clt_scope *s, const clt_tensor *index, int64_t *out)
+{
+    struct operand operand = {index->storage->value, {.offset = index->offset}};
+    struct scalar element;
+    if (index->size != 1 || is_retyped(index) || !clt__element_at_hand(worker_of(s), &operand, &element))
+        return false;
+    if (out)
+        *out = (int64_t)integer_bits(element);
+    return true;
+}
+
 /* False if they are not at hand. With no `out`, that is all that it finds out. */
 static bool read_indices(clt_scope *s, const clt_tensor *indices, int64_t *out)
 {
@@ -143,8 +154,9 @@ static bool read_indices(clt_scope *s, const clt_tensor *indices, int64_t *out)
                 *out++ = index_at(elements, indices->dtype, first + i * runs.last.stride);
         }
     }
+    bool found = elements || compute_index(s, indices, out);
     unlock_context(context_of(s));
-    return elements;
+    return found;
 }
 
 clt_tensor *clt__copy_on_host(clt_scope *s, const clt_tensor *indices, int64_t **elements)

@@ -5,6 +5,7 @@
 
 #include "base/numbers.h"
 #include "exec/custom.h"
+#include "exec/elements.h"
 #include "scope/result.h"
 #include "scope/retyped.h"
 
@@ -61,7 +62,11 @@ clt_tensor *clt__record(clt_scope *s, const struct result *result, enum operatio
 {
     if (result->size == 0)
         return clt__result_on_host(s, result, NULL);
-    return clt__tensor_of(s, clt__lock_and_record(s, result, op, count, tensors, operands), &result->view);
+    struct value *value =
+        lock_and_take_values(s, count, tensors, FUSED_READING, operands)
+            ? clt__record_value(worker_of(s), op, result->dtype, result->size, count, operands)
+            : NULL;
+    return clt__tensor_of(s, value, &result->view);
 }
 
 clt_tensor *clt__host_tensor(clt_scope *s, clt_dtype dtype, clt_dims shape, void **data)
@@ -258,7 +263,9 @@ clt_tensor *clt__reduce(clt_scope *s, enum operation op, clt_tensor *x, uint32_t
         return constant(s, &result, scalar_of(CLT_I64, 0));
     if (extent == 0 || result.size == 0)
         return constant(s, &result, clt__identity(op, x->dtype));
-    struct value *value = clt__lock_and_record(s, &result, extent == 1 ? OP_CAST : op, 1, &x, &input);
+    if (extent == 1)
+        return clt__record(s, &result, OP_CAST, 1, &x, &input);
+    struct value *value = clt__lock_and_record(s, &result, op, 1, &x, &input);
     if (value)
         value->recipe->extent = extent;
     return clt__tensor_of(s, value, &result.view);

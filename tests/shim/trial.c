@@ -84,7 +84,9 @@ static void check_error(struct place place, const clt_scope *s)
 
 static double one_kernel(clt_scope *s)
 {
-    return clt_item(s, clt_negative(s, clt_from_host(s, CLT_F32, CLT_NO_DIMS, &(float){3})));
+    float pair[] = {3, 3};
+    clt_read(s, clt_negative(s, clt_from_host(s, CLT_F32, CLT_DIMS(2), pair)), pair, sizeof pair);
+    return pair[0];
 }
 
 /* The loss lasts, though not for a context that is opened after it. */
