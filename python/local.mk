@@ -87,6 +87,7 @@ EXTRA_DIST += \
 	tests/python/test_fast_paths.py \
 	tests/python/test_files.py \
 	tests/python/test_functions.py \
+	tests/python/test_interrupts.py \
 	tests/python/test_objects.py \
 	tests/python/test_opencl.py \
 	tests/python/test_graphs.py \

@@ -37,6 +37,20 @@ WORKLOAD(a_read_in_the_background, NO_CACHE)
     REQUIRE(out[0] == ramp(8) && out[1] == ramp(5));
 }
 
+static void do_nothing(void *user UNUSED)
+{
+}
+
+WORKLOAD(waits_that_may_be_given_up, NO_CACHE)
+{
+    clt_while_waiting(s, do_nothing, NULL);
+    clt_tensor *x = RAMP(s, CLT_DIMS(20000)), *y;
+    STEP(s, y = clt_add(s, x, x));
+    STEP(s, clt_eval(s, y));
+    STEP(s, clt_wait(s));
+    EXPECT(s, clt_add(s, y, x), 3 * ramp(i));
+}
+
 /* Large enough to go through pinned slots, and to be copied by several threads. */
 WORKLOAD(staged_transfers, NO_CACHE)
 {

@@ -30,6 +30,7 @@ suites = \
 	tests/gather \
 	tests/graphs \
 	tests/indexing \
+	tests/interruptions \
 	tests/cumulative \
 	tests/huge_routines \
 	tests/layouts \

@@ -101,4 +101,12 @@ CLT_API uint64_t clt_counter(const clt_scope *s, clt_counter_id id);
 typedef void clt_log_callback(void *user, const char *text);
 CLT_API void clt_log_to(clt_scope *s, clt_log_callback *callback, void *user);
 
+/* For Ctrl-C, timeouts and progress bars. While a call on `s`, or on a scope that shares its error, launches
+ * kernels or waits for the device, it calls `callback` on the same thread about every 40 ms. NULL stops that.
+ * The callback may use other scopes, and may end the call with clt_fail on `s`. Work that has started then
+ * goes on, and every tensor keeps a sound value, though a write may have taken place. Compiling,
+ * clt_event_wait, and a wait to reuse or release memory always run to their end. */
+typedef void clt_wait_callback(void *user);
+CLT_API void clt_while_waiting(clt_scope *s, clt_wait_callback *callback, void *user);
+
 #endif

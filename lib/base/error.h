@@ -8,10 +8,18 @@
 #define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof *(array)))
 
+/* The caller's function that may record an error while the call waits: device/patience.h. */
+struct watch {
+    void (*callback)(void *user);
+    void *user;
+    int64_t called_at; /* in nanoseconds */
+};
+
 struct error {
     clt_status status;
     const char *call; /* the public function under way, which starts the message; or NULL */
     char message[4096];
+    struct watch watch;
 };
 
 /* For a call whose failure has no one to hear of it. */

@@ -18,6 +18,8 @@ libinternal_la_SOURCES += \
 	lib/device/outcomes.h \
 	lib/device/parameters.c \
 	lib/device/parameters.h \
+	lib/device/patience.c \
+	lib/device/patience.h \
 	lib/device/pinned.c \
 	lib/device/pinned.h \
 	lib/device/pool.c \

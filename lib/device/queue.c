@@ -105,8 +105,7 @@ static cl_event find_mark(struct moment *moment)
     return found;
 }
 
-/* An event at or after a moment, which moves there; NULL on failure. Another queue may wait for it. */
-static cl_event flushed_mark(struct moment *moment, struct error *error)
+cl_event clt__flushed_mark(struct moment *moment, struct error *error)
 {
     struct queue *queue = moment->queue;
     cl_event event = find_mark(moment);
@@ -123,7 +122,7 @@ static cl_event flushed_mark(struct moment *moment, struct error *error)
 
 bool clt__mark(struct moment moment, struct error *error)
 {
-    return is_past(moment) || flushed_mark(&moment, error);
+    return is_past(moment) || clt__flushed_mark(&moment, error);
 }
 
 bool clt__order_after(struct queue *queue, struct moment moment, struct error *error)
@@ -132,7 +131,7 @@ bool clt__order_after(struct queue *queue, struct moment moment, struct error *e
     if (other == queue || is_past(moment) ||
         (queue->after.queue == other && queue->after.tick >= moment.tick))
         return true;
-    cl_event event = flushed_mark(&moment, error);
+    cl_event event = clt__flushed_mark(&moment, error);
     if (!event || !clt__check_status(clEnqueueBarrierWithWaitList(queue->handle, 1, &event, NULL),
                                      "order two queues", error))
         return false;

@@ -73,6 +73,9 @@ static inline bool is_unused(const struct usage *usage)
     return is_past(usage->write) && is_past(usage->reads[0]) && is_past(usage->reads[1]);
 }
 
+/* An event at or after a moment, which moves there; NULL on failure. Another queue may wait for it. */
+cl_event clt__flushed_mark(struct moment *moment, struct error *error);
+
 /* Sees to it that there is an event for the moment, on its way to the device. */
 bool clt__mark(struct moment moment, struct error *error);
 

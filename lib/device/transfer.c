@@ -10,6 +10,7 @@
 #include "base/crew.h"
 #include "base/numbers.h"
 #include "device/command.h"
+#include "device/patience.h"
 #include "device/pinned.h"
 #include "device/pressure.h"
 
@@ -200,7 +201,7 @@ static enum download download_in_chunks(const struct transfer *transfer, struct 
                 return DOWNLOAD_FAILED;
         }
         struct chunk chunk = chunk_at(transfer, stage, i);
-        if (!clt__await(*chunk.use, transfer->lock, transfer->error))
+        if (!clt__await_patiently(*chunk.use, transfer->lock, transfer->error))
             return DOWNLOAD_FAILED;
         if (contested && (buffer->version != version || (buffer->residency & CLT_ON_HOST)))
             return DOWNLOAD_OVERTAKEN;
@@ -224,11 +225,23 @@ static enum download download(const struct transfer *transfer)
         return_stage(transfer, stage);
         return outcome;
     }
-    /* Counting as a write makes two threads' downloads into the host copy take turns. */
     bool contested = transfer->host == transfer->buffer->host;
-    bool done = (!contested || clt__use(queue, &transfer->buffer->block->usage, true, transfer->error)) &&
-                enqueue(transfer, 0, transfer->bytes, transfer->host, true) &&
-                clt__await(queue_now(queue), transfer->lock, transfer->error);
+    /* A command that writes the caller's memory must be waited for to its end, so it starts on an idle
+     * queue. */
+    if (!contested && transfer->lock && may_be_interrupted(transfer->error)) {
+        const struct buffer *buffer = transfer->buffer;
+        uint64_t version = buffer->version;
+        if (!clt__await_patiently(buffer->block->usage.write, transfer->lock, transfer->error) ||
+            !clt__await_patiently(queue_now(queue), transfer->lock, transfer->error))
+            return DOWNLOAD_FAILED;
+        if (buffer->version != version || !(buffer->residency & CLT_ON_DEVICE))
+            return DOWNLOAD_OVERTAKEN;
+    }
+    /* Counting as a write makes two threads' downloads into the host copy take turns. */
+    bool done =
+        (!contested || clt__use(queue, &transfer->buffer->block->usage, true, transfer->error)) &&
+        enqueue(transfer, 0, transfer->bytes, transfer->host, true) &&
+        (contested ? clt__await_patiently : clt__await)(queue_now(queue), transfer->lock, transfer->error);
     return done ? DOWNLOAD_DONE : DOWNLOAD_FAILED;
 }
 

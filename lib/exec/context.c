@@ -2,6 +2,7 @@
 #include "exec/context.h"
 
 #include "device/foreign.h"
+#include "device/patience.h"
 #include "exec/reader.h"
 #include "exec/recording.h"
 
@@ -130,7 +131,7 @@ struct origin clt__origin(const struct worker *worker)
 bool clt__worker_wait(struct worker *worker, struct moment moment)
 {
     struct context *context = worker->context;
-    if (!clt__await(moment, &context->lock, &worker->error))
+    if (!clt__await_patiently(moment, &context->lock, &worker->error))
         return false;
     clt__free_retired(&context->driver);
     clt__save_programs(&context->programs);
@@ -150,5 +151,5 @@ bool clt__worker_pace(struct worker *worker)
         return clt__worker_wait(worker, queue_now(queue));
     if (queue->clock - queue->done > MOST_OUTSTANDING)
         return clt__worker_wait(worker, (struct moment){queue, queue->clock - MOST_OUTSTANDING / 2});
-    return true;
+    return clt__keep_going(&worker->context->lock, &worker->error);
 }

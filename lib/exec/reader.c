@@ -6,6 +6,7 @@
 
 #include "base/thread.h"
 #include "device/exit.h"
+#include "device/patience.h"
 #include "exec/faults.h"
 #include "exec/waits.h"
 
@@ -174,13 +175,14 @@ struct clt_event *clt__start_read(struct worker *worker, struct storage *storage
     return event;
 }
 
-static void await_read(struct reader *reader, uint64_t number)
+static void await_read(struct reader *reader, uint64_t number, struct error *error)
 {
     struct wait wait = {.reader = reader->thread, .progress = &reader->ended, .goal = number};
     if (!clt__begin_wait(&wait))
         return;
-    while (reader->ended < number)
-        pthread_cond_wait(&reader->changed, &reader->worker.context->lock);
+    pthread_mutex_t *lock = &reader->worker.context->lock;
+    while (clt__keep_going(lock, error) && reader->ended < number)
+        clt__wait_briefly(&reader->changed, lock);
     clt__end_wait(&wait);
 }
 
@@ -188,7 +190,7 @@ void clt__await_reads(struct worker *worker)
 {
     struct reader *reader = reader_of(worker);
     if (reader)
-        await_read(reader, reader->started);
+        await_read(reader, reader->started, &worker->error);
 }
 
 void clt__leave_reader(struct worker *worker)
@@ -197,7 +199,7 @@ void clt__leave_reader(struct worker *worker)
     struct reader *reader = reader_of(worker);
     if (!reader)
         return;
-    await_read(reader, worker->last_read);
+    await_read(reader, worker->last_read, IGNORED_ERROR);
     if (worker->queue->users > 1)
         return;
     LL_DELETE(context->readers, reader);

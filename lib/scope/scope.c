@@ -5,7 +5,7 @@
 
 /* Stands in for a scope that there was no memory for. Nothing ever writes to it. */
 static struct family no_family = {
-    .worker.error = {CLT_MEMORY_ERROR, NULL, "the host is out of memory for a new scope"}};
+    .worker.error = {.status = CLT_MEMORY_ERROR, .message = "the host is out of memory for a new scope"}};
 static clt_scope no_scope = {.family = &no_family};
 
 static clt_scope *new_family(void)
@@ -235,4 +235,10 @@ void clt_log_to(clt_scope *s, clt_log_callback *callback, void *user)
     context_of(s)->log.callback = callback;
     context_of(s)->log.user = user;
     unlock_context(context_of(s));
+}
+
+void clt_while_waiting(clt_scope *s, clt_wait_callback *callback, void *user)
+{
+    if (s && context_of(s))
+        worker_of(s)->error.watch = (struct watch){.callback = callback, .user = user};
 }

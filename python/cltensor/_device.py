@@ -5,10 +5,11 @@ from __future__ import annotations
 import atexit
 import contextlib
 import os
+import sys
 import threading
 import weakref
 from collections.abc import MutableMapping
-from ctypes import c_char_p
+from ctypes import c_char_p, py_object, pythonapi
 from typing import Any, TypeAlias, final
 
 from ._calls import command, query
@@ -197,13 +198,21 @@ def counters(device: DeviceLike = None) -> dict[str, int]:
     return {name: _counter(at, device=device) for name, at in _COUNTERS.items()}
 
 
+def _ends_by_interrupt() -> bool:
+    """Then Python kills its own process, and no exit handler of a driver runs."""
+    return type(getattr(sys, "last_value", None)) is KeyboardInterrupt and not hasattr(sys, "ps1")
+
+
 @atexit.register
 def _finish() -> None:
     global _default, _shared
-    # A driver that still runs or compiles a kernel while the process ends may crash.
     for device in _in_use():
-        with contextlib.suppress(Exception):
-            _wait(device=device)
+        if _ends_by_interrupt() and not device._settings.get("trace", os.environ.get("CLTENSOR_TRACE")):
+            pythonapi.Py_IncRef(py_object(device))  # To close its context would wait for its work.
+        else:
+            # A driver that still runs or compiles a kernel while the process ends may crash.
+            with contextlib.suppress(Exception):
+                _wait(device=device)
     # The extension keeps this module's names alive for ever. Let go, so that each context ends with its last
     # array, and completes its trace.
     _shared = weakref.WeakValueDictionary({**_shared, None: _default} if _default else _shared)

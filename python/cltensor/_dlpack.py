@@ -31,8 +31,17 @@ class _Layout:
         self.tensor_offset, self.deleter_offset = tensor_offset, deleter_offset
         self.export = query(f"clt_to_dlpack{suffix}")
         self.adopt = operation(f"clt_from_dlpack{suffix}")
-        # Capsules point to this name, and may outlive the module.
-        python_function("Py_IncRef", None, py_object)(self.used_name)
+        # Capsules point to the names, and may outlive the module.
+        python_function("Py_IncRef", None, py_object)((self.name, self.used_name))
+
+    def consume(self, capsule: object, managed: int, device: DeviceLike) -> Array:
+        # First, so that not even a KeyboardInterrupt leaves both the capsule and the library to free it.
+        _rename(capsule, self.used_name)
+        try:
+            return self.adopt(managed, device=device)
+        except Exception:
+            _rename(capsule, self.name)
+            raise
 
 
 _VERSIONED = _Layout(b"dltensor_versioned", "", 32, 16)
@@ -111,14 +120,13 @@ def from_dlpack(x: Any, /, *, device: DeviceLike = None, copy: bool | None = Non
     layout = _VERSIONED if _is_named(capsule, _VERSIONED.name) else _UNVERSIONED
     managed = _contents(capsule, layout.name)
     try:
-        shared = layout.adopt(managed, device=device)
+        shared = layout.consume(capsule, managed, device)
     except NotImplementedError as error:
         raise BufferError(str(error)) from None
     except ValueError as error:
         if copy is False or "not aligned" not in str(error):
             raise
         return _copy_misaligned(_Tensor.from_address(managed + layout.tensor_offset), device)
-    _rename(capsule, layout.used_name)
     if not copy:
         return shared
     snapshot = cltensor.copy(shared)

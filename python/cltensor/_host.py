@@ -8,7 +8,7 @@ import importlib
 import itertools
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from ctypes import c_char_p, c_int, c_ssize_t, c_void_p, py_object
 from typing import Any
 
@@ -134,12 +134,23 @@ def from_buffer(view: memoryview, device: Device) -> Array:
     return from_bytes(data, dtype, view.shape or (), device)
 
 
-# What keeps wrapped memory alive, by its id, until the library calls RELEASE.
-wrapped: dict[int, object] = {}
-RELEASE = ctypes.CFUNCTYPE(None, c_void_p)(wrapped.pop)
+# What keeps wrapped memory alive, by its id, until the library calls _RELEASE.
+_owners: dict[int, object] = {}
+_RELEASE = ctypes.CFUNCTYPE(None, c_void_p)(_owners.pop)
 # An array may outlive this module while the interpreter shuts down.
-python_function("Py_IncRef", None, py_object)(RELEASE)
+python_function("Py_IncRef", None, py_object)(_RELEASE)
 READ, READ_WRITE = 1, 3
+
+
+def wrap_owned(owner: object, wrap: Callable[..., Array], *arguments: object, device: Device) -> Array:
+    """Calls a function that ends in a release callback. The new object `owner` lives until that is called."""
+    # First, so that not even a KeyboardInterrupt frees memory that the library has taken.
+    _owners[id(owner)] = owner
+    try:
+        return wrap(*arguments, _RELEASE, id(owner), device=device)
+    except Exception:
+        _owners.pop(id(owner), None)
+        raise
 
 
 def element_strides(strides: Sequence[int], itemsize: int) -> list[int]:
@@ -154,9 +165,7 @@ def wrap_buffer(view: memoryview, device: Device) -> Array:
         raise ValueError("big-endian elements cannot be used without a copy")
     dtype, steps = buffer_dtype(view), element_strides(view.strides or (), view.itemsize)
     access = READ if view.readonly else READ_WRITE
-    x = _wrap_host(dtype, view.shape, steps, address_of(view), access, RELEASE, id(view), device=device)
-    wrapped[id(view)] = view
-    return x
+    return wrap_owned(view, _wrap_host, dtype, view.shape, steps, address_of(view), access, device=device)
 
 
 def _is_sequence(kind: type) -> bool:

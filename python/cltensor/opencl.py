@@ -17,7 +17,7 @@ from ._array import Array
 from ._calls import OPTIONAL, command, operation, query
 from ._device import Device, DeviceLike, as_device, settings_list
 from ._dtypes import as_dtype
-from ._host import READ, READ_WRITE, RELEASE, element_strides, wrapped
+from ._host import READ, READ_WRITE, element_strides, wrap_owned
 from ._opaque import make
 
 __all__ = ["event", "export", "open_device", "queue", "wait_for", "wrap"]
@@ -66,12 +66,9 @@ def wrap(array: Any, /, *, device: DeviceLike = None, writable: bool = True) -> 
     memory = array.base_data if array.size else cl.Buffer(queue(device).context, cl.mem_flags.READ_WRITE, 1)
     pointer = _checked(memory, cl.MemoryObjectHolder).int_ptr
     wait_for(array.events, device)
-    # While this holds the memory, a pool of PyOpenCL's cannot hand it out again.
-    holder = [memory]
     access = READ_WRITE if writable else READ
-    x = _wrap(dtype, array.shape, steps, pointer, offset, access, RELEASE, id(holder), device=device)
-    wrapped[id(holder)] = holder
-    return x
+    # While the list holds the memory, a pool of PyOpenCL's cannot hand it out again.
+    return wrap_owned([memory], _wrap, dtype, array.shape, steps, pointer, offset, access, device=device)
 
 
 def export(x: Array, /, *, writable: bool = True) -> Any:

@@ -13,6 +13,26 @@ static clt_scope *scope_in(PyObject *handle)
     return NULL;
 }
 
+/* What a signal handler raised in the middle of a call, until that call has ended. Python runs handlers on
+ * its main thread alone. */
+static struct {
+    const clt_scope *scope;
+    PyObject *type, *value, *traceback;
+} interruption;
+
+/* The library calls this without the GIL, while a call on the scope waits. */
+static void handle_signals(void *scope)
+{
+    PyGILState_STATE state = PyGILState_Ensure();
+    if (!interruption.scope && PyErr_CheckSignals() < 0) {
+        interruption.scope = scope;
+        PyErr_Fetch(&interruption.type, &interruption.value, &interruption.traceback);
+    }
+    if (interruption.scope == scope)
+        library.clt_fail(scope, CLT_DEVICE_ERROR, "the call was interrupted");
+    PyGILState_Release(state);
+}
+
 static clt_scope *new_scope(struct lender *lender)
 {
     if (!lender->root) {
@@ -22,8 +42,10 @@ static clt_scope *new_scope(struct lender *lender)
         Py_DECREF(opened);
     }
     clt_scope *scope = scope_in(lender->root);
-    if (scope)
-        WITHOUT_GIL(scope = library.clt_branch(scope));
+    if (!scope)
+        return NULL;
+    WITHOUT_GIL(scope = library.clt_branch(scope));
+    library.clt_while_waiting(scope, handle_signals, scope);
     return scope;
 }
 
@@ -89,8 +111,13 @@ static enum outcome end_loan(const struct loan *loan, bool may_decline)
     enum outcome outcome = DONE;
     clt_status status = library.clt_error(loan->scope);
     open_calls--;
-    if (status != CLT_OK) {
-        outcome = may_decline && is_refusal(status) ? DECLINED : FAILED;
+    bool interrupted = interruption.scope == loan->scope;
+    if (interrupted) {
+        interruption.scope = NULL;
+        PyErr_Restore(interruption.type, interruption.value, interruption.traceback);
+    }
+    if (status != CLT_OK || interrupted) {
+        outcome = may_decline && !interrupted && is_refusal(status) ? DECLINED : FAILED;
         if (outcome == FAILED && !PyErr_Occurred())
             raise_error(loan->scope);
         /* The error of a scope that could not be made stays. */

@@ -60,6 +60,9 @@ PASSES_ON(clGetKernelArgInfo, kernel,
           (kernel, index, what, size, value, size_out))
 PASSES_ON(clSetMemObjectDestructorCallback, buffer,
           (cl_mem buffer, void (*callback)(cl_mem, void *), void *user), (buffer, callback, user))
+PASSES_ON(clSetEventCallback, event,
+          (cl_event event, cl_int state, void (*callback)(cl_event, cl_int, void *), void *user),
+          (event, state, callback, user))
 PASSES_ON(clFlush, queue, (cl_command_queue queue), (queue))
 
 EXPORTED cl_context clCreateContext(const cl_context_properties *properties, cl_uint count,
