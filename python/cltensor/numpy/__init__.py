@@ -15,23 +15,43 @@ from . import _borrowed, _plan
 from . import fft as fft
 from . import lib as lib
 from . import linalg as linalg
+from . import random as random
+from ._averages import *
+from ._bits import *
+from ._calculus import *
+from ._callbacks import *
+from ._concatenators import *
 from ._creation import *
+from ._diagonals import *
+from ._editing import *
 from ._elementwise import *
 from ._fallback import HostFallbackWarning as HostFallbackWarning
 from ._flat import flatiter as flatiter
 from ._grids import *
+from ._histograms import *
+from ._index_helpers import *
 from ._inspection import *
+from ._joining import *
+from ._missing import *
 from ._ndarray import ndarray as ndarray
+from ._padding import *
+from ._polynomials import *
+from ._predicates import *
 from ._products import *
+from ._quantiles import *
 from ._ranges import *
 from ._reductions import *
+from ._requirements import *
 from ._rounding import *
 from ._scalar import scalar as scalar
 from ._scans import *
 from ._selection import *
+from ._sets import *
 from ._shapes import *
+from ._signals import *
 from ._sorting import *
 from ._ufunc import ufunc as ufunc
+from ._vector_products import *
 from ._writes import *
 
 _plan.install_fast_paths()

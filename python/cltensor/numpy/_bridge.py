@@ -11,6 +11,7 @@ from cltensor import _core
 from cltensor._core import Container as Container
 from cltensor._dialect import register as register
 from cltensor._dtypes import DTYPES as DTYPES
+from cltensor._graph import capture_on as capture_on
 
 
 class Tensor(_core.Tensor):

@@ -2,46 +2,77 @@
 
 EXTRA_DIST += \
 	python/cltensor/numpy/__init__.py \
+	python/cltensor/numpy/_averages.py \
+	python/cltensor/numpy/_bin_widths.py \
+	python/cltensor/numpy/_bits.py \
 	python/cltensor/numpy/_borrowed.py \
 	python/cltensor/numpy/_bridge.py \
+	python/cltensor/numpy/_calculus.py \
+	python/cltensor/numpy/_callbacks.py \
+	python/cltensor/numpy/_concatenators.py \
 	python/cltensor/numpy/_convert.py \
 	python/cltensor/numpy/_creation.py \
+	python/cltensor/numpy/_diagonals.py \
 	python/cltensor/numpy/_dispatch.py \
+	python/cltensor/numpy/_distributions.py \
 	python/cltensor/numpy/_dtypes.py \
+	python/cltensor/numpy/_editing.py \
 	python/cltensor/numpy/_elementwise.py \
 	python/cltensor/numpy/_fallback.py \
 	python/cltensor/numpy/_flat.py \
 	python/cltensor/numpy/_folds.py \
 	python/cltensor/numpy/_formulas.py \
 	python/cltensor/numpy/_grids.py \
+	python/cltensor/numpy/_histograms.py \
+	python/cltensor/numpy/_index_helpers.py \
 	python/cltensor/numpy/_indexing.py \
 	python/cltensor/numpy/_inspection.py \
+	python/cltensor/numpy/_joining.py \
 	python/cltensor/numpy/_layout.py \
 	python/cltensor/numpy/_members.py \
+	python/cltensor/numpy/_missing.py \
 	python/cltensor/numpy/_ndarray.py \
+	python/cltensor/numpy/_operands.py \
+	python/cltensor/numpy/_padding.py \
 	python/cltensor/numpy/_plan.py \
+	python/cltensor/numpy/_polynomials.py \
+	python/cltensor/numpy/_predicates.py \
 	python/cltensor/numpy/_products.py \
+	python/cltensor/numpy/_quantiles.py \
+	python/cltensor/numpy/_random_methods.py \
+	python/cltensor/numpy/_random_picks.py \
+	python/cltensor/numpy/_random_source.py \
 	python/cltensor/numpy/_ranges.py \
 	python/cltensor/numpy/_reductions.py \
 	python/cltensor/numpy/_reinterpret.py \
+	python/cltensor/numpy/_requirements.py \
 	python/cltensor/numpy/_rounding.py \
+	python/cltensor/numpy/_samplers.py \
 	python/cltensor/numpy/_scalar.py \
 	python/cltensor/numpy/_scans.py \
 	python/cltensor/numpy/_selection.py \
+	python/cltensor/numpy/_sets.py \
 	python/cltensor/numpy/_shapes.py \
+	python/cltensor/numpy/_signals.py \
 	python/cltensor/numpy/_sorting.py \
 	python/cltensor/numpy/_ufunc.py \
 	python/cltensor/numpy/_ufunc_methods.py \
+	python/cltensor/numpy/_vector_products.py \
 	python/cltensor/numpy/_writes.py \
 	python/cltensor/numpy/fft.py \
 	python/cltensor/numpy/lib/__init__.py \
 	python/cltensor/numpy/lib/stride_tricks.py \
 	python/cltensor/numpy/linalg.py \
+	python/cltensor/numpy/random.py \
 	tests/python/numpy/against_numpy.py \
 	tests/python/numpy/test_np_indexing.py \
+	tests/python/numpy/test_np_joining.py \
+	tests/python/numpy/test_np_numerics.py \
 	tests/python/numpy/test_np_objects.py \
 	tests/python/numpy/test_np_precision.py \
+	tests/python/numpy/test_np_random.py \
 	tests/python/numpy/test_np_reductions.py \
 	tests/python/numpy/test_np_shapes.py \
+	tests/python/numpy/test_np_statistics.py \
 	tests/python/numpy/test_np_ufuncs.py \
 	$(END)
