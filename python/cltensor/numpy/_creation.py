@@ -140,8 +140,9 @@ def _filled(shape: tuple[int, ...], value: ArrayLike, dtype: DTypeLike, axes: An
     if type(value) is bool:
         x = cltensor.full([shape[axis] for axis in axes], value, ours, device=device)
         return wrap(from_memory_order(x, axes))
-    element = cltensor.empty((), ours, device=device)
-    return wrap(laid_out(cltensor.full(shape, value_for(element, value), ours, device=device), axes))
+    x = cltensor.empty(shape, ours, device=device)
+    x[...] = value_for(x, value)
+    return wrap(laid_out(x, axes))
 
 
 def _new(shape: Any, value: ArrayLike, dtype: DTypeLike, order: str | None, device: Any) -> ndarray:

@@ -122,7 +122,7 @@ def modf(x: Array) -> tuple[Array, Array]:
 def spacing(x: Array) -> Array:
     # NumPy's float16 loop steps upwards, and its others step away from zero.
     towards = math.inf if x.dtype is xp.float16 else xp.where(x < 0, -math.inf, xp.full_like(x, math.inf))
-    return xp.nextafter(x, towards) - x
+    return xp.where(xp.isinf(x), math.nan, xp.nextafter(x, towards) - x)
 
 
 def _magnitude(x: Array) -> Array:

@@ -68,6 +68,7 @@ EXTRA_DIST += \
 	tests/python/numpy/test_np_indexing.py \
 	tests/python/numpy/test_np_joining.py \
 	tests/python/numpy/test_np_numerics.py \
+	tests/python/numpy/test_np_neighbours.py \
 	tests/python/numpy/test_np_objects.py \
 	tests/python/numpy/test_np_precision.py \
 	tests/python/numpy/test_np_random.py \

@@ -45,6 +45,7 @@ def test_writing(data):
     value = data.draw(st.sampled_from(VALUES) | st.sampled_from(["itself", "in place"]))
 
     def write(xp, a, key):
+        repr(a[key])  # If both the key and the value are bad, either error is right.
         if value == "in place":
             a[key] += a[key]
         else:
@@ -113,7 +114,7 @@ def test_where_select_and_nonzero(data):
     a = data.draw(arrays(SOME))
     x, y = (data.draw(arrays(SOME, broadcastable(a.shape)) | st.sampled_from([2, 0.1, True])) for _ in "xy")
     check("where", a, x, y)
-    check(lambda xp, a, x, y: xp.select([a.real > 1, a != 0], [x, y], 7), a, x, y)
+    check(lambda xp, a, x, y: xp.select([a.real > 1, a != 0], [xp.array(x), xp.array(y)], 0.5), a, x, y)
     for name in ("where", "flatnonzero", "argwhere"):
         check(name, a)
 
