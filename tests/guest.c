@@ -4,9 +4,11 @@
  *     guest LIBRARY WAY CACHE */
 #include <cltensor/opencl.h>
 #include <dlfcn.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -58,6 +60,43 @@ static void close_at_exit(void)
     CALL(clt_close)(scope);
 }
 
+static int count_threads(void)
+{
+    struct stat tasks;
+    require(stat("/proc/self/task", &tasks) == 0, "stat");
+    return (int)tasks.st_nlink;
+}
+
+/* Repeats a map until a thread has been started to build its kernel. */
+static void start_build(const char *path)
+{
+    library = dlopen(path, RTLD_NOW);
+    require(library, "dlopen");
+    clt_scope *s = CALL(clt_open)((const char *[]){"compile=never", NULL});
+    CALL(clt_eval)(s, CALL(clt_ones)(s, CLT_F32, CLT_DIMS(2)));
+    CALL(clt_close)(s);
+
+    s = CALL(clt_open)((const char *[]){"compile=auto", NULL});
+    clt_tensor *x = CALL(clt_ones)(s, CLT_F32, CLT_DIMS(SIZE));
+    for (int threads = INT_MAX, before = INT_MAX; threads <= before; threads = count_threads()) {
+        require(CALL(clt_counter)(s, CLT_COMPILES) == 0, "doing without the compiler");
+        before = threads;
+        CALL(clt_eval)(s, x = CALL(clt_negative)(s, CALL(clt_flip)(s, x, CLT_ALL_AXES)));
+        require(CALL(clt_wait)(s) == CLT_OK, CALL(clt_error_message)(s));
+        CALL(clt_clear_except)(s, 1, &x);
+    }
+    usleep(30000);
+}
+
+static void fork_child(void (*end)(int status))
+{
+    pid_t child = fork();
+    if (child == 0)
+        end(0);
+    int status;
+    require(waitpid(child, &status, 0) == child && status == 0, "fork");
+}
+
 int main(int count, char **arguments)
 {
     require(count == 4, "guest LIBRARY WAY CACHE");
@@ -65,9 +104,13 @@ int main(int count, char **arguments)
     const char *path = arguments[1], *way = arguments[2];
     if (strcmp(way, "close-in-exit-handler") == 0)
         atexit(close_at_exit);
-    clt_event *event = start_work(path);
+    bool builds = strcmp(way, "fork-and-exit-during-a-build") == 0;
+    clt_event *event = builds ? NULL : start_work(path);
 
-    if (strcmp(way, "exit-when-idle") == 0) {
+    if (builds) {
+        start_build(path);
+        fork_child(exit);
+    } else if (strcmp(way, "exit-when-idle") == 0) {
         finish_work(event);
     } else if (strcmp(way, "close-in-exit-handler") == 0) {
         CALL(clt_event_release)(event);
@@ -78,11 +121,7 @@ int main(int count, char **arguments)
             require(dlclose(library) == 0, "dlclose");
         }
         /* No handler for forks may be left to point into unloaded code. */
-        pid_t child = fork();
-        if (child == 0)
-            _exit(0);
-        int status;
-        require(waitpid(child, &status, 0) == child && status == 0, "fork");
+        fork_child(_exit);
     } else if (strcmp(way, "unload-when-busy") == 0) {
         require(dlclose(library) == 0, "dlclose");
         while (((volatile float *)results)[SIZE - 1] != -1)

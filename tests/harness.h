@@ -39,7 +39,8 @@
 #define TEST_ALL_MODES(name) TEST_MODES(name, MODE_DEFAULT, MODE_GPU_UNFUSED)
 
 enum mode {
-    MODE_DEFAULT, /* as users run: small tensors share general kernels */
+    MODE_DEFAULT, /* as users run: small work goes to generic kernels, which `./quickstart check` builds first
+                   */
     MODE_CPU,
     MODE_GPU,
     MODE_CPU_UNFUSED,

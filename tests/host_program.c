@@ -10,6 +10,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cache/disk.h"
+
 /* Compiles a locale, since few machines that run tests have one installed. */
 static bool use_decimal_comma(void)
 {
@@ -54,13 +56,16 @@ TEST(a_decimal_comma_changes_no_kernel_no_text_and_no_file)
     json_decref(slices);
 }
 
-static const char *const ways_out[] = {"exit-when-idle", "exit-when-busy", "close-in-exit-handler",
-                                       "unload-and-reload", "unload-when-busy"};
+static const char *const ways_out[] = {"exit-when-idle",        "exit-when-busy",
+                                       "close-in-exit-handler", "unload-and-reload",
+                                       "unload-when-busy",      "fork-and-exit-during-a-build"};
 
 TEST_LOOP(a_program_may_exit_or_unload_the_library_with_scopes_open, COUNT_OF(ways_out))
 {
     struct path guest = program_path("tests/guest"), library = program_path(".libs/libcltensor.so");
     SKIP_UNLESS(access(library.text, R_OK) == 0, "there is no shared library");
+    if (strstr(ways_out[_i], "build") && !has_binaries())
+        return;
     char *output;
     struct path cache = scratch_path("cache");
     int status =
@@ -68,6 +73,12 @@ TEST_LOOP(a_program_may_exit_or_unload_the_library_with_scopes_open, COUNT_OF(wa
     ck_assert_msg(status == 0 && strcmp(output, "done\n") == 0, "%s: status %d: %.2000s", ways_out[_i],
                   status, output);
     free(output);
+
+    /* The generic program, and the one that was under way. */
+    size_t entries = 0;
+    free(clt__disk_list(cache.text, DISK_OWN, &entries));
+    if (strstr(ways_out[_i], "build"))
+        ck_assert_uint_eq(entries, 2);
 }
 
 /* ---- Small stacks */

@@ -19,6 +19,7 @@ suites = \
 	tests/bad_files \
 	tests/cache_processes \
 	tests/compiling \
+	tests/first_runs \
 	tests/creation \
 	tests/custom_functions \
 	tests/custom_kernels \
@@ -135,4 +136,4 @@ installcheck-local:
 		$(srcdir)/tests/installed.sh $(srcdir) $(WAYS)
 
 clean-local:
-	rm -rf tests/cache
+	rm -rf tests/cache tests/generic-kernels

@@ -333,3 +333,13 @@ TEST(with_no_binaries_each_context_compiles_and_the_cache_stays_empty)
     free(clt__disk_list(cache.text, DISK_OWN, &count));
     ck_assert_uint_eq(count, 0);
 }
+
+TEST_LOOP(generic_kernels_fit_the_arguments_and_need_no_double, 2)
+{
+    setenv("CLTENSOR_COMPILE", "never", 1);
+    clt_scope *s = open_poor(_i ? MODE_CPU : MODE_GPU, 0);
+    unsetenv("CLTENSOR_COMPILE");
+    clt_tensor *x = clt_astype(s, ramp_of(s, CLT_I64, CLT_DIMS(3, 5000)), CLT_F32);
+    ASSERT_EACH(s, clt_sum(s, x, CLT_DIMS(1), false), 0, sum_of_ramp(5000 * i, 5000, 1));
+    close_poor(s, "launch map of generic;launch reduce of generic");
+}

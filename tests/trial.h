@@ -17,8 +17,8 @@
 
 #include "shim/shim.h"
 
-/* The arguments after the name are settings. The workload is tried with each kind of failure, on the device
- * as it is and with memory of its own. */
+/* The arguments after the name are settings; `compile` is always unless they say otherwise. The workload is
+ * tried with each kind of failure, on the device as it is and with memory of its own. */
 #define WORKLOAD(name, ...) WORKLOAD_IN_POSES(name, 2, __VA_ARGS__)
 
 /* For one that never reaches the device. */

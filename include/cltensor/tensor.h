@@ -19,7 +19,7 @@ CLT_API clt_status clt_eval(clt_scope *s, clt_tensor *x);
 CLT_API clt_status clt_eval_many(clt_scope *s, int count, clt_tensor *const *tensors);
 
 /* Builds the programs that clt_eval_many would need for these tensors now, and computes nothing: they stay
- * pending. Waits for the compiler. */
+ * pending. Waits for the compiler, and until the programs are in the disk cache. */
 CLT_API clt_status clt_precompile(clt_scope *s, int count, clt_tensor *const *tensors);
 
 /* Waits for the work that has started on the scope's queue. */

@@ -105,13 +105,14 @@ static void compile_missing(struct build *build)
     }
     clt__text_free(&bundle);
 
-    build->primed = true;
+    /* A caller's own launch serves as well, unless the binary is wanted before that. */
+    build->primed = build->effort == BUILD_IN_BACKGROUND || build->programs->settings->cache_dir;
     for (int member = 0; build->module && member < build->missing_count; member++) {
         struct order *order = build->missing[member];
         order->module = build->module;
         order->member = member;
-        if (driver->device->pocl)
-            build->primed &=
+        if (driver->device->pocl && build->primed)
+            build->primed =
                 order->has_primer && clt__prime(driver, build->module->handle, member, &order->primer);
     }
 }

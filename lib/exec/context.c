@@ -108,7 +108,7 @@ void clt__worker_end(struct worker *worker)
 {
     free(worker->draft);
     free(worker->plan);
-    clt__free_script(&worker->script);
+    clt__free_sequence(&worker->sequence);
     free(worker->stack.at);
     free(worker->groups.at);
     clt__text_free(&worker->key);

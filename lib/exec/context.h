@@ -8,7 +8,7 @@
 
 #include "cache/programs.h"
 #include "graph/list.h"
-#include "plan/script.h"
+#include "plan/sequence.h"
 
 struct context {
     pthread_mutex_t lock;
@@ -48,7 +48,7 @@ struct worker {
     struct plan *plan;        /* like the drafts, made at the first evaluation */
     struct value_list stack;  /* exec/walk.h */
     struct value_list groups; /* on their way to the stack */
-    struct script script;
+    struct sequence sequence;
     struct text key;
     bool is_precompiling;
     struct recording *recording; /* during a capture */

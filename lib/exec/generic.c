@@ -83,21 +83,21 @@ static enum lookup find_entry(struct worker *worker, const struct segment *segme
         return lookup;
     *entry = clt__program_entry(&context->programs, program, segment->reduces ? REDUCE_ENTRY : MAP_ENTRY,
                                 queue, &worker->error);
-    return !*entry                                          ? PROGRAM_FAILED
-           : (*entry)->largest_group < worker->script.group ? PROGRAM_REFUSED
-                                                            : lookup;
+    return !*entry                                            ? PROGRAM_FAILED
+           : (*entry)->largest_group < worker->sequence.group ? PROGRAM_REFUSED
+                                                              : lookup;
 }
 
-/* Loads the script's programs, and lists those that no cache has. */
+/* Loads the sequence's programs, and lists those that no cache has. */
 static enum lookup load_programs(struct worker *worker, uint32_t *missing)
 {
-    const struct script *script = &worker->script;
+    const struct sequence *sequence = &worker->sequence;
     *missing = 0;
-    for (int i = 0; i < script->count; i++) {
+    for (int i = 0; i < sequence->count; i++) {
         const struct entry *entry;
-        enum lookup lookup = find_entry(worker, &script->segments[i], NULL, &entry);
+        enum lookup lookup = find_entry(worker, &sequence->segments[i], NULL, &entry);
         if (lookup == PROGRAM_ABSENT)
-            *missing |= 1u << program_for(worker->context, &script->segments[i]);
+            *missing |= 1u << program_for(worker->context, &sequence->segments[i]);
         else if (lookup != PROGRAM_READY)
             return lookup;
     }
@@ -135,7 +135,7 @@ bool clt__must_compile(const struct worker *worker)
 /* Even one launch of a generic kernel takes longer than that of a small one, by about half. */
 static double lost_time(const struct worker *worker)
 {
-    return worker->script.time - clt__launch_time(&worker->context->target) / 2;
+    return worker->sequence.time - clt__launch_time(&worker->context->target) / 2;
 }
 
 enum lookup clt__choose_form(struct worker *worker, const struct program_request *own,
@@ -148,7 +148,7 @@ enum lookup clt__choose_form(struct worker *worker, const struct program_request
                              : PROGRAM_ABSENT;
     if (lookup != PROGRAM_ABSENT)
         return lookup;
-    if (must_compile || !clt__write_script(&worker->script, worker->plan))
+    if (must_compile || !clt__write_sequence(&worker->sequence, worker->plan))
         return PROGRAM_DUE;
     lookup = clt__find_hot_program(programs, own, lost_time(worker), program, &worker->error);
     if (lookup != PROGRAM_ABSENT)
@@ -165,11 +165,11 @@ bool clt__expects_generic(struct worker *worker)
     const struct context *context = worker->context;
     bool insists = context->settings.compile == COMPILE_NEVER;
     return !clt__must_compile(worker) && (insists || context->generic_programs) &&
-           clt__write_script(&worker->script, worker->plan) &&
+           clt__write_sequence(&worker->sequence, worker->plan) &&
            (insists || lost_time(worker) < clt__compile_time(&context->programs));
 }
 
-void clt__charge_script(struct worker *worker, const struct program_request *own)
+void clt__charge_sequence(struct worker *worker, const struct program_request *own)
 {
     clt__charge_program(&worker->context->programs, own, lost_time(worker));
 }
@@ -184,7 +184,8 @@ static bool launch_segment(struct worker *worker, const struct segment *segment,
         [SLOTS] = reports, [SLOTS + 1] = {.data = segment->words, .size = sizeof segment->words}};
     for (int slot = 0; slot < segment->slot_count; slot++)
         arguments[slot] = buffers[segment->slots[slot]];
-    if (!clt__launch(worker, entry, name, segment->groups, worker->script.group, SLOTS + 2, arguments))
+    clt__log(&worker->context->log, LOG_DECISIONS, "launch %s of generic/%s.cl", entry->name, entry->name);
+    if (!clt__launch(worker, entry, name, segment->groups, worker->sequence.group, SLOTS + 2, arguments))
         return false;
     worker->context->driver.counters[CLT_GENERIC_LAUNCHES]++;
     return true;
@@ -192,7 +193,7 @@ static bool launch_segment(struct worker *worker, const struct segment *segment,
 
 static bool launch_stages(struct worker *worker, const struct argument *buffers, int report, const char *name)
 {
-    struct segment *stage = worker->script.segments, *last = stage + worker->script.count;
+    struct segment *stage = worker->sequence.segments, *last = stage + worker->sequence.count;
     struct argument reports = report < 0 ? (struct argument){0} : WRITES(worker->context->reports);
     for (struct segment *end; stage < last; stage = end) {
         for (end = stage + 1; end < last && end->continues;)
@@ -213,8 +214,8 @@ static bool launch_stages(struct worker *worker, const struct argument *buffers,
     return true;
 }
 
-enum run clt__run_script(struct worker *worker, struct buffer *const *outputs, struct buffer *product,
-                         const char *name)
+enum run clt__run_sequence(struct worker *worker, struct buffer *const *outputs, struct buffer *product,
+                           const char *name)
 {
     struct driver *driver = &worker->context->driver;
     const struct plan *plan = worker->plan;
@@ -227,7 +228,7 @@ enum run clt__run_script(struct worker *worker, struct buffer *const *outputs, s
     struct buffer *scratch =
         description->checks && report < 0
             ? NULL
-            : clt__buffer_new(driver, (size_t)worker->script.scratch_bytes, &worker->error);
+            : clt__buffer_new(driver, (size_t)worker->sequence.scratch_bytes, &worker->error);
     if (!scratch)
         return RUN_FAILED;
 

@@ -8,20 +8,20 @@
 bool clt__must_compile(const struct worker *worker);
 
 /* Chooses a form for the worker's plan, whose own program is `own`. PROGRAM_ABSENT says that the generic form
- * is ready, in the worker's script. PROGRAM_DUE says to wait for the program. */
+ * is ready, in the worker's sequence. PROGRAM_DUE says to wait for the program. */
 enum lookup clt__choose_form(struct worker *worker, const struct program_request *own,
                              struct program **program);
 
 /* Whether clt__choose_form is likely to choose the generic form. It loads nothing. */
 bool clt__expects_generic(struct worker *worker);
 
-/* Notes that the script is about to run for want of `own`, which may then be built in the background. */
-void clt__charge_script(struct worker *worker, const struct program_request *own);
+/* Notes that the sequence is about to run for want of `own`, which may then be built in the background. */
+void clt__charge_sequence(struct worker *worker, const struct program_request *own);
 
-/* Launches the script of the worker's plan. `product` has the results of an epilogue's routine, or is NULL.
+/* Launches the sequence of the worker's plan. `product` has the results of an epilogue's routine, or is NULL.
  */
-enum run clt__run_script(struct worker *worker, struct buffer *const *outputs, struct buffer *product,
-                         const char *name);
+enum run clt__run_sequence(struct worker *worker, struct buffer *const *outputs, struct buffer *product,
+                           const char *name);
 
 /* The generic programs are numbered from 0 to this. Some may not exist for the device. */
 int clt__generic_count(void);

@@ -167,7 +167,7 @@ static enum lookup find_program(struct run_state *state, struct source source, b
     if (lookup == PROGRAM_ABSENT && source.arguments) {
         state->defers = true;
         request.optional = source.kernel->trial;
-        clt__charge_script(worker, &request);
+        clt__charge_sequence(worker, &request);
     } else if (lookup == PROGRAM_DUE) {
         lookup = clt__find_program(&worker->context->programs, &request, program, &worker->error);
     }
@@ -378,8 +378,8 @@ enum run clt__run_routine(struct worker *worker, const struct draft *epilogue, s
     run = run_routine(worker, &worker->draft[PLAIN_DRAFT], &results, true, &defers);
     if (run == RUN_DONE) {
         clt__plan(worker->plan, epilogue, epilogue->target->device.largest_group, 1);
-        run = clt__write_script(&worker->script, worker->plan)
-                  ? clt__run_script(worker, outputs, results, "epilogue")
+        run = clt__write_sequence(&worker->sequence, worker->plan)
+                  ? clt__run_sequence(worker, outputs, results, "epilogue")
                   : RUN_STALE;
     }
     clt__buffer_release(driver, results);

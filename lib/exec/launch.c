@@ -143,9 +143,9 @@ static bool launch(struct worker *worker, const struct entry *run, const struct 
 static enum run launch_generic(struct worker *worker, const struct program_request *own,
                                struct buffer *const *outputs)
 {
-    clt__charge_script(worker, own);
+    clt__charge_sequence(worker, own);
     struct text summary = {0};
-    enum run run = clt__run_script(worker, outputs, NULL, clt__announce(worker, &summary));
+    enum run run = clt__run_sequence(worker, outputs, NULL, clt__announce(worker, &summary));
     clt__text_free(&summary);
     return run;
 }

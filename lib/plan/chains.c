@@ -18,7 +18,7 @@
 static bool add_launch(struct stage *stage, const int64_t *words, const struct array *input,
                        const struct array *results)
 {
-    struct script *script = stage->script;
+    struct sequence *sequence = stage->sequence;
     const struct target *target = stage->plan->draft->target;
     struct segment *segment = clt__add_segment(stage, 1u << input->dtype);
     if (!segment)
@@ -30,7 +30,7 @@ static bool add_launch(struct stage *stage, const int64_t *words, const struct a
 
     int64_t chains = words[REDUCE_WIDTH] * words[REDUCE_TEAM],
             units = words[REDUCE_ROWS] * words[REDUCE_PARTS];
-    int64_t sharers = smaller(chains, script->group), seats = script->group / sharers;
+    int64_t sharers = smaller(chains, sequence->group), seats = sequence->group / sharers;
     double steps = (double)chains * (double)divide_up(words[REDUCE_PART], words[REDUCE_TEAM]);
     double cost = (double)units * (steps * STEP_COST + (double)chains * CHAIN_COST);
     double launches = clt__arithmetic_time(target, cost) / clt__launch_time(target);
@@ -44,8 +44,8 @@ static bool add_launch(struct stage *stage, const int64_t *words, const struct a
     segment->words[REDUCE_RESULTS] = results->offset;
 
     double turns = (double)divide_up(units, segment->groups * seats);
-    script->time += (1 + launches) * clt__launch_time(target) +
-                    (target->gpu_schedule ? turns * steps / (double)sharers * LATENCY : 0);
+    sequence->time += (1 + launches) * clt__launch_time(target) +
+                      (target->gpu_schedule ? turns * steps / (double)sharers * LATENCY : 0);
     return true;
 }
 
@@ -110,7 +110,8 @@ bool clt__add_reduce(struct stage *stage, int n, const struct array *input, uint
     /* Every order finds the same index. */
     bool carries = sums_in_blocks(description, node);
     if (is_arg_reduction(op)) {
-        words[REDUCE_TEAM] = words[REDUCE_WARP] = smaller(power_of_two_down(pairs[0]), stage->script->group);
+        words[REDUCE_TEAM] = words[REDUCE_WARP] =
+            smaller(power_of_two_down(pairs[0]), stage->sequence->group);
     } else if (node->serial) {
         words[REDUCE_BLOCK] = carries ? SERIAL_BLOCK : 0;
         words[REDUCE_TAIL] = pairs[0] % SERIAL_BLOCK;

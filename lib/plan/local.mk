@@ -27,7 +27,7 @@ libinternal_la_SOURCES += \
 	lib/plan/reductions.c \
 	lib/plan/schedule.c \
 	lib/plan/schedule.h \
-	lib/plan/script.h \
+	lib/plan/sequence.h \
 	lib/plan/segments.c \
 	lib/plan/space.c \
 	lib/plan/stage.h \

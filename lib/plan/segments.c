@@ -48,24 +48,24 @@ int clt__list_axes(const struct plan *plan, const struct array *array, uint64_t 
 
 int64_t clt__take_scratch(struct stage *stage, double bytes)
 {
-    int64_t offset = stage->script->scratch_bytes;
+    int64_t offset = stage->sequence->scratch_bytes;
     int64_t taken = bytes > (double)stage->most_scratch ? larger(stage->most_scratch, 0) + 1 : (int64_t)bytes;
-    stage->script->scratch_bytes += divide_up(taken, SCRATCH_ALIGNMENT) * SCRATCH_ALIGNMENT;
+    stage->sequence->scratch_bytes += divide_up(taken, SCRATCH_ALIGNMENT) * SCRATCH_ALIGNMENT;
     return offset;
 }
 
 struct segment *clt__add_segment(struct stage *stage, uint32_t programs)
 {
-    struct script *script = stage->script;
-    if (script->count == script->capacity) {
-        int capacity = 2 * script->capacity + 8;
-        struct segment *grown = realloc(script->segments, (size_t)capacity * sizeof *grown);
+    struct sequence *sequence = stage->sequence;
+    if (sequence->count == sequence->capacity) {
+        int capacity = 2 * sequence->capacity + 8;
+        struct segment *grown = realloc(sequence->segments, (size_t)capacity * sizeof *grown);
         if (!grown)
             return NULL;
-        script->segments = grown;
-        script->capacity = capacity;
+        sequence->segments = grown;
+        sequence->capacity = capacity;
     }
-    struct segment *segment = &script->segments[script->count++];
+    struct segment *segment = &sequence->segments[sequence->count++];
     *segment = (struct segment){
         .programs = programs, .program = __builtin_ctz(programs), .slot_count = 1, .slots = {SCRATCH_BUFFER}};
     return segment;
@@ -205,14 +205,14 @@ static double cut_into_segments(struct stage *stage)
 
 bool clt__end_stage(struct stage *stage, bool in_place)
 {
-    struct script *script = stage->script;
+    struct sequence *sequence = stage->sequence;
     const struct target *target = stage->plan->draft->target;
-    int first = script->count, registers = assign_registers(stage);
+    int first = sequence->count, registers = assign_registers(stage);
     double cost = cut_into_segments(stage);
     if (cost == 0)
         return false;
 
-    bool gpu = target->gpu_schedule, is_alone = script->count == first + 1;
+    bool gpu = target->gpu_schedule, is_alone = sequence->count == first + 1;
     int64_t lane = sizeof(int64_t), block = gpu ? 1 : CPU_BLOCK;
     for (int at = 0; at < stage->count; at++)
         lane = larger(lane, clt__dtypes[stage->instructions[at].dtype].size);
@@ -222,14 +222,14 @@ bool clt__end_stage(struct stage *stage, bool in_place)
     int64_t items = divide_up(points, is_alone && !gpu ? CPU_LEAST_POINTS : block);
     if (is_alone || !in_place)
         items = smaller(smaller(items, (int64_t)target->device.compute_units * (gpu ? GPU_ITEMS : CPU_ITEMS)),
-                        larger(1, (stage->most_scratch - script->scratch_bytes) / 2 / item_bytes));
-    int64_t groups = divide_up(items, script->group);
-    items = groups * script->group;
+                        larger(1, (stage->most_scratch - sequence->scratch_bytes) / 2 / item_bytes));
+    int64_t groups = divide_up(items, sequence->group);
+    items = groups * sequence->group;
     int64_t chunk = is_alone ? points : items * block;
     int64_t share = divide_up(divide_up(chunk, block), items) * block;
     int64_t start = clt__take_scratch(stage, (double)items * (double)item_bytes);
 
-    for (struct segment *segment = script->segments + first; segment < script->segments + script->count;
+    for (struct segment *segment = sequence->segments + first; segment < sequence->segments + sequence->count;
          segment++) {
         segment->groups = groups;
         segment->points = points;
@@ -240,8 +240,8 @@ bool clt__end_stage(struct stage *stage, bool in_place)
         segment->words[MAP_REGISTERS] = start;
         segment->words[MAP_ITEM_PITCH] = gpu ? lane : item_bytes;
         segment->words[MAP_PITCH] = lane * (gpu ? items : block);
-        script->time += (double)divide_up(points, chunk) * clt__launch_time(target);
+        sequence->time += (double)divide_up(points, chunk) * clt__launch_time(target);
     }
-    script->time += clt__arithmetic_time(target, cost * (double)points);
+    sequence->time += clt__arithmetic_time(target, cost * (double)points);
     return true;
 }

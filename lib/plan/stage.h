@@ -1,9 +1,9 @@
-/* What the parts of plan/script.h share. */
+/* What the parts of plan/sequence.h share. */
 #ifndef CLT_PLAN_STAGE_H
 #define CLT_PLAN_STAGE_H
 
 #include "base/numbers.h"
-#include "plan/script.h"
+#include "plan/sequence.h"
 
 /* A node takes at most an operation, a cast on either side of it, and the position of a guard. */
 #define MOST_INSTRUCTIONS (4 * MAX_NODES)
@@ -33,7 +33,7 @@ struct instruction {
 };
 
 struct stage {
-    struct script *script;
+    struct sequence *sequence;
     const struct plan *plan;
     int64_t most_scratch;
 

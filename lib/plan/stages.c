@@ -3,7 +3,7 @@
 
 #include "plan/stage.h"
 
-/* The most scratch memory that a script takes, and its largest share of the memory limit. */
+/* The most scratch memory that a sequence takes, and its largest share of the memory limit. */
 #define MOST_SCRATCH (64 << 20)
 #define SCRATCH_SHARE 16
 
@@ -255,30 +255,30 @@ static bool add_stages(struct stage *stage)
     return clt__end_stage(stage, plan->draft->base);
 }
 
-bool clt__write_script(struct script *script, const struct plan *plan)
+bool clt__write_sequence(struct sequence *sequence, const struct plan *plan)
 {
     const struct draft *draft = plan->draft;
     const struct target *target = draft->target;
     if (!clt__device_has_program(&target->device, CLT_BOOL) ||
-        (!script->stage && !(script->stage = malloc(sizeof *script->stage))))
+        (!sequence->stage && !(sequence->stage = malloc(sizeof *sequence->stage))))
         return false;
-    struct stage *stage = script->stage;
+    struct stage *stage = sequence->stage;
     double room = (double)target->memory_limit - draft->bytes -
                   (draft->product ? (double)value_bytes(draft->product) : 0);
-    stage->script = script;
+    stage->sequence = sequence;
     stage->plan = plan;
     stage->most_scratch = smaller(smaller(MOST_SCRATCH, target->device.largest_buffer),
                                   (int64_t)(target->memory_limit / SCRATCH_SHARE));
     stage->most_scratch = room < (double)stage->most_scratch ? (int64_t)room : stage->most_scratch;
-    script->count = 0;
-    script->scratch_bytes = 0;
-    script->time = 0;
-    script->group = clt__generic_group(target);
-    return add_stages(stage) && script->scratch_bytes <= stage->most_scratch;
+    sequence->count = 0;
+    sequence->scratch_bytes = 0;
+    sequence->time = 0;
+    sequence->group = clt__generic_group(target);
+    return add_stages(stage) && sequence->scratch_bytes <= stage->most_scratch;
 }
 
-void clt__free_script(struct script *script)
+void clt__free_sequence(struct sequence *sequence)
 {
-    free(script->segments);
-    free(script->stage);
+    free(sequence->segments);
+    free(sequence->stage);
 }

@@ -39,7 +39,10 @@ clt_scope *open_scope(enum mode mode, const char *const *extra)
         settings[count++] = mode == MODE_CPU || mode == MODE_CPU_UNFUSED ? "schedule=cpu" : "schedule=gpu";
     if (mode >= MODE_CPU_UNFUSED)
         settings[count++] = "fusion=0";
-    for (; extra && *extra; extra++) {
+    /* A test that names its cache wants no other. */
+    settings[count++] = "shipped_cache=" BUILD_DIR "/tests/generic-kernels";
+    for (const char **shipped = &settings[count - 1]; extra && *extra; extra++) {
+        *shipped = strncmp(*extra, "cache_dir=", strlen("cache_dir=")) == 0 ? "shipped_cache=" : *shipped;
         ck_assert_int_lt(count, COUNT_OF(settings) - 1);
         settings[count++] = *extra;
     }

@@ -36,6 +36,8 @@ tests_failures_LDADD = $(with_shim)
 tests_failures_LDFLAGS = $(shim_flags)
 tests_failures_files_LDADD = $(with_shim)
 tests_failures_files_LDFLAGS = $(shim_flags)
+tests_failures_generic_LDADD = $(with_shim)
+tests_failures_generic_LDFLAGS = $(shim_flags)
 tests_failures_memory_LDADD = $(with_shim)
 tests_failures_memory_LDFLAGS = $(shim_flags)
 tests_failures_runtime_LDADD = $(with_shim)
@@ -65,6 +67,7 @@ suites += \
 	tests/every_call \
 	tests/failures \
 	tests/failures_files \
+	tests/failures_generic \
 	tests/failures_memory \
 	tests/failures_runtime \
 	tests/failures_writes \

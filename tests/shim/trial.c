@@ -216,6 +216,7 @@ void take_pose(struct pose pose)
 void try_failures(void (*workload)(clt_scope *s), const char *const *settings, bool separate_memory)
 {
     lift_anchor();
+    setenv("CLTENSOR_COMPILE", "always", 1);
     take_pose(
         (struct pose){.remembers = true, .separate_memory = separate_memory, .nvidia = shim_pose.nvidia});
     clt_scope *s = clt_open(NULL);

@@ -280,3 +280,20 @@ TEST_GENERAL(the_kernels_of_small_tensors)
         check_rows(s, DENSE(3, size));
     }
 }
+
+TEST_GENERIC(the_generic_forms_of_maps_moves_and_reductions)
+{
+    const clt_dtype dtypes[] = {CLT_U8, CLT_F16, CLT_C128};
+    for (int i = 0; i < COUNT_OF(dtypes); i++)
+        check_map(s, dtypes[i], DENSE(3, 11), transposed(3, 11));
+    check_map(s, CLT_F32, DENSE(1, 513), (struct matrix){1, 513, 0, 1, 1});
+    ASSERT_LAUNCHED("launch map of generic/map.cl");
+    check_reduction(s, CLT_F32, DENSE(3, 33));
+    check_reduction(s, CLT_F32, transposed(17, 5));
+    check_reduction(s, CLT_F32, (struct matrix){1, 301, 0, 1, 3});
+    ASSERT_LAUNCHED("launch reduce of generic/reduce.cl");
+    check_rows(s, DENSE(2, 33));
+    check_gather(s, 65);
+    check_write(s, 13);
+    check_guards(s, 7);
+}

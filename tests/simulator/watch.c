@@ -93,12 +93,12 @@ static void take_pose(struct pose pose)
     device->properties.local_memory = pose.local_memory;
 }
 
-void run_watched(void (*body)(clt_scope *s, struct pose pose), int pose, bool tuned)
+void run_watched(void (*body)(clt_scope *s, struct pose pose), int pose, bool tuned, const char *compile)
 {
     take_pose(poses[pose]);
     asserted = launches.length;
     enum mode mode = poses[pose].gpu ? MODE_GPU : MODE_CPU;
-    clt_scope *s = OPEN_SCOPE(tuned ? mode : MODE_DEFAULT, "log=1",
+    clt_scope *s = OPEN_SCOPE(tuned ? mode : MODE_DEFAULT, "log=1", compile,
                               "cache_dir=", poses[pose].gpu ? "matmul=gpu" : "matmul=cpu");
     clt_log_to(s, note_launch, NULL);
     body(s, poses[pose]);

@@ -17,11 +17,13 @@ struct pose {
 
 #define POSE_COUNT (test_scale() > 1 ? 3 : 2)
 
-/* A test in each pose. TEST_TUNED has the tuned kernels at any size, TEST_GENERAL those of small tensors. */
-#define TEST_TUNED(name) TEST_WATCHED(name, true)
-#define TEST_GENERAL(name) TEST_WATCHED(name, false)
-#define TEST_WATCHED(name, tuned)                                     \
-    REGISTERED(name, POSE_COUNT, run_watched(name##_body, _i, tuned), \
+/* A test in each pose. TEST_TUNED has the tuned kernels at any size, TEST_GENERAL the compiled kernels of
+ * small tensors, and TEST_GENERIC the generic forms of the tuned ones. */
+#define TEST_TUNED(name) TEST_WATCHED(name, true, "compile=always")
+#define TEST_GENERAL(name) TEST_WATCHED(name, false, "compile=always")
+#define TEST_GENERIC(name) TEST_WATCHED(name, true, "compile=never")
+#define TEST_WATCHED(name, tuned, compile)                                     \
+    REGISTERED(name, POSE_COUNT, run_watched(name##_body, _i, tuned, compile), \
                (clt_scope * s, struct pose pose UNUSED))
 
 #define FOR_SIZES_AROUND(size, edge) \
@@ -54,7 +56,7 @@ clt_tensor *matrix_of(clt_scope *s, clt_dtype dtype, struct matrix matrix);
 #define ASSERT_RESULT(s, x, expected) assert_result(HERE, s, x, expected)
 double *room_for(int64_t count);
 
-void run_watched(void (*body)(clt_scope *s, struct pose pose), int pose, bool tuned);
+void run_watched(void (*body)(clt_scope *s, struct pose pose), int pose, bool tuned, const char *compile);
 void assert_launched(struct place place, const char *words);
 void assert_result(struct place place, clt_scope *s, clt_tensor *x, double *expected);
 

@@ -2,8 +2,8 @@
  *
  * Each reduction is a *stage* that maps its input into scratch memory, and a reduce. The stores are the last
  * stage. A stage computes all that it needs anew, from loads and from the results of earlier reductions. */
-#ifndef CLT_PLAN_SCRIPT_H
-#define CLT_PLAN_SCRIPT_H
+#ifndef CLT_PLAN_SEQUENCE_H
+#define CLT_PLAN_SEQUENCE_H
 
 #include "plan/instructions.h"
 #include "plan/plan.h"
@@ -29,7 +29,7 @@ struct segment {
 };
 
 /* Start from {0}. */
-struct script {
+struct sequence {
     int count, capacity;
     struct segment *segments;
     int group;
@@ -42,9 +42,9 @@ struct script {
 
 /* False if the kernel has no generic form: it has a caller's function, it would take too much scratch memory,
  * or the host's memory has run out. */
-bool clt__write_script(struct script *script, const struct plan *plan);
+bool clt__write_sequence(struct sequence *sequence, const struct plan *plan);
 
-void clt__free_script(struct script *script);
+void clt__free_sequence(struct sequence *sequence);
 
 /* The size of the generic kernels' work-groups. */
 int clt__generic_group(const struct target *target);
