@@ -2,6 +2,10 @@
 
 kernels = \
 	kernels/activations.cl \
+	kernels/any_type/elements.cl \
+	kernels/any_type/moves.cl \
+	kernels/any_type/parts.cl \
+	kernels/any_type/runs.cl \
 	kernels/casts.cl \
 	kernels/circular_cpu.cl \
 	kernels/compact.cl \

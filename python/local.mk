@@ -70,6 +70,7 @@ EXTRA_DIST += \
 	python/cltensor/_streams.py \
 	python/cltensor/_ufuncs.py \
 	python/cltensor/_views.py \
+	python/cltensor/_warm.py \
 	python/cltensor/nn.py \
 	python/cltensor/opencl.py \
 	python/cltensor/py.typed \
@@ -96,4 +97,5 @@ EXTRA_DIST += \
 	tests/python/test_prototypes.py \
 	tests/python/test_sklearn.py \
 	tests/python/test_streams.py \
+	tests/python/test_warm.py \
 	$(END)

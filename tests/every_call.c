@@ -70,6 +70,11 @@ static bool ignores_errors(const struct call *call)
     return is_among(call->name, " clt_keep clt_detach clt_unmap clt_event_wait ");
 }
 
+static bool needs_cache(const struct call *call)
+{
+    return is_among(call->name, " clt_warm ");
+}
+
 static void check_result(const struct call *call, clt_scope *s, bool had_error, union datum result)
 {
     bool failed = clt_error(s) != CLT_OK;
@@ -176,7 +181,7 @@ static void try_function(const struct call *call)
 static size_t bytes_left_by(const struct call *call)
 {
     shim_fail(FAIL_NOTHING, 0);
-    open_supplies();
+    open_supplies(needs_cache(call));
     try_function(call);
     close_supplies();
     return shim_close_books();
@@ -203,7 +208,7 @@ TEST(each_function_survives_each_argument_and_leaves_nothing)
     int stride = on_cpu || only || test_scale() > 1 ? 1 : GPU_STRIDE;
     for (int index = 0; index < call_count; index += stride) {
         const struct call *call = &calls[index];
-        if (only && strcmp(only, call->name) != 0)
+        if ((only && strcmp(only, call->name) != 0) || (needs_cache(call) && !has_binaries()))
             continue;
         long references = shim_references();
         /* The first time, the C library may make what it keeps for good. */

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "device/devices.h"
+#include "scope/warm.h"
 
 #define NO_CACHE "cache_dir="
 
@@ -149,6 +150,20 @@ WORKLOAD(a_matrix_product_with_an_epilogue, NO_CACHE)
     clt_tensor *a = RAMP(s, CLT_DIMS(16, 20)), *b = RAMP(s, CLT_DIMS(20, 24));
     EXPECT(s, clt_negative(s, clt_einsum(s, "ij,jk", 2, (clt_tensor *[]){a, b})),
            -product_of_ramps(i, 20, 24));
+}
+
+/* A scope that is warming takes them whatever programs it has. */
+WORKLOAD(the_stand_ins_of_routines, NO_CACHE)
+{
+    clt__set_warming(s, true);
+    clt_tensor *x = RAMP(s, CLT_DIMS(17)), *rows = RAMP(s, CLT_DIMS(2, 8)), *first, *one;
+    EXPECT(s, clt_cumulative_sum(s, x, 0, false), sum_of_ramp(0, i + 1, 1));
+    EXPECT(s, clt_sort(s, x, 0, true), 16 - i);
+    STEP(s, first = clt_from_host(s, CLT_I32, CLT_DIMS(40), (int32_t[40]){1}));
+    EXPECT(s, clt_searchsorted(s, clt_slice(s, first, 0, 1, 4, 1), first, CLT_SIDE_LEFT, NULL), i ? 0 : 3);
+    STEP(s, one = clt_float(s, 1));
+    STEP(s, clt_add_at(s, rows, CLT_SUBSCRIPTS(CLT_BY(first)), one));
+    EXPECT(s, rows, ramp(i) + (i < 8 ? 39 : 1));
 }
 
 WORKLOAD(a_loop_that_is_cut_as_it_is_recorded, NO_CACHE, "memory_limit=8K")

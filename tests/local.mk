@@ -57,12 +57,14 @@ suites = \
 	tests/statistics \
 	tests/selection \
 	tests/sorting \
+	tests/stand_ins \
 	tests/threads \
 	tests/streams \
 	tests/events \
 	tests/transfers \
 	tests/opencl \
 	tests/views \
+	tests/warm \
 	$(END)
 
 if TESTS_ENABLED
@@ -116,6 +118,7 @@ tests_idle_libidle_a_SOURCES = \
 tests_idle_libidle_a_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests
 tests_laziness_LDADD = $(tests_idle_libidle_a_OBJECTS) $(LDADD)
 tests_plans_LDADD = $(tests_idle_libidle_a_OBJECTS) $(LDADD)
+tests_warm_LDADD = $(tests_idle_libidle_a_OBJECTS) $(LDADD)
 
 include tests/shim/local.mk
 

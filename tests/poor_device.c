@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "cache/disk.h"
 #include "device/devices.h"
+#include "scope/warm.h"
 
 #define ASSERT_EACH(s, tensor, tolerance, formula)          \
     do {                                                    \
@@ -227,6 +228,19 @@ POOR_TEST(products_choose_tiles_that_fit,
           "matmul/gpu.cl;matmul/finish.cl")
 {
     check_product(s, 130, 33, 257);
+    check_product(s, 9, 9001, 9);
+}
+
+POOR_ROUTINE_TEST(stand_ins_need_no_double_and_fit_local_memory,
+                  "total_lines;take_sorted;add_runs;join_parts", "scan_tiles;take_sorted;add_runs;join_parts")
+{
+    clt__set_warming(s, true);
+    ASSERT_EACH(s, clt_cumulative_sum(s, ramp_of(s, CLT_F32, CLT_DIMS(20000)), 0, false), 0,
+                sum_of_ramp(0, i + 1, 1));
+    clt_tensor *by = ramp_of(s, CLT_I64, CLT_DIMS(1700)), *x = ramp_of(s, CLT_F32, CLT_DIMS(17, 17));
+    ASSERT_EACH(s, clt_sort(s, ramp_of(s, CLT_F16, CLT_DIMS(1700)), 0, false), 0, floor((double)i / 100));
+    clt_add_at(s, x, CLT_SUBSCRIPTS(CLT_BY(by)), ramp_of(s, CLT_F32, CLT_DIMS(1700, 17)));
+    ASSERT_EACH(s, x, 0, 101 * ramp(i));
     check_product(s, 9, 9001, 9);
 }
 

@@ -18,6 +18,7 @@ tools_cltensor_SOURCES = \
 	tools/main.c \
 	tools/show.c \
 	tools/tool.h \
+	tools/warm.c \
 	$(END)
 tools_cltensor_CPPFLAGS = $(AM_CPPFLAGS)
 tools_cltensor_LDADD = libcltensor.la $(OPENCL_LIBS) $(XXHASH_LIBS) -ldl

@@ -11,6 +11,7 @@ static const struct command {
     int (*run)(int count, char **arguments);
 } commands[] = {
     {"devices", "", "List and try the OpenCL devices, and say what is wrong", 0, 0, run_devices},
+    {"warm", "[DEVICE]", "Compile the kernels that let new code start at once", 0, 1, run_warm},
     {"bench", "[SIDE]", "Measure GB/s on SIDE x SIDE floats, beside a plain copy", 0, 1, run_bench},
     {"cache", "[path|size|list|clear]", "Describe or empty the cache of compiled kernels", 0, 1, run_cache},
     {"show", "FILE [NAME]", "List the tensors of a file, or print one", 1, 2, run_show},

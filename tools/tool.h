@@ -14,6 +14,7 @@ int run_bench(int count, char **arguments);
 int run_cache(int count, char **arguments);
 int run_devices(int count, char **arguments);
 int run_show(int count, char **arguments);
+int run_warm(int count, char **arguments);
 
 /* A file's text must not reach the terminal as control codes. Returns the columns used. */
 int print_escaped(FILE *stream, const char *text);

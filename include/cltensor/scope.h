@@ -74,6 +74,19 @@ CLT_API void clt_clear_error(clt_scope *s);
 /* Records an error of the caller's own, unless there is one already. Copies `message`. */
 CLT_API void clt_fail(clt_scope *s, clt_status status, const char *message);
 
+/* Told that `done` of `total` steps are complete, from 0 on. Returning false ends the call early, with no
+ * error. */
+typedef bool clt_progress_callback(void *user, int done, int total);
+
+/* Compiles the generic kernels for the scope's device and schedule, and stores them in the disk cache. Small
+ * work then waits for no compiler, in this context or a later one. With an empty cache that takes about a
+ * minute on a CPU; kernels that a cache has are only loaded. `progress` may be NULL, and runs on the calling
+ * thread.
+ *
+ * Waits for the scope's queue. Fails during a capture, and with an I/O error if the disk cache is turned off
+ * or cannot hold the kernels. Those that were stored before a failure stay. */
+CLT_API clt_status clt_warm(clt_scope *s, clt_progress_callback *progress, void *user);
+
 typedef enum clt_counter_id {
     CLT_UPLOADS = 0,
     CLT_DOWNLOADS = 1,

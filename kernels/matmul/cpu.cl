@@ -9,6 +9,12 @@
 #define LINE PASTE(E, PANEL)
 #define SPAN (PANELS * PANEL)
 
+#if HALF
+#define STORE_SUMS OF(f32, store)
+#else
+#define STORE_SUMS FN(store)
+#endif
+
 INLINE E element_at(global const S *from, long at)
 {
     return FN(decode)((VECTOR(S))from[at]).s0;
@@ -44,8 +50,8 @@ INLINE void transpose(T *v)
 }
 
 /* Copies `lines` of `length` elements, which lie `line_stride` and `stride` apart, to lines `pitch` apart. */
-INLINE void pack(global E *to, int pitch, global const S *from, long line_stride, long stride, int lines,
-                 int length)
+APART void pack(global E *to, int pitch, global const S *from, long line_stride, long stride, int lines,
+                int length)
 {
     int whole_lines = 0, whole_length = length / 8 * 8;
     if (stride == 1) {
@@ -124,13 +130,19 @@ kernel void multiply(global const S *a, global const S *b, struct tiling t, glob
                                       depth, !first);
                     for (int down = 0; last && down < min(ROWS, rows - row); down++) {
                         const long start = piece.matrix + (long)(piece.row + row + down) * t.n + piece.column + column;
-                        for (int i = 0; i < width; i += RAGGED ? 1 : WIDTH) {
-#if RAGGED
-                            EMIT_ONE(start + i, saved[down * SPAN + i]);
-#else
-                            EMIT(start + i, *(global const T *)(saved + down * SPAN + i));
+                        global const E *line = saved + down * SPAN;
+                        int i = 0;
+#if PARTIAL
+                        for (; i + WIDTH <= width; i += WIDTH)
+                            STORE_SUMS(partial_sums, start + i, *(global const T *)(line + i));
+#elif !RAGGED
+                        for (; i < width; i += WIDTH)
+                            EMIT(start + i, *(global const T *)(line + i));
 #endif
-                        }
+#if RAGGED
+                        for (; i < width; i++)
+                            EMIT_ONE(start + i, line[i]);
+#endif
                     }
                 }
             }

@@ -38,24 +38,32 @@ INLINE bool takes_part(int load, int tile)
     return VECTORS(tile) % GROUP == 0 || get_local_id(0) + load * GROUP < VECTORS(tile);
 }
 
-/* One vector of the stretch at `from`, with zeros beyond `left` elements along each axis. */
+/* A is padded with -0 and B with 0. Their product changes no sum, not even the sign of a zero, so results do not
+ * depend on the tile. */
+#if HALF
+#define NEGATIVE_ZERO 0x8000
+#else
+#define NEGATIVE_ZERO (-0.0f)
+#endif
+
+/* One vector of the stretch at `from`, with `padding` beyond `left` elements along each axis. */
 INLINE T fetch(global const S *from, const struct matrices *x, int2 left, int load, int tile, bool along_k,
-               bool aligned)
+               bool aligned, S padding)
 {
     const int2 place = place_of(load, tile, along_k);
     const bool inside = takes_part(load, tile) & (place.x < left.x) & (place.y < left.y);
     from += place.x * x->outer_stride + place.y * x->inner_stride;
-    VECTOR(S) stored = 0;
+    VECTOR(S) stored = padding;
     if (aligned) {
         if (inside)
             stored = *(global const VECTOR(S) *)from;
     } else {
         const long stride = along_k ? x->inner_stride : x->outer_stride;
         const int count = !inside ? 0 : along_k ? left.y - place.y : left.x - place.x;
-        stored.s0 = count > 0 ? from[0] : 0;
-        stored.s1 = count > 1 ? from[stride] : 0;
-        stored.s2 = count > 2 ? from[2 * stride] : 0;
-        stored.s3 = count > 3 ? from[3 * stride] : 0;
+        stored.s0 = count > 0 ? from[0] : padding;
+        stored.s1 = count > 1 ? from[stride] : padding;
+        stored.s2 = count > 2 ? from[2 * stride] : padding;
+        stored.s3 = count > 3 ? from[3 * stride] : padding;
     }
     return FN(decode)(stored);
 }
@@ -85,9 +93,9 @@ INLINE void fetch_stretch(struct stretch *stretch, global const S *a, global con
                           int3 left)
 {
     UNROLL for (int i = 0; i < LOADS(TILE_M); i++)
-        stretch->a[i] = fetch(a, &t->a, left.xz, i, TILE_M, A_ALONG_K, A_ALIGNED);
+        stretch->a[i] = fetch(a, &t->a, left.xz, i, TILE_M, A_ALONG_K, A_ALIGNED, NEGATIVE_ZERO);
     UNROLL for (int i = 0; i < LOADS(TILE_N); i++)
-        stretch->b[i] = fetch(b, &t->b, left.yz, i, TILE_N, B_ALONG_K, B_ALIGNED);
+        stretch->b[i] = fetch(b, &t->b, left.yz, i, TILE_N, B_ALONG_K, B_ALIGNED, 0);
 }
 
 INLINE void stash_stretch(local T *stage, const struct stretch *stretch)

@@ -11,8 +11,8 @@
 #define BLOCKS 32
 #define SHORT_LINE 8
 
-/* Mesa 25.0 makes rubbish of an unrolled block of complex numbers. */
-#if defined RUSTICL && COMPLEX
+/* Mesa 25.0 makes rubbish of an unrolled block of complex numbers. A generic program must be quick to build. */
+#if (defined RUSTICL && COMPLEX) || GENERIC
 #define UNROLLS 0
 #else
 #define UNROLLS (STRIP == 1)
@@ -28,7 +28,7 @@ struct walk {
 
 /* Adds `count` rows to `block`, and writes each result on top of `before`. */
 INLINE void walk_block(INPUT input, OUTPUT output, bool writes, struct walk *walk, int count, const T *before,
-                       T *block)
+                       T *block KIND_PARAMETER)
 {
     long from = walk->from, to = walk->to, inner = walk->inner;
     int columns = walk->columns;
@@ -58,7 +58,8 @@ INLINE void walk_block(INPUT input, OUTPUT output, bool writes, struct walk *wal
 }
 
 /* Adds `length` rows to `total`. */
-INLINE void walk_chunk(INPUT input, OUTPUT output, bool writes, struct walk walk, long length, T *total)
+INLINE void walk_chunk(INPUT input, OUTPUT output, bool writes, struct walk walk, long length,
+                       T *total KIND_PARAMETER)
 {
     int columns = walk.columns;
     while (length > 0) {
@@ -69,7 +70,7 @@ INLINE void walk_chunk(INPUT input, OUTPUT output, bool writes, struct walk walk
                 before[column] = combine(total[column], stretch[column]);
                 block[column] = identity();
             }
-            walk_block(input, output, writes, &walk, min(length, (long)BLOCK), before, block);
+            walk_block(input, output, writes, &walk, min(length, (long)BLOCK), before, block KIND);
             EACH_COLUMN stretch[column] = combine(stretch[column], block[column]);
         }
         EACH_COLUMN total[column] = combine(total[column], stretch[column]);
@@ -79,7 +80,8 @@ INLINE void walk_chunk(INPUT input, OUTPUT output, bool writes, struct walk walk
 /* Runs this work-item's `batch` tasks. `totals` is (outer, chunks, inner): written if `writes` is false, and
  * otherwise the scan of what was written. */
 INLINE void walk_tasks(INPUT input, long offset, OUTPUT output, bool writes, global T *totals, long outer,
-                       long length, long inner, long chunk_length, long chunks, long batch, int initial)
+                       long length, long inner, long chunk_length, long chunks, long batch,
+                       int initial KIND_PARAMETER)
 {
     long strips = (inner + STRIP - 1) / STRIP, task = get_global_id(0) * batch;
     long strip = task % strips, chunk = task / strips % chunks, row = task / strips / chunks;
@@ -96,7 +98,7 @@ INLINE void walk_tasks(INPUT input, long offset, OUTPUT output, bool writes, glo
             EACH_COLUMN total[column] = totals[slot - inner + column];
         if (writes && chunk == 0 && initial)
             EACH_COLUMN put(output, walk.to - inner + column, initial_value());
-        walk_chunk(input, output, writes, walk, min(chunk_length, length - start), total);
+        walk_chunk(input, output, writes, walk, min(chunk_length, length - start), total KIND);
         if (!writes)
             EACH_COLUMN totals[slot + column] = total[column];
 
@@ -109,18 +111,20 @@ INLINE void walk_tasks(INPUT input, long offset, OUTPUT output, bool writes, glo
 }
 
 kernel void total_lines(INPUT restrict input, long offset, global T *totals, long outer, long length,
-                        long inner, long chunk_length, long chunks, long batch)
+                        long inner, long chunk_length, long chunks, long batch KIND_PARAMETER)
 {
-    walk_tasks(input, offset, 0, false, totals, outer, length, inner, chunk_length, chunks, batch, 0);
+    walk_tasks(input, offset, 0, false, totals, outer, length, inner, chunk_length, chunks, batch, 0 KIND);
 }
 
 kernel void scan_lines(INPUT restrict input, long offset, OUTPUT restrict output, global T *totals,
                        long outer, long length, long inner, long chunk_length, long chunks, long batch,
-                       int initial)
+                       int initial KIND_PARAMETER)
 {
     walk_tasks(input, offset, output, true, totals, outer, length, inner, chunk_length, chunks, batch,
-               initial);
+               initial KIND);
 }
+
+#if GROUP > 1 && !GENERIC
 
 /* One work-item for each line of a few elements, where finding a task would cost more than doing it. */
 kernel void scan_short_lines(INPUT restrict input, long offset, OUTPUT restrict output, long outer,
@@ -143,3 +147,5 @@ kernel void scan_short_lines(INPUT restrict input, long offset, OUTPUT restrict 
         put(output, to + (initial + i) * inner, total);
     }
 }
+
+#endif

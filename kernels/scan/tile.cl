@@ -7,14 +7,12 @@
 
 #define TILE (GROUP * ITEMS)
 
-/* Pointers move to a work-item's first element, so that the others are constant offsets, not registers. */
-#define PARTS (1 + COMPLEX)
-
-/* Fills the tile with `count` elements and then the identity. Ends with a barrier. */
-INLINE void load_tile(local T *tile, INPUT input, long from, uint count)
+/* Fills the tile with `count` elements and then the identity. Ends with a barrier. The pointer moves to a
+ * work-item's first element, so that the others are constant offsets, not registers. */
+INLINE void load_tile(local T *tile, INPUT input, long from, uint count KIND_PARAMETER)
 {
     int item = get_local_id(0), left = count - item;
-    input += (from + item) * PARTS;
+    input += (from + item) * INPUT_STEP;
     T values[ITEMS];
     UNROLLED for (int i = 0; i < ITEMS; i++)
         values[i] = i * GROUP < left ? fetch(input, i * GROUP) : identity();
@@ -37,12 +35,12 @@ INLINE struct part this_part(long length, uint tiles, int initial)
 }
 
 /* Writes the tile on top of `carry`. */
-INLINE void store_part(OUTPUT output, const local T *tile, struct part part, T carry, int initial)
+INLINE void store_part(OUTPUT output, const local T *tile, struct part part, T carry, int initial KIND_PARAMETER)
 {
     int item = get_local_id(0), left = part.count - item;
     if (initial && part.index == 0 && item == 0)
         put(output, part.to - 1, initial_value());
-    output += (part.to + item) * PARTS;
+    output += (part.to + item) * OUTPUT_STEP;
     IN_FOURS for (int at = 0; at < left; at += GROUP)
         put(output, at, combine(carry, tile[item + at]));
 }

@@ -4,7 +4,7 @@
 #include "scan/tile.cl"
 
 /* Scans the work-items' values, each back to work-item `first`, into `room`. Ends with a barrier. */
-INLINE void scan_group(T value, uint first, local T *room)
+INLINE void scan_group(T value, uint first, local T *room KIND_PARAMETER)
 {
     uint item = get_local_id(0);
     room[item] = value;
@@ -19,7 +19,7 @@ INLINE void scan_group(T value, uint first, local T *room)
 }
 
 /* Scans the tile in place as rows of `length`. Ends with a barrier. */
-INLINE void scan_tile(local T *tile, local T *room, uint length)
+INLINE void scan_tile(local T *tile, local T *room, uint length KIND_PARAMETER)
 {
     uint item = get_local_id(0), start = item * ITEMS, last = start + ITEMS - 1;
     uint carried = (length - start % length) % length; /* elements that continue an earlier item's row */
@@ -33,7 +33,7 @@ INLINE void scan_tile(local T *tile, local T *room, uint length)
         }
         values[i] = total = combine(total, tile[start + i]);
     }
-    scan_group(total, (last - last % length) / ITEMS, room);
+    scan_group(total, (last - last % length) / ITEMS, room KIND);
 
     T before = room[max(item, 1u) - 1];
     UNROLLED for (uint i = 0; i < ITEMS; i++)
@@ -41,26 +41,26 @@ INLINE void scan_tile(local T *tile, local T *room, uint length)
     sync_group();
 }
 
-KERNEL scan_short_rows(INPUT input, long offset, OUTPUT output, long rows, uint length, int initial)
+KERNEL scan_short_rows(INPUT input, long offset, OUTPUT output, long rows, uint length, int initial KIND_PARAMETER)
 {
     local T tile[TILE], room[GROUP];
     uint item = get_local_id(0), tile_rows = TILE / length;
     long first_row = (long)get_group_id(0) * tile_rows, to = first_row * (length + initial);
     uint count = min(rows - first_row, (long)tile_rows) * length;
 
-    load_tile(tile, input, offset + first_row * length, count);
-    scan_tile(tile, room, length);
+    load_tile(tile, input, offset + first_row * length, count KIND);
+    scan_tile(tile, room, length KIND);
     if (initial) {
         for (uint at = item; at < count + count / length; at += GROUP) {
             uint row = at / (length + 1);
             put(output, to + at, at == row * (length + 1) ? initial_value() : tile[at - row - 1]);
         }
     } else {
-        store_part(output, tile, (struct part){.count = count, .to = to}, identity(), false);
+        store_part(output, tile, (struct part){.count = count, .to = to}, identity(), false KIND);
     }
 }
 
-KERNEL total_tiles(INPUT input, long offset, global T *totals, long length, uint tiles)
+KERNEL total_tiles(INPUT input, long offset, global T *totals, long length, uint tiles KIND_PARAMETER)
 {
     local T room[GROUP];
     uint item = get_local_id(0);
@@ -71,18 +71,18 @@ KERNEL total_tiles(INPUT input, long offset, global T *totals, long length, uint
         uint at = item + i * GROUP;
         total = combine(total, at < part.count ? fetch(input, offset + part.from + at) : identity());
     }
-    scan_group(total, 0, room);
+    scan_group(total, 0, room KIND);
     if (item == 0)
         totals[get_group_id(0)] = room[GROUP - 1];
 }
 
 KERNEL scan_tiles(INPUT input, long offset, OUTPUT output, global const T *totals, long length, uint tiles,
-                  int initial)
+                  int initial KIND_PARAMETER)
 {
     local T tile[TILE], room[GROUP];
     struct part part = this_part(length, tiles, initial);
 
-    load_tile(tile, input, offset + part.from, part.count);
-    scan_tile(tile, room, TILE);
-    store_part(output, tile, part, part.index > 0 ? totals[get_group_id(0) - 1] : identity(), initial);
+    load_tile(tile, input, offset + part.from, part.count KIND);
+    scan_tile(tile, room, TILE KIND);
+    store_part(output, tile, part, part.index > 0 ? totals[get_group_id(0) - 1] : identity(), initial KIND);
 }

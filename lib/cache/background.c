@@ -167,6 +167,30 @@ bool clt__flush_programs(struct programs *programs, struct error *error)
     return true;
 }
 
+/* Returns how many modules the disk caches lack, which are unsaved from then on. */
+static int note_lost_modules(struct programs *programs)
+{
+    int lost = 0;
+    for (struct program *program = programs->by_use; program; program = program->next) {
+        struct module *module = program->described ? NULL : program->module;
+        if (module && !module->unsaved && !clt__disk_has(programs->settings, module->key)) {
+            module->unsaved = true;
+            programs->unsaved++;
+            lost++;
+        }
+    }
+    return lost;
+}
+
+bool clt__restock_disk(struct programs *programs)
+{
+    if (!note_lost_modules(programs))
+        return true;
+    save_all(programs, false);
+    await_builder(programs);
+    return !note_lost_modules(programs);
+}
+
 void clt__stop_building(struct programs *programs, bool saves)
 {
     programs->is_closing = true;

@@ -143,6 +143,15 @@ unsigned char *clt__disk_load(const struct settings *settings, struct disk_key k
     return binary ? binary : load_from(settings->shipped_cache, DISK_SHIPPED, key, size);
 }
 
+bool clt__disk_has(const struct settings *settings, struct disk_key key)
+{
+    size_t size;
+    unsigned char *binary = clt__disk_load(settings, key, &size);
+    bool found = binary;
+    free(binary);
+    return found;
+}
+
 static int by_last_use(const void *first, const void *second)
 {
     struct timespec a = ((const struct disk_file *)first)->used, b = ((const struct disk_file *)second)->used;

@@ -26,6 +26,8 @@ struct disk_key clt__disk_key(int count, const char *const *parts);
 /* The verified binary from `cache_dir`, or else from `shipped_cache`, which the caller frees; or NULL. */
 unsigned char *clt__disk_load(const struct settings *settings, struct disk_key key, size_t *size);
 
+bool clt__disk_has(const struct settings *settings, struct disk_key key);
+
 /* Stores a binary, and keeps the directory's entries within `limit` bytes. */
 void clt__disk_store(const char *directory, uint64_t limit, struct disk_key key, const unsigned char *binary,
                      size_t size);

@@ -139,6 +139,10 @@ void clt__save_programs(struct programs *programs);
  * released meanwhile. */
 bool clt__flush_programs(struct programs *programs, struct error *error);
 
+/* Writes every program that is in memory, and in no disk cache, to the user's. Returns whether all are in one
+ * then. A caller's own sources are left out. The lock is released meanwhile. */
+bool clt__restock_disk(struct programs *programs);
+
 /* Drops the orders, waits for the build under way, and with `saves` writes what is new. */
 void clt__stop_building(struct programs *programs, bool saves);
 

@@ -51,6 +51,7 @@ struct worker {
     struct sequence sequence;
     struct text key;
     bool is_precompiling;
+    bool is_warming;             /* its routines launch their stand-ins, whatever programs there are */
     struct recording *recording; /* during a capture */
     uint64_t last_read;          /* its number among those of the queue's reader */
     struct error error;

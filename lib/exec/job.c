@@ -182,8 +182,11 @@ bool clt__job_has_own(struct job *job, const struct job_kernel *kernel, double l
     struct programs *programs = &worker->context->programs;
     struct program_request request;
     struct source source = {.kernel = kernel};
+    if (worker->is_warming)
+        return false;
     if (clt__must_compile(worker) || !make_request(state, &source, &request))
         return true;
+    request.optional = kernel->trial;
     if (job->settings->compile == COMPILE_NEVER)
         return false;
     struct program *program;

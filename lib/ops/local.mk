@@ -59,4 +59,7 @@ libinternal_la_SOURCES += \
 	lib/ops/take.c \
 	lib/ops/transpose.c \
 	lib/ops/unique.c \
+	lib/ops/warm.c \
+	lib/ops/warm_routines.c \
+	lib/ops/warm_routines.h \
 	$(END)

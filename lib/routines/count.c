@@ -1,7 +1,8 @@
-/* Launches kernels/compact.cl and kernels/histogram.cl. */
+/* Launches kernels/compact.cl and kernels/histogram.cl. A histogram's stand-in for integers counts their u64
+ * keys. */
 #include "routines/count.h"
 
-#include "routines/shapes.h"
+#include "routines/stand_in.h"
 
 #define LOCAL_BINS 4000
 #define LONGEST_PART ((int64_t)1 << 31)
@@ -81,6 +82,15 @@ static struct histogram histogram_of(struct job *job, int64_t bins)
         histogram.kernel.dtype = dtype;
         histogram.kernel.defines =
             has_kind(dtype, KIND_FLOAT) ? HISTOGRAM_DEFINES(1, 1) : HISTOGRAM_DEFINES(1, 0);
+        clt__compare_by_keys(job, &histogram.kernel, &histogram.input, &histogram.edges);
+        return histogram;
+    }
+    struct price price = {
+        .launches = 1, .steps = (double)histogram.size, .scratch_bytes = histogram.size * 8};
+    if (histogram.kernel.dtype != CLT_U64 && clt__stands_in(job, &histogram.kernel, price)) {
+        histogram.input = clt__make_keys(job, &histogram.input, 0);
+        histogram.kernel.dtype = CLT_U64;
+        histogram.kernel.generic = true;
     }
     return histogram;
 }

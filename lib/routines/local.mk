@@ -19,4 +19,6 @@ libinternal_la_SOURCES += \
 	lib/routines/shapes.h \
 	lib/routines/sort.c \
 	lib/routines/sort.h \
+	lib/routines/stand_in.c \
+	lib/routines/stand_in.h \
 	$(END)

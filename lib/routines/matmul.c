@@ -92,22 +92,40 @@ bool clt__matmul_suits(const struct settings *settings, clt_dtype dtype, struct 
     return side > 1 && sizes.m * sizes.n > 64 && (sizes.k > 4 || side >= 16);
 }
 
-static void multiply(struct job *job)
+static struct product product_of(struct job *job)
 {
     const struct axis *a = job->inputs[0].view.axes, *b = job->inputs[1].view.axes;
-    struct product product = {job,
-                              job->output.dtype,
-                              clt__factor_of(&job->inputs[0]),
-                              clt__factor_of(&job->inputs[1]),
-                              (int)a[3].size,
-                              {larger(a[0].size, b[0].size), larger(a[1].size, b[1].size)}};
+    return (struct product){.job = job,
+                            .dtype = job->output.dtype,
+                            .a = clt__factor_of(&job->inputs[0]),
+                            .b = clt__factor_of(&job->inputs[1]),
+                            .k = (int)a[3].size,
+                            .batch_sizes = {larger(a[0].size, b[0].size), larger(a[1].size, b[1].size)}};
+}
+
+static void multiply(struct job *job)
+{
+    struct product product = product_of(job);
     const struct backend *forced = forced_backend(job->settings);
     if (forced && forced->multiply(&product))
+        return;
+    /* The other back ends of a GPU add in orders of their own, so the sizes alone must choose. */
+    if (job->target->gpu_schedule && clt__is_brief_on_gpu(&product) && clt__multiply_on_gpu(&product))
         return;
     for (const struct backend *backend = backends;; backend++)
         if (backend != forced && backend->is_default(&job->target->device) &&
             (job->target->gpu_schedule || !backend->gpu_schedule) && backend->multiply(&product))
             return;
+}
+
+static void multiply_by_each_stand_in(struct job *job)
+{
+    struct product on_tensor_cores = product_of(job), product = product_of(job);
+    bool gpu = job->target->gpu_schedule;
+    if (gpu && needs_fp64(product.dtype) && has_mma(&job->target->device))
+        clt__multiply_with_mma(&on_tensor_cores);
+    if (!gpu || !clt__multiply_on_gpu(&product))
+        clt__multiply_on_cpu(&product);
 }
 
 static void describe(const struct routine_call *call, struct text *text)
@@ -121,3 +139,4 @@ static void describe(const struct routine_call *call, struct text *text)
 
 const struct routine clt__matmul_routine = {
     .name = "matmul", .run = multiply, .takes_epilogue = true, .describe = describe};
+const struct routine clt__warming_matmul_routine = {.name = "matmul", .run = multiply_by_each_stand_in};

@@ -25,4 +25,8 @@ bool clt__matmul_suits(const struct settings *settings, clt_dtype dtype, struct 
  * strides. The batch axes broadcast. */
 extern const struct routine clt__matmul_routine;
 
+/* The same for clt_warm: each of the device's back ends that has a stand-in for the type computes the
+ * product. */
+extern const struct routine clt__warming_matmul_routine;
+
 #endif

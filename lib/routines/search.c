@@ -1,9 +1,9 @@
-/* Binary search. */
+/* Binary search. The stand-in for integers searches their u64 keys. */
 #include "routines/search.h"
 
 #include <cltensor/searching.h>
 
-#include "routines/shapes.h"
+#include "routines/stand_in.h"
 
 static void run_search(struct job *job)
 {
@@ -15,6 +15,7 @@ static void run_search(struct job *job)
                                 .width = gpu ? 4 : 16,
                                 .group = gpu ? (int)smaller(128, job->largest_group) : 1};
     int64_t count = clt__view_size(&values.view), tile = gpu ? kernel.width * kernel.group : 4096;
+    clt__compare_by_keys(job, &kernel, &sorted, &values);
     LAUNCH(job, &kernel, divide_up(count, tile), WRITES(job->output.buffer), READS(sorted.buffer),
            PASSES(int64_t, sorted.view.offset), PASSES(int64_t, clt__view_size(&sorted.view)),
            READS(values.buffer), PASSES(int64_t, values.view.offset), PASSES(int64_t, count),

@@ -1,4 +1,4 @@
-/* What the scan, sort, search and counting routines ask before they choose a kernel's shape. */
+/* What the routines ask before they choose a kernel's shape. */
 #ifndef CLT_ROUTINES_SHAPES_H
 #define CLT_ROUTINES_SHAPES_H
 
@@ -28,6 +28,22 @@ static inline bool has_warps(const struct job *job)
 static inline int64_t cpu_workers(const struct job *job)
 {
     return 8 * (int64_t)job->target->device.compute_units;
+}
+
+/* Shares `total` units of simple work among work-items: each takes `run` of them. */
+struct spread {
+    int group;
+    int64_t groups, run;
+};
+
+static inline struct spread spread_of(const struct job *job, int64_t total)
+{
+    if (job->target->gpu_schedule) {
+        int group = (int)smaller(128, job->largest_group);
+        return (struct spread){group, divide_up(total, group), 1};
+    }
+    int64_t run = larger(divide_up(total, 4 * (int64_t)job->target->device.compute_units), 1024);
+    return (struct spread){1, divide_up(total, run), run};
 }
 
 /* An input whose elements follow each other from its view's offset: itself, or a copy. */

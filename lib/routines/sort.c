@@ -1,13 +1,13 @@
 /* Chooses and launches the kernels of a sort, which are in kernels/sort/: counting for tiny rows, a radix
  * sort that stays in local memory or a cache for short ones, and radix passes through global memory for the
- * rest. */
+ * rest. The stand-in makes keys, and has the kernels for u64 give the indices that sort those. */
 #include "routines/sort.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "routines/scan.h"
-#include "routines/shapes.h"
+#include "routines/stand_in.h"
 
 enum {
     DIGIT_BITS = 8,
@@ -18,12 +18,14 @@ enum {
     MOST_ITEMS = 20, /* a tile then has fewer than DIGITS rows that are not tiny */
     LOCAL_BYTES = 48 * 1024,
     FEWEST_ITEMS = 8,
-    CPU_CHUNK = 1 << 16 /* the least, and the longest row that one core sorts while others idle */
+    CPU_CHUNK = 1 << 16, /* the least, and the longest row that one core sorts while others idle */
+    KEYED_BYTES = 36     /* the stand-in's scratch memory for an element */
 };
 
 struct work {
     struct sort sort;
     struct job_array input;
+    struct buffer *output;
     int64_t rows, length, element_bytes;
     uint64_t flip;
     int passes;
@@ -31,13 +33,6 @@ struct work {
     struct job_kernel kernel;
     char defines[160];
 };
-
-static uint64_t infinity_bits(clt_dtype dtype)
-{
-    static const uint64_t bits[DTYPE_COUNT] = {
-        [CLT_F16] = 0x7c00, [CLT_BF16] = 0x7f80, [CLT_F32] = 0x7f800000, [CLT_F64] = 0x7ff0000000000000};
-    return bits[dtype];
-}
 
 /* The elements for each work-item that fit local memory beside the tables of rank.cl and tiles.cl. */
 static int items_for(const struct job *job, const struct work *work, int group)
@@ -55,6 +50,7 @@ static bool is_tiny(const struct job *job, const struct work *work)
 static void choose_program(const struct job *job, struct work *work)
 {
     int group = group_size(job), items = 0;
+    work->element_bytes = clt__dtypes[work->input.dtype].size;
     const char *file = "sort/serial.cl";
     if (is_tiny(job, work)) {
         file = "sort/tiny.cl";
@@ -69,7 +65,7 @@ static void choose_program(const struct job *job, struct work *work)
     snprintf(work->defines, sizeof work->defines,
              "#define INFINITE %#" PRIx64 "\n#define INDEXED %d\n#define ITEMS %d\n#define VOTES %d\n"
              "#define LONGEST %d\n",
-             infinity_bits(work->input.dtype), work->sort.indexed, items, has_warps(job), CPU_TINY_ROW);
+             clt__infinity_bits(work->input.dtype), work->sort.indexed, items, has_warps(job), CPU_TINY_ROW);
     work->kernel = (struct job_kernel){.file = file,
                                        .dtype = bits_of(work->input.dtype),
                                        .width = 1,
@@ -83,7 +79,7 @@ static void sort_tiny_rows(struct job *job, struct work *work)
     int64_t groups = group > 1 ? divide_up(work->rows * work->length, group) : divide_up(work->rows, batch);
     work->kernel.entry = "sort_tiny_rows";
     LAUNCH(job, &work->kernel, groups, READS(work->input.buffer), PASSES(int64_t, work->input.view.offset),
-           WRITES(job->output.buffer), PASSES(int64_t, work->rows), PASSES(uint32_t, work->length),
+           WRITES(work->output), PASSES(int64_t, work->rows), PASSES(uint32_t, work->length),
            PASSES(uint64_t, work->flip), PASSES(int64_t, batch));
 }
 
@@ -92,7 +88,7 @@ static void sort_rows_in_tiles(struct job *job, struct work *work)
     int64_t tile_rows = work->tile / work->length;
     work->kernel.entry = "sort_rows";
     LAUNCH(job, &work->kernel, divide_up(work->rows, tile_rows), READS(work->input.buffer),
-           PASSES(int64_t, work->input.view.offset), WRITES(job->output.buffer), PASSES(int64_t, work->rows),
+           PASSES(int64_t, work->input.view.offset), WRITES(work->output), PASSES(int64_t, work->rows),
            PASSES(uint32_t, work->length), PASSES(uint32_t, tile_rows), PASSES(uint64_t, work->flip),
            PASSES(uint32_t, work->passes));
 }
@@ -105,7 +101,7 @@ static void sort_rows_serially(struct job *job, struct work *work)
     struct buffer *indices = work->sort.indexed ? clt__job_scratch(job, spare * 4) : NULL;
     work->kernel.entry = "sort_rows";
     LAUNCH(job, &work->kernel, workers, READS(work->input.buffer), PASSES(int64_t, work->input.view.offset),
-           WRITES(job->output.buffer), WRITES(elements), WRITES(indices), PASSES(int64_t, work->rows),
+           WRITES(work->output), WRITES(elements), WRITES(indices), PASSES(int64_t, work->rows),
            PASSES(uint32_t, work->length), PASSES(uint64_t, work->flip), PASSES(uint32_t, work->passes),
            PASSES(int64_t, batch));
 }
@@ -126,9 +122,9 @@ static void make_sides(struct job *job, const struct work *work, struct side *si
 {
     int64_t size = work->rows * work->length;
     if (!work->sort.indexed) {
-        sides[0].elements = job->output.buffer;
+        sides[0].elements = work->output;
     } else {
-        sides[0].indices = job->output.buffer;
+        sides[0].indices = work->output;
         if (work->passes > 2)
             sides[0].elements = clt__job_scratch(job, size * work->element_bytes);
         if (work->passes > 1)
@@ -165,29 +161,61 @@ static void sort_in_passes(struct job *job, struct work *work)
     }
 }
 
+static void sort_work(struct job *job, struct work *work)
+{
+    if (is_tiny(job, work))
+        sort_tiny_rows(job, work);
+    else if (work->length <= work->tile)
+        sort_rows_in_tiles(job, work);
+    else if (!work->tile && work->length <= CPU_CHUNK)
+        sort_rows_serially(job, work);
+    else
+        sort_in_passes(job, work);
+}
+
+static void sort_by_keys(struct job *job, const struct work *work)
+{
+    int64_t size = work->rows * work->length;
+    struct work keyed = *work;
+    keyed.sort.indexed = true;
+    keyed.flip = 0;
+    keyed.input = clt__make_keys(job, &work->input, work->flip);
+    if (!work->sort.indexed)
+        keyed.output = clt__job_scratch(job, size * 8);
+    choose_program(job, &keyed);
+    keyed.kernel.generic = true;
+    sort_work(job, &keyed);
+    if (!work->sort.indexed)
+        LAUNCH_SPREAD(job, move_kernel("take_sorted"), size, WRITES(work->output), READS(work->input.buffer),
+                      PASSES(int64_t, work->input.view.offset), PASSES(int32_t, work->element_bytes),
+                      READS(keyed.output), PASSES(int64_t, work->length));
+}
+
+static bool needs_keys(struct job *job, const struct work *work)
+{
+    if (work->sort.indexed && work->element_bytes == 8 && has_kind(work->input.dtype, KIND_INTEGER))
+        return false;
+    int64_t size = work->rows * work->length;
+    struct price price = {.launches = 2 - work->sort.indexed,
+                          .steps = (double)size * (2 + work->passes),
+                          .scratch_bytes = size * KEYED_BYTES};
+    return clt__stands_in(job, &work->kernel, price);
+}
+
 static void run_sort(struct job *job)
 {
     const struct sort *sort = job->parameters;
     const struct view *shape = &job->output.view;
-    struct work work = {.sort = *sort, .input = contiguous_input(job, 0)};
+    struct work work = {.sort = *sort, .input = contiguous_input(job, 0), .output = job->output.buffer};
     work.length = shape->axes[shape->rank - 1].size;
     work.rows = clt__view_size(shape) / work.length;
-    work.element_bytes = clt__dtypes[work.input.dtype].size;
     work.passes = (int)divide_up(sort->bits, DIGIT_BITS);
-    if (has_kind(work.input.dtype, KIND_SIGNED))
-        work.flip = (uint64_t)1 << (8 * work.element_bytes - 1);
-    if (sort->descending)
-        work.flip = ~work.flip;
+    work.flip = clt__sign_flip(work.input.dtype) ^ (sort->descending ? UINT64_MAX : 0);
     choose_program(job, &work);
-
-    if (is_tiny(job, &work))
-        sort_tiny_rows(job, &work);
-    else if (work.length <= work.tile)
-        sort_rows_in_tiles(job, &work);
-    else if (!work.tile && work.length <= CPU_CHUNK)
-        sort_rows_serially(job, &work);
+    if (needs_keys(job, &work))
+        sort_by_keys(job, &work);
     else
-        sort_in_passes(job, &work);
+        sort_work(job, &work);
 }
 
 const struct routine clt__sort_routine = {.name = "sort", .run = run_sort};

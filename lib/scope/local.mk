@@ -29,5 +29,7 @@ libinternal_la_SOURCES += \
 	lib/scope/shapes.c \
 	lib/scope/sharing.c \
 	lib/scope/tensor.c \
+	lib/scope/warm.c \
+	lib/scope/warm.h \
 	lib/scope/work_items.c \
 	$(END)

@@ -220,6 +220,7 @@ from ._views import (
     view,
     view_as_real,
 )
+from ._warm import warm
 
 __version__ = _library.version
 __array_api_version__ = _array.API_VERSIONS[-1]
@@ -461,6 +462,7 @@ __all__ = [
     "view",
     "view_as_real",
     "wait",
+    "warm",
     "where",
     "window",
     "zeros",

@@ -47,7 +47,7 @@ struct supply {
 const struct supply *supply_for(const struct call *call, struct parameter parameter);
 
 /* Around all calls, which must be made in an empty directory. */
-void open_supplies(void);
+void open_supplies(bool with_cache);
 void close_supplies(void);
 
 /* After each call. */

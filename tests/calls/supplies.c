@@ -241,13 +241,15 @@ static union datum make_results(int which)
     return pointer(which ? NULL : room);
 }
 
-static void do_nothing(void)
+/* A callback that has a result says to go on. */
+static bool do_nothing(void)
 {
+    return true;
 }
 
 static union datum make_callback(int which)
 {
-    return (union datum){.function = which ? NULL : do_nothing};
+    return (union datum){.function = which ? NULL : (void (*)(void))do_nothing};
 }
 
 /* ---- Handles: one of this context, one of another, and NULL */
@@ -417,9 +419,9 @@ void dispose_of_result(const struct call *call, union datum result)
         supply->dispose(result.pointer);
 }
 
-void open_supplies(void)
+void open_supplies(bool with_cache)
 {
-    const char *settings[] = {"cache_dir=", "memory_limit=16M", NULL};
+    const char *settings[] = {with_cache ? "cache_dir=cache" : "cache_dir=", "memory_limit=16M", NULL};
     home = clt_open(settings);
     abroad = clt_open(settings);
     memory = mmap(NULL, MEMORY_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

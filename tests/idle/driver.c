@@ -50,7 +50,7 @@ struct object {
 static size_t memory = SMALL_MEMORY;
 static atomic_int live;
 static atomic_size_t hollow;
-static void (*source_observer)(const char *source);
+static void (*source_observer)(const char *source), (*kernel_observer)(const char *name);
 
 void enlarge_idle_devices(void)
 {
@@ -65,6 +65,11 @@ size_t hollow_bytes(void)
 void observe_sources(void (*observer)(const char *source))
 {
     source_observer = observer;
+}
+
+void observe_kernels(void (*observer)(const char *name))
+{
+    kernel_observer = observer;
 }
 
 int live_opencl_objects(void)
@@ -230,6 +235,8 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void 
     return NULL;
 }
 
+static const char binary[] = "idle";
+
 cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **texts,
                                      const size_t *lengths, cl_int *status)
 {
@@ -237,6 +244,23 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
     if (source_observer)
         source_observer(texts[0]);
     return create(0, NULL, status);
+}
+
+cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, const cl_device_id *devices,
+                                     const size_t *sizes, const unsigned char **binaries, cl_int *statuses,
+                                     cl_int *status)
+{
+    REQUIRE(count == 1 && sizes[0] == sizeof binary && memcmp(binaries[0], binary, sizeof binary) == 0);
+    return create(0, NULL, status);
+}
+
+cl_int clGetProgramInfo(cl_program program, cl_program_info name, size_t room, void *out, size_t *size)
+{
+    if (name == CL_PROGRAM_BINARY_SIZES)
+        return ANSWER(size_t, sizeof binary);
+    REQUIRE(name == CL_PROGRAM_BINARIES);
+    memcpy(*(char **)out, binary, sizeof binary);
+    return CL_SUCCESS;
 }
 
 cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
@@ -247,6 +271,8 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *dev
 
 cl_kernel clCreateKernel(cl_program program, const char *name, cl_int *status)
 {
+    if (kernel_observer)
+        kernel_observer(name);
     return create(0, NULL, status);
 }
 
@@ -271,7 +297,7 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel
 cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *value)
 {
     static _Thread_local unsigned char copy[4352];
-    REQUIRE(size <= sizeof copy);
+    REQUIRE(!value || size <= sizeof copy);
     if (value)
         memcpy(copy, value, size);
     return CL_SUCCESS;

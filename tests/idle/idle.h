@@ -27,4 +27,7 @@ int live_opencl_objects(void);
 /* Has `observer` called with the source of each new program. NULL ends that. */
 void observe_sources(void (*observer)(const char *source));
 
+/* The same for the name of each new kernel object. */
+void observe_kernels(void (*observer)(const char *name));
+
 #endif

@@ -17,8 +17,10 @@ __attribute__((constructor)) static void take_pose(void)
         shim_pose = shim_poor_device;
     } else if (name && strcmp(name, "separate") == 0) {
         shim_pose.separate_memory = true;
+    } else if (name && strcmp(name, "idle") == 0) {
+        shim_pose.idle = shim_pose.remembers = true;
     } else {
-        fputs("TEST_POSE must be poor or separate\n", stderr);
+        fputs("TEST_POSE must be poor, separate or idle\n", stderr);
         exit(EXIT_FAILURE);
     }
 }

@@ -3,6 +3,7 @@
 
 #include "routines/matmul/product.h"
 #include "scope/record.h"
+#include "scope/warm.h"
 
 /* What a GPU's next product must do: take this one of its type's tiles, or split its inner axis. */
 static int forced_tile = -1;
@@ -103,6 +104,14 @@ TEST_TUNED(products_that_split_their_inner_axis)
     ASSERT_LAUNCHED("finish");
 }
 
+TEST_TUNED(stand_ins_for_products)
+{
+    clt__set_warming(s, true);
+    check_product(s, CLT_F32, 33, 35, 17, 3);
+    check_product(s, CLT_F16, 7, 17, 9, 0);
+    ASSERT_LAUNCHED("join_parts");
+}
+
 /* Only the tensor cores' back ends align their operands, but the kernel is portable. */
 static void align_and_multiply(struct job *job)
 {
@@ -111,7 +120,8 @@ static void align_and_multiply(struct job *job)
                               clt__factor_of(&job->inputs[0]),
                               clt__factor_of(&job->inputs[1]),
                               (int)job->inputs[0].view.axes[3].size,
-                              {1, 1}};
+                              {1, 1},
+                              false};
     clt__align_factor(&product, &product.a, true);
     clt__align_factor(&product, &product.b, false);
     (job->target->gpu_schedule ? clt__multiply_on_gpu : clt__multiply_on_cpu)(&product);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "routines/count.h"
+#include "scope/warm.h"
 
 static void check_scan(clt_scope *s, clt_dtype dtype, int64_t rows, int64_t columns, int axis, bool initial)
 {
@@ -235,4 +236,46 @@ TEST_TUNED(histograms_between_edges)
         ASSERT_RESULT(s, clt_histogram(s, x, edges, x), sums);
     }
     ASSERT_LAUNCHED("list_bins");
+}
+
+/* ---- The stand-ins, which a scope that is warming takes in place of all the above */
+
+TEST_TUNED(stand_ins_for_scans)
+{
+    clt__set_warming(s, true);
+    check_scan(s, CLT_I16, 3, 37, 1, true);
+    check_scan(s, CLT_F16, 2, 33, 1, false);
+    check_scan(s, CLT_C64, 65, 9, 0, true);
+    check_scan(s, CLT_U8, 1, pose.gpu ? 15 * 1024 / 8 + 1 : 16385, 1, true);
+    ASSERT_LAUNCHED(pose.gpu ? "scan_tiles" : "total_lines");
+    ck_assert_uint_ge(clt_counter(s, CLT_GENERIC_LAUNCHES), 6);
+}
+
+TEST_TUNED(stand_ins_for_sorts_and_counts)
+{
+    clt__set_warming(s, true);
+    check_sort(s, CLT_F32, 3, 17, true);
+    ASSERT_LAUNCHED("make_keys");
+    check_sort(s, CLT_I16, 2, 129, false);
+    ASSERT_LAUNCHED("take_sorted");
+    check_histogram(s, 1025, 8);
+    ASSERT_LAUNCHED("make_keys");
+}
+
+TEST_TUNED(stand_ins_for_scatters)
+{
+    clt__set_warming(s, true);
+    check_scatter(s, CLT_C64, 9, 1, 1025, false);
+    ASSERT_LAUNCHED("take_claimed");
+    check_scatter(s, CLT_F16, 8, 9, 300, true);
+    check_scatter(s, CLT_I16, 8, 9, 33, true);
+    ASSERT_LAUNCHED("add_runs");
+
+    double *expected = room_for(8);
+    for (int i = 0; i < 65; i++)
+        expected[(int)element(i)] += element(i);
+    clt_tensor *weights = clt_ravel(s, matrix_of(s, CLT_C64, DENSE(1, 65)));
+    ASSERT_RESULT(s, clt_bincount(s, clt_ravel(s, matrix_of(s, CLT_I32, DENSE(1, 65))), weights, 8),
+                  expected);
+    ASSERT_LAUNCHED("clear_bytes");
 }

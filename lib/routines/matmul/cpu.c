@@ -3,7 +3,6 @@
 
 #include "base/numbers.h"
 #include "routines/matmul/product.h"
-#include "routines/shapes.h"
 
 /* Six rows of one cache line fill twelve of AVX2's sixteen registers. */
 #define ROWS 6
@@ -74,6 +73,11 @@ bool clt__multiply_on_cpu(struct product *product)
     const char *defines = panel == 16 ? DEFINES "#define PANEL 16\n" : DEFINES "#define PANEL 8\n";
     struct job_kernel kernel = {
         .file = "matmul/cpu.cl", .width = 8, .group = 1, .defines = defines, .idles_on_zeros = true};
+    /* The general form is as fast as any, unless its sums have yet to be rounded. */
+    if (is_half(product->dtype) && cut.depth >= product->k)
+        kernel.generic = clt__product_stands_in(product, kernel, cut);
+    else
+        product->general = !clt__fuses(product, cut);
     struct argument own[] = {WRITES(clt__job_scratch(product->job, items * each * size)),
                              PASSES(int64_t, each)};
     return clt__launch_product(product, kernel, cut, items, COUNT_OF(own), own);

@@ -1,6 +1,7 @@
 /* The back end of kernels/matmul/gpu.cl. */
 #include <stdio.h>
 
+#include "plan/cost.h"
 #include "routines/matmul/product.h"
 
 #define TILE(size, m, n, k, item_m, item_n, ...)                                                            \
@@ -10,6 +11,7 @@
                                "\n"                                                                         \
     }
 
+/* The last of each list needs the least of a device, and stands in for the others. */
 static const struct tile single_tiles[] = {
     TILE(4, 64, 128, 16, 8, 8, 3, 179, 880), TILE(4, 64, 64, 16, 8, 8, 6, 174, 800),
     TILE(4, 32, 128, 8, 8, 8, 6, 167, 430),  TILE(4, 128, 32, 8, 8, 8, 6, 128, 640),
@@ -29,23 +31,64 @@ static bool reads_vectors(const struct product *product, const struct factor *fa
            (clt__along_k(factor) ? product->k : factor->outer) % 4 == 0;
 }
 
+static struct tiles tiles_for(const struct product *product)
+{
+    return needs_fp64(product->dtype) ? TILES(double_tiles) : TILES(single_tiles);
+}
+
+static const struct tile *choose_tile(const struct product *product, struct cut *cut)
+{
+    return clt__choose_tile(product, tiles_for(product), product->job->target->device.local_memory, NULL,
+                            cut);
+}
+
+bool clt__is_brief_on_gpu(const struct product *product)
+{
+    struct product real = *product;
+    real.dtype = clt__dtypes[product->dtype].real;
+    real.b.outer *= parts_of(product->dtype);
+    real.k *= parts_of(product->dtype);
+    struct cut cut;
+    const struct tile *tile = choose_tile(&real, &cut);
+    return tile && clt__product_time(&real, tile, cut) < clt__launch_time(product->job->target);
+}
+
+struct defines {
+    char text[256];
+};
+
+/* Reading along the wrong axis of an operand is slower, but gives the same elements. */
+static struct job_kernel kernel_for(const struct product *product, const struct tile *tile,
+                                    struct defines *defines)
+{
+    bool general = product->general;
+    (void)snprintf(
+        defines->text, sizeof defines->text,
+        "%s#define A_ALONG_K %d\n#define B_ALONG_K %d\n#define A_ALIGNED %d\n#define B_ALIGNED %d\n",
+        tile->defines, general || clt__along_k(&product->a), !general && clt__along_k(&product->b),
+        !general && reads_vectors(product, &product->a), !general && reads_vectors(product, &product->b));
+    return (struct job_kernel){.file = "matmul/gpu.cl",
+                               .width = 4,
+                               .group = tile->group,
+                               .defines = defines->text,
+                               .generic = general};
+}
+
 bool clt__multiply_on_gpu(struct product *product)
 {
     clt__make_real(product);
     struct cut cut;
-    const struct tile *tile =
-        clt__choose_tile(product, product->dtype == CLT_F64 ? TILES(double_tiles) : TILES(single_tiles),
-                         product->job->target->device.local_memory, NULL, &cut);
+    const struct tile *tile = choose_tile(product, &cut);
     if (!tile)
         return false;
 
-    char defines[256];
-    (void)snprintf(
-        defines, sizeof defines,
-        "%s#define A_ALONG_K %d\n#define B_ALONG_K %d\n#define A_ALIGNED %d\n#define B_ALIGNED %d\n",
-        tile->defines, clt__along_k(&product->a), clt__along_k(&product->b),
-        reads_vectors(product, &product->a), reads_vectors(product, &product->b));
-    struct job_kernel kernel = {
-        .file = "matmul/gpu.cl", .width = 4, .group = tile->group, .defines = defines};
+    struct defines defines;
+    struct job_kernel kernel = kernel_for(product, tile, &defines);
+    if (clt__product_stands_in(product, kernel, cut)) {
+        struct tiles tiles = tiles_for(product);
+        tile = &tiles.at[tiles.count - 1];
+        kernel = kernel_for(product, tile, &defines);
+        cut = (struct cut){tile->m, tile->n, cut.depth};
+    }
     return clt__launch_product(product, kernel, cut, clt__count_pieces(product, cut), 0, NULL);
 }

@@ -88,38 +88,70 @@ struct family {
     const char *file;
     rewriter *rewrite;
     int scratch_per_group; /* as in struct candidate */
+    struct tiles tiles;
+    int64_t local_memory;
+    bool first_is_plain;         /* the first tile takes no fused work */
+    const struct tile *stand_in; /* or NULL. Each sum takes the same instructions in a tile of any size. */
 };
 
-static bool launch_tile(struct product *product, struct family family, const struct tile *tile,
-                        struct cut cut)
+/* The kernel points to `candidate` and `defines`. */
+static struct job_kernel kernel_for(struct product *product, const struct family *family,
+                                    const struct candidate *candidate, struct defines *defines)
+{
+    *defines = prepare(product, candidate->tile);
+    return (struct job_kernel){.file = family->file,
+                               .width = 4,
+                               .group = candidate->tile->group,
+                               .defines = defines->text,
+                               .generic = product->general,
+                               .rewrite = family->rewrite,
+                               .trial = clt__try_tensor_cores,
+                               .candidate = candidate};
+}
+
+static bool launch_tile(struct product *product, const struct family *family, const struct tile *tile,
+                        int depth)
 {
     struct job *job = product->job;
-    struct defines defines = prepare(product, tile);
-    struct job_kernel kernel = {.file = family.file,
-                                .width = 4,
-                                .group = tile->group,
-                                .defines = defines.text,
-                                .rewrite = family.rewrite,
-                                .trial = clt__try_tensor_cores,
-                                .candidate = &(struct candidate){product, tile, family.scratch_per_group}};
+    struct defines defines;
+    struct candidate candidate = {product, tile, family->scratch_per_group};
+    struct job_kernel kernel = kernel_for(product, family, &candidate, &defines);
+    struct cut cut = {tile->m, tile->n, depth};
     int64_t groups = clt__count_pieces(product, cut);
     struct argument own[2] = {WRITES(NULL)};
-    if (family.scratch_per_group) {
+    if (family->scratch_per_group) {
         groups = smaller(groups, (int64_t)tile->resident * job->target->device.compute_units);
-        own[1] = WRITES(clt__job_scratch(job, groups * family.scratch_per_group));
+        own[1] = WRITES(clt__job_scratch(job, groups * family->scratch_per_group));
     }
-    return clt__launch_product(product, kernel, cut, groups, family.scratch_per_group ? 2 : 1, own);
+    return clt__launch_product(product, kernel, cut, groups, family->scratch_per_group ? 2 : 1, own);
+}
+
+static bool launch_stand_in(struct product *product, const struct family *family, const struct tile *tile,
+                            struct cut cut)
+{
+    if (!family->stand_in || family->stand_in->group > product->job->largest_group)
+        return false;
+    struct defines defines;
+    struct candidate own = {product, tile, family->scratch_per_group};
+    bool served = clt__product_stands_in(product, kernel_for(product, family, &own, &defines), cut) &&
+                  launch_tile(product, family, family->stand_in, cut.depth);
+    product->general = false;
+    return served;
 }
 
 /* A driver that refuses a tile is most likely short of local memory or registers, so smaller ones come next.
- */
-static bool multiply(struct product *product, struct family family, struct tiles tiles, int64_t local_memory)
+ * Fused work may change the tile, but not the depth, which would change the bits. */
+static bool multiply(struct product *product, const struct family *family)
 {
+    struct tiles tiles = family->tiles, others = {tiles.count - 1, tiles.at + 1};
     struct cut cut;
     const struct tile *tile = NULL;
-    do
-        tile = clt__choose_tile(product, tiles, local_memory, tile, &cut);
-    while (tile && !launch_tile(product, family, tile, cut));
+    do {
+        tile = clt__choose_tile(product, tiles, family->local_memory, tile, &cut);
+        if (tile == tiles.at && family->first_is_plain && clt__fuses(product, cut))
+            tile = clt__retile(product, others, family->local_memory, &cut);
+    } while (tile && !launch_stand_in(product, family, tile, cut) &&
+             !launch_tile(product, family, tile, cut.depth));
     return tile;
 }
 
@@ -137,8 +169,11 @@ bool clt__multiply_with_mma(struct product *product)
     struct tiles tiles = real == CLT_F64   ? TILES(double_tiles)
                          : real == CLT_F32 ? TILES(tf32_tiles)
                                            : TILES(half_tiles);
-    return multiply(product, (struct family){.file = "matmul/mma.cl"}, tiles,
-                    product->job->target->device.local_memory);
+    struct family mma = {.file = "matmul/mma.cl",
+                         .tiles = tiles,
+                         .local_memory = product->job->target->device.local_memory,
+                         .stand_in = real == CLT_F64 ? &double_tiles[1] : NULL};
+    return multiply(product, &mma);
 }
 
 /* In tenths, or 0. The directive starts a line, after comments. */
@@ -191,9 +226,12 @@ bool clt__multiply_with_wgmma(struct product *product)
     for (int i = 0; i < 2; i++)
         if (product->dtype == CLT_F32 && !clt__along_k(factors[i]))
             clt__copy_factor(product, factors[i], false);
-    struct tiles tiles = product->dtype == CLT_F32 ? TILES(wgmma_tf32_tiles) : TILES(wgmma_half_tiles);
-    if (is_fused(product->job))
-        tiles = (struct tiles){tiles.count - 1, tiles.at + 1};
-    struct family wgmma = {"matmul/wgmma.cl", clt__retarget_to_sm_90a, 2 * TENSOR_MAP_BYTES};
-    return multiply(product, wgmma, tiles, HOPPER_LOCAL_MEMORY);
+    struct family wgmma = {.file = "matmul/wgmma.cl",
+                           .rewrite = clt__retarget_to_sm_90a,
+                           .scratch_per_group = 2 * TENSOR_MAP_BYTES,
+                           .tiles =
+                               product->dtype == CLT_F32 ? TILES(wgmma_tf32_tiles) : TILES(wgmma_half_tiles),
+                           .local_memory = HOPPER_LOCAL_MEMORY,
+                           .first_is_plain = true};
+    return multiply(product, &wgmma);
 }

@@ -2,7 +2,7 @@
 #ifndef CLT_ROUTINES_MATMUL_PRODUCT_H
 #define CLT_ROUTINES_MATMUL_PRODUCT_H
 
-#include "exec/job.h"
+#include "routines/stand_in.h"
 
 /* Where the (outer, inner) matrices of an operand lie, in elements. The outer axis gives the result's rows
  * or columns, and the inner one is summed over. kernels/matmul/product.cl mirrors this. */
@@ -22,6 +22,9 @@ struct product {
     struct factor a, b;
     int k;
     int64_t batch_sizes[2];
+
+    /* The kernel stores unrounded sums, in rows of any length, so that one program serves all shapes. */
+    bool general;
 };
 
 static inline int64_t batches_of(const struct product *product)
@@ -42,6 +45,9 @@ bool clt__multiply_on_gpu(struct product *product);
 bool clt__multiply_with_mma(struct product *product);
 bool clt__multiply_with_wgmma(struct product *product);
 bool clt__multiply_with_clblast(struct product *product);
+
+/* Whether the `gpu` back end takes less time than the host takes to launch it, so that none can be faster. */
+bool clt__is_brief_on_gpu(const struct product *product);
 
 /* Edits PTX for sm_90 as kernels/matmul/tensor_map.cl expects, unless it is too old for that. */
 rewriter clt__retarget_to_sm_90a;
@@ -84,6 +90,13 @@ struct tiling {
 int64_t clt__count_pieces(const struct product *product, struct cut cut);
 struct tiling clt__tiling_of(const struct product *product, struct cut cut);
 
+/* Whether a kernel with that cut would do work besides the product. */
+bool clt__fuses(const struct product *product, struct cut cut);
+
+/* Whether a general kernel should serve in place of `own`. It must
+ * add in the same order. If so, the product becomes general. */
+bool clt__product_stands_in(struct product *product, struct job_kernel own, struct cut cut);
+
 /* Launches `multiply` of a file in kernels/matmul/ with `count` arguments of its own, at most 2, and sees the
  * product to its end. Returns false if the kernel has a trial, and the driver or that trial has refused it.
  */
@@ -91,16 +104,9 @@ bool clt__launch_product(struct product *product, struct job_kernel kernel, stru
                          int count, const struct argument *own);
 
 /* For results that bypass the epilogue: room for `count` arrays of unrounded sums, and the step from those to
- * the result. One array is of no half type, and is the result itself unless there is work to fuse. */
+ * the result. One array is the result itself, unless that has a half type or there is work to fuse. */
 struct buffer *clt__room_for_sums(struct job *job, int count);
 void clt__finish_product(struct job *job, struct buffer *parts, int count);
-
-/* Shares `total` units of simple work among work-items: each takes `run` of them. */
-struct spread {
-    int group;
-    int64_t groups, run;
-};
-struct spread clt__spread(const struct job *job, int64_t total);
 
 /* ---- tiles.c */
 
@@ -125,6 +131,14 @@ struct tiles {
  * After a tile that was `refused`, only those with fewer results count. */
 const struct tile *clt__choose_tile(const struct product *product, struct tiles tiles, int64_t local_memory,
                                     const struct tile *refused, struct cut *cut);
+
+/* The fastest of the tiles that fit for a cut's depth, which decides the order of the sums. Sets the rest of
+ * the cut. */
+const struct tile *clt__retile(const struct product *product, struct tiles tiles, int64_t local_memory,
+                               struct cut *cut);
+
+/* What the model expects, in seconds. */
+double clt__product_time(const struct product *product, const struct tile *tile, struct cut cut);
 
 #define TILE_DEFINES(m, n) "#define TILE_M " #m "\n#define TILE_N " #n "\n"
 

@@ -44,7 +44,7 @@ static void copy_lines(struct product *product, struct factor *factor, const cha
                           .length = along_k ? product->k : factor->outer};
     lines.units = divide_up(lines.length, per_unit);
     lines.total = batches[0] * batches[1] * lines.lines * lines.units;
-    struct spread spread = clt__spread(product->job, lines.total);
+    struct spread spread = spread_of(product->job, lines.total);
     lines.run = spread.run;
 
     clt_dtype real = clt__dtypes[product->dtype].real;

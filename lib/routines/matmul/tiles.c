@@ -39,14 +39,23 @@ static double time_of(const struct product *product, const struct tile *tile, st
            2 * results * clt__dtypes[type->computed].size / BANDWIDTH;
 }
 
+double clt__product_time(const struct product *product, const struct tile *tile, struct cut cut)
+{
+    return 1e-9 * time_of(product, tile, cut);
+}
+
+static bool fits(const struct product *product, const struct tile *tile, int64_t local_memory)
+{
+    return tile->group <= product->job->largest_group && tile->local_bytes <= local_memory;
+}
+
 const struct tile *clt__choose_tile(const struct product *product, struct tiles tiles, int64_t local_memory,
                                     const struct tile *refused, struct cut *cut)
 {
     const struct tile *best = NULL;
     double least = INFINITY;
     for (const struct tile *tile = tiles.at; tile < tiles.at + tiles.count; tile++) {
-        if (tile->group > product->job->largest_group || tile->local_bytes > local_memory ||
-            (refused && tile->m * tile->n >= refused->m * refused->n))
+        if (!fits(product, tile, local_memory) || (refused && tile->m * tile->n >= refused->m * refused->n))
             continue;
         /* A split is worth trying when it gives each compute unit 1/4, 1/2, 1, ... 8 pieces. */
         int64_t whole = clt__count_pieces(product, (struct cut){tile->m, tile->n, product->k});
@@ -60,6 +69,23 @@ const struct tile *clt__choose_tile(const struct product *product, struct tiles 
                 best = tile;
                 *cut = trial;
             }
+        }
+    }
+    return best;
+}
+
+const struct tile *clt__retile(const struct product *product, struct tiles tiles, int64_t local_memory,
+                               struct cut *cut)
+{
+    const struct tile *best = NULL;
+    double least = INFINITY;
+    for (const struct tile *tile = tiles.at; tile < tiles.at + tiles.count; tile++) {
+        struct cut trial = {tile->m, tile->n, cut->depth};
+        double time = fits(product, tile, local_memory) ? time_of(product, tile, trial) : INFINITY;
+        if (time < least) {
+            least = time;
+            best = tile;
+            *cut = trial;
         }
     }
     return best;

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "routines/shapes.h"
+#include "routines/stand_in.h"
 
 #define BATCH 8
 
@@ -79,15 +79,9 @@ int64_t clt__scatter_parts(const struct target *target, clt_dtype dtype, int64_t
 }
 
 /* `dtype` is what the kernels compute with. */
-static void prepare(struct scatter *scatter, struct job *job, clt_dtype dtype, bool adds)
+static void choose_program(struct scatter *scatter, clt_dtype dtype, bool adds)
 {
-    const struct view *output = &job->output.view;
-    *scatter = (struct scatter){.job = job,
-                                .keys = contiguous_input(job, 0),
-                                .values = &job->inputs[1],
-                                .count = clt__view_size(&job->inputs[0].view),
-                                .places = output->axes[output->rank - 1].size};
-    int group = group_size(job);
+    int group = group_size(scatter->job);
     scatter->kernel = (struct job_kernel){.file = group == 1 ? "scatter/in_order.cl"
                                                   : adds     ? "scatter/sums.cl"
                                                              : "scatter/last.cl",
@@ -99,6 +93,17 @@ static void prepare(struct scatter *scatter, struct job *job, clt_dtype dtype, b
                    "#define BATCH %d\n#define ADDS %d\n"
                    "#define FLOATING %d\n#define COMPLEX %d\n#define LIMBS %d\n",
                    BATCH, adds, has_kind(dtype, KIND_FLOAT), has_kind(dtype, KIND_COMPLEX), limbs_of(dtype));
+}
+
+static void prepare(struct scatter *scatter, struct job *job, clt_dtype dtype, bool adds)
+{
+    const struct view *output = &job->output.view;
+    *scatter = (struct scatter){.job = job,
+                                .keys = contiguous_input(job, 0),
+                                .values = &job->inputs[1],
+                                .count = clt__view_size(&job->inputs[0].view),
+                                .places = output->axes[output->rank - 1].size};
+    choose_program(scatter, dtype, adds);
 }
 
 static const struct job_kernel *entry(struct scatter *scatter, const char *name)
@@ -142,12 +147,54 @@ static bool is_contested(const struct scatter *scatter)
     return scatter->count >= 2 * scatter->places;
 }
 
+/* Sets an i32 for each place: the position of its last key plus 1, or 0. The kernels are those for u32. */
+static void claim_places(struct scatter *scatter, struct buffer *claims)
+{
+    struct job *job = scatter->job;
+    if (scatter->kernel.group == 1) {
+        LAUNCH(job, entry(scatter, "last_in_order"), cpu_ranges(scatter, 4), WRITES(claims),
+               PASSES(int32_t, scatter->places), KEYS(scatter));
+        return;
+    }
+    struct windows windows = windows_of(scatter, 4);
+    clear(scatter, "clear_claims", claims, scatter->places * 4);
+    LAUNCH(job, entry(scatter, "claim"), windows.groups, WRITES(claims), PASSES(int32_t, windows.places),
+           KEYS(scatter), PASSES(int32_t, is_contested(scatter)));
+}
+
+static void run_last_key(struct job *job)
+{
+    struct scatter scatter;
+    prepare(&scatter, job, CLT_U32, false);
+    claim_places(&scatter, job->output.buffer);
+}
+
+/* The stand-in for elements of any size. */
+static void put_by_claims(struct scatter *scatter, const struct job_array *base)
+{
+    struct job *job = scatter->job;
+    struct buffer *claims = clt__job_scratch(job, scatter->places * 4);
+    choose_program(scatter, CLT_U32, false);
+    scatter->kernel.generic = true;
+    claim_places(scatter, claims);
+    LAUNCH_SPREAD(job, move_kernel("take_claimed"), scatter->places, WRITES(job->output.buffer),
+                  READS(claims), VALUES(scatter), READS(base->buffer), PASSES(int64_t, base->view.offset),
+                  PASSES(int32_t, clt__stored_as(base->dtype).size), PASSES(int32_t, parts_of(base->dtype)));
+}
+
 static void run_put(struct job *job)
 {
     clt_dtype dtype = job->output.dtype;
     struct job_array base = contiguous_input(job, 2);
     struct scatter scatter;
     prepare(&scatter, job, has_kind(dtype, KIND_COMPLEX) ? dtype : bits_of(dtype), false);
+    struct price price = {.launches = scatter.kernel.group == 1,
+                          .steps = 2 * (double)scatter.places,
+                          .scratch_bytes = scatter.places * 4};
+    if (scatter.kernel.dtype != CLT_U32 && clt__stands_in(job, &scatter.kernel, price)) {
+        put_by_claims(&scatter, &base);
+        return;
+    }
     if (scatter.kernel.group == 1) {
         LAUNCH(job, entry(&scatter, "put_in_order"), cpu_ranges(&scatter, clt__dtypes[dtype].size),
                RESULT(&scatter), KEYS(&scatter), VALUES(&scatter), READS(base.buffer),
@@ -163,21 +210,6 @@ static void run_put(struct job *job)
            PASSES(int32_t, is_contested(&scatter)));
     LAUNCH(job, entry(&scatter, "settle_claims"), tiles_of(&scatter, scatter.places), RESULT(&scatter),
            READS(claims), VALUES(&scatter), READS(base.buffer), PASSES(int64_t, base.view.offset));
-}
-
-static void run_last_key(struct job *job)
-{
-    struct scatter scatter;
-    prepare(&scatter, job, CLT_U32, false);
-    if (scatter.kernel.group == 1) {
-        LAUNCH(job, entry(&scatter, "last_in_order"), cpu_ranges(&scatter, 4), RESULT(&scatter),
-               KEYS(&scatter));
-        return;
-    }
-    struct windows windows = windows_of(&scatter, 4);
-    clear(&scatter, "clear_claims", job->output.buffer, scatter.places * 4);
-    LAUNCH(job, entry(&scatter, "claim"), windows.groups, WRITES(job->output.buffer),
-           PASSES(int32_t, windows.places), KEYS(&scatter), PASSES(int32_t, is_contested(&scatter)));
 }
 
 static void add_in_order(struct scatter *scatter, int64_t parts)

@@ -1,10 +1,10 @@
 /* Launches the sums of rows: kernels/scatter/runs.cl, once for each level of a tree of chunks, and apart.cl.
- */
+ * kernels/any_type/runs.cl stands in for both. */
 #include "routines/scatter.h"
 
 #include <stdio.h>
 
-#include "routines/shapes.h"
+#include "routines/stand_in.h"
 
 /* The rows that a work-item takes. On a GPU, neighbours share few cache lines unless narrow rows come in
  * short chunks. */
@@ -19,6 +19,9 @@
 
 /* The elements that are worth a CPU's work-item. */
 #define SHORTEST_SHARE 16384
+
+/* The stand-in finds the row and the place anew for each scalar. */
+#define STAND_IN_STEPS 4
 
 /* What a level hands on to the next: a place and a row for each of its chunks. */
 struct carries {
@@ -62,7 +65,7 @@ static void sum_carries(struct job *job, struct job_kernel *kernel, struct carri
 
 static void clear_output(struct job *job, struct job_kernel *kernel)
 {
-    int64_t scalars = (has_kind(job->output.dtype, KIND_COMPLEX) ? 2 : 1) * clt__view_size(&job->output.view);
+    int64_t scalars = parts_of(job->output.dtype) * clt__view_size(&job->output.view);
     int64_t run = kernel->group > 1 ? 8 * kernel->group : 1 << 16;
     kernel->entry = "clear_result";
     LAUNCH(job, kernel, divide_up(scalars, run), WRITES(job->output.buffer), PASSES(int64_t, scalars),
@@ -76,6 +79,34 @@ static int lanes_for(const struct job *job, const struct job_array *rows)
 }
 
 #define ARRAY(array) READS((array).buffer), PASSES(int64_t, (array).view.offset)
+
+/* Whether it has served. Without an `order`, whose buffer is then NULL, all places differ. */
+static bool stand_in(struct job *job, const struct job_kernel *own, struct run_sums parameters,
+                     const struct job_array *places, const struct job_array *order,
+                     const struct job_array *rows)
+{
+    int parts = parts_of(rows->dtype), chunk = chunk_for(job, rows->view.axes[1].size);
+    int64_t length = rows->view.axes[0].size, width = parts * rows->view.axes[1].size;
+    int64_t cleared =
+        parameters.updates ? 0 : clt__view_size(&job->output.view) * clt__dtypes[job->output.dtype].size;
+    struct price price = {.steps = STAND_IN_STEPS * (double)(length * width) + (double)cleared / 8,
+                          .serial_steps = order->buffer ? (double)length : 0};
+    if ((order->buffer && divide_up(length, chunk) > MOST_FINAL_CARRIES) || !clt__stands_in(job, own, price))
+        return false;
+
+    struct spread_kernel kernel = {"any_type/runs.cl", "clear_bytes", rows->dtype};
+    if (cleared)
+        LAUNCH_SPREAD(job, kernel, cleared, WRITES(job->output.buffer));
+    kernel.entry = "add_runs";
+    LAUNCH_SPREAD(job, kernel, length * width, WRITES(job->output.buffer),
+                  PASSES(int64_t, parts * job->output.view.offset),
+                  PASSES(struct stored, clt__stored_as(job->output.dtype)), PASSES(int64_t, length),
+                  PASSES(int64_t, width), ARRAY(*places), PASSES(int32_t, parameters.places_by_row),
+                  ARRAY(*order), READS(rows->buffer), PASSES(int64_t, parts * rows->view.offset),
+                  PASSES(struct stored, clt__stored_as(rows->dtype)), PASSES(int32_t, parts),
+                  PASSES(int32_t, chunk));
+    return true;
+}
 
 static void run_sums(struct job *job)
 {
@@ -95,6 +126,8 @@ static void run_sums(struct job *job)
                                 .width = lanes_for(job, &rows),
                                 .group = group,
                                 .defines = defines};
+    if (stand_in(job, &kernel, *parameters, &places, &order, &rows))
+        return;
     int64_t chunks = divide_up(length, chunk_for(job, width)), vectors = width / kernel.width;
 
     struct buffer *arriving = NULL;
@@ -129,6 +162,8 @@ static void add_rows(struct job *job)
                                 .width = lanes,
                                 .group = group,
                                 .defines = wide == lanes ? "#define SINGLE 1\n" : "#define SINGLE 0\n"};
+    if (stand_in(job, &kernel, (struct run_sums){.updates = true}, &places, &(struct job_array){0}, &rows))
+        return;
     LAUNCH(job, &kernel, divide_up(divide_up(length, tall) * (width / wide), group),
            WRITES(job->output.buffer), PASSES(int64_t, job->output.view.offset), PASSES(int64_t, length),
            PASSES(int64_t, width), PASSES(int64_t, tall), PASSES(int64_t, wide), ARRAY(places), ARRAY(rows));
