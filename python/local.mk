@@ -37,8 +37,10 @@ $(built_extension): $(extension_sources) calls.def
 
 EXTRA_DIST += \
 	$(extension_sources) \
+	build-aux/build-wheel \
 	python/LICENSE \
 	python/cltensor/__init__.py \
+	python/cltensor/__main__.py \
 	python/cltensor/_arguments.py \
 	python/cltensor/_array.py \
 	python/cltensor/_calls.py \
@@ -65,6 +67,7 @@ EXTRA_DIST += \
 	python/cltensor/_printing.py \
 	python/cltensor/_products.py \
 	python/cltensor/_reductions.py \
+	python/cltensor/_search.py \
 	python/cltensor/_sorting.py \
 	python/cltensor/_statistics.py \
 	python/cltensor/_streams.py \

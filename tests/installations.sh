@@ -42,7 +42,7 @@ tarball() (
         ./configure --quiet --enable-werror --prefix="$work/prefix" CC=gcc
         make install >/dev/null
     )
-    check "$work/prefix" gcc shared static cmake wheel
+    check "$work/prefix" gcc shared static cmake pip wheel
     make uninstall >/dev/null
     assert_uninstalled "$work/prefix"
 )
@@ -60,7 +60,7 @@ clone() (
     assert_uninstalled "$work/stage$work/usr"
     rm -r "$work/build"
     cd "$work"
-    check "$work/usr" clang shared static cmake
+    check "$work/usr" clang shared static cmake git
 )
 
 [ $# -gt 0 ] || set -- tarball clone

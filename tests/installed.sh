@@ -1,7 +1,8 @@
 #!/bin/sh
 # Checks an installed cltensor as its users meet it. PKG_CONFIG_PATH and LD_LIBRARY_PATH lead to it.
 #   installed.sh SOURCE_DIR [WAY...]
-# Each way builds k-means outside the tree, and runs it: shared (the default), static, mpi, cmake or wheel.
+# Each way builds k-means outside the tree, and runs it: shared (the default), static, mpi or cmake; or from Python,
+# with a package that uses this library (pip), or with one that brings its own (wheel, or git from a clone).
 set -eu
 source=$(cd "$1" && pwd)
 shift
@@ -73,16 +74,52 @@ cmake() {
     run_kmeans cmake/kmeans
 }
 
+# pip_install NAME ARGUMENT... installs into a new virtual environment.
+pip_install() {
+    python3 -m venv "$1"
+    environment=$1
+    shift
+    "$environment/bin/pip" install --quiet --disable-pip-version-check "$@"
+}
+
 # pip builds in the directory that it is given, so it gets a copy.
-wheel() {
+pip() (
+    unset CLTENSOR_LIBRARY PYTHONPATH
     mkdir package
     cp -RL "$source/python" "$source/include" "$source/build-aux" package
     chmod -R u+w package
-    python3 -m venv venv
-    venv/bin/pip wheel --quiet --disable-pip-version-check ./package/python
-    venv/bin/pip install --quiet --disable-pip-version-check --no-index cltensor-*.whl
-    run_kmeans env -u CLTENSOR_LIBRARY venv/bin/python "$source/examples/kmeans.py"
+    pip_install pip ./package/python
+    find pip -name 'libcltensor*' | awk '{ print "Needlessly built: " $0 } END { exit NR > 0 }'
+    run_kmeans pip/bin/python "$source/examples/kmeans.py"
+    PATH=$(pkg-config --variable=exec_prefix cltensor)/bin pip/bin/python -m cltensor --version
+)
+
+# uses_its_own NAME LIBRARY... runs the package and its tool, and fails unless it has loaded its own libraries.
+uses_its_own() {
+    environment=$1
+    shift
+    run_kmeans "$environment/bin/python" "$source/examples/kmeans.py"
+    "$environment/bin/python" -m cltensor devices >/dev/null
+    "$environment/bin/python" -c 'import cltensor; print(open("/proc/self/maps").read())' >maps
+    for library; do
+        awk -v library="/$library" -v own="/$environment/lib/" '
+            index($6, library) { found = 1; foreign += !index($6, own) }
+            END { if (!found || foreign) print library " is not that of the package"; exit !found || foreign }' maps
+    done
 }
+
+wheel() (
+    unset CLTENSOR_LIBRARY LD_LIBRARY_PATH PYTHONPATH
+    "$source/build-aux/build-wheel" wheels
+    pip_install wheel --no-index wheels/cltensor-*-cp310-abi3-manylinux*.whl
+    uses_its_own wheel libcltensor libclblast libjansson libzip libOpenCL
+)
+
+git() (
+    unset CLTENSOR_LIBRARY LD_LIBRARY_PATH PYTHONPATH
+    pip_install git "git+file://$source#subdirectory=python"
+    uses_its_own git libcltensor
+)
 
 [ $# -gt 0 ] || set -- shared
 for check in exports_are_what_the_headers_declare each_function_has_a_man_page \

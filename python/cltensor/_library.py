@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import ctypes
 import os
-import sys
+
+from ._search import BUNDLE, SONAME, installed_libraries
 
 try:
     from ._core import bind as bind
@@ -14,11 +15,6 @@ except ModuleNotFoundError:
         "cltensor's extension has not been built. Install the package with `pip install ./python`, "
         "or run `make extension` to use it from the source tree."
     ) from None
-
-SONAME = "libcltensor.so.0"
-
-# Where a self-contained package has the library and the tool.
-BUNDLE = os.path.join(os.path.dirname(__file__), "_bundle")
 
 MAX_RANK = 32
 NONE = -(2**63)
@@ -31,15 +27,13 @@ def _open() -> ctypes.CDLL:
         advice = "CLTENSOR_LIBRARY must be the path of libcltensor.so, or unset."
     elif os.path.isdir(BUNDLE):
         candidates = [os.path.join(BUNDLE, SONAME)]
-        advice = (
-            "The package has its own, which needs an OpenCL driver and the libraries that it was built with."
-        )
+        advice = "The package has its own, which needs the libraries that it was built with."
     else:
-        prefixes = (sys.prefix, os.path.expanduser("~/.local"), "/usr/local")
-        candidates = [SONAME, *(os.path.join(prefix, "lib", SONAME) for prefix in prefixes)]
+        candidates = installed_libraries()
         advice = (
             "If it is installed under another prefix, set CLTENSOR_LIBRARY to PREFIX/lib/libcltensor.so. "
-            "Otherwise build it from the cltensor sources: ./configure && make && make install."
+            "Otherwise build it from the cltensor sources, with ./configure && make && make install, "
+            "or reinstall this package, which then builds one of its own."
         )
     causes = []
     for candidate in candidates:

@@ -155,7 +155,7 @@ static PyObject *one_result(const struct binding *binding, struct lender *device
     case FORM_STRUCT:
         return PyBytes_FromStringAndSize((const char *)result, (Py_ssize_t)binding->call->result_bytes);
     default:
-        Py_RETURN_NONE;
+        return Py_NewRef(Py_None);
     }
 }
 

@@ -107,7 +107,7 @@ static PyObject *call_elementwise(PyObject *capsule, PyObject *const *operands, 
     PyObject *result = NULL;
     if (count < 1 || count > 2 ||
         operate(PyCapsule_GetPointer(capsule, NULL), (int)count, operands, &result) == DECLINED)
-        Py_RETURN_NOTIMPLEMENTED;
+        return Py_NewRef(Py_NotImplemented);
     return result;
 }
 

@@ -89,7 +89,7 @@ PyObject *load(PyObject *Py_UNUSED(module), PyObject *arguments)
         for (unsigned kind = 1; kind <= CLT_KIND_COMPLEX_FLOATING; kind *= 2)
             kinds[dtype] |= library.clt_isdtype(dtype, kind) ? kind : 0;
     loaded = true;
-    Py_RETURN_NONE;
+    return Py_NewRef(Py_None);
 }
 
 PyObject *enumerators(PyObject *Py_UNUSED(module), PyObject *arguments)

@@ -2,6 +2,8 @@
 #ifndef CLT_EXTENSION_LIBRARY_H
 #define CLT_EXTENSION_LIBRARY_H
 
+/* Py_RETURN_NONE and its kin are not used: in the headers of Python 3.12 they count no reference, as 3.10
+ * needs. */
 #define Py_LIMITED_API 0x030A0000
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>

@@ -73,7 +73,7 @@ PyObject *call_general(PyObject *self, struct general *method, PyObject *first, 
         if (!PyErr_ExceptionMatches(PyExc_AttributeError))
             return NULL;
         PyErr_Clear();
-        Py_RETURN_NOTIMPLEMENTED;
+        return Py_NewRef(Py_NotImplemented);
     }
     PyObject *result = PyObject_CallFunctionObjArgs(function, self, first, second, NULL);
     Py_DECREF(function);
@@ -183,7 +183,7 @@ static PyObject *rebind(PyObject *self, PyObject *other)
     Py_DECREF(former);
     if (!open_calls)
         Py_CLEAR(formers);
-    Py_RETURN_NONE;
+    return Py_NewRef(Py_None);
 }
 
 static PyGetSetDef attributes[] = {
