@@ -13,6 +13,7 @@ import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+import first_runs
 import gpt2
 import irregular
 import measure
@@ -29,6 +30,7 @@ import cltensor
 SECTIONS: dict[str, Callable[[Bench], Iterable[Row]]] = {
     "copy": measure.copy,
     "first": measure.first,
+    "first-runs": first_runs.first_runs,
     "operations": measure.operations,
     "sweep": measure.sweep,
     "irregular": irregular.operations,
@@ -52,10 +54,15 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--peers", nargs="+", metavar="NAME", help="NumPy, PyTorch, torch.compile or CuPy")
     parser.add_argument("--build", type=Path, default=Path("build"), help="where the C programs are")
     parser.add_argument("--model", type=Path, metavar="FOLDER", help="GPT-2; by default small, and random")
+    parser.add_argument("--digits", type=Path, metavar="FILE", help="for k-means; by default scikit-learn's")
+    parser.add_argument("--jobs", type=int, default=1, help="how many first runs may share the machine")
+    parser.add_argument("--limit", type=float, metavar="SECONDS", help="stop a first run that takes longer")
     parser.add_argument("--json", type=Path, help="keep the rows here, beside those of other sections")
     options = parser.parse_args()
     for unknown in set(options.sections) - set(SECTIONS):
         parser.error(f"there is no section {unknown}")
+    if options.jobs < 1:
+        parser.error("--jobs must be at least 1")
     return options
 
 
@@ -63,9 +70,14 @@ def main() -> int:
     options = parse_arguments()
     # Its threads spin for 200 ms by default, which each turn would have to wait out.
     os.environ.setdefault("KMP_BLOCKTIME", "10")
+    # Steady speed is that of compiled kernels, so no round may be timed while they are still being built.
+    os.environ.setdefault("CLTENSOR_COMPILE", "always")
     device = cltensor.default_device()
     on_gpu = device.kind == "gpu"
-    bench = Bench(on_gpu, installed(on_gpu, options.peers), options.only, options.build, options.model)
+    peers = installed(on_gpu, options.peers)
+    bench = Bench(
+        on_gpu, peers, options.only, options.build, options.model, options.digits, options.jobs, options.limit
+    )
     if not bench.peers:
         raise SystemExit("no peer is installed")
     run = Run.load(options.json) if options.json and options.json.exists() else Run(device.name, device.kind)

@@ -14,8 +14,6 @@ from typing import Any
 import numpy as np
 from timing import US
 
-import cltensor
-
 Function = Callable[..., Any]
 
 
@@ -92,47 +90,48 @@ class Cltensor(Peer):
     name = graph_name = US
 
     def __init__(self) -> None:
-        super().__init__(cltensor)
+        super().__init__(importlib.import_module("cltensor"))
 
     def put(self, x: Any) -> Any:
-        return cltensor.asarray(x, copy=True)
+        return self.module.asarray(x, copy=True)
 
     def prepare(self, function: Function) -> Function:
         return lambda *arrays: self.started(function(self, *arrays))
 
     def started(self, x: Any) -> Any:
-        cltensor.eval(x)
+        self.module.eval(x)
         return x
 
     def capture(self, function: Function, *arrays: Any) -> Function:
-        return cltensor.capture(lambda: function(self, *arrays)).replay
+        replay: Function = self.module.capture(lambda: function(self, *arrays)).replay
+        return replay
 
     def wait(self) -> None:
-        cltensor.wait()
+        self.module.wait()
 
     def contiguous(self, x: Any) -> Any:
-        return cltensor.copy(x)
+        return self.module.copy(x)
 
     def permute(self, x: Any, axes: Sequence[int]) -> Any:
-        return cltensor.permute_dims(x, tuple(axes))
+        return self.module.permute_dims(x, tuple(axes))
 
     def cumsum(self, x: Any) -> Any:
-        return cltensor.cumulative_sum(x)
+        return self.module.cumulative_sum(x)
 
     def normal(self, size: int) -> Any:
-        return cltensor.random.default_rng(0).standard_normal(size)
+        return self.module.random.default_rng(0).standard_normal(size)
 
     def erf(self, x: Any) -> Any:
-        return cltensor.erf(x)
+        return self.module.erf(x)
 
     def concatenate(self, arrays: Sequence[Any], axis: int) -> Any:
-        return cltensor.concat(arrays, axis=axis)
+        return self.module.concat(arrays, axis=axis)
 
     def add_at(self, x: Any, indices: Any, values: Any) -> None:
-        cltensor.add_at(x, indices, values)
+        self.module.add_at(x, indices, values)
 
     def even_histogram(self, x: Any, edges: Any, low: float, high: float, weights: Any = None) -> Any:
-        return cltensor.histogram(x, edges, weights=weights)[0]
+        return self.module.histogram(x, edges, weights=weights)[0]
 
 
 class CuPy(Peer):
@@ -188,7 +187,20 @@ class PyTorch(Peer):
         self.graph_name = f"{self.name} in a CUDA graph" if device == "cuda" else self.name
         self.max = torch.amax
         # torch.compile does not see through __getattr__.
-        for name in ("abs", "argmax", "argmin", "exp", "log", "mean", "sqrt", "sum"):
+        for name in (
+            "abs",
+            "argmax",
+            "argmin",
+            "exp",
+            "log",
+            "mean",
+            "reshape",
+            "sin",
+            "sqrt",
+            "sum",
+            "where",
+            "concatenate",
+        ):
             setattr(self, name, getattr(torch, name))
 
     def put(self, x: Any) -> Any:
@@ -262,6 +274,9 @@ class Bench:
     only: str
     build: Path
     model: Path | None
+    digits: Path | None
+    jobs: int  # how many first runs there may be at a time
+    limit: float | None  # on the seconds of each
 
     def wants(self, name: str) -> bool:
         return bool(re.search(self.only, name))

@@ -6,7 +6,7 @@ import statistics
 from collections.abc import Callable, Iterable, Sequence
 
 from results import Run
-from timing import US, Row
+from timing import US, WARMED, Row
 
 WORST = 10
 TIMES = "\N{MULTIPLICATION SIGN}"
@@ -106,6 +106,25 @@ def first(run: Run) -> str:
     return _table(["Work", "First, ms: cold; warm"], _first_times(run).items())
 
 
+def first_runs(run: Run) -> str:
+    rows = _rows(run, "first-runs")
+    peers = list(dict.fromkeys(side for row in rows for side in row.seconds if US not in side))
+
+    def time(row: Row, side: str) -> str:
+        return figure(row.seconds[side] * 1e3) if side in row.seconds else ""
+
+    def ours(row: Row, side: str) -> list[str]:
+        return [time(row, side), "; ".join(map(str, row.builds.get(side, [])))]
+
+    lines = (
+        [row.name, *ours(row, US), *ours(row, WARMED), *(time(row, peer) for peer in peers)] for row in rows
+    )
+    counts = "Built; awaited"
+    return _table(
+        ["Work", "Cold, ms", counts, "After `warm`, ms", counts, *(f"{peer}, ms" for peer in peers)], lines
+    )
+
+
 def operations(run: Run) -> str:
     extra: dict[str, Callable[[Row], str]] = {}
     if run.sections.get("copy"):
@@ -175,6 +194,7 @@ TABLES: dict[str, Callable[[Run], str]] = {
     "setup": setup,
     "copy": copy,
     "first": first,
+    "first-runs": first_runs,
     "operations": operations,
     "sweep": sweep,
     "irregular": lambda run: _comparison(_rows(run, "irregular"), "ms"),

@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 US = "cltensor"
+WARMED = "cltensor after warm"
 
 # A time is the median of this many rounds, or of the second number if any side's call is slow.
 ROUNDS, SLOW_ROUNDS, SLOW_SECONDS = 7, 3, 0.1
@@ -46,6 +47,7 @@ class Row:
     bytes: int = 0  # each input once, and the result
     flops: float = 0
     wrong: list[str] = field(default_factory=list)  # the peers that disagree with cltensor
+    builds: dict[str, list[int]] = field(default_factory=dict)  # programs built, and how many were awaited
 
     @property
     def ratios(self) -> dict[str, float]:
