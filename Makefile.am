@@ -10,6 +10,7 @@ AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fvisibility=hidden -Wall -Wextr
 
 EXTRA_DIST = CONTRIBUTING.md LICENSE README.md mypy.ini quickstart ruff.toml
 EXTRA_DIST += build-aux/check-layers build-aux/check-musl build-aux/find-races build-aux/install-packages
+EXTRA_DIST += build-aux/list-numpy-names.py
 CLEANFILES =
 EXTRA_PROGRAMS =
 noinst_PROGRAMS =

@@ -35,7 +35,7 @@ static clt_scope *open_with_own_cache(enum mode mode)
 {
     char setting[sizeof(struct path) + 16];
     snprintf(setting, sizeof setting, "cache_dir=%s", scratch_path("cache").text);
-    return OPEN_SCOPE(mode, setting);
+    return OPEN_SCOPE(mode, setting, "compile=always");
 }
 
 TEST_LOOP(a_hundred_sizes_and_scalars_compile_four_programs_and_only_once, MODE_GPU + 1)

@@ -134,7 +134,8 @@ TEST_SCOPE(meshgrid_has_both_conventions)
     ASSERT_ERROR(s, CLT_SHAPE_ERROR, "needs vectors, not shape (3, 2)");
 }
 
-TEST_SCOPE(patterns_take_no_memory_on_their_way_into_a_reduction)
+/* Under a schedule, since a generic reduce would take scratch memory. */
+TEST_SCHEDULES(patterns_take_no_memory_on_their_way_into_a_reduction)
 {
     ASSERT_VALUES(s, clt_sum(s, clt_tri(s, CLT_I32, 2048, 2048, 0), CLT_ALL_AXES, false), 1024 * 2049);
     ck_assert_uint_lt(clt_counter(s, CLT_DEVICE_PEAK), 1 << 20);

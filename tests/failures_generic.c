@@ -38,6 +38,8 @@ WORKLOAD(a_bundle_of_programs, NO_CACHE, "compile=always")
 WORKLOAD(a_build_in_the_background, NO_CACHE, "compile=auto")
 {
     struct context *context = context_of(s);
+    if (!context)
+        return; /* the device was lost as it opened */
     context->needless_builds = 100;
     for (int i = 0; i < ACCOUNTS; i++)
         context->programs.accounts[i] = (float)clt__compile_time(&context->programs) / 2;

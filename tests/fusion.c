@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "scope/scope.h"
+
 static bool is_fused(enum mode mode)
 {
     return mode < MODE_CPU_UNFUSED;
@@ -124,7 +126,7 @@ TEST_SCOPE(explaining_runs_nothing_and_truncates_like_snprintf)
 
 static uint64_t programs_of(clt_scope *s)
 {
-    return clt_counter(s, CLT_COMPILES) + clt_counter(s, CLT_DISK_HITS);
+    return context_of(s)->programs.made;
 }
 
 TEST_SCHEDULES(precompiling_builds_every_program_of_an_evaluation_and_computes_nothing)

@@ -255,7 +255,8 @@ PLAN(products_from_both_sides_of_a_matrix_keep_their_own_kernels)
     struct costs together = LAZY(MATRIX_AND_VECTOR "eval(A @ y, y @ A)\n");
     struct costs apart = LAZY(MATRIX_AND_VECTOR "eval(A @ y)\neval(y @ A)\n");
     ck_assert_int_eq(together.of[LAUNCHES], apart.of[LAUNCHES]);
-    ck_assert_int_eq(together.of[CODE], apart.of[CODE]);
+    /* In one program, the names of the second kernel have a number. */
+    ck_assert_int_le(llabs(together.of[CODE] - apart.of[CODE]), 64);
 }
 
 #define LAYER "x = stored(f32, 512, 512)\nw = stored(f32, 512, 512)\nb = stored(f32, 512)\nmeasure()\n"

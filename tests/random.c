@@ -122,7 +122,7 @@ TEST_SCOPE(a_mean_of_random_numbers_stores_none_of_them)
 
 TEST(a_memory_limit_stores_no_random_numbers_and_no_widened_ones)
 {
-    clt_scope *s = OPEN_SCOPE(MODE_DEFAULT, "memory_limit=2M");
+    clt_scope *s = OPEN_SCOPE(MODE_DEFAULT, "memory_limit=2M", "compile=always");
     clt_tensor *x = clt_random_uniform(s, 1, 2, CLT_F32, CLT_DIMS(1 << 22), 0, 1);
     ASSERT_CLOSE(s, clt_mean(s, clt_less(s, x, clt_float(s, 0.5)), CLT_ALL_AXES, false), 2e-3, 0.5);
     clt_tensor *bytes = clt_ones(s, CLT_U8, CLT_DIMS(1 << 20));

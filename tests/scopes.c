@@ -213,7 +213,8 @@ TEST(past_the_memory_limit_is_an_error_that_loses_nothing)
 
 /* ---- Lifetimes */
 
-TEST_SCOPE(clearing_frees_device_memory_and_the_pool_reuses_it)
+/* Under a schedule, no generic kernel leaves its scratch memory in the pool. */
+TEST_SCHEDULES(clearing_frees_device_memory_and_the_pool_reuses_it)
 {
     stored(s);
     uint64_t one = device_bytes(s);

@@ -125,7 +125,7 @@ TEST(threads_on_a_cold_cache_give_the_results_and_build_the_programs_of_one_thre
         return;
     char setting[sizeof(struct path) + 16];
     snprintf(setting, sizeof setting, "cache_dir=%s", scratch_path("cache").text);
-    clt_scope *defining = open_scope(MODE_DEFAULT, NULL), *s = OPEN_SCOPE(MODE_DEFAULT, setting);
+    clt_scope *defining = open_scope(MODE_DEFAULT, NULL), *s = OPEN_SCOPE(MODE_DEFAULT, setting, "compile=always");
     fold = clt_define_function(defining, "T fold(T x, T at)", "x > at ? 2 * at - x : x");
     reverse =
         clt_define_kernel(defining,
@@ -139,7 +139,10 @@ TEST(threads_on_a_cold_cache_give_the_results_and_build_the_programs_of_one_thre
     ck_assert_uint_eq(clt_counter(s, CLT_DISK_HITS), 0);
 
     /* One thread then finds on the disk just the programs that they have compiled. */
-    clt_scope *alone = OPEN_SCOPE(MODE_DEFAULT, setting);
+    lock_context(context_of(s));
+    ck_assert(clt__flush_programs(&context_of(s)->programs, IGNORED_ERROR));
+    unlock_context(context_of(s));
+    clt_scope *alone = OPEN_SCOPE(MODE_DEFAULT, setting, "compile=always");
     for (int i = 0; i < THREADS; i++) {
         struct task task = {.shared = small_numbers(alone), .number = i};
         use_every_kind(alone, &task);
@@ -148,7 +151,7 @@ TEST(threads_on_a_cold_cache_give_the_results_and_build_the_programs_of_one_thre
         free(expected);
     }
     ck_assert_uint_eq(clt_counter(alone, CLT_COMPILES), 0);
-    ck_assert_uint_eq(clt_counter(s, CLT_COMPILES), clt_counter(alone, CLT_DISK_HITS));
+    ck_assert_uint_eq(context_of(s)->programs.made, clt_counter(alone, CLT_DISK_HITS));
     clt_function_release(fold);
     clt_kernel_release(reverse);
     close_scope(alone);

@@ -210,6 +210,7 @@ TEST_LOOP(wrapped_memory_gives_up_its_device_copy_and_keeps_its_writes, 2)
 TEST_LOOP(what_cannot_move_fails_with_the_sizes_and_can_be_tried_again, 2)
 {
     clt_scope *s = open_for(_i, "memory_limit=1M"), *holder = clt_nest(s);
+    context_of(s)->settings.compile = COMPILE_ALWAYS; /* or scratch memory would be in use too */
     clt_cl_export(holder, stored_ramp(holder, 0, 3 << 16), CLT_READ, NULL);
     clt_tensor *x = stored_ramp(s, 0, 2 << 16);
     ASSERT_ERROR(s, CLT_MEMORY_ERROR,

@@ -16,6 +16,7 @@ struct driver {
     cl_int lost; /* the status of a command that failed on the device, after which no result is trusted */
     struct queue *queues;
     int streams;         /* how many of them are not a reader's */
+    bool may_be_held;    /* the caller can hold one of them back, with its own events or commands */
     struct trace *trace; /* or NULL */
     uint64_t counters[COUNTER_COUNT];
 

@@ -25,6 +25,7 @@ static struct queue *add_queue(struct driver *driver, cl_command_queue handle, e
     queue->shared = role == QUEUE_OF_CALLER;
     queue->index = driver->queues ? driver->queues->index + 1 : 0;
     LL_PREPEND(driver->queues, queue);
+    driver->may_be_held |= queue->shared;
     driver->streams += role != QUEUE_OF_READER;
     return queue;
 }

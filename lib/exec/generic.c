@@ -126,10 +126,18 @@ static enum lookup build_missing(struct worker *worker, uint32_t missing, const 
                : PROGRAM_AGAIN;
 }
 
+/* Generic kernels tie streams together: they pass scratch memory on through the pool, and on PoCL all launches
+ * of one take turns. A stream that the caller holds back would then stop others that share no tensor with it. */
+static bool must_keep_streams_apart(const struct driver *driver)
+{
+    return driver->may_be_held && driver->streams > 1;
+}
+
 bool clt__must_compile(const struct worker *worker)
 {
     return worker->context->settings.compile == COMPILE_ALWAYS || worker->is_precompiling ||
-           (worker->recording && !worker->recording->paused);
+           (worker->recording && !worker->recording->paused) ||
+           must_keep_streams_apart(&worker->context->driver);
 }
 
 /* Even one launch of a generic kernel takes longer than that of a small one, by about half. */
@@ -240,7 +248,7 @@ enum run clt__run_sequence(struct worker *worker, struct buffer *const *outputs,
     bool done = launch_stages(worker, buffers, report, name);
     if (done) {
         /* The counts of a plan do not depend on what a cache holds. */
-        driver->counters[CLT_LAUNCHES] = launches + (product ? 0 : 1 + description->split);
+        driver->counters[CLT_LAUNCHES] = launches + 1 + description->split;
         buffers[description->buffer_count] = READS(product);
         clt__note_writes(driver, description->buffer_count + 1, buffers);
         clt__pass_on_faults(plan, outputs, report);

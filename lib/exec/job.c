@@ -21,6 +21,7 @@ struct run_state {
     bool too_large; /* a kernel's groups were, so the routine runs again with smaller ones */
     bool may_defer; /* the epilogue may run apart, on generic kernels, while its fused program is missing */
     bool defers;    /* the rehearsal has found that it should */
+    uint64_t launches; /* that it has asked for */
     struct value_list scratch;
 };
 
@@ -71,6 +72,7 @@ struct job_array clt__job_copy(struct job *job, const struct job_array *array, c
     if (state->outcome != RUN_DONE)
         return copy;
 
+    state->launches++;
     array->buffer->references++;
     struct operand source = {hold(state, array->dtype, array->buffer), array->view};
     struct value *cast =
@@ -276,6 +278,7 @@ void clt__job_launch(struct job *job, const struct job_kernel *kernel, int64_t g
     struct run_state *state = state_of(job);
     struct worker *worker = state->worker;
     struct program *program;
+    state->launches++;
     if (find_program(state, (struct source){kernel, NULL, count, arguments}, false, &program) !=
         PROGRAM_READY)
         return;
@@ -303,6 +306,7 @@ void clt__job_launch(struct job *job, const struct job_kernel *kernel, int64_t g
 void clt__job_enqueue(struct job *job, const struct command *command)
 {
     struct run_state *state = state_of(job);
+    state->launches += 1 + (uint64_t)command->more_launches;
     if (state->outcome == RUN_DONE && !state->rehearsal)
         note(state, clt__worker_submit(state->worker, command));
 }
@@ -324,13 +328,15 @@ static void run_once(struct run_state *state, bool rehearsal)
     state->outcome = RUN_DONE;
     state->rehearsal = rehearsal;
     state->too_large = false;
+    state->launches = 0;
     state->routine->run(&state->job);
     while (state->scratch.count)
         clt__value_release(&state->worker->context->graph, state->scratch.at[--state->scratch.count]);
 }
 
+/* If it defers the epilogue, it launches nothing, and `deferred` is how many launches the fused form has. */
 static enum run run_routine(struct worker *worker, const struct draft *epilogue,
-                            struct buffer *const *outputs, bool launches, bool *defers)
+                            struct buffer *const *outputs, bool launches, uint64_t *deferred)
 {
     struct context *context = worker->context;
     /* Its parameters must outlast a release of the lock. */
@@ -356,7 +362,7 @@ static enum run run_routine(struct worker *worker, const struct draft *epilogue,
     do
         run_once(&state, true);
     while (state.too_large);
-    *defers = state.defers;
+    *deferred = state.defers ? state.launches : 0;
     state.may_defer = false;
     if (state.outcome == RUN_DONE && launches && !state.defers)
         run_once(&state, false);
@@ -368,23 +374,26 @@ static enum run run_routine(struct worker *worker, const struct draft *epilogue,
 enum run clt__run_routine(struct worker *worker, const struct draft *epilogue, struct buffer *const *outputs,
                           bool launches)
 {
-    bool defers;
-    enum run run = run_routine(worker, epilogue, outputs, launches, &defers);
-    if (run != RUN_DONE || !defers)
+    uint64_t deferred;
+    enum run run = run_routine(worker, epilogue, outputs, launches, &deferred);
+    if (run != RUN_DONE || !deferred)
         return run;
 
     struct driver *driver = &worker->context->driver;
+    uint64_t fused_count = driver->counters[CLT_LAUNCHES] + deferred;
     struct buffer *results = clt__buffer_new(driver, (size_t)value_bytes(epilogue->product), &worker->error);
     if (!results)
         return RUN_FAILED;
     clt__draft_values(&worker->draft[PLAIN_DRAFT], 1, &epilogue->product);
-    run = run_routine(worker, &worker->draft[PLAIN_DRAFT], &results, true, &defers);
+    run = run_routine(worker, &worker->draft[PLAIN_DRAFT], &results, true, &deferred);
     if (run == RUN_DONE) {
         clt__plan(worker->plan, epilogue, epilogue->target->device.largest_group, 1);
         run = clt__write_sequence(&worker->sequence, worker->plan)
                   ? clt__run_sequence(worker, outputs, results, "epilogue")
                   : RUN_STALE;
     }
+    if (run == RUN_DONE)
+        driver->counters[CLT_LAUNCHES] = fused_count;
     clt__buffer_release(driver, results);
     return run;
 }

@@ -22,7 +22,7 @@ cl_command_queue clt_cl_queue(const clt_scope *s)
     if (!is_open(s))
         return NULL;
     lock_context(context_of(s));
-    worker_of(s)->queue->shared = true;
+    worker_of(s)->queue->shared = context_of(s)->driver.may_be_held = true;
     unlock_context(context_of(s));
     return worker_of(s)->queue->handle;
 }
@@ -127,6 +127,7 @@ static void wait_for(clt_scope *s, int count, const cl_event *events)
         clt__fail(s, CLT_VALUE_ERROR, "the list of %d events is %s", count, events ? "impossible" : "NULL");
     } else if (check_no_capture(s)) {
         lock_context(context_of(s));
+        context_of(s)->driver.may_be_held = true;
         clt__wait_for_events(worker_of(s)->queue, count, events, &worker_of(s)->error);
         unlock_context(context_of(s));
     }

@@ -26,14 +26,18 @@ __attribute__((constructor)) static void prepare_devices(void)
     enlarge_idle_devices();
 }
 
+/* In a bundle, the library's functions stand between the members. */
 static void count_code(const char *source)
 {
     static const char *const costly[] = {" sin_", " exp_", " random_normal_"};
-    const char *code = strstr(source, "#line 1 \"generated\"");
-    meter.now.of[CODE] += code ? (int64_t)strlen(code) : 0;
-    for (int i = 0; code && i < COUNT_OF(costly); i++)
-        for (const char *at = code; (at = strstr(at, costly[i])); at++)
-            meter.now.of[COSTLY_CALLS]++;
+    for (const char *code = source, *end; (code = strstr(code, "#line 1 \"generated\"")); code = end) {
+        end = strstr(code, "\n#line ");
+        end = end ? end : code + strlen(code);
+        meter.now.of[CODE] += end - code;
+        for (int i = 0; i < COUNT_OF(costly); i++)
+            for (const char *at = code; (at = strstr(at, costly[i])) && at < end; at++)
+                meter.now.of[COSTLY_CALLS]++;
+    }
 }
 
 /* A sanitizer has a heap of its own. */

@@ -333,10 +333,13 @@ static void move(void *to, const void *from, size_t size)
         memmove(to, from, size);
 }
 
+/* On a large device every result is 0, whatever its memory held before. */
 cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset, size_t size,
                            void *out, EVENTS)
 {
     move(out, part_of(buffer, offset, size), size);
+    if (memory != SMALL_MEMORY && size < SMALLEST_HOLLOW)
+        memset(out, 0, size);
     return complete(event);
 }
 

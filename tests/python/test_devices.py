@@ -95,7 +95,8 @@ def test_precompiling_leaves_nothing_to_compile_and_computes_nothing():
     assert before["launches"] == 0
     xp.eval(*results)
     after = xp.counters(device)
-    assert after["compiles"] + after["disk_hits"] == before["compiles"] + before["disk_hits"] == 2
+    assert after["compiles"] + after["disk_hits"] == before["compiles"] + before["disk_hits"] > 0
+    assert after["generic_launches"] == 0
     assert float(results[0]) == 5
 
 

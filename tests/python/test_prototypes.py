@@ -64,4 +64,5 @@ def test_every_public_function_is_exported_and_documented():
     for module in cltensor, cltensor.nn, cltensor.opencl, cltensor.random:
         functions = {name: each for name, each in vars(module).items() if callable(each) and name[0] != "_"}
         assert all(functions[name].__doc__ for name in functions.keys() & module.__all__)
-    assert {name for name in vars(cltensor) if name[0] != "_"} <= set(cltensor.__all__)
+    # `cltensor.numpy` needs NumPy, so only its own import brings it.
+    assert {name for name in vars(cltensor) if name[0] != "_"} - {"numpy"} <= set(cltensor.__all__)

@@ -17,7 +17,8 @@ def idle(tmp_path):
     shim = BUILD / "tests/shim/.libs/preload.so"
     if not shim.exists():
         pytest.skip("`make check` has not built the shim")
-    return {"LD_PRELOAD": str(shim), "TEST_POSE": "idle", "CLTENSOR_CACHE_DIR": str(tmp_path / "cache")}
+    caches = {"CLTENSOR_CACHE_DIR": str(tmp_path / "cache"), "CLTENSOR_SHIPPED_CACHE": ""}
+    return {"LD_PRELOAD": str(shim), "TEST_POSE": "idle", **caches}
 
 
 def test_it_reports_each_step_and_an_interrupt_keeps_what_is_done(run_python, idle):

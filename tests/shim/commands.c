@@ -9,10 +9,11 @@ struct command {
     cl_event *event;
     cl_int status;
     bool failed, skipped;
+    bool has_no_buffer; /* so its failure leaves no rubbish behind */
 };
 
 #define EVENTS cl_uint waits, const cl_event *list, cl_event *event
-#define BEGIN begin((struct command){__func__, queue, waits, list, event, CL_SUCCESS, false, false})
+#define BEGIN begin((struct command){__func__, queue, waits, list, event, CL_SUCCESS, false, false, false})
 
 static struct command begin(struct command command)
 {
@@ -46,7 +47,8 @@ static bool runs(struct command *command)
         return false;
     if (shim_strikes(FAIL_COMMAND, command->name)) {
         command->failed = true;
-        shim_harm(command->queue, COMMAND_FAILED);
+        if (!command->has_no_buffer)
+            shim_harm(command->queue, COMMAND_FAILED);
     } else if (shim_strikes(FAIL_COMMANDS, command->name)) {
         command->failed = true;
         shim_harm(command->queue, COMMANDS_FAIL);
@@ -85,8 +87,11 @@ EXPORTED cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel,
         command.status = shim_is_held(__func__, kernel) ? shim_check_launch(queue, kernel, rank, local)
                                                         : CL_INVALID_KERNEL;
     const struct kernel_argument *arguments = shim_object(kernel)->arguments;
-    for (int i = 0; arguments && i < MOST_ARGUMENTS && arguments[i].bytes; i++)
+    command.has_no_buffer = true;
+    for (int i = 0; arguments && i < MOST_ARGUMENTS && arguments[i].bytes; i++) {
         need(&command, arguments[i].buffer);
+        command.has_no_buffer &= !arguments[i].buffer;
+    }
     launches += !command.status;
     /* After a failure, kernels seem to succeed and give rubbish. Run on rubbish, they could crash. */
     command.skipped = shim_pose.idle || shim_health(queue) == COMMAND_FAILED;

@@ -29,7 +29,7 @@ tests_shim_preload_la_LIBADD = $(OPENCL_LIBS) -ldl
 
 # Its objects, not the archive, from which the linker would take nothing that the loader has too.
 with_shim = $(tests_shim_libshim_a_OBJECTS) $(LDADD) -ldl
-shim_flags = -Wl,--wrap=pthread_create
+shim_flags = -Wl,--wrap=pthread_create,--wrap=atexit
 tests_doubtful_products_LDADD = $(with_shim)
 tests_doubtful_products_LDFLAGS = $(shim_flags)
 tests_failures_LDADD = $(with_shim)

@@ -1,5 +1,5 @@
-/* The library's pthread_create, by the linker's --wrap. It may fail, and so may the calls of the new thread.
- */
+/* The library's pthread_create and atexit, by the linker's --wrap. Starting a thread may fail, and so may the
+ * calls of the new thread. */
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -33,5 +33,14 @@ int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, v
     struct start *start = malloc(sizeof *start);
     *start = (struct start){run, argument, shim_thread.counting};
     return shim_leave(__real_pthread_create(thread, attributes, begin, start));
+}
+
+__typeof__(atexit) __real_atexit, __wrap_atexit;
+
+/* The C library's list of handlers grows, and stays. */
+int __wrap_atexit(void (*handler)(void))
+{
+    shim_thread.depth++;
+    return shim_leave(__real_atexit(handler));
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
