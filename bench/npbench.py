@@ -4,12 +4,14 @@
 
 CHECKOUT is a clone of github.com/spcl/npbench. Each program has a process of its own, and each run gets new
 copies of the inputs, which are on the device before the clock starts. A run ends when its results and the
-arrays that it was given are computed. Times are medians of the runs after the first.
+arrays that it was given are computed. Times are medians of the runs after the first. For steady speed set
+CLTENSOR_COMPILE=always, or else those runs share the machine with the compiler.
 """
 
 from __future__ import annotations
 
 import argparse
+import copy
 import importlib
 import json
 import os
@@ -25,6 +27,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy
+from timing import settle
 
 import cltensor
 
@@ -33,6 +36,9 @@ US = "cltensor.numpy"
 # The most that a result may differ from the peer's, relative to its norm, by the bytes of a real element.
 # One step in single precision would leave a double-precision result a hundred times further off.
 TOLERANCES = {8: 1e-9, 4: 1e-5}
+
+# Or else it may differ as much as the peer's own would if the inputs were off by this many last places.
+INPUT_ULPS = 10
 
 
 class Program:
@@ -84,6 +90,7 @@ class Side:
                 cltensor.prefetch(array)
         self.finish(list(arrays.values()))
         arguments = [(self.program.data | arrays)[name] for name in info["input_args"]]
+        settle()
         start = time.perf_counter()
         result = self.function(*arguments)
         results = [] if result is None else list(result) if isinstance(result, tuple | list) else [result]
@@ -111,6 +118,19 @@ def compare(ours: list[Any], theirs: list[Any]) -> tuple[float, bool]:
     return worst, agrees
 
 
+def sensitivity(program: Program, peer: Side) -> float:
+    """How far the peer's results move when each real input goes to one of its neighbouring numbers."""
+    random, nudged = numpy.random.default_rng(0), copy.copy(program)
+    nudged.data = program.data | {
+        name: numpy.nextafter(each, random.choice([-numpy.inf, numpy.inf], each.shape).astype(each.dtype))
+        for name in program.info["array_args"]
+        if (each := program.data[name]).dtype.kind == "f"
+    }
+    other = Side(nudged, peer.library)
+    other.seconds()
+    return compare(other.on_host(), peer.on_host())[0]
+
+
 def measurements(options: argparse.Namespace, name: str) -> Iterator[dict[str, Any]]:
     """All that is known after each round, so that a time limit loses only the round in progress."""
     program = Program(options.checkout, name, options.preset)
@@ -123,6 +143,8 @@ def measurements(options: argparse.Namespace, name: str) -> Iterator[dict[str, A
         str(each.message).split()[0] for each in caught if each.category is ours.module.HostFallbackWarning
     ]
     error, agrees = compare(ours.on_host(), peer.on_host())
+    # A program such as durbin magnifies the last bit of its inputs beyond any fixed tolerance.
+    agrees = agrees or error <= INPUT_ULPS * sensitivity(program, peer) < 1e-6
     facts = {"first": first, "error": error, "agrees": agrees, "fallbacks": fallbacks}
     yield facts
     times: dict[str, list[float]] = {"peer": [], "ours": []}

@@ -63,7 +63,7 @@ class Row:
         return min(self.ratios.values())
 
 
-def _settle() -> None:
+def settle() -> None:
     """OpenMP's and a BLAS's threads spin for a while after a call, on cores that the next side needs."""
     for _ in range(100):
         used = time.process_time()
@@ -78,7 +78,7 @@ def in_turns(sides: Mapping[str, Side], on_gpu: bool) -> dict[str, float]:
 
     def turn(side: Side, calls: int) -> float:
         if not on_gpu:
-            _settle()
+            settle()
         if calls > 1:
             side.seconds(1)  # wakes its threads, or brings its context back onto the GPU
         return side.seconds(calls)

@@ -85,7 +85,8 @@ class BuildExtension(build_ext):
             sys.exit("cltensor's package is built from the whole source tree, with include/ and build-aux/.")
         if not Path(sysconfig.get_path("include"), "Python.h").exists():
             sys.exit(
-                "cltensor needs Python's headers. Install python3-dev (Debian, Ubuntu) or python3-devel (Fedora)."
+                "cltensor needs Python's headers. "
+                "Install python3-dev (Debian, Ubuntu) or python3-devel (Fedora)."
             )
         with tempfile.TemporaryDirectory() as work:
             # The library comes first, since its configure script names any package that is missing.

@@ -124,3 +124,14 @@ WORKLOAD(single_elements_move_between_the_host_and_the_device, NO_CACHE)
     EXPECT(s, clt_negative(s, x), i < 3 ? -2 - i : -1);
     EXPECT(s, total, 9 * i);
 }
+
+WORKLOAD(small_work_moves_between_the_host_and_the_device, NO_CACHE, "small_work=host")
+{
+    clt_tensor *x = RAMP(s, CLT_DIMS(2, 17)), *first, *second;
+    STEP(s, first = clt_select(s, x, 0, 0));
+    STEP(s, second = clt_select(s, x, 0, 1));
+    STEP(s, clt_assign(s, first, clt_add(s, first, clt_sum(s, second, CLT_ALL_AXES, false))));
+    STEP(s, clt_assign(s, second, clt_exp(s, clt_subtract(s, second, second))));
+    STEP(s, clt_assign(s, first, clt_subtract(s, first, second)));
+    EXPECT(s, x, i < 17 ? ramp(i) + 135 : 1);
+}

@@ -54,6 +54,7 @@ suites = \
 	tests/random \
 	tests/retyped \
 	tests/settings \
+	tests/small_work \
 	tests/statistics \
 	tests/selection \
 	tests/sorting \

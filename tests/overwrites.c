@@ -372,12 +372,12 @@ static struct mirror *random_part(clt_scope *s, uint64_t *random, struct mirror 
     return rows(s, x, random_between(random, 0, 2), 1);
 }
 
-TEST_LOOP(random_writes_leave_each_reader_its_own_moment, 12 * test_scale())
+TEST_LOOP(random_writes_leave_each_reader_its_own_moment, 16 * test_scale())
 {
     uint64_t seed = first_seed() + (uint64_t)_i, random = seed;
     printf("# program %" PRIu64 "\n", seed);
     forget_mirrors();
-    clt_scope *s = open_scope(MODE_DEFAULT, NULL);
+    clt_scope *s = OPEN_SCOPE(MODE_DEFAULT, seed % 4 == 3 ? "small_work=host" : "small_work=device");
     struct mirror *arrays[2], *results[STEPS];
     for (int i = 0; i < COUNT_OF(arrays); i++)
         arrays[i] = mirror_data(s, CLT_I32, CLT_DIMS(SIDE, SIDE));

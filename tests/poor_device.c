@@ -357,3 +357,16 @@ TEST_LOOP(generic_kernels_fit_the_arguments_and_need_no_double, 2)
     ASSERT_EACH(s, clt_sum(s, x, CLT_DIMS(1), false), 0, sum_of_ramp(5000 * i, 5000, 1));
     close_poor(s, "launch map of generic;launch reduce of generic");
 }
+
+/* It flushes subnormals, so the host's loops would round otherwise. */
+TEST(the_host_leaves_it_float_arithmetic_on_small_arrays)
+{
+    setenv("CLTENSOR_SMALL_WORK", "host", 1);
+    clt_scope *s = open_poor(MODE_DEFAULT, 0);
+    unsetenv("CLTENSOR_SMALL_WORK");
+    clt_tensor *integers = ramp_of(s, CLT_I32, CLT_DIMS(500)), *floats = ramp_of(s, CLT_F32, CLT_DIMS(500));
+    ASSERT_EACH(s, clt_add(s, integers, integers), 0, 2 * ramp(i));
+    ck_assert_uint_eq(clt_counter(s, CLT_LAUNCHES), 0);
+    ASSERT_EACH(s, clt_add(s, floats, floats), 0, 2 * ramp(i));
+    close_poor(s, "the host does small work;launch map [add]");
+}

@@ -445,19 +445,12 @@ TEST_LOOP(a_random_program_of_single_elements_agrees_with_the_model, PROGRAMS *t
     end_program(p);
 }
 
-TEST_LOOP(a_random_program_agrees_with_the_model, PROGRAMS *test_scale())
+static void run_random_program(clt_scope *s, uint64_t seed, bool is_small)
 {
-    static const enum mode modes[] = {MODE_CPU, MODE_GPU,         MODE_DEFAULT,    MODE_CPU,
-                                      MODE_GPU, MODE_CPU_UNFUSED, MODE_DEFAULT,    MODE_GPU,
-                                      MODE_CPU, MODE_GPU,         MODE_GPU_UNFUSED};
-    const char *first = getenv("TEST_SEED");
-    uint64_t seed = (first ? strtoull(first, NULL, 10) : 0) + (uint64_t)_i;
-    enum mode mode = modes[seed % COUNT_OF(modes)];
-    printf("# program %" PRIu64 ", mode %d\n", seed, mode);
-
     struct program *p = malloc(sizeof *p);
-    *p = (struct program){.s = open_scope(mode, NULL), .random = seed};
-    p->most_elements = PICK(p, 500, 20000, MOST_ELEMENTS, MOST_ELEMENTS);
+    *p = (struct program){.s = s, .random = seed};
+    p->most_elements =
+        is_small ? PICK(p, 100, 500, 20000) : PICK(p, 500, 20000, MOST_ELEMENTS, MOST_ELEMENTS);
     start_afresh(p);
     for (int step = 0; step < STEPS; step++)
         take_step(p);
@@ -465,4 +458,22 @@ TEST_LOOP(a_random_program_agrees_with_the_model, PROGRAMS *test_scale())
     for (int i = 0; i < 4; i++)
         check(p, any_variable(p));
     end_program(p);
+}
+
+TEST_LOOP(a_random_program_agrees_with_the_model, PROGRAMS *test_scale())
+{
+    static const enum mode modes[] = {MODE_CPU, MODE_GPU,         MODE_DEFAULT,    MODE_CPU,
+                                      MODE_GPU, MODE_CPU_UNFUSED, MODE_DEFAULT,    MODE_GPU,
+                                      MODE_CPU, MODE_GPU,         MODE_GPU_UNFUSED};
+    uint64_t seed = first_seed() + (uint64_t)_i;
+    enum mode mode = modes[seed % COUNT_OF(modes)];
+    printf("# program %" PRIu64 ", mode %d\n", seed, mode);
+    run_random_program(open_scope(mode, NULL), seed, false);
+}
+
+TEST_LOOP(a_random_program_agrees_with_the_model_when_the_host_does_small_work, PROGRAMS *test_scale())
+{
+    uint64_t seed = first_seed() + (uint64_t)_i;
+    printf("# program %" PRIu64 "\n", seed);
+    run_random_program(OPEN_SCOPE(MODE_DEFAULT, "small_work=host"), seed, true);
 }

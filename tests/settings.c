@@ -128,6 +128,7 @@ static const char *const mistakes[][2] = {
     {"cache=1", "there is no setting \"cache\""},
     {"gpu", "the setting \"gpu\" is not name=value"},
     {"fusion=off", "fusion is \"off\", but must be 0 or 1"},
+    {"small_work=1", "small_work is \"1\", but must be auto, device or host"},
     {"fusion=2", "fusion is \"2\""},
     {"default_float=double", "must be f32 or f64"},
     {"tf32=10", "tf32 is \"10\""},

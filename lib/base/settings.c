@@ -23,6 +23,7 @@ enum setting {
     FUSION,
     SCHEDULE,
     COMPILE,
+    SMALL_WORK,
     MATMUL,
     TF32,
     DEFAULT_FLOAT,
@@ -42,6 +43,7 @@ static const struct {
     [FUSION] = {"fusion", "CLTENSOR_FUSION"},
     [SCHEDULE] = {"schedule", "CLTENSOR_SCHEDULE"},
     [COMPILE] = {"compile", "CLTENSOR_COMPILE"},
+    [SMALL_WORK] = {"small_work", "CLTENSOR_SMALL_WORK"},
     [MATMUL] = {"matmul", "CLTENSOR_MATMUL"},
     [TF32] = {"tf32", "CLTENSOR_TF32"},
     [DEFAULT_FLOAT] = {"default_float", "CLTENSOR_DEFAULT_FLOAT"},
@@ -189,6 +191,21 @@ static enum compile_setting parse_compile(struct given given, const struct setti
     return COMPILE_AUTO;
 }
 
+/* Whoever asks for a schedule wants its kernels. */
+static enum small_work_setting parse_small_work(struct given given, const struct settings *settings,
+                                                struct error *error)
+{
+    if (is_default(given))
+        return settings->schedule != SCHEDULE_AUTO ? SMALL_WORK_DEVICE : SMALL_WORK_AUTO;
+    if (is_word(given, "device"))
+        return SMALL_WORK_DEVICE;
+    if (is_word(given, "host"))
+        return SMALL_WORK_HOST;
+    if (!is_word(given, "auto"))
+        refuse_value(given, "auto, device or host", error);
+    return SMALL_WORK_AUTO;
+}
+
 /* As in GNU's tools, K and KiB are 1,024 bytes, and KB is 1,000. Moves `at` past the unit, if there is one.
  */
 static int64_t take_unit(const char **at)
@@ -281,6 +298,7 @@ bool clt__settings_parse(struct settings *settings, const char *const *list, str
     settings->default_f64 = parse_default_f64(given[DEFAULT_FLOAT], error);
     settings->log = parse_level(given[LOG], 2, 0, error);
     settings->compile = parse_compile(given[COMPILE], settings, error);
+    settings->small_work = parse_small_work(given[SMALL_WORK], settings, error);
     settings->trace = parse_text(given[TRACE], error);
     return error->status == CLT_OK;
 }

@@ -16,6 +16,12 @@ enum compile_setting {
     COMPILE_NEVER
 };
 
+enum small_work_setting {
+    SMALL_WORK_AUTO,
+    SMALL_WORK_DEVICE,
+    SMALL_WORK_HOST
+};
+
 struct settings {
     char *device;        /* NULL: the best one */
     char *cache_dir;     /* with the default applied; NULL: no disk cache */
@@ -28,7 +34,8 @@ struct settings {
     bool tf32; /* f32 products may round their operands to tf32 */
     bool default_f64;
     enum schedule_setting schedule;
-    enum compile_setting compile; /* with the default applied */
+    enum compile_setting compile;       /* with the default applied */
+    enum small_work_setting small_work; /* likewise */
     int log;
 };
 

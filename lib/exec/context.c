@@ -100,6 +100,7 @@ bool clt__worker_start(struct worker *worker, struct context *context, struct qu
         return false;
     worker->queue->users++;
     worker->context = context;
+    worker->stint.is_due = context->settings.small_work == SMALL_WORK_HOST;
     context->references++;
     return true;
 }
@@ -108,6 +109,7 @@ void clt__worker_end(struct worker *worker)
 {
     free(worker->draft);
     free(worker->plan);
+    free(worker->stint.scratch);
     clt__free_sequence(&worker->sequence);
     free(worker->stack.at);
     free(worker->groups.at);

@@ -40,6 +40,16 @@ enum {
     DRAFTS
 };
 
+/* exec/small_work.h */
+struct stint {
+    bool is_due, is_on;
+    int streak;         /* of small launches, up to the last */
+    int doublings;      /* of the streak that the next stint needs */
+    int64_t operations; /* that the host has done in this one */
+    uint64_t since;     /* the graph's serial at its start */
+    void *scratch;
+};
+
 /* What one thread at a time works with: a queue, an error, and room to plan in. */
 struct worker {
     struct context *context;
@@ -50,6 +60,7 @@ struct worker {
     struct value_list groups; /* on their way to the stack */
     struct sequence sequence;
     struct text key;
+    struct stint stint;
     bool is_precompiling;
     bool is_warming;             /* its routines launch their stand-ins, whatever programs there are */
     struct recording *recording; /* during a capture */

@@ -1,6 +1,8 @@
 /* Turning pending values into stored ones: the walk that launches its kernels. */
 #include "exec/evaluate.h"
 
+#include "exec/small_work.h"
+
 static int64_t written_bytes(const struct value *value)
 {
     return (value_is(value, TRAIT_PATCHES) ? clt__region_size(value) : value->size) *
@@ -31,10 +33,12 @@ static enum run launch(struct walk *walk, const struct draft *draft, struct buff
             return RUN_FAILED;
         bytes += (uint64_t)written_bytes(draft->terms[draft->stores[i]].value);
     }
+    int streak = worker->stint.streak;
     enum run run = draft->product ? clt__run_routine(worker, draft, outputs, true)
                                   : clt__run_draft(worker, draft, outputs, true);
     if (run != RUN_DONE)
         return run;
+    clt__extend_streak(worker, draft, streak);
     driver->counters[CLT_WRITTEN_BYTES] += bytes;
     if (worker->context->log.level)
         log_cuts(&worker->context->log, draft);
@@ -70,6 +74,13 @@ static bool trim_backlog(struct walk *walk, struct value *value)
 
 bool clt__catch_up_now(struct worker *worker, struct value *value)
 {
+    if (worker->stint.is_due && !clt__consider_stint(worker))
+        return false;
+    if (is_in_stint(worker) && value->recipe && value->recipe->input_count &&
+        !clt__compute_on_host(worker, value) && worker->error.status != CLT_OK)
+        return false;
+    if (!is_behind(worker, value))
+        return true;
     struct walk walk;
     bool sound =
         clt__start_evaluation(worker, &walk) &&

@@ -15,12 +15,18 @@ bool clt__start_evaluation(struct worker *worker, struct walk *walk);
 bool clt__evaluate(struct worker *worker, size_t count, struct value *const *values);
 
 /* After a call has recorded `value`, to which the caller holds a reference, and before it has an origin:
- * evaluates what has been put off for too long, or keeps too much memory alive. */
+ * evaluates what has been put off for too long, or keeps too much memory alive. In a stint, the host
+ * may compute the value at once. */
 bool clt__catch_up_now(struct worker *worker, struct value *value);
+
+static inline bool is_behind(const struct worker *worker, const struct value *value)
+{
+    return may_need_cut(value) || has_many_orphans(&worker->context->graph);
+}
 
 static inline bool clt__catch_up(struct worker *worker, struct value *value)
 {
-    return !(may_need_cut(value) || has_many_orphans(&worker->context->graph)) ||
+    return !(worker->stint.is_due || worker->stint.is_on || is_behind(worker, value)) ||
            clt__catch_up_now(worker, value);
 }
 

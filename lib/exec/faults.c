@@ -11,8 +11,7 @@
 /* The `found` of a fault that is no bad index. */
 #define HALF_WRITTEN (-1)
 
-/* Turns every doubt into a fault, or into nothing. */
-static bool settle(struct worker *worker)
+bool clt__settle_doubts(struct worker *worker)
 {
     struct context *context = worker->context;
     struct buffer *reports = context->reports;
@@ -45,7 +44,7 @@ int clt__claim_report(struct worker *worker)
             return -1;
         memset(context->reports->host, 0, context->reports->bytes);
     }
-    return context->checks < REPORT_COUNT || settle(worker) ? context->checks++ : -1;
+    return context->checks < REPORT_COUNT || clt__settle_doubts(worker) ? context->checks++ : -1;
 }
 
 /* What elements may be wrong for. */
@@ -133,7 +132,7 @@ static bool report_fault(struct worker *worker, const struct bad_index *fault)
 
 bool clt__verify(struct worker *worker, const struct buffer *buffer)
 {
-    return (!buffer->doubts || settle(worker)) && report_fault(worker, &buffer->fault);
+    return (!buffer->doubts || clt__settle_doubts(worker)) && report_fault(worker, &buffer->fault);
 }
 
 bool clt__defer_check(struct worker *worker, const struct buffer *buffer, struct deferred_check *check)

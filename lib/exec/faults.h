@@ -15,6 +15,9 @@ int clt__claim_report(struct worker *worker);
  * `report` is the launch's own, or -1. */
 void clt__pass_on_faults(const struct plan *plan, struct buffer *const *outputs, int report);
 
+/* While some buffer has doubts: turns every doubt into a fault, or into nothing. Keeps the lock. */
+bool clt__settle_doubts(struct worker *worker);
+
 /* Whether the buffer's contents are sound. If not, records which index was out of range. Keeps the lock. */
 bool clt__verify(struct worker *worker, const struct buffer *buffer);
 

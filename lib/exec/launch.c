@@ -7,9 +7,11 @@
 #include "exec/faults.h"
 #include "exec/generic.h"
 #include "exec/recording.h"
+#include "exec/small_work.h"
 
 bool clt__worker_submit(struct worker *worker, const struct command *command)
 {
+    clt__end_stint(worker);
     return worker->recording ? clt__record_command(worker, command)
                              : clt__submit(worker->queue, command, &worker->error);
 }

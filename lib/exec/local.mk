@@ -16,6 +16,7 @@ libinternal_la_SOURCES += \
 	lib/exec/generic.c \
 	lib/exec/generic.h \
 	lib/exec/handover.c \
+	lib/exec/host_arrays.c \
 	lib/exec/host_write.c \
 	lib/exec/job.c \
 	lib/exec/job.h \
@@ -28,6 +29,8 @@ libinternal_la_SOURCES += \
 	lib/exec/recording.h \
 	lib/exec/replay.c \
 	lib/exec/seal.c \
+	lib/exec/small_work.h \
+	lib/exec/stint.c \
 	lib/exec/storage.c \
 	lib/exec/storage.h \
 	lib/exec/waits.c \

@@ -75,11 +75,6 @@ static bool needs_copy(const struct worker *worker, const struct operand *source
     return !is_read_whole(worker, source, manner) && (is_part || !clt__is_contiguous(&source->view));
 }
 
-static bool is_constant(const struct value *value)
-{
-    return !value->buffer && value->recipe->op == OP_CONSTANT;
-}
-
 bool clt__prepare_read(struct worker *worker, struct operand *source, enum manner manner)
 {
     struct graph *graph = &worker->context->graph;

@@ -2,6 +2,7 @@
 #include "exec/evaluate.h"
 #include "exec/faults.h"
 #include "exec/recording.h"
+#include "exec/small_work.h"
 
 static bool is_read(const struct port *port)
 {
@@ -127,6 +128,7 @@ static bool submit(struct worker *worker, struct recording *recording)
     command.arguments = recording->arguments;
     command.enqueue = enqueue_steps;
     command.data = &(struct progress *){&progress};
+    clt__end_stint(worker);
     bool done = clt__submit(worker->queue, &command, &worker->error);
     if (done)
         recording->blocks_destroyed = driver->blocks_destroyed;

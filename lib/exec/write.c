@@ -2,6 +2,7 @@
 #include "exec/elements.h"
 #include "exec/evaluate.h"
 #include "exec/faults.h"
+#include "exec/small_work.h"
 #include "plan/overwrite.h"
 
 #define RESCUE_REASON "a write would change what it reads"
@@ -219,6 +220,11 @@ bool clt__write(struct worker *worker, struct storage *storage, const struct vie
 {
     if (!offsets && may_replace_value(storage, region))
         return write_whole(worker, storage, piece);
+    if (!offsets && is_in_stint(worker)) {
+        bool done = clt__write_in_stint(worker, storage, region, piece);
+        if (done || worker->error.status != CLT_OK)
+            return done;
+    }
     struct scalar element = {.dtype = storage->dtype};
     if (!offsets && !storage->lender && clt__view_size(region) == 1 &&
         clt__compute_at_hand(worker, OP_CAST, 1, piece, &element))

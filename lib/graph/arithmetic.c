@@ -264,6 +264,12 @@ static struct floats floats_of(const struct properties *device, clt_dtype dtype)
     return (struct floats){single, single && !device->subnormals, !single || device->exact_division, true};
 }
 
+bool clt__rounds_as_device(const struct properties *device, clt_dtype dtype)
+{
+    struct floats f = floats_of(device, dtype);
+    return !has_kind(dtype, KIND_INEXACT) || (!f.flushes && f.exact_division && has_default_arithmetic());
+}
+
 /* The parts of an element. It counts as rounded, since the device may flush an operand too. */
 static struct scalar widened(struct floats *f, struct scalar x)
 {

@@ -11,4 +11,7 @@
 bool clt__compute_exactly(const struct properties *device, enum operation op, const struct scalar *inputs,
                           struct scalar *result);
 
+/* Whether this thread's + - * / give the device's bits for all numbers of the type, subnormals too. */
+bool clt__rounds_as_device(const struct properties *device, clt_dtype dtype);
+
 #endif

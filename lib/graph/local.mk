@@ -12,6 +12,8 @@ libinternal_la_SOURCES += \
 	lib/graph/operation.h \
 	lib/graph/recipe.c \
 	lib/graph/routine.h \
+	lib/graph/runs.c \
+	lib/graph/runs.h \
 	lib/graph/value.c \
 	lib/graph/value.h \
 	$(END)

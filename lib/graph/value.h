@@ -173,6 +173,11 @@ static inline bool value_is(const struct value *value, enum trait trait)
     return value->recipe && (clt__operations[value->recipe->op].traits & trait);
 }
 
+static inline bool is_constant(const struct value *value)
+{
+    return !value->buffer && value->recipe->op == OP_CONSTANT;
+}
+
 /* Broadcasting has given it more elements than anything that it is computed from. */
 static inline bool is_expanded(const struct value *value)
 {

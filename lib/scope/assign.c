@@ -1,4 +1,5 @@
 /* Writing through a view. */
+#include "exec/small_work.h"
 #include "scope/record.h"
 #include "scope/retyped.h"
 
@@ -24,6 +25,10 @@ bool clt__scatter(clt_scope *s, clt_tensor *x, const struct view *view, clt_tens
     if (!value || has_failed(s))
         return false;
     lock_context(context_of(s));
+    if (worker_of(s)->stint.is_due && !clt__consider_stint(worker_of(s))) {
+        unlock_context(context_of(s));
+        return false;
+    }
     piece.value = value->storage->value;
     places.value = offsets ? offsets->storage->value : NULL;
     const struct operand *moves = offsets ? &places : NULL;

@@ -15,5 +15,6 @@ try:
     os.execvp(tool, [tool, *sys.argv[1:]])
 except OSError as error:
     sys.exit(
-        f"cannot run {tool}: {error.strerror}. `make install` puts the tool beside the C library, in PREFIX/bin."
+        f"cannot run {tool}: {error.strerror}. "
+        "`make install` puts the tool beside the C library, in PREFIX/bin."
     )

@@ -11,6 +11,7 @@ import cltensor
 
 MODES = {
     "default": {},
+    "host": {"small_work": "host"},
     "cpu": {"schedule": "cpu"},
     "gpu": {"schedule": "gpu"},
     "cpu-unfused": {"schedule": "cpu", "fusion": False},

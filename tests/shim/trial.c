@@ -82,10 +82,12 @@ static void check_error(struct place place, const clt_scope *s)
     shim_relent();
 }
 
+/* The host cannot do this work. */
 static double one_kernel(clt_scope *s)
 {
     float pair[] = {3, 3};
-    clt_read(s, clt_negative(s, clt_from_host(s, CLT_F32, CLT_DIMS(2), pair)), pair, sizeof pair);
+    clt_tensor *x = clt_from_host(s, CLT_F32, CLT_DIMS(2), pair);
+    clt_read(s, clt_negative(s, clt_nextafter(s, x, x)), pair, sizeof pair);
     return pair[0];
 }
 

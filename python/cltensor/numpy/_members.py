@@ -14,7 +14,7 @@ import cltensor.numpy as np
 
 from ._bridge import Tensor, unwrap
 from ._convert import ArrayLike, is_foreign
-from ._dispatch import array_function, array_ufunc
+from ._dispatch import DEVICE_FORMS, array_function, array_ufunc
 
 Operator: TypeAlias = Callable[[Any, Any], Any]
 
@@ -205,6 +205,11 @@ class Members(Tensor):
         return unwrap(self).__array__(dtype, copy)
 
     def __array_ufunc__(self, ufunc: Any, method: str, /, *inputs: Any, **options: Any) -> Any:
+        # NumPy's scalars come this way for every operator, as in `np.float64(2) * x`.
+        if not options and method == "__call__" and (ours := DEVICE_FORMS.get(ufunc)) and ours._fast_path:
+            result = ours._fast_path(*inputs)
+            if result is not NotImplemented:
+                return result
         return array_ufunc(ufunc, method, inputs, options)
 
     def __array_function__(
