@@ -353,7 +353,7 @@ static void evaluate_program(clt_scope *s, int number)
 TEST(a_context_keeps_only_its_1024_most_recent_programs)
 {
     shim_pose.idle = shim_pose.remembers = true;
-    clt_scope *s = clt_open((const char *[]){"cache_dir=", "compile=always", NULL});
+    clt_scope *s = clt_open((const char *[]){"cache_dir=", "compile=always", "small_work=device", NULL});
     long held = 0;
     for (int number = 0; number < 1500; number++) {
         evaluate_program(s, number);

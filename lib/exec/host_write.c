@@ -109,11 +109,12 @@ bool clt__write_on_host(struct worker *worker, struct storage *storage, const st
            write_region(worker, storage, region, (struct run_of_elements){element.bytes, true});
 }
 
-/* Computes the pending values that are in the write's way, such as those from before the stint. */
+/* Computes the pending values that are in the write's way or too many, such as those from before the stint.
+ */
 static bool finish_readers(struct worker *worker, struct value *value, const struct view *region)
 {
-    for (struct input *use = value->readers <= MOST_READERS ? value->uses : NULL; use;) {
-        if (!clt__may_read_region(use, region)) {
+    for (struct input *use = value->uses; use;) {
+        if (value->readers <= MOST_READERS && !clt__may_read_region(use, region)) {
             use = use->next;
             continue;
         }

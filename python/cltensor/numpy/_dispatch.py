@@ -89,7 +89,8 @@ def array_function(
         return NotImplemented
     if ours := DEVICE_FORMS.get(function):
         return ours(*arguments, **options)
-    return run_on_host(_name_of(function), function, arguments, options)
+    # An object such as a poly1d may keep a device array inside, which would bring the call here again.
+    return run_on_host(_name_of(function), getattr(function, "_implementation", function), arguments, options)
 
 
 def array_ufunc(ufunc: Any, method: str, inputs: Sequence[Any], options: Mapping[str, Any]) -> Any:

@@ -129,6 +129,7 @@ def eye(
 ) -> ndarray:
     """A matrix with ones on diagonal k and zeros elsewhere."""
     device, columns = device_named(device), N if M is None else M
+    k = max(-N, min(k, columns))
     if order_letter(order, "C", "CF") == "F":
         return wrap(cltensor.eye(columns, N, k=-k, dtype=device_dtype(dtype, device), device=device).T)
     return wrap(cltensor.eye(N, columns, k=k, dtype=device_dtype(dtype, device), device=device))

@@ -42,8 +42,8 @@ def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Any:
     a, edges = arrays_of(x, bins)[0], on_host(bins)
     if a.dtype.kind == "c" or edges.dtype.kind == "c":
         raise TypeError("x and bins may not be complex")
-    numpy.digitize(0, edges)  # This checks that they are in order.
-    ascend = edges.size == 0 or not edges[0] > edges[-1]
+    # NumPy checks that they are in order. NaN is above all edges, so its interval tells which way they run.
+    ascend = numpy.digitize(numpy.nan, edges) == edges.size
     found = np.searchsorted(
         array_of(edges if ascend else edges[::-1], None, a), a, "left" if right else "right"
     )

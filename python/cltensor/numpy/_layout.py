@@ -39,6 +39,22 @@ def axes_in_order(x: Array, order: str | None, default: str = "K") -> Sequence[i
     return axes if letter == "A" else sorted(axes, key=lambda axis: -abs(strides[axis]))
 
 
+def axes_in_reading_order(x: Array, order: str | None) -> Sequence[int]:
+    """The same for `ravel`. There "K" gives a broadcast axis no rank of its own, as NumPy's iterator does."""
+    if order_letter(order, "C") != "K":
+        return axes_in_order(x, order, "C")
+    steps = [abs(stride) * (length > 1) for length, stride in zip(x.shape, x.strides, strict=True)]
+    axes: list[int] = []
+    for axis in reversed(range(x.ndim)):
+        place = 0
+        for at, other in enumerate(axes if steps[axis] else ()):
+            if 0 < steps[other] <= steps[axis]:
+                break
+            place = at + 1 if steps[other] else place
+        axes.insert(place, axis)
+    return axes
+
+
 def from_memory_order(x: Array, axes: Sequence[int]) -> Array:
     """The reverse of `permute_dims(x, axes)`."""
     return x if axes == range(x.ndim) else cltensor.permute_dims(x, [axes.index(at) for at in range(x.ndim)])

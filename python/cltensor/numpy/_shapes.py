@@ -17,7 +17,7 @@ from ._bridge import Tensor
 from ._convert import ArrayLike, Axes, as_array, as_arrays, axis_index, axis_tuple, finish, view_of, wrap
 from ._creation import shape_tuple
 from ._dispatch import export
-from ._layout import axes_in_order, is_row_major, order_letter
+from ._layout import axes_in_order, axes_in_reading_order, is_row_major, order_letter
 from ._ndarray import ndarray
 
 
@@ -76,7 +76,7 @@ def ravel(a: ArrayLike, order: str | None = "C") -> ndarray:
     """The elements in one contiguous axis."""
     x = as_array(a)
     if order != "C":
-        x = cltensor.permute_dims(x, axes_in_order(x, order, "C"))
+        x = cltensor.permute_dims(x, axes_in_reading_order(x, order))
     return view_of(a, cltensor.ravel(x)) if is_row_major(x) else wrap(cltensor.ravel(cltensor.copy(x)))
 
 

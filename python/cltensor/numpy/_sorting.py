@@ -69,7 +69,10 @@ def lexsort(keys: ArrayLike, axis: int = -1) -> Any:
         raise TypeError("need sequence of keys with len > 0 in lexsort")
     if any(column.shape != columns[0].shape for column in columns):
         raise ValueError("all keys need to be the same shape")
-    return finish(_order_by(columns, axis_index(axis, max(columns[0].ndim, 1))))
+    axis = axis_index(axis, max(columns[0].ndim, 1))
+    if not columns[0].ndim:
+        return finish(cltensor.zeros_like(columns[0], dtype=cltensor.int64))
+    return finish(_order_by(columns, axis))
 
 
 @export

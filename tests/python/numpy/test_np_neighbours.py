@@ -223,3 +223,10 @@ def test_pandas_takes_our_arrays_and_keeps_its_own():
     for ours, theirs in zip(tables(np), tables(numpy), strict=True):
         pandas.testing.assert_frame_equal(ours, theirs)
     assert_matches(np.asarray(pandas.Series([1, 2])), numpy.array([1, 2]))
+
+
+def test_a_fallback_ends_though_an_argument_hides_a_device_array():
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", np.HostFallbackWarning)
+        roots = np.roots(np.poly1d(np.array([1.0, -3.0, 2.0])))
+    numpy.testing.assert_allclose(numpy.sort(roots), [1, 2])

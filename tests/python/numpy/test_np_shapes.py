@@ -176,3 +176,27 @@ def test_clip_and_round(data):
     bounds = st.sampled_from([None, 3, 0.5, 300, -1]) | arrays(SOME_REALS, broadcastable(a.shape))
     check("clip", a, data.draw(bounds), data.draw(bounds))
     check("round", a, data.draw(st.integers(-1, 2)))
+
+
+@cases(60)
+def test_ravel_reads_a_broadcast_array_in_numpys_order(data):
+    shape = data.draw(shapes(2, 4, 1, 3))
+    a = data.draw(arrays(("int64",), broadcastable(shape)))
+    axes = data.draw(st.permutations(range(len(shape))))
+    check(lambda xp, a: xp.broadcast_to(a, shape).transpose(axes).ravel("K"), a)
+
+
+@pytest.mark.parametrize("k", [-(2**63), -5, 4, 2**63, 2**70])
+@pytest.mark.parametrize("order", "CF")
+def test_eye_takes_any_diagonal(k, order):
+    check("eye", 5, 4, k, order=order)
+
+
+def test_einsum_gives_a_view_that_keeps_the_base_and_its_protection():
+    def program(xp):
+        a = xp.ones((3, 3))
+        xp.einsum("ii->i", a)[...] = 2
+        a.flags.writeable = False
+        return a, xp.einsum("ij->ji", a).base is a, xp.einsum("ij->ji", a).flags.writeable
+
+    check(program)

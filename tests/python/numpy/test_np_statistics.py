@@ -226,3 +226,13 @@ def test_quantiles_and_means_without_nan_do_not_wait():
     ]
     assert cltensor.counters()["downloads"] == before
     assert [each.tolist() for each in results[:3]] == [[3, 5]] * 3
+
+
+@pytest.mark.parametrize("edges", [[numpy.nan, 8, 5, 1], [1, 5, 8, numpy.nan], [numpy.nan] * 3, [2, 2], []])
+@pytest.mark.parametrize("right", [False, True])
+def test_digitize_finds_the_direction_of_odd_edges(edges, right):
+    check(lambda xp: xp.digitize(xp.array([0, 2, 5, numpy.nan, 9]), xp.array(edges), right))
+
+
+def test_lexsort_takes_keys_that_are_numbers():
+    check(lambda xp: xp.lexsort(xp.array([3.0, 1.0])))
