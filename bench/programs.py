@@ -14,6 +14,7 @@ from timing import Row
 from workloads import Workload
 
 STEPS = 50
+GROUP = "Whole programs"
 
 
 def conjugate_gradients(xp: Any, b: Any) -> Any:
@@ -65,6 +66,11 @@ def elimination(xp: Any, matrix: Any) -> Any:
     return a
 
 
+def stacked(xp: Any, rows: Any) -> Any:
+    """Collects a small result for each row in a list."""
+    return xp.stack([rows[i] * rows[i] + i for i in range(rows.shape[0])])
+
+
 def whole(bench: Bench) -> Iterator[Row]:
     def program(
         name: str, function: Function, side: int, make: Function, tolerance: float = 1e-5
@@ -75,7 +81,7 @@ def whole(bench: Bench) -> Iterator[Row]:
             (lambda random: make(random, (side, side)),),
             tolerance=tolerance,
             compiled=False,
-            group="Whole programs",
+            group=GROUP,
         )
 
     def noise(random: Any, shape: tuple[int, int]) -> Any:
@@ -90,6 +96,7 @@ def whole(bench: Bench) -> Iterator[Row]:
         program("FDTD", fdtd, large, noise),
         program("life", life, large, lambda random, shape: random.integers(0, 2, shape, np.uint8)),
         program("Gaussian elimination", elimination, 300, dominant),
+        Workload("a stack of 1,000 results of 100", stacked, ((1000, 100),), compiled=False, group=GROUP),
     ]
     return measure_all(programs, bench, 0)
 
