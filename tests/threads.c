@@ -125,7 +125,8 @@ TEST(threads_on_a_cold_cache_give_the_results_and_build_the_programs_of_one_thre
         return;
     char setting[sizeof(struct path) + 16];
     snprintf(setting, sizeof setting, "cache_dir=%s", scratch_path("cache").text);
-    clt_scope *defining = open_scope(MODE_DEFAULT, NULL), *s = OPEN_SCOPE(MODE_DEFAULT, setting, "compile=always");
+    clt_scope *defining = open_scope(MODE_DEFAULT, NULL),
+              *s = OPEN_SCOPE(MODE_DEFAULT, setting, "compile=always");
     fold = clt_define_function(defining, "T fold(T x, T at)", "x > at ? 2 * at - x : x");
     reverse =
         clt_define_kernel(defining,

@@ -126,8 +126,9 @@ static enum lookup build_missing(struct worker *worker, uint32_t missing, const 
                : PROGRAM_AGAIN;
 }
 
-/* Generic kernels tie streams together: they pass scratch memory on through the pool, and on PoCL all launches
- * of one take turns. A stream that the caller holds back would then stop others that share no tensor with it. */
+/* Generic kernels tie streams together: they pass scratch memory on through the pool, and on PoCL all
+ * launches of one take turns. A stream that the caller holds back would then stop others that share no tensor
+ * with it. */
 static bool must_keep_streams_apart(const struct driver *driver)
 {
     return driver->may_be_held && driver->streams > 1;

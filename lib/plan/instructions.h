@@ -38,13 +38,13 @@
 
 /* The words of a *reduce*, which joins the elements of each row in the very order of a compiled kernel. The
  * terms are those of plan/description.h, and kernels/generic/reduce.cl tells how they are used. */
-#define REDUCE_WORDS(X)                                                                                      \
-    X(REDUCE_OPERATION)                                                                                      \
-    X(REDUCE_ROWS)                                                                                           \
-    X(REDUCE_OFFSET) X(REDUCE_ROW_STRIDE) X(REDUCE_STRIDE) X(REDUCE_RUN) X(REDUCE_RUN_STEPS) X(REDUCE_STEPS) \
-        X(REDUCE_SKEWS) X(REDUCE_PARTS) X(REDUCE_PART) X(REDUCE_WIDTH) X(REDUCE_TEAM) X(REDUCE_WARP)         \
-            X(REDUCE_BLOCK) X(REDUCE_HEAD) X(REDUCE_TAIL) X(REDUCE_EDGE_MEMBER) X(REDUCE_CHAINS)             \
-                X(REDUCE_PLACES) X(REDUCE_RESULTS) X(REDUCE_IDENTITY)
+/* clang-format off */
+#define REDUCE_WORDS(X) \
+    X(REDUCE_OPERATION) X(REDUCE_ROWS) X(REDUCE_OFFSET) X(REDUCE_ROW_STRIDE) X(REDUCE_STRIDE) X(REDUCE_RUN) \
+    X(REDUCE_RUN_STEPS) X(REDUCE_STEPS) X(REDUCE_SKEWS) X(REDUCE_PARTS) X(REDUCE_PART) X(REDUCE_WIDTH) \
+    X(REDUCE_TEAM) X(REDUCE_WARP) X(REDUCE_BLOCK) X(REDUCE_HEAD) X(REDUCE_TAIL) X(REDUCE_EDGE_MEMBER) \
+    X(REDUCE_CHAINS) X(REDUCE_PLACES) X(REDUCE_RESULTS) X(REDUCE_IDENTITY)
+/* clang-format on */
 
 #define LISTED(name) name,
 enum map_word {

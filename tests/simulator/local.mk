@@ -11,7 +11,8 @@ tests_simulator_edges_SOURCES = \
 	tests/simulator/routines.c \
 	tests/simulator/thoroughness.c \
 	$(END)
-tests_simulator_edges_LDFLAGS = -Wl,--wrap=clt__block_acquire,--wrap=clt__choose_tile,--wrap=clt__pin
+tests_simulator_edges_LDFLAGS = -Wl,--wrap=clt__block_acquire,--wrap=clt__choose_tile,--wrap=clt__pin \
+	-Wl,--wrap=clReleaseMemObject
 
 .PHONY: check-kernels
 check-kernels: tests/simulator/edges

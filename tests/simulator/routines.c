@@ -111,6 +111,13 @@ TEST_TUNED(sums_of_runs_of_equal_indices)
     ASSERT_LAUNCHED("finish_carries");
     check_scatter(s, CLT_C64, 8, 1, 32 * 2048 + 1, true);
     ASSERT_LAUNCHED("sum_carries");
+
+    double *expected = room_for(300);
+    for (int i = 0; i < 70; i++)
+        expected[(int)element(i)] += element(i);
+    clt_tensor *bins = clt_ravel(s, matrix_of(s, CLT_I32, DENSE(1, 70)));
+    ASSERT_RESULT(s, clt_bincount(s, bins, clt_ravel(s, matrix_of(s, CLT_C64, DENSE(1, 70))), 300), expected);
+    ASSERT_LAUNCHED("clear_result");
 }
 
 TEST_TUNED(rows_added_to_distinct_places)

@@ -28,11 +28,15 @@ __typeof__(clt__block_acquire) __real_clt__block_acquire, __wrap_clt__block_acqu
 struct block *__wrap_clt__block_acquire(struct driver *driver, size_t bytes, void *host, bool borrowed UNUSED,
                                         cl_int *status)
 {
-    struct block *block = __real_clt__block_acquire(driver, bytes, host, true, status);
-    /* Oclgrind would give a later buffer this one's number, and with it the record of what is initialised. */
-    if (block)
-        clRetainMemObject(block->handle);
-    return block;
+    return __real_clt__block_acquire(driver, bytes, host, true, status);
+}
+
+/* Oclgrind would give a later buffer this one's number, and with it the record of what is initialised. */
+__typeof__(clReleaseMemObject) __wrap_clReleaseMemObject;
+
+cl_int __wrap_clReleaseMemObject(cl_mem memory UNUSED)
+{
+    return CL_SUCCESS;
 }
 
 /* With no pinned memory an upload is one write. At each write to a buffer, Oclgrind forgets the earlier ones.
