@@ -96,7 +96,13 @@ def whole(bench: Bench) -> Iterator[Row]:
         program("FDTD", fdtd, large, noise),
         program("life", life, large, lambda random, shape: random.integers(0, 2, shape, np.uint8)),
         program("Gaussian elimination", elimination, 300, dominant),
-        Workload("a stack of 1,000 results of 100", stacked, ((1000, 100),), compiled=False, group=GROUP),
+        Workload(
+            "a stack of 1,000 results of 100",
+            stacked,
+            (lambda random: noise(random, (1000, 100)),),
+            compiled=False,
+            group=GROUP,
+        ),
     ]
     return measure_all(programs, bench, 0)
 
