@@ -106,12 +106,12 @@ static void compare(work *work, bool gpu, unsigned kinds, unsigned quick_types, 
     close_scope(own);
 }
 
-#define SAME_BITS(name, kinds, on_cpu, on_gpu)                           \
-    static work name##_work;                                             \
-    TEST_LOOP(name, 2)                                                   \
-    {                                                                    \
-        compare(name##_work, _i, kinds, _i ? (on_gpu) : (on_cpu), NULL); \
-    }                                                                    \
+#define SAME_BITS(name, kinds, on_cpu, on_gpu)                                   \
+    static work name##_work;                                                     \
+    TEST_LOOP(name, 2)                                                           \
+    {                                                                            \
+        compare(name##_work, _i, kinds, (unsigned[]){on_cpu, on_gpu}[_i], NULL); \
+    }                                                                            \
     static clt_tensor *name##_work(struct draw *draw)
 
 /* Short, longer than a tile, and longer than a chunk. */

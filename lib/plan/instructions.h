@@ -18,11 +18,11 @@
 
 /* The start of a map's words. Work-item i takes the points from FIRST + i * SPACING on, in blocks that start
  * STEP apart, for REACH points and up to END. Its register r is at REGISTERS + i * ITEM_PITCH + r * PITCH. */
-#define MAP_WORDS(X)                                                                                      \
-    X(MAP_FIRST)                                                                                          \
-    X(MAP_END)                                                                                            \
-    X(MAP_SPACING) X(MAP_STEP) X(MAP_REACH) X(MAP_REGISTERS) X(MAP_ITEM_PITCH) X(MAP_PITCH) X(MAP_REPORT) \
-        X(MAP_LENGTH) X(MAP_CODE)
+/* clang-format off */
+#define MAP_WORDS(X) \
+    X(MAP_FIRST) X(MAP_END) X(MAP_SPACING) X(MAP_STEP) X(MAP_REACH) X(MAP_REGISTERS) X(MAP_ITEM_PITCH) \
+    X(MAP_PITCH) X(MAP_REPORT) X(MAP_LENGTH) X(MAP_CODE)
+/* clang-format on */
 
 /* An instruction is one word: an opcode, the register that it sets, and three more fields for its operands'.
  *

@@ -207,7 +207,7 @@ bool clt__end_stage(struct stage *stage, bool in_place)
 {
     struct sequence *sequence = stage->sequence;
     const struct target *target = stage->plan->draft->target;
-    int first = sequence->count, registers = assign_registers(stage);
+    int first = sequence->count, registers = (int)larger(assign_registers(stage), 1);
     double cost = cut_into_segments(stage);
     if (cost == 0)
         return false;

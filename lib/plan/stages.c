@@ -106,6 +106,11 @@ static int add_function(struct stage *stage, const struct node *node)
         inputs);
 }
 
+static int64_t size_of_product(const struct draft *draft)
+{
+    return draft->product ? draft->product->size : 0;
+}
+
 /* The instruction that gives the node, or a wider type's value that rounds to it. */
 static int add_node(struct stage *stage, int n)
 {
@@ -129,7 +134,7 @@ static int add_node(struct stage *stage, int n)
         return add_guard(stage, n);
     case OP_ROUTINE:
         return add_move(stage, MOVE_LOAD,
-                        (struct array){PRODUCT_BUFFER, dtype, 0, plan->draft->product->size - 1,
+                        (struct array){PRODUCT_BUFFER, dtype, 0, size_of_product(plan->draft) - 1,
                                        .axes = axis_set(group_axes(plan, false))},
                         NONE, NONE);
     case OP_GATHER:

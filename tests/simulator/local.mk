@@ -12,7 +12,7 @@ tests_simulator_edges_SOURCES = \
 	tests/simulator/thoroughness.c \
 	$(END)
 tests_simulator_edges_LDFLAGS = -Wl,--wrap=clt__block_acquire,--wrap=clt__choose_tile,--wrap=clt__pin \
-	-Wl,--wrap=clReleaseMemObject
+	-Wl,--wrap=clReleaseMemObject,--wrap=clReleaseProgram
 
 .PHONY: check-kernels
 check-kernels: tests/simulator/edges

@@ -31,8 +31,15 @@ struct block *__wrap_clt__block_acquire(struct driver *driver, size_t bytes, voi
     return __real_clt__block_acquire(driver, bytes, host, true, status);
 }
 
-/* Oclgrind would give a later buffer this one's number, and with it the record of what is initialised. */
+/* Oclgrind would give a later buffer the number of this one, or of a program's constants, and with it the
+ * record of what is initialised. */
 __typeof__(clReleaseMemObject) __wrap_clReleaseMemObject;
+__typeof__(clReleaseProgram) __wrap_clReleaseProgram;
+
+cl_int __wrap_clReleaseProgram(cl_program program UNUSED)
+{
+    return CL_SUCCESS;
+}
 
 cl_int __wrap_clReleaseMemObject(cl_mem memory UNUSED)
 {
