@@ -147,6 +147,35 @@ TEST_LOOP(hot_work_gets_its_own_kernel_and_does_not_wait_for_it, 2)
     close_scope(s);
 }
 
+TEST(a_hot_product_gets_its_own_kernel_in_the_background)
+{
+    clt_scope *s = open_warm();
+    clt_tensor *x = counting(s, CLT_F32, CLT_DIMS(20, 20), 0), *identity = clt_eye(s, CLT_F32, 20, 20, 0);
+    clt_eval(s, identity);
+    clt_eval(s, clt_matmul(s, x, identity));
+    uint64_t waits = awaited(s), builds = clt_counter(s, CLT_COMPILES);
+    for (int step = 0; clt_counter(s, CLT_COMPILES) == builds; step++) {
+        ck_assert_int_lt(step, 1000000);
+        clt_scope *nested = clt_nest(s);
+        clt_tensor *y = clt_negative(nested, clt_matmul(nested, x, identity));
+        clt_eval(nested, y);
+        ck_assert_double_eq(clt_item(nested, clt_select(nested, clt_ravel(nested, y), 0, 399)), -399);
+        clt_close(nested);
+    }
+    ck_assert_uint_eq(awaited(s), waits);
+    close_scope(s);
+}
+
+TEST(a_short_process_with_a_warm_cache_does_not_start_the_compiler)
+{
+    clt_scope *s = open_warm();
+    struct programs *programs = &context_of(s)->programs;
+    programs->has_compiled = false;
+    heat(s, LARGE);
+    ck_assert_double_gt(programs->lost, clt__compile_time(programs) / 2);
+    close_scope(s);
+}
+
 TEST(a_context_that_closes_during_a_build_leaves_the_program_in_the_cache)
 {
     if (!has_binaries())

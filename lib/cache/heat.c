@@ -8,8 +8,12 @@
 /* Loading a program from the disk cache, in seconds. */
 #define LOAD_TIME 0.008
 
-/* What a build in the background costs the caller, as a share of waiting for it. */
+/* What a build in the background costs the caller, as a share of waiting for it; and a context's first. */
 #define BACKGROUND_SHARE 0.125
+#define FIRST_SHARE 0.75
+
+/* About as many launches as the host may be ahead of the device. */
+#define QUEUED_RUNS 1000
 
 double clt__compile_time(const struct programs *programs)
 {
@@ -27,8 +31,10 @@ enum lookup clt__find_hot_program(struct programs *programs, const struct progra
 {
     if (programs->settings->compile == COMPILE_NEVER)
         return PROGRAM_ABSENT;
+    /* Waiting keeps the queue from filling with slow runs. For brief ones it would only stall the caller. */
+    bool is_brief = lost * QUEUED_RUNS < clt__compile_time(programs);
     lost += *account_of(programs, request);
-    if (lost >= clt__compile_time(programs))
+    if (lost >= clt__compile_time(programs) && !is_brief)
         return PROGRAM_DUE;
     return lost >= LOAD_TIME ? clt__load_program(programs, request, program, error) : PROGRAM_ABSENT;
 }
@@ -39,7 +45,10 @@ void clt__charge_program(struct programs *programs, const struct program_request
         return;
     float *account = account_of(programs, request);
     *account += (float)lost;
-    if (*account >= BACKGROUND_SHARE * clt__compile_time(programs))
+    programs->lost += lost;
+    /* The first build also starts the compiler, and a short process would wait for it at its exit. */
+    bool may_start = programs->has_compiled || programs->lost >= FIRST_SHARE * clt__compile_time(programs);
+    if (may_start && *account >= BACKGROUND_SHARE * clt__compile_time(programs))
         clt__order_program(programs, request);
 }
 

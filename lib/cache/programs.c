@@ -181,9 +181,10 @@ void clt__order_program(struct programs *programs, const struct program_request 
 {
     struct program *found = look_up(programs, request);
     struct order *order = !found || found->state == ABSENT ? clt__place_order(programs, request) : NULL;
+    struct error unheard = {0};
     /* Only a key outlasts the request. */
-    if (order && !((request->bundle || clt__write_source(programs, order, IGNORED_ERROR)) &&
-                   clt__wake_builder(programs)))
+    if (order &&
+        !((request->bundle || clt__write_source(programs, order, &unheard)) && clt__wake_builder(programs)))
         clt__drop_program(programs, order->program);
 }
 
