@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "graph/arithmetic.h"
+#include "graph/runs.h"
 #include "ops/promote.h"
 #include "scope/scope.h"
 
@@ -179,6 +180,36 @@ TEST(what_a_device_does_not_round_exactly_is_left_to_it)
     ck_assert(is_exact((struct properties){0}, OP_MULTIPLY, CLT_F32, 0.1, 3));
     ck_assert(!is_exact(good, OP_EXP, CLT_F64, 1, 0) && !is_exact(good, OP_DIVIDE, CLT_C128, 1, 3));
     ck_assert(!is_exact(good, OP_DIVIDE, CLT_F64, 0, 0) && is_exact(good, OP_LESS, CLT_F64, NAN, 0));
+}
+
+/* The PTX manual says of max.f32 and min.f32 that +0 is above -0. The portable kernels give the second. */
+TEST(a_tie_of_zeros_is_broken_as_on_the_device)
+{
+    static const struct {
+        int nvidia;
+        clt_dtype dtype;
+        bool is_ordered;
+    } cases[] = {{0, CLT_F32, false}, {75, CLT_F32, false}, {90, CLT_F64, false},
+                 {90, CLT_F32, true}, {90, CLT_F16, true},  {80, CLT_BF16, true}};
+    for (int i = 0; i < 8 * COUNT_OF(cases); i++) {
+        struct properties device = good;
+        device.nvidia = cases[i / 8].nvidia;
+        clt_dtype dtype = cases[i / 8].dtype;
+        bool first = i & 1, second = i & 2; /* is negative */
+        enum operation op = i & 4 ? OP_MAXIMUM : OP_MINIMUM;
+        bool negative = !cases[i / 8].is_ordered ? second
+                        : op == OP_MAXIMUM       ? first && second
+                                                 : first || second;
+        struct scalar zeros[] = {scalar_of(dtype, 0.0), scalar_of(dtype, -0.0)}, result = {.dtype = dtype};
+        ck_assert(clt__compute_exactly(&device, op, (struct scalar[]){zeros[first], zeros[second]}, &result));
+        ck_assert_mem_eq(result.bytes, zeros[negative].bytes, clt_dtype_size(dtype));
+        if (!is_half(dtype)) {
+            clt__host_loop(&device, op, dtype)(1, result.bytes,
+                                               (struct run_of_elements){zeros[first].bytes, false},
+                                               (struct run_of_elements){zeros[second].bytes, false});
+            ck_assert_mem_eq(result.bytes, zeros[negative].bytes, clt_dtype_size(dtype));
+        }
+    }
 }
 
 TEST(floats_are_left_to_the_device_while_the_program_rounds_otherwise)

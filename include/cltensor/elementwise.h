@@ -41,7 +41,7 @@ CLT_API clt_tensor *clt_pow(clt_scope *s, clt_tensor *a, clt_tensor *b);
 CLT_API clt_tensor *clt_abs(clt_scope *s, clt_tensor *x);
 CLT_API clt_tensor *clt_sign(clt_scope *s, clt_tensor *x);
 
-/* The larger and the smaller of two reals; NaN if either is. */
+/* The larger and the smaller of two reals; NaN if either is. Of -0 and +0, devices differ in their choice. */
 CLT_API clt_tensor *clt_maximum(clt_scope *s, clt_tensor *a, clt_tensor *b);
 CLT_API clt_tensor *clt_minimum(clt_scope *s, clt_tensor *a, clt_tensor *b);
 

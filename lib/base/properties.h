@@ -28,4 +28,9 @@ struct target {
     uint64_t memory_limit;
 };
 
+static inline bool has_ampere_instructions(const struct properties *device)
+{
+    return device->nvidia >= 80;
+}
+
 #endif

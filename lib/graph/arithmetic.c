@@ -132,7 +132,8 @@ struct floats {
     bool single;  /* computed in f32 */
     bool flushes; /* the device may take a subnormal for 0 */
     bool exact_division;
-    bool exact; /* so far */
+    bool orders_zeros; /* -0 is below +0 in a maximum or minimum. Otherwise a tie gives the second operand */
+    bool exact;        /* so far */
 };
 
 /* The calling program may have changed the rounding mode, or flush subnormals, or trap on a division by 0. */
@@ -181,6 +182,11 @@ static double floored_remainder(struct floats *f, double a, double b)
     return rest == 0 ? copysign(rest, b) : (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
+static bool precedes(const struct floats *f, double a, double b)
+{
+    return a < b || (f->orders_zeros && a == b && signbit(a) && !signbit(b));
+}
+
 /* The caller rounds the result to its type. */
 static bool of_reals(enum operation op, struct floats *f, double a, double b, double *out)
 {
@@ -201,8 +207,8 @@ static bool of_reals(enum operation op, struct floats *f, double a, double b, do
     case OP_ABS:           *out = fabs(a); break;
     case OP_SIGN:          *out = a > 0 ? 1 : a < 0 ? -1 : fabs(a); break;
     case OP_COPYSIGN:      *out = isnan(b) ? b : copysign(a, b); break;
-    case OP_MAXIMUM:       *out = isnan(a) || a > b ? a : b; break;
-    case OP_MINIMUM:       *out = isnan(a) || a < b ? a : b; break;
+    case OP_MAXIMUM:       *out = isnan(a) || precedes(f, b, a) ? a : b; break;
+    case OP_MINIMUM:       *out = isnan(a) || precedes(f, a, b) ? a : b; break;
     case OP_RELU:          *out = a <= 0 ? 0 : a; break;
     case OP_CEIL:          *out = ceil(a); break;
     case OP_FLOOR:         *out = floor(a); break;
@@ -261,7 +267,11 @@ static bool of_complex(enum operation op, struct floats *f, const double *a, con
 static struct floats floats_of(const struct properties *device, clt_dtype dtype)
 {
     bool single = has_kind(dtype, KIND_INEXACT) && !needs_fp64(dtype);
-    return (struct floats){single, single && !device->subnormals, !single || device->exact_division, true};
+    return (struct floats){.single = single,
+                           .flushes = single && !device->subnormals,
+                           .exact_division = !single || device->exact_division,
+                           .orders_zeros = single && has_ampere_instructions(device),
+                           .exact = true};
 }
 
 bool clt__rounds_as_device(const struct properties *device, clt_dtype dtype)

@@ -65,6 +65,9 @@ REAL_LOOPS(i32, int32_t, uint32_t, false)
 REAL_LOOPS(i64, int64_t, uint64_t, false)
 REAL_LOOPS(f32, float, float, isnan(a))
 REAL_LOOPS(f64, double, double, isnan(a))
+/* As in kernels/nvidia.cl, -0 is below +0 in these two. */
+LOOP(ampere_maximum_f32, float, (isnan(a) || a > b || (a == b && signbit(b)) ? a : b))
+LOOP(ampere_minimum_f32, float, (isnan(a) || a < b || (a == b && signbit(a)) ? a : b))
 LOOP(divide_f32, float, (a / b))
 LOOP(divide_f64, double, (a / b))
 COMPLEX_LOOPS(c64, float)
@@ -87,6 +90,8 @@ static host_loop *const loops[DTYPE_COUNT][OP_MINIMUM + 1] = {
 host_loop *clt__host_loop(const struct properties *device, enum operation op, clt_dtype dtype)
 {
     host_loop *loop = (int)op < COUNT_OF(loops[0]) ? loops[dtype][op] : NULL;
+    if (has_ampere_instructions(device) && (loop == maximum_f32 || loop == minimum_f32))
+        loop = op == OP_MAXIMUM ? ampere_maximum_f32 : ampere_minimum_f32;
     return loop && clt__rounds_as_device(device, dtype) ? loop : NULL;
 }
 
