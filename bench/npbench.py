@@ -56,10 +56,10 @@ class Program:
             )
 
     def function(self, library: str) -> Callable[..., Any]:
-        """CuPy runs NPBench's version for it, where there is one."""
-        path = Path(f"{self.stem}_{library}.py")
-        if library == US or not path.exists():
-            path = Path(f"{self.stem}_numpy.py")
+        """CuPy runs NPBench's version for it, unless there is none or that leaves out the result."""
+        path, own = Path(f"{self.stem}_numpy.py"), Path(f"{self.stem}_{library}.py")
+        if own.exists() and own.read_text().count("return ") >= path.read_text().count("return "):
+            path = own
         source = path.read_text().replace("import numpy as np", f"import {library} as np")
         names: dict[str, Callable[..., Any]] = {}
         exec(compile(source, path, "exec"), names)

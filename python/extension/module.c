@@ -20,7 +20,10 @@ PyObject *call_helper(const char *name, PyObject *first, PyObject *second, PyObj
     static PyObject *helpers;
     if (!helpers)
         helpers = PyImport_ImportModule("cltensor._arguments");
-    PyObject *helper = helpers ? PyObject_GetAttrString(helpers, name) : NULL;
+    /* The interpreter's cache of attributes would keep each new copy of a name that is not interned. */
+    PyObject *key = helpers ? PyUnicode_InternFromString(name) : NULL;
+    PyObject *helper = key ? PyObject_GetAttr(helpers, key) : NULL;
+    Py_XDECREF(key);
     PyObject *result = helper ? PyObject_CallFunctionObjArgs(helper, first, second, third, NULL) : NULL;
     Py_XDECREF(helper);
     return result;

@@ -5,6 +5,7 @@ random programs, and TEST_SEED=7 runs other ones.
 """
 
 import os
+import signal
 import subprocess
 import sys
 import textwrap
@@ -15,6 +16,9 @@ import cltensor
 
 # SciPy reads this when it is first imported.
 os.environ["SCIPY_ARRAY_API"] = "1"
+
+# A shell starts background jobs with SIGINT ignored, and there the tests of Ctrl-C would wait for ever.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -103,8 +103,10 @@ def reference_logits(folder, tokens):
 
 def test_gpt2_has_numpys_logits_over_its_whole_context_and_few_new_programs_as_it_grows(model):
     prompt = "0123456789"
-    _, early = gpt2(model, prompt, "-n", 6, "--logits", model / "logits.npy")
-    output, whole = gpt2(model, prompt, "-n", 5000, "--logits", model / "logits.npy", "--ids")
+    # Otherwise the count depends on what a cache holds, and on how far the background builds get.
+    counted = {"CLTENSOR_COMPILE": "always", "CLTENSOR_CACHE_DIR": ""}
+    _, early = gpt2(model, prompt, "-n", 6, "--logits", model / "logits.npy", **counted)
+    output, whole = gpt2(model, prompt, "-n", 5000, "--logits", model / "logits.npy", "--ids", **counted)
     tokens, logits = [int(word) for word in output.split()], np.load(model / "logits.npy")
     assert len(tokens) == CONTEXT + 1
     assert "the context of 1024 tokens is full" in whole

@@ -36,7 +36,7 @@ def _within_reach(operand: Any) -> Any:
 LIBRARY_FUNCTIONS: dict[str, Callable[..., Array]] = {
     name: getattr(xp, name)
     for names in (
-        "add subtract multiply divide floor_divide remainder fmod negative positive square sign sqrt",
+        "add subtract multiply divide floor_divide remainder fmod negative square sign sqrt",
         "exp expm1 log log1p log2 log10 logaddexp hypot copysign nextafter",
         "sin cos tan sinh cosh tanh isfinite isinf isnan signbit",
         "logical_and logical_or logical_xor logical_not bitwise_and bitwise_or bitwise_xor",
@@ -89,6 +89,7 @@ _COMPOSED: dict[str, Callable[..., Any]] = {
     "ldexp": formulas.ldexp,
     "logaddexp2": formulas.logaddexp2,
     "modf": formulas.modf,
+    "positive": xp.copy,
     "rad2deg": formulas.scaling(180 / math.pi),
     "radians": formulas.scaling(math.pi / 180),
     "reciprocal": formulas.reciprocal,

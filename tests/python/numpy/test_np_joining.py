@@ -112,7 +112,8 @@ def test_tile_repeat_roll_and_resize(data):
     counts = arrays(
         ("int64", "uint8", "bool", "float64"), (a.size if axis is None else a.shape[axis],), low=0, high=3
     )
-    check("repeat", a, data.draw(st.integers(-1, 3) | counts | st.just([2])), axis)
+    # NumPy's versions differ on whether an empty axis may be repeated a negative number of times.
+    check("repeat", a, data.draw(st.integers(-1 if a.size else 0, 3) | counts | st.just([2])), axis)
     check(
         "roll", a, data.draw(SMALL | st.tuples(SMALL, SMALL)), data.draw(any_axis(a.ndim) | st.just((0, 0)))
     )

@@ -128,7 +128,9 @@ def test_poly1d_takes_and_gives_device_arrays():
 @cases(20)
 def test_kron_and_cross(data):
     check("kron", *[data.draw(arrays(SOME, shapes(max_side=3))) for _ in "ab"], ulps=4, scale=64)
-    shape = st.sampled_from([(3,), (3,), (2,), (4, 3), (3, 3), (3, 2)])
+    # We still take vectors of length 2, but from 2.5 on NumPy gives nothing to compare them with.
+    planar = [(2,), (3, 2)] if numpy.lib.NumpyVersion(numpy.__version__) < "2.5.0" else []
+    shape = st.sampled_from([(3,), (3,), (4, 3), (3, 3), *planar])
     axis = data.draw(st.sampled_from([{}, {}, {"axis": 0}, {"axisc": 0}]))
     check("cross", *[data.draw(arrays(NUMBERS, shape)) for _ in "ab"], ulps=4, scale=64, **axis)
 

@@ -56,11 +56,12 @@ def test_arrays_as_sets(data):
 
 @cases(25)
 def test_bincount_and_digitize(data):
-    a = data.draw(arrays(SOME_REALS, shapes(1, 1, max_side=9), low=data.draw(st.sampled_from([0, 0, -1]))))
+    low = data.draw(st.sampled_from([0, 0, -1]))
+    a = data.draw(arrays(SOME_REALS, shapes(1, 1, max_side=9), low=low))
     check(
         "bincount",
         a,
-        data.draw(st.none() | arrays(SOME, a.shape)),
+        data.draw(st.none() | arrays(SOME_REALS if low else SOME, a.shape)),  # one fault at a time
         data.draw(st.integers(0, 12)),
         ulps=4,
         scale=8,
