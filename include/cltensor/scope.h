@@ -22,13 +22,13 @@
  *                 always: every kernel is built first, as by default with `schedule` or log=2.
  *                 never: generic kernels run wherever they can. All three give the same bits
  *   small_work    auto: on a CPU, after a long run of tiny kernels, a call waits for them, and the host does
- *                 small exact work at once until the next launch. device: never, as by default with
- * `schedule`. host: always, on any device. Float sums may differ in their last bits matmul        cpu, gpu,
- * mma, wgmma, clblast or reduction: that back end for the matrix products it takes tf32          1 lets
- * tensor cores round the operands of f32 and c64 matrix products to 10 fraction bits default_float f64: that
- * type, and c128, wherever these headers give f32 and c64 for want of another log           1 logs decisions,
- * 2 also kernel source trace         A file for a timeline that Perfetto opens, complete once the context has
- * ended
+ *                 small exact work at once until the next launch. Float sums may differ in their last bits.
+ *                 device: never, as by default with `schedule`. host: always, on any device
+ *   matmul        cpu, gpu, mma, wgmma, clblast or reduction: that back end for the matrix products it takes
+ *   tf32          1 lets tensor cores round the operands of f32 and c64 matrix products to 10 fraction bits
+ *   default_float f64: that type, and c128, wherever these headers give f32 and c64 for want of another
+ *   log           1 logs decisions, 2 also kernel source
+ *   trace         A file for a timeline that Perfetto opens, complete once the context has ended
  *
  * In a size, K, M, G and T are powers of 1,024, as are Ki and KiB and so on. KB, MB, GB and TB are powers of
  * 1,000. Case does not matter.
