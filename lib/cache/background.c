@@ -9,10 +9,12 @@
 #include "device/exit.h"
 
 /* To give a binary, PoCL compiles its kernels once more, and runs no others meanwhile. So there the thread
- * saves only once nothing has been launched for some naps, or once it has had many. */
+ * saves only once nothing has been launched for some naps, or once it has had many. A device
+ * that is still busy then gets a pause after each binary, or a backlog would stop it for seconds. */
 #define NAP_NANOSECONDS 10000000
 #define QUIET_NAPS 25
 #define MOST_NAPS 6000
+#define PAUSE_NAPS 300
 
 void clt__add_news(struct programs *programs, const char *format, ...)
 {
@@ -81,8 +83,12 @@ struct naps {
 static bool naps_first(struct programs *programs, struct naps *naps)
 {
     const struct driver *driver = programs->driver;
-    if (!driver->device->pocl || programs->awaiters || clt__is_ending() || naps->all >= MOST_NAPS)
+    if (!driver->device->pocl || programs->awaiters || clt__is_ending())
         return false;
+    if (naps->all >= MOST_NAPS) {
+        naps->all -= PAUSE_NAPS;
+        return false;
+    }
     bool is_quiet = naps->command == driver->command;
     for (const struct program *program = programs->by_use; program && is_quiet; program = program->next)
         is_quiet = program->state != BUILDING;
