@@ -121,7 +121,7 @@ def first(bench: Bench) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         for turn in ("cold", "warm"):
             caches = {"CLTENSOR_CACHE_DIR": f"{folder}/ours", "CLTENSOR_SHIPPED_CACHE": ""}
-            caches |= {"CLTENSOR_COMPILE": "auto"}
+            caches |= {"CLTENSOR_COMPILE": "always"}
             caches |= dict.fromkeys(("POCL_CACHE_DIR", "CUDA_CACHE_PATH"), f"{folder}/{turn}")
             output = subprocess.check_output([sys.executable, __file__, *names], env=os.environ | caches)
             columns.append(map(float, output.split()))
