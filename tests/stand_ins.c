@@ -268,7 +268,7 @@ static clt_tensor *large_product_work(struct draw *draw)
 TEST(products_of_doubles_on_tensor_cores)
 {
     clt_scope *s = open_scope(MODE_DEFAULT, NULL);
-    bool has_mma = clt__target(s)->device.nvidia >= 80;
+    bool has_mma = has_ampere_instructions(&clt__target(s)->device);
     close_scope(s);
     SKIP_UNLESS(has_mma, "the device has no tensor cores");
     clt_scope *generic = OPEN_SCOPE(MODE_GPU, "compile=never"), *own = OPEN_SCOPE(MODE_GPU, "compile=always");

@@ -21,11 +21,6 @@ static bool anywhere(const struct properties *device)
     return true;
 }
 
-static bool has_mma(const struct properties *device)
-{
-    return device->nvidia >= 80;
-}
-
 static bool has_wgmma(const struct properties *device)
 {
     return device->nvidia == 90;
@@ -35,7 +30,7 @@ static bool has_wgmma(const struct properties *device)
  * compile for seconds, and then print an error. */
 static bool is_untuned_gpu(const struct properties *device)
 {
-    return !device->cpu && !has_mma(device) && device->largest_group >= 256 &&
+    return !device->cpu && !has_ampere_instructions(device) && device->largest_group >= 256 &&
            device->local_memory >= 32 << 10;
 }
 
@@ -48,7 +43,7 @@ static const struct backend {
     bool (*multiply)(struct product *product);
 } backends[] = {
     {"wgmma", has_wgmma, has_wgmma, true, clt__multiply_with_wgmma},
-    {"mma", has_mma, has_mma, true, clt__multiply_with_mma},
+    {"mma", has_ampere_instructions, has_ampere_instructions, true, clt__multiply_with_mma},
     {"clblast", anywhere, is_untuned_gpu, true, clt__multiply_with_clblast},
     {"gpu", anywhere, anywhere, true, clt__multiply_on_gpu},
     {"cpu", anywhere, anywhere, false, clt__multiply_on_cpu},
@@ -122,7 +117,7 @@ static void multiply_by_each_stand_in(struct job *job)
 {
     struct product on_tensor_cores = product_of(job), product = product_of(job);
     bool gpu = job->target->gpu_schedule;
-    if (gpu && needs_fp64(product.dtype) && has_mma(&job->target->device))
+    if (gpu && needs_fp64(product.dtype) && has_ampere_instructions(&job->target->device))
         clt__multiply_with_mma(&on_tensor_cores);
     if (!gpu || !clt__multiply_on_gpu(&product))
         clt__multiply_on_cpu(&product);
