@@ -170,7 +170,6 @@ TEST(a_short_process_with_a_warm_cache_does_not_start_the_compiler)
 {
     clt_scope *s = open_warm();
     struct programs *programs = &context_of(s)->programs;
-    programs->has_compiled = false;
     heat(s, LARGE);
     ck_assert_double_gt(programs->lost, clt__compile_time(programs) / 2);
     close_scope(s);

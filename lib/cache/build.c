@@ -172,7 +172,6 @@ static void publish_compiled(struct build *build, int time)
     programs->unsaved += module->unsaved;
     if (module->unsaved)
         clt__watch_for_exit(&watching);
-    programs->has_compiled = true;
     programs->driver->counters[CLT_COMPILES]++;
     programs->driver->counters[CLT_COMPILES_AWAITED] += awaited;
     clt__add_news(programs, "compiled a program%s%.0d%s in %d ms%s", module->member_count ? " of " : "",

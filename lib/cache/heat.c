@@ -47,7 +47,8 @@ void clt__charge_program(struct programs *programs, const struct program_request
     *account += (float)lost;
     programs->lost += lost;
     /* The first build also starts the compiler, and a short process would wait for it at its exit. */
-    bool may_start = programs->has_compiled || programs->lost >= FIRST_SHARE * clt__compile_time(programs);
+    bool has_compiled = programs->driver->counters[CLT_COMPILES] > 0;
+    bool may_start = has_compiled || programs->lost >= FIRST_SHARE * clt__compile_time(programs);
     if (may_start && *account >= BACKGROUND_SHARE * clt__compile_time(programs))
         clt__order_program(programs, request);
 }

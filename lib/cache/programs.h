@@ -41,7 +41,6 @@ struct programs {
     /* cache/heat.c: the seconds that have been lost for want of a program, by the hash of its key */
     float accounts[ACCOUNTS];
     double lost; /* by all of them */
-    bool has_compiled;
 };
 
 struct program_request {
