@@ -120,10 +120,14 @@ def first(bench: Bench) -> Iterator[Row]:
     columns = []
     with tempfile.TemporaryDirectory() as folder:
         for turn in ("cold", "warm"):
-            caches = {"CLTENSOR_CACHE_DIR": f"{folder}/ours", "CLTENSOR_SHIPPED_CACHE": ""}
-            caches |= {"CLTENSOR_COMPILE": "always"}
-            caches |= dict.fromkeys(("POCL_CACHE_DIR", "CUDA_CACHE_PATH"), f"{folder}/{turn}")
-            output = subprocess.check_output([sys.executable, __file__, *names], env=os.environ | caches)
+            settings = {
+                "CLTENSOR_COMPILE": "always",
+                "CLTENSOR_CACHE_DIR": f"{folder}/ours",
+                "CLTENSOR_SHIPPED_CACHE": "",
+                "POCL_CACHE_DIR": f"{folder}/{turn}",
+                "CUDA_CACHE_PATH": f"{folder}/{turn}",
+            }
+            output = subprocess.check_output([sys.executable, __file__, *names], env=os.environ | settings)
             columns.append(map(float, output.split()))
     for name, cold, warm in zip(names, *columns, strict=True):
         yield Row(name, {"cold": cold, "warm": warm})
