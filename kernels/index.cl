@@ -19,7 +19,7 @@ INLINE T FN(quotient)(T n, E multiplier, E shift)
 }
 
 /// index_offset: i64
-/* The first bad index claims `report`, a struct bad_index. Its offset is NOWHERE of scope/record.h.
+/* The first bad index claims `report`, a struct fault. Its offset is NOWHERE of scope/record.h.
  * The length is negated for an unsigned index. */
 INLINE T FN(index_offset)(T index, T length, T stride, global long *report)
 {

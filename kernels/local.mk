@@ -25,6 +25,7 @@ kernels = \
 	kernels/index.cl \
 	kernels/integer.cl \
 	kernels/logic.cl \
+	kernels/matmul/blend.cl \
 	kernels/matmul/cpu.cl \
 	kernels/matmul/finish.cl \
 	kernels/matmul/gpu.cl \
@@ -40,6 +41,7 @@ kernels = \
 	kernels/prelude.cl \
 	kernels/random.cl \
 	kernels/reduce.cl \
+	kernels/report.cl \
 	kernels/scan/combine.cl \
 	kernels/scan/lines.cl \
 	kernels/scan/nvidia.cl \

@@ -53,6 +53,7 @@ suites = \
 	tests/kernel_library \
 	tests/random \
 	tests/retyped \
+	tests/routines \
 	tests/settings \
 	tests/small_work \
 	tests/statistics \

@@ -99,6 +99,11 @@ static void check_sort(clt_scope *s, clt_dtype dtype, int64_t rows, int64_t leng
         ASSERT_BYTES(s, clt_sort(s, sample.x, 1, descending), sample.sorted, sample.bytes);
     if (checks & INDICES)
         ASSERT_BYTES(s, clt_argsort(s, sample.x, -1, descending), sample.indices, sample.count * 8);
+    if (checks & INDICES) {
+        clt_tensor *indices, *sorted = clt_sort_with_indices(s, sample.x, 1, descending, &indices);
+        ASSERT_BYTES(s, sorted, sample.sorted, sample.bytes);
+        ASSERT_BYTES(s, indices, sample.indices, sample.count * 8);
+    }
     end_sample(s, &sample);
 }
 
@@ -144,6 +149,20 @@ TEST_SCOPE(nan_is_last_and_zeros_are_equal)
     clt_tensor *x = VECTOR(s, CLT_F32, 0, NAN, -0.0, -INFINITY, -NAN, 2, 0);
     ASSERT_TENSOR(s, clt_argsort(s, x, 0, false), CLT_I64, CLT_DIMS(7), 3, 0, 2, 6, 5, 1, 4);
     ASSERT_TENSOR(s, clt_argsort(s, x, 0, true), CLT_I64, CLT_DIMS(7), 5, 0, 2, 6, 3, 1, 4);
+}
+
+TEST_FUSED(one_sort_gives_the_elements_and_the_indices)
+{
+    clt_tensor *x = TENSOR(s, CLT_I16, CLT_DIMS(3, 2), 3, 1, 1, 1, 2, 0), *indices;
+    ASSERT_TENSOR(s, clt_sort_with_indices(s, x, 0, false, &indices), CLT_I16, CLT_DIMS(3, 2), 1, 0, 2, 1, 3,
+                  1);
+    ASSERT_TENSOR(s, indices, CLT_I64, CLT_DIMS(3, 2), 1, 2, 2, 0, 0, 1);
+    clt_eval(s, clt_sort_with_indices(s, x, CLT_NONE, true, &indices));
+    uint64_t launches = clt_counter(s, CLT_LAUNCHES);
+    ASSERT_TENSOR(s, indices, CLT_I64, CLT_DIMS(6), 0, 4, 1, 2, 3, 5);
+    ck_assert_uint_eq(clt_counter(s, CLT_LAUNCHES), launches);
+    ASSERT_SHAPE(clt_sort_with_indices(s, clt_zeros(s, CLT_F32, CLT_DIMS(2, 0)), 1, false, NULL),
+                 CLT_DIMS(2, 0));
 }
 
 TEST_SCHEDULES(any_axis_of_any_view_sorts)

@@ -13,6 +13,11 @@ CLT_API clt_tensor *clt_sort(clt_scope *s, clt_tensor *x, int64_t axis, bool des
 /* The i64 indices along `axis` that sort `x`. */
 CLT_API clt_tensor *clt_argsort(clt_scope *s, clt_tensor *x, int64_t axis, bool descending);
 
+/* The results of both calls from one sort. `*indices`, unless `indices` is NULL, receives the second, or NULL
+ * on failure. */
+CLT_API clt_tensor *clt_sort_with_indices(clt_scope *s, clt_tensor *x, int64_t axis, bool descending,
+                                          clt_tensor **indices);
+
 /* The first `k` elements of clt_sort, descending if `largest`, found without sorting a long axis whole. `k`
  * is at most the length of the axis. `*indices`, unless `indices` is NULL, receives where they are in `x`,
  * or NULL on failure. */

@@ -26,7 +26,8 @@ typedef enum clt_status {
     CLT_DEVICE_ERROR = 6,      /* there is no device, or its driver failed */
     CLT_IO_ERROR = 7,          /* a file cannot be read, written or understood */
     CLT_UNSUPPORTED_ERROR = 8, /* valid, but beyond this device or this library */
-    CLT_COMPILE_ERROR = 9      /* the caller's OpenCL C does not compile */
+    CLT_COMPILE_ERROR = 9,     /* the caller's OpenCL C does not compile */
+    CLT_LINALG_ERROR = 10      /* a matrix is singular, not positive definite or not finite */
 } clt_status;
 
 /* In memory a bool is one byte, 0 or 1, and a complex number is its real, then its imaginary part. */

@@ -107,6 +107,8 @@ kernel void multiply(global const S *a, global const S *b, struct tiling t, glob
 
     for (uint number = get_global_id(0); number < t.pieces; number += get_global_size(0)) {
         const struct piece piece = piece_at(&t, number);
+        if (is_unwanted(&t, &piece))
+            continue;
         const int rows = min(t.tile_m, t.m - piece.row), columns = min(t.tile_n, t.n - piece.column);
         global const S *a_part = a + start_of(&t.a, &piece, piece.row);
         global const S *b_part = b + start_of(&t.b, &piece, piece.column);
@@ -129,7 +131,7 @@ kernel void multiply(global const S *a, global const S *b, struct tiling t, glob
                         multiply_rows((global LINE *)(saved + i), block + row * PITCH, (global const LINE *)(panels + i),
                                       depth, !first);
                     for (int down = 0; last && down < min(ROWS, rows - row); down++) {
-                        const long start = piece.matrix + (long)(piece.row + row + down) * t.n + piece.column + column;
+                        const long start = piece.matrix + (piece.row + row + down) * ROW_PITCH(t) + piece.column + column;
                         global const E *line = saved + down * SPAN;
                         int i = 0;
 #if PARTIAL
@@ -137,11 +139,11 @@ kernel void multiply(global const S *a, global const S *b, struct tiling t, glob
                             STORE_SUMS(partial_sums, start + i, *(global const T *)(line + i));
 #elif !RAGGED
                         for (; i < width; i += WIDTH)
-                            EMIT(start + i, *(global const T *)(line + i));
+                            EMIT(start + i, BLENDED(T, start + i, *(global const T *)(line + i)));
 #endif
 #if RAGGED
                         for (; i < width; i++)
-                            EMIT_ONE(start + i, line[i]);
+                            EMIT_ONE(start + i, BLENDED(E, start + i, line[i]));
 #endif
                     }
                 }

@@ -1,5 +1,6 @@
 /* Ends a product whose sums were stored unrounded: adds those of the parts of the inner axis, always in the
  * same order, and applies the epilogue. */
+#define BLENDS 0
 #include "matmul/product.cl"
 
 #if HALF

@@ -137,6 +137,8 @@ multiply(global const S *a, global const S *b, struct tiling t, RESULT_PARAMETER
     const uint id = get_local_id(0);
     const int2 item = (int2)(id / PATCH % ITEMS_M, id / (PATCH * ITEMS_M) * PATCH + id % PATCH);
     const struct piece piece = piece_at(&t, get_group_id(0));
+    if (is_unwanted(&t, &piece))
+        return;
     int3 left = (int3)(t.m - piece.row, t.n - piece.column, piece.depth);
     a += start_of(&t.a, &piece, piece.row);
     b += start_of(&t.b, &piece, piece.column);
@@ -166,10 +168,30 @@ multiply(global const S *a, global const S *b, struct tiling t, RESULT_PARAMETER
     }
     add_line(sums, &lines[1]);
 
+#if BLENDS
+    UNROLL for (int done = 0; done < ITEM_M; done++) {
+        const int row = (done / 4 * ITEMS_M + item.x) * 4 + done % 4;
+        const long start = piece.matrix + (piece.row + row) * ROW_PITCH(t) + piece.column;
+        UNROLL for (int i = 0; i < ITEM_N / 4; i++) {
+            const int column = (i * ITEMS_N + item.y) * 4;
+            T values = sums[done][i];
+#if RAGGED
+            UNROLL for (int lane = 0; lane < 4; lane++, values = values.s1230)
+                if (row < left.x && column + lane < left.y)
+                    values.s0 = BLENDED(E, start + column + lane, values.s0);
+#else
+            if (row < left.x && column < left.y)
+                values = BLENDED(T, start + column, values);
+#endif
+            sums[done][i] = values;
+        }
+    }
+#endif
+
     /* The sums move up a row each time, so that the loop needs no unrolling to keep them in registers. */
     UNROLL_UNLESS_FUSED for (int done = 0; done < ITEM_M; done++) {
         const int row = (done / 4 * ITEMS_M + item.x) * 4 + done % 4;
-        const long start = piece.matrix + (long)(piece.row + row) * t.n + piece.column;
+        const long start = piece.matrix + (piece.row + row) * ROW_PITCH(t) + piece.column;
         UNROLL for (int i = 0; i < ITEM_N / 4; i++) {
             const int column = (i * ITEMS_N + item.y) * 4;
             T values = sums[0][i];

@@ -125,6 +125,8 @@ multiply(global const S *a, global const S *b, struct tiling t, global E *trial_
     const uint warp = get_local_id(0) / 32;
     const uint2 corner = (uint2)(warp / (TILE_N / WARP_N) * WARP_M, warp % (TILE_N / WARP_N) * WARP_N);
     const struct piece piece = piece_at(&t, get_group_id(0));
+    if (is_unwanted(&t, &piece))
+        return;
     const int3 left = (int3)(t.m - piece.row, t.n - piece.column, piece.depth);
     a += start_of(&t.a, &piece, piece.row);
     b += start_of(&t.b, &piece, piece.column);

@@ -5,7 +5,8 @@
  *
  *     HALF        the buffers hold a half type
  *     PARTIAL     results are unrounded sums for finish.cl, and skip the epilogue
- *     RAGGED      the result's rows are no multiple of WIDTH long
+ *     BLENDS      results are blended into a block of a routine's own buffer, and there is no epilogue
+ *     RAGGED      the result's rows are no multiple of WIDTH long, or do not start on one
  *     FUSED       the epilogue does more than store, so that its copies should be few
  *     A_ALONG_K   on GPUs: the first operand is read along its inner axis; B_ALONG_K likewise */
 
@@ -15,10 +16,11 @@ struct matrices {
 };
 
 struct tiling {
-    struct matrices a, b;
+    struct matrices a, b, c; /* `c` counts only where the kernel BLENDS */
     int m, n, k;
     int tile_m, tile_n, depth; /* of a piece */
-    uint tiles_m, tiles_n, batch_sizes[2], pieces, unused;
+    uint tiles_m, tiles_n, batch_sizes[2], pieces;
+    int slope; /* if positive, only column >= slope * row is wanted; if negative, only column < -slope * (row + 1) */
 };
 
 /* One tile of one result matrix, summed over a part of the inner axis. */
@@ -44,8 +46,18 @@ INLINE struct piece piece_at(const struct tiling *t, uint number)
     piece.depth = min(t->depth, t->k - piece.first);
     piece.batch[0] = outer % t->batch_sizes[0];
     piece.batch[1] = matrix % t->batch_sizes[1];
+#if BLENDS
+    piece.matrix = t->c.offset + piece.batch[0] * t->c.batch_strides[0] + piece.batch[1] * t->c.batch_strides[1];
+#else
     piece.matrix = (long)matrix * t->m * t->n;
+#endif
     return piece;
+}
+
+INLINE bool is_unwanted(const struct tiling *t, const struct piece *piece)
+{
+    return BLENDS && (t->slope < 0 ? piece->column >= -t->slope * (piece->row + t->tile_m)
+                                   : piece->column + t->tile_n <= t->slope * piece->row);
 }
 
 /* Where a piece's part of an operand starts. `outer` is its row or its column. */
@@ -55,7 +67,22 @@ INLINE long start_of(const struct matrices *x, const struct piece *piece, int ou
            outer * x->outer_stride + piece->first * x->inner_stride;
 }
 
-#if PARTIAL
+/* A kernel passes its sums through BLENDED before it emits them. A GPU should blend many before it emits the
+ * first, since it will not move a load above a store. What `beta` 0 multiplies may be uninitialised. */
+#if BLENDS
+#define ROW_PITCH(t) (t).c.outer_stride
+#define BLENDED(type, index, values) \
+    (beta == 0 ? alpha * (values) : alpha * (values) + beta * *(global const type *)(block_sums + (index)))
+#else
+#define ROW_PITCH(t) (long)(t).n
+#define BLENDED(type, index, values) (values)
+#endif
+
+#if BLENDS
+#define RESULT_PARAMETERS global E *block_sums, E alpha, E beta
+#define EMIT(index, values) (*(global T *)(block_sums + (index)) = (values))
+#define EMIT_ONE(index, value) (block_sums[index] = (value))
+#elif PARTIAL
 #define RESULT_PARAMETERS global E *partial_sums
 #define EMIT(index, values) (*(global T *)(partial_sums + (index)) = (values))
 #define EMIT_ONE(index, value) (partial_sums[index] = (value))

@@ -34,10 +34,24 @@ INLINE void write_strip(local E *strip, const E *sums)
 
 #if RAGGED
 #define LANES_PER_ROW 32
+#define EMITTED E
 #define EMIT_FROM(index, address) EMIT_ONE(index, *(address))
 #else
 #define LANES_PER_ROW 8
+#define EMITTED T
 #define EMIT_FROM(index, address) EMIT(index, *(local const T *)(address))
+#endif
+
+/* Each lane blends the results that it is about to emit, where they lie in the strip. */
+#if BLENDS
+#define BLEND_STRIP(t, strip, at, down, across, rows)                                            \
+    UNROLL for (int row = 0; row < 16; row += 32 / LANES_PER_ROW) {                              \
+        local EMITTED *own = (local EMITTED *)in_strip(strip, row + down, across);               \
+        if (row < rows)                                                                          \
+            *own = BLENDED(EMITTED, at + row * ROW_PITCH(t), *own);                              \
+    }
+#else
+#define BLEND_STRIP(t, strip, at, down, across, rows)
 #endif
 
 /* The same results as they are, for the host to check: lib/routines/matmul/trial.c. */
@@ -58,14 +72,15 @@ INLINE void store_for_trial(global E *to, int n, local E *strip, int down, int a
         const int down = get_local_id(0) % 32 / LANES_PER_ROW;                                   \
         const int across = get_local_id(0) % LANES_PER_ROW * (32 / LANES_PER_ROW);               \
         const int rows = (left) + across < (t).n ? (t).m - (top) - down : 0;                     \
-        long at = (piece).matrix + (long)((top) + down) * (t).n + (left) + across;               \
+        long at = (piece).matrix + ((top) + down) * ROW_PITCH(t) + (left) + across;              \
         if (trial_sums) {                                                                        \
             store_for_trial(trial_sums + at, (t).n, strip, down, across, rows);                  \
             break;                                                                               \
         }                                                                                        \
+        BLEND_STRIP(t, strip, at, down, across, rows)                                            \
         UNROLL_UNLESS_FUSED for (int row = 0; row < 16; row += 32 / LANES_PER_ROW) {             \
             if (row < rows)                                                                      \
                 EMIT_FROM(at, in_strip(strip, row + down, across));                              \
-            at += 32 / LANES_PER_ROW * (long)(t).n;                                              \
+            at += 32 / LANES_PER_ROW * ROW_PITCH(t);                                             \
         }                                                                                        \
     } while (0)

@@ -2,7 +2,7 @@
  * unchanged, so the sign of a zero and the payload of a NaN survive.
  *
  *     INFINITE   the bits of a float type's infinity, or 0 for integers
- *     INDEXED    1 if the result is the indices rather than the elements
+ *     INDEXED    1 if the result is the indices. The elements then go to `sorted`, unless that is null
  *
  * `flip` has the bits to invert: the sign of a signed integer, and all again for a descending sort. */
 
@@ -48,11 +48,13 @@ INLINE struct chunk this_chunk(uint length, uint chunk_length, uint chunks)
     return (struct chunk){row * length, counts, counts + row, first, min(first + chunk_length, length)};
 }
 
-/* Between passes indices have 32 bits. The last pass widens them, and has no use for the elements. */
+/* Between passes indices have 32 bits. The last pass widens them, and may have no use for the elements. */
 INLINE void place(global T *elements, global uint *indices, long at, T element, uint index, bool last)
 {
     if (INDEXED && last) {
         ((global long *)indices)[at] = index;
+        if (elements)
+            elements[at] = element;
         return;
     }
     elements[at] = element;

@@ -45,8 +45,9 @@ kernel void move_chunks(global const T *elements, long offset, global const uint
 }
 
 /* Each work-item sorts `batch` whole rows, between two spare rows of its own that stay in its cache. */
-kernel void sort_rows(global const T *input, long offset, global RESULT *output, global T *spare_elements,
-                      global uint *spare_indices, long rows, uint length, ulong flip, uint passes, long batch)
+kernel void sort_rows(global const T *input, long offset, global RESULT *output, global T *sorted,
+                      global T *spare_elements, global uint *spare_indices, long rows, uint length, ulong flip,
+                      uint passes, long batch)
 {
     long worker = get_global_id(0);
     for (long row = worker * batch; row < min((worker + 1) * batch, rows); row++) {
@@ -66,8 +67,8 @@ kernel void sort_rows(global const T *input, long offset, global RESULT *output,
                 move_elements(elements, indices, spare_elements, spare_indices, spare, 0, length, flip, pass,
                               false, places);
             else
-                move_elements(elements, indices, (global T *)output, (global uint *)output, row * length, 0,
-                              length, flip, pass, true, places);
+                move_elements(elements, indices, INDEXED ? sorted : (global T *)output, (global uint *)output,
+                              row * length, 0, length, flip, pass, true, places);
             elements = spare_elements + spare;
             indices = spare_indices + spare;
         }

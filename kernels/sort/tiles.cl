@@ -82,8 +82,8 @@ KERNEL move_chunks(global const T *elements, long offset, global const uint *ind
 }
 
 /* A tile holds `tile_rows` whole rows, fewer than DIGITS. They are sorted as one, and then by row. */
-KERNEL sort_rows(global const T *input, long offset, global RESULT *output, long rows, uint length,
-                 uint tile_rows, ulong flip, uint passes)
+KERNEL sort_rows(global const T *input, long offset, global RESULT *output, global T *sorted, long rows,
+                 uint length, uint tile_rows, ulong flip, uint passes)
 {
     local struct ranking ranking;
     local T tile[TILE];
@@ -122,4 +122,6 @@ KERNEL sort_rows(global const T *input, long offset, global RESULT *output, long
     }
     IN_FOURS for (int at = get_local_id(0); at < count; at += GROUP)
         output[at] = INDEXED ? origins[at] - mul_hi((uint)at, reciprocal) * length : tile[at];
+    for (int at = get_local_id(0); INDEXED && sorted && at < count; at += GROUP)
+        sorted[first_row * length + at] = tile[at];
 }

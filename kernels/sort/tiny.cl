@@ -7,7 +7,7 @@
 
 /* One work-item for each element. */
 kernel void sort_tiny_rows(global const T *restrict input, long offset, global RESULT *restrict output,
-                           long rows, uint length, ulong flip, long batch)
+                           global T *restrict sorted, long rows, uint length, ulong flip, long batch)
 {
     long at = get_global_id(0);
     if (at >= rows * length)
@@ -20,6 +20,8 @@ kernel void sort_tiny_rows(global const T *restrict input, long offset, global R
         before += (other_key < key) | ((other_key == key) & (other < index));
     }
     output[at - index + before] = INDEXED ? index : row[index];
+    if (INDEXED && sorted)
+        sorted[at - index + before] = row[index];
 }
 
 #else
@@ -34,7 +36,7 @@ kernel void sort_tiny_rows(global const T *restrict input, long offset, global R
 
 /* One work-item for `batch` rows of at most LONGEST elements. Each key is compared with 8 at a time. */
 kernel void sort_tiny_rows(global const T *restrict input, long offset, global RESULT *restrict output,
-                           long rows, uint length, ulong flip, long batch)
+                           global T *restrict sorted, long rows, uint length, ulong flip, long batch)
 {
     union {
         LANES vectors[LONGEST / 8];
@@ -56,8 +58,12 @@ kernel void sort_tiny_rows(global const T *restrict input, long offset, global R
                 truths += keys.at[other] < keys.vectors[i];
             smaller.vectors[i] = -truths;
         }
-        for (uint i = 0; i < length; i++)
-            output[start + smaller.at[i] + equal[smaller.at[i]]++] = INDEXED ? i : row[i];
+        for (uint i = 0; i < length; i++) {
+            long to = start + smaller.at[i] + equal[smaller.at[i]]++;
+            output[to] = INDEXED ? i : row[i];
+            if (INDEXED && sorted)
+                sorted[to] = row[i];
+        }
     }
 }
 

@@ -54,9 +54,9 @@ static const char *call(struct emitter *e, int n)
                                    : FUNCTION(e, info->name, dtype, width));
     for (int i = 0; i < node->input_count; i++)
         text = clt__phrase(e, "%s%s%s", text, i ? ", " : "", clt__operand(e, node->inputs[i], width));
-    text = has_trait(node->op, TRAIT_CHECKS) ? clt__phrase(e, "%s, reports + %zu * report)", text,
-                                                           sizeof(struct bad_index) / sizeof(int64_t))
-                                             : clt__phrase(e, "%s)", text);
+    text = has_trait(node->op, TRAIT_CHECKS)
+               ? clt__phrase(e, "%s, reports + %zu * report)", text, sizeof(struct fault) / sizeof(int64_t))
+               : clt__phrase(e, "%s)", text);
     return info->cost ? rounded(e, n, text) : text;
 }
 

@@ -235,6 +235,13 @@ void clt__doubt(struct driver *driver, struct buffer *buffer, uint64_t doubts)
         DL_APPEND2(driver->doubted, buffer, doubted_prev, doubted_next);
 }
 
+void clt__inherit_faults(struct driver *driver, struct buffer *buffer, const struct buffer *source)
+{
+    clt__doubt(driver, buffer, source->doubts);
+    if (!buffer->fault.found)
+        buffer->fault = source->fault;
+}
+
 struct buffer *clt__next_doubted(struct driver *driver)
 {
     struct buffer *buffer = driver->doubted;

@@ -5,9 +5,23 @@
 #include "device/pool.h"
 #include "device/retire.h"
 
-/* An index that a kernel found out of range, as kernels/index.cl writes it. */
-struct bad_index {
-    int64_t found, index, length;
+/* kernels/report.cl mirrors these two. */
+enum fault_kind {
+    NO_FAULT,
+    FAULT_INDEX,
+    FAULT_HALF_WRITTEN,
+    FAULT_SINGULAR,
+    FAULT_INDEFINITE,
+    FAULT_NOT_FINITE,
+    FAULT_UNCONVERGED
+};
+
+/* Why a buffer's elements are wrong, as a kernel has reported it. */
+struct fault {
+    int32_t found;     /* an enum fault_kind */
+    uint32_t earliest; /* of the matrices that have failed so: the complement of its number */
+    int64_t index,
+        length; /* a bad index and the length of its axis; or, in `length`, the size of the batch */
 };
 
 struct buffer {
@@ -36,8 +50,8 @@ struct buffer {
     struct queue *lent_to; /* where the caller's commands on it may be, which `usage` does not tell */
     bool lent_for_writing;
 
-    uint64_t doubts; /* the index checks that it depends on and whose outcome is not known: exec/faults.h */
-    struct bad_index fault;
+    uint64_t doubts; /* the checks that it depends on and whose outcome is not known: exec/faults.h */
+    struct fault fault;
 
     /* In the driver's lists. A `prev` is NULL while the buffer is not in that list. */
     struct buffer *prev, *next;
@@ -105,6 +119,9 @@ bool clt__take_back(struct buffer *buffer, bool writes, struct error *error);
 
 /* Adds to the buffer's doubts. They may be dropped directly. */
 void clt__doubt(struct driver *driver, struct buffer *buffer, uint64_t doubts);
+
+/* Gives a buffer the doubts of another, and its fault unless it has one. */
+void clt__inherit_faults(struct driver *driver, struct buffer *buffer, const struct buffer *source);
 
 /* Takes a buffer that may have doubts off the driver's list of those, and returns it. NULL if there is none.
  */

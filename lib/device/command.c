@@ -6,7 +6,7 @@
 void clt__note_writes(struct driver *driver, int count, const struct argument *arguments)
 {
     uint64_t doubts = 0;
-    const struct bad_index *fault = NULL;
+    const struct fault *fault = NULL;
     for (int i = 0; i < count; i++) {
         const struct buffer *buffer = arguments[i].buffer;
         if (buffer && !arguments[i].written) {

@@ -114,6 +114,7 @@ void clt__worker_end(struct worker *worker)
     free(worker->stack.at);
     free(worker->groups.at);
     clt__text_free(&worker->key);
+    clt__text_free(&worker->steps);
     clt__text_free(&worker->long_message);
     if (!worker->context || clt__forked)
         return;

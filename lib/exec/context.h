@@ -60,9 +60,11 @@ struct worker {
     struct value_list groups; /* on their way to the stack */
     struct sequence sequence;
     struct text key;
+    struct text steps; /* exec/steps.h */
     struct stint stint;
     bool is_precompiling;
-    bool is_warming;             /* its routines launch their stand-ins, whatever programs there are */
+    bool has_compiled; /* for the routine that it is about to run again, which may lack further programs */
+    bool is_warming;   /* its routines launch their stand-ins, whatever programs there are */
     struct recording *recording; /* during a capture */
     uint64_t last_read;          /* its number among those of the queue's reader */
     struct error error;

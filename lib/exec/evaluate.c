@@ -33,6 +33,9 @@ static enum run launch(struct walk *walk, const struct draft *draft, struct buff
             return RUN_FAILED;
         bytes += (uint64_t)written_bytes(draft->terms[draft->stores[i]].value);
     }
+    const struct routine_call *call = draft->product ? draft->product->recipe->call : NULL;
+    for (int i = 0; call && i + 1 < call->output_count; i++)
+        bytes += (uint64_t)call->siblings[i].size * clt__dtypes[call->siblings[i].dtype].size;
     int streak = worker->stint.streak;
     enum run run = draft->product ? clt__run_routine(worker, draft, outputs, true)
                                   : clt__run_draft(worker, draft, outputs, true);

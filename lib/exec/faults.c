@@ -1,4 +1,4 @@
-/* Indices that kernels find out of range. */
+/* Failures that kernels find: indices out of range, and matrices that cannot be factored. */
 #include "exec/faults.h"
 
 #include <inttypes.h>
@@ -8,16 +8,13 @@
 
 #define REPORT_COUNT 64
 
-/* The `found` of a fault that is no bad index. */
-#define HALF_WRITTEN (-1)
-
 bool clt__settle_doubts(struct worker *worker)
 {
     struct context *context = worker->context;
     struct buffer *reports = context->reports;
     if (!clt__buffer_to_host(worker->queue, reports, NULL, &worker->error))
         return false;
-    const struct bad_index *found = reports->host;
+    const struct fault *found = reports->host;
     uint64_t bad = 0;
     for (int i = 0; i < context->checks; i++)
         bad |= (uint64_t)(found[i].found != 0) << i;
@@ -39,7 +36,7 @@ int clt__claim_report(struct worker *worker)
     struct context *context = worker->context;
     if (!context->reports) {
         context->reports =
-            clt__buffer_on_host(&context->driver, REPORT_COUNT * sizeof(struct bad_index), &worker->error);
+            clt__buffer_on_host(&context->driver, REPORT_COUNT * sizeof(struct fault), &worker->error);
         if (!context->reports)
             return -1;
         memset(context->reports->host, 0, context->reports->bytes);
@@ -50,7 +47,7 @@ int clt__claim_report(struct worker *worker)
 /* What elements may be wrong for. */
 struct taint {
     uint64_t doubts;
-    const struct bad_index *fault;
+    const struct fault *fault;
 };
 
 static void add_taint(struct taint *taint, struct taint other)
@@ -101,7 +98,7 @@ void clt__pass_on_faults(const struct plan *plan, struct buffer *const *outputs,
         if (node->op == NODE_STORE) {
             outputs[node->buffer]->doubts = 0;
             clt__doubt(driver, outputs[node->buffer], taints[n].doubts);
-            outputs[node->buffer]->fault = taints[n].fault ? *taints[n].fault : (struct bad_index){0};
+            outputs[node->buffer]->fault = taints[n].fault ? *taints[n].fault : (struct fault){0};
         }
     }
 }
@@ -109,7 +106,7 @@ void clt__pass_on_faults(const struct plan *plan, struct buffer *const *outputs,
 void clt__mark_half_written(struct driver *driver, struct buffer *buffer)
 {
     clt__buffer_written_on_device(driver, buffer);
-    buffer->fault.found = HALF_WRITTEN;
+    buffer->fault.found = FAULT_HALF_WRITTEN;
 }
 
 bool clt__report_bad_index(struct error *error, int64_t index, int64_t length)
@@ -122,12 +119,26 @@ bool clt__report_bad_index(struct error *error, int64_t index, int64_t length)
                       "index %" PRId64 " is out of range for an axis of size %" PRId64, index, length);
 }
 
-static bool report_fault(struct worker *worker, const struct bad_index *fault)
+static bool report_matrix(struct error *error, const struct fault *fault)
 {
-    if (fault->found == HALF_WRITTEN)
+    static const char *const troubles[] = {[FAULT_SINGULAR] = "is singular",
+                                           [FAULT_INDEFINITE] = "is not positive definite",
+                                           [FAULT_NOT_FINITE] = "has an element that is not finite",
+                                           [FAULT_UNCONVERGED] = "did not converge"};
+    if (fault->length == 1)
+        return clt__error(error, CLT_LINALG_ERROR, "the matrix %s", troubles[fault->found]);
+    return clt__error(error, CLT_LINALG_ERROR, "matrix %" PRIu32 " of the batch of %" PRId64 " %s",
+                      ~fault->earliest, fault->length, troubles[fault->found]);
+}
+
+static bool report_fault(struct worker *worker, const struct fault *fault)
+{
+    if (fault->found == FAULT_HALF_WRITTEN)
         return clt__error(&worker->error, CLT_DEVICE_ERROR,
                           "the elements depend on a replay that failed part of the way");
-    return !fault->found || clt__report_bad_index(&worker->error, fault->index, fault->length);
+    if (fault->found == FAULT_INDEX)
+        return clt__report_bad_index(&worker->error, fault->index, fault->length);
+    return !fault->found || report_matrix(&worker->error, fault);
 }
 
 bool clt__verify(struct worker *worker, const struct buffer *buffer)
@@ -150,6 +161,6 @@ bool clt__finish_check(struct worker *worker, struct deferred_check *check)
         !clt__buffer_to_host(worker->queue, check->reports, &worker->context->lock, &worker->error))
         return false;
     for (uint64_t left = check->doubts; left && !check->fault.found; left &= left - 1)
-        check->fault = ((const struct bad_index *)check->reports->host)[__builtin_ctzll(left)];
+        check->fault = ((const struct fault *)check->reports->host)[__builtin_ctzll(left)];
     return report_fault(worker, &check->fault);
 }

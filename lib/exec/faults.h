@@ -1,8 +1,8 @@
-/* Indices that kernels find out of range.
+/* Failures that kernels find: indices out of range, and matrices that cannot be factored.
  *
- * Waiting for each check would stall the queue. So a launch that checks indices gets one of 64 reports, and
- * every buffer that depends on it has that bit among its `doubts`. The reports are read only when a doubtful
- * buffer is, or when all are taken. */
+ * Waiting for each check would stall the queue. So a launch or a routine that checks gets one of 64 reports,
+ * and every buffer that depends on it has that bit among its `doubts`. The reports are read only when a
+ * doubtful buffer is, or when all are taken. */
 #ifndef CLT_EXEC_FAULTS_H
 #define CLT_EXEC_FAULTS_H
 
@@ -18,13 +18,13 @@ void clt__pass_on_faults(const struct plan *plan, struct buffer *const *outputs,
 /* While some buffer has doubts: turns every doubt into a fault, or into nothing. Keeps the lock. */
 bool clt__settle_doubts(struct worker *worker);
 
-/* Whether the buffer's contents are sound. If not, records which index was out of range. Keeps the lock. */
+/* Whether the buffer's contents are sound. If not, records why. Keeps the lock. */
 bool clt__verify(struct worker *worker, const struct buffer *buffer);
 
 /* The same for a later time, without waiting for the checks that come in between. */
 struct deferred_check {
     uint64_t doubts;
-    struct bad_index fault;
+    struct fault fault;
     struct buffer *reports; /* a copy, which the caller releases; NULL without doubts */
 };
 bool clt__defer_check(struct worker *worker, const struct buffer *buffer, struct deferred_check *check);

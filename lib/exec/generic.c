@@ -213,7 +213,7 @@ static bool launch_stages(struct worker *worker, const struct argument *buffers,
                     segment->words[MAP_FIRST] = first;
                     segment->words[MAP_END] = smaller(first + stage->chunk, stage->points);
                     segment->words[MAP_REPORT] =
-                        larger(report, 0) * (int64_t)(sizeof(struct bad_index) / sizeof(int64_t));
+                        larger(report, 0) * (int64_t)(sizeof(struct fault) / sizeof(int64_t));
                 }
                 if (!launch_segment(worker, segment, buffers, reports, name))
                     return false;

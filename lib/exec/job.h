@@ -1,8 +1,8 @@
-/* What a routine, a primitive with hand-written kernels, is given to compute one value.
+/* What a routine, a primitive with hand-written kernels, is given to compute its values.
  *
- * A routine's `run` asks for scratch memory and launches kernels, and checks nothing: after a failure the
- * remaining calls do nothing. It runs at least twice for one value, so it has no other effects: until all its
- * programs are built, it runs in rehearsals, which launch nothing. */
+ * A routine's `run` asks for scratch memory and launches, and checks nothing: after a failure the remaining
+ * calls do nothing. What it asks for is copied, and happens after it has returned. If a program had to be
+ * built meanwhile, that is dropped and it runs again, so it has no other effects. */
 #ifndef CLT_EXEC_JOB_H
 #define CLT_EXEC_JOB_H
 
@@ -31,7 +31,10 @@ struct job {
 
     /* Row-major and never empty; the routine writes all of it. If the routine takes an epilogue and there is
      * work to fuse, the buffer is NULL, and the results must go through a kernel's epilogue. */
-    struct job_array output;
+    union {
+        struct job_array output;
+        struct job_array outputs[MAX_ROUTINE_OUTPUTS]; /* those after the first have flat views */
+    };
 };
 
 /* One entry point of a file in kernels/, which clt__library_file instantiates. Requests that differ only in
@@ -47,6 +50,10 @@ struct job_kernel {
      * over once, unrounded, by its row-major index in the output: with EPILOGUE(index, values) for `width`
      * results from a multiple of `width`, or with EPILOGUE_ONE(index, value). */
     bool epilogue;
+
+    /* Its parameters end with REPORT_PARAMETERS of kernels/report.cl, which the launch supplies. What it
+     * reports fails a read of any of the routine's outputs. */
+    bool reports;
 
     bool generic; /* it is one of the few that serve all small work, and that clt_warm builds */
 
@@ -64,11 +71,17 @@ struct job_kernel {
     const void *candidate;
 };
 
-/* Uninitialised device memory until the end of the run. */
+/* Uninitialised device memory, which is taken at its first use and free after its last. */
 struct buffer *clt__job_scratch(struct job *job, int64_t bytes);
 
-/* A row-major copy of an array in scratch memory, made by a generated kernel. */
+/* For a routine that streams: says that the scratch memory made since a mark will not be used again. */
+size_t clt__job_mark(struct job *job);
+void clt__job_free_since(struct job *job, size_t mark);
+
+/* A row-major copy of an array, made by a generated kernel: in scratch memory, or at the start of `target`.
+ */
 struct job_array clt__job_copy(struct job *job, const struct job_array *array, clt_dtype dtype);
+void clt__job_copy_to(struct job *job, const struct job_array *array, clt_dtype dtype, struct buffer *target);
 
 /* Launches `groups` work-groups, in one dimension. */
 void clt__job_launch(struct job *job, const struct job_kernel *kernel, int64_t groups, int count,
@@ -82,10 +95,11 @@ void clt__job_launch(struct job *job, const struct job_kernel *kernel, int64_t g
  * more. Once enough has been lost, its program is built in the background. */
 bool clt__job_has_own(struct job *job, const struct job_kernel *kernel, double lost);
 
-/* Submits a command that is no kernel of ours, such as a call of a library. */
+/* Submits a command that is no kernel of ours, such as a call of a library. Its `data_bytes` are copied, and
+ * its name must last. */
 void clt__job_enqueue(struct job *job, const struct command *command);
 
-const struct log *clt__job_log(const struct job *job);
+const struct log *clt__job_log(struct job *job);
 struct driver *clt__job_driver(struct job *job);
 
 /* Whether the driver builds the kernel, and it has failed no trial. A refusal is logged and remembered, and

@@ -49,8 +49,9 @@ void clt__foresee_draft(struct worker *worker, const struct draft *draft);
 /* exec/explain.c: does that for the kernels that the worker's stack leads to, until a bundle is full. */
 void clt__look_ahead(struct worker *worker);
 
-/* exec/job.c: runs the draft's product, whose inputs are stored, with the draft as its epilogue. Unless it
- * `launches`, only builds its programs. */
+/* exec/routine.c: runs the draft's product, whose inputs are stored, with the draft as its epilogue. Unless
+ * it `launches`, only builds its programs. Siblings follow the product among the `outputs`, as NULL if they
+ * have ended. */
 enum run clt__run_routine(struct worker *worker, const struct draft *epilogue, struct buffer *const *outputs,
                           bool launches);
 

@@ -28,8 +28,13 @@ libinternal_la_SOURCES += \
 	lib/exec/recording.c \
 	lib/exec/recording.h \
 	lib/exec/replay.c \
+	lib/exec/routine.c \
+	lib/exec/run_state.h \
+	lib/exec/scratch.c \
 	lib/exec/seal.c \
 	lib/exec/small_work.h \
+	lib/exec/steps.c \
+	lib/exec/steps.h \
 	lib/exec/stint.c \
 	lib/exec/storage.c \
 	lib/exec/storage.h \

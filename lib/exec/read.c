@@ -69,9 +69,9 @@ static bool copy_out(struct worker *worker, const struct operand *source, void *
 /* Whether a kernel should first gather what the view shows. */
 static bool needs_copy(const struct worker *worker, const struct operand *source, enum manner manner)
 {
-    const struct value *value = source->value;
-    bool is_part =
-        !value->buffer && clt__view_size(&source->view) < value->size && value->recipe->op != OP_ROUTINE;
+    struct value *value = source->value;
+    bool is_part = !value->buffer && clt__view_size(&source->view) < value->size &&
+                   leader_of(value)->recipe->op != OP_ROUTINE;
     return !is_read_whole(worker, source, manner) && (is_part || !clt__is_contiguous(&source->view));
 }
 

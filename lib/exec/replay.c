@@ -19,7 +19,7 @@ bool clt__prepare_spare(struct worker *worker, struct port *port)
     struct context *context = worker->context;
     if (port->spare && is_unshared(port->spare) && !is_external(port->spare->buffer)) {
         port->spare->buffer->doubts = 0;
-        port->spare->buffer->fault = (struct bad_index){0};
+        port->spare->buffer->fault = (struct fault){0};
         return true;
     }
     const struct value *like = port->storage->value;

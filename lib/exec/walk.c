@@ -141,6 +141,23 @@ static void note_computed(const struct draft *draft)
     }
 }
 
+/* Lists the values that the draft's kernels store, and returns how many. Siblings that have ended are NULL.
+ */
+static int list_stores(const struct draft *draft, struct value **values)
+{
+    for (int i = 0; i < draft->store_count; i++)
+        values[i] = draft->terms[draft->stores[i]].value;
+    int count = draft->product ? draft->product->recipe->call->output_count : 1;
+    if (count == 1)
+        return draft->store_count;
+    for (int i = 1; i < count; i++)
+        values[i] = NULL;
+    for (const struct input *use = draft->product->uses; use; use = use->next)
+        if (use->reader->recipe->op == OP_SIBLING)
+            values[use->reader->recipe->place] = use->reader;
+    return count;
+}
+
 enum run clt__visit_draft(struct walk *walk)
 {
     struct draft *draft = walk->worker->draft;
@@ -149,27 +166,28 @@ enum run clt__visit_draft(struct walk *walk)
     clt__keep_survivors(draft, walk->since);
     struct buffer *outputs[MAX_ROOTS];
     struct value *values[MAX_ROOTS];
-    int count = 0;
-    for (; count < draft->store_count; count++) {
-        values[count] = draft->terms[draft->stores[count]].value;
-        if (!(outputs[count] = output_for(walk, draft, values[count])))
+    int count = list_stores(draft, values), made = 0;
+    for (; made < count; made++)
+        if (!(outputs[made] = values[made] ? output_for(walk, draft, values[made]) : NULL) && values[made])
             break;
-    }
-    enum run run = count == draft->store_count ? walk->visit(walk, draft, outputs) : RUN_FAILED;
+    enum run run = made == count ? walk->visit(walk, draft, outputs) : RUN_FAILED;
     if (run != RUN_DONE) {
-        while (count)
-            clt__buffer_release(walk->graph->driver, outputs[--count]);
+        while (made)
+            clt__buffer_release(walk->graph->driver, outputs[--made]);
         return run;
     }
     note_computed(draft);
     walk->kernels++;
     /* Storing one may drop the last reference to another. */
     for (int i = 0; i < count; i++)
-        value_retain(values[i]);
+        if (values[i])
+            value_retain(values[i]);
     for (int i = 0; i < count; i++)
-        clt__value_store(walk->graph, values[i], outputs[i]);
+        if (values[i])
+            clt__value_store(walk->graph, values[i], outputs[i]);
     for (int i = 0; i < count; i++) {
-        take_out(walk, values[i]);
+        if (values[i])
+            take_out(walk, values[i]);
         clt__value_release(walk->graph, values[i]);
     }
     return RUN_DONE;

@@ -27,6 +27,7 @@ const struct operation_info clt__operations[OPERATION_COUNT] = {
     [OP_RESTORE] = {.name = "restore", .traits = TRAIT_OWN_KERNEL | TRAIT_PATCHES},
     [OP_ASSEMBLE] = {.name = "assemble", .traits = TRAIT_OWN_KERNEL | TRAIT_PATCHES},
     [OP_ROUTINE] = {.name = "routine", .traits = TRAIT_OWN_KERNEL},
+    [OP_SIBLING] = {.name = "sibling", .traits = TRAIT_OWN_KERNEL},
     [OP_CUSTOM] = {.name = "custom", .traits = TRAIT_ELEMENTWISE, .cost = 1},
     [OP_SUM] = REDUCTION("sum", 0, OP_ADD, 0),
     [OP_PROD] = REDUCTION("prod", 0, OP_MULTIPLY, 1),

@@ -5,7 +5,8 @@
 #include "base/scalar.h"
 
 #define MAX_ARITY 8
-#define MAX_ROUTINE_INPUTS 4
+#define MAX_ROUTINE_INPUTS 8
+#define MAX_ROUTINE_OUTPUTS 4
 
 enum operation {
     OP_CONSTANT,     /* every element is one scalar */
@@ -18,6 +19,7 @@ enum operation {
     OP_RESTORE,  /* (base, piece[, offsets]): what a storage held before a write, from what it held after */
     OP_ASSEMBLE, /* (base, piece): the pieces so far, which nothing else reads, and one more in its region */
     OP_ROUTINE,  /* computed by hand-written kernels */
+    OP_SIBLING,  /* (leader): a further output of the routine that computes the leader, and stored with it */
     OP_CUSTOM,   /* an elementwise function of the caller's */
     OP_SUM,
     OP_PROD,

@@ -152,6 +152,7 @@ struct value *clt__value_of_routine(struct graph *graph, const struct routine *r
         return NULL;
     struct routine_call *call = value->recipe->call = after_inputs(value->recipe);
     call->routine = routine;
+    call->output_count = 1;
     call->output = *output;
     if (parameter_bytes)
         memcpy(call->parameters, parameters, parameter_bytes);
@@ -162,6 +163,20 @@ struct value *clt__value_of_routine(struct graph *graph, const struct routine *r
         call->inputs[i] = operands[i].view;
     }
     clt__value_estimate(value);
+    return value;
+}
+
+struct value *clt__value_sibling(struct graph *graph, struct value *leader, struct sibling sibling,
+                                 struct error *error)
+{
+    struct operand whole;
+    clt__whole_operand(leader, &whole);
+    struct value *value = clt__value_new(graph, OP_SIBLING, sibling.dtype, sibling.size, 1, &whole, error);
+    if (value) {
+        struct routine_call *call = leader->recipe->call;
+        value->recipe->place = call->output_count++;
+        call->siblings[value->recipe->place - 1] = sibling;
+    }
     return value;
 }
 

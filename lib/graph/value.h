@@ -22,8 +22,15 @@ struct input {
     struct input *prev, *next; /* among the value's `uses` */
 };
 
+struct sibling {
+    clt_dtype dtype;
+    int64_t size;
+};
+
 struct routine_call {
     const struct routine *routine;
+    int output_count;
+    struct sibling siblings[MAX_ROUTINE_OUTPUTS - 1];
     struct view output, inputs[MAX_ROUTINE_INPUTS];
     max_align_t parameters[];
 };
@@ -41,6 +48,7 @@ struct recipe {
         struct scalar constant;
         int64_t extent;
         int undos; /* of a restore: how many writes it and the restores that read it undo */
+        int place; /* of a sibling, among the outputs */
         struct routine_call *call;
         const struct function *function;
     };
@@ -173,6 +181,12 @@ static inline bool value_is(const struct value *value, enum trait trait)
     return value->recipe && (clt__operations[value->recipe->op].traits & trait);
 }
 
+/* The value whose kernels store this one: itself, unless it is a pending sibling. */
+static inline struct value *leader_of(struct value *value)
+{
+    return value->recipe && value->recipe->op == OP_SIBLING ? value->recipe->inputs[0].value : value;
+}
+
 static inline bool is_constant(const struct value *value)
 {
     return !value->buffer && value->recipe->op == OP_CONSTANT;
@@ -206,6 +220,10 @@ struct value *clt__value_new(struct graph *graph, enum operation op, clt_dtype d
 struct value *clt__value_of_routine(struct graph *graph, const struct routine *routine, clt_dtype dtype,
                                     const struct view *output, int count, const struct operand *operands,
                                     const void *parameters, size_t parameter_bytes, struct error *error);
+
+/* The next output of the routine that computes `leader`, which nothing has had the chance to evaluate. */
+struct value *clt__value_sibling(struct graph *graph, struct value *leader, struct sibling sibling,
+                                 struct error *error);
 
 /* A stored value, which takes over the reference to `buffer`, also when it fails. */
 struct value *clt__value_stored(struct graph *graph, clt_dtype dtype, int64_t size, struct buffer *buffer,

@@ -30,6 +30,20 @@ clt_tensor *clt__sort_rows(clt_scope *s, clt_tensor *x, struct sort sort)
     return clt__routine(s, &clt__sort_routine, dtype, clt_shape_of(x), 1, &x, &sort, sizeof sort);
 }
 
+/* Sets the elements and their indices. */
+static void sort_rows_twofold(clt_scope *s, clt_tensor *rows, bool descending, clt_tensor **results)
+{
+    if (!rows || !fits_a_sort(s, clt_length_of(rows, -1)))
+        return;
+    struct sort sort = {8 * clt__dtypes[rows->dtype].size, descending, true};
+    struct output outputs[] = {{CLT_I64, clt_shape_of(rows)}, {rows->dtype, clt_shape_of(rows)}};
+    clt_tensor *sorted[2];
+    clt__routine_results(
+        s, &(struct routine_use){&clt__sort_routine, 1, &rows, 2, outputs, &sort, sizeof sort}, sorted);
+    results[0] = sorted[1];
+    results[1] = sorted[0];
+}
+
 static clt_tensor *sort_rows(clt_scope *s, clt_tensor *rows, bool descending, bool indexed)
 {
     int bits = 8 * (int)clt_dtype_size(clt_dtype_of(rows));
@@ -70,6 +84,29 @@ clt_tensor *clt_sort(clt_scope *s, clt_tensor *x, int64_t axis, bool descending)
 clt_tensor *clt_argsort(clt_scope *s, clt_tensor *x, int64_t axis, bool descending)
 {
     return OPERATION(s, sort(s, x, axis, descending, true), x);
+}
+
+static void sort_with_indices(clt_scope *s, clt_tensor *x, int64_t axis, bool descending,
+                              clt_tensor **results)
+{
+    if (axis == CLT_NONE)
+        axis = clt__axis_or_flat(s, &x, axis);
+    sort_rows_twofold(s, x ? as_rows(s, x, axis) : NULL, descending, results);
+    for (int i = 0; i < 2 && results[i]; i++)
+        results[i] = from_rows(s, results[i], x, (int)axis);
+}
+
+clt_tensor *clt_sort_with_indices(clt_scope *s, clt_tensor *x, int64_t axis, bool descending,
+                                  clt_tensor **indices)
+{
+    clt_tensor *results[2] = {NULL, NULL};
+    if (ENTER(s, x)) {
+        sort_with_indices(s, x, axis, descending, results);
+        clt__leave_many(s, indices ? 2 : 1, results);
+    }
+    if (indices)
+        *indices = results[1];
+    return results[0];
 }
 
 static clt_tensor *first_indices(clt_scope *s, clt_tensor *rows, int64_t k, bool largest)

@@ -9,13 +9,18 @@ enum result {
     RESULT_COUNT
 };
 
-/* Complex numbers take two stable sorts, the second by what matters more. */
-static clt_tensor *ascending_order(clt_scope *s, clt_tensor *vector)
+/* Sets `*order` unless that is NULL. Complex numbers take two stable sorts, the second by what matters more.
+ */
+static clt_tensor *in_ascending_order(clt_scope *s, clt_tensor *vector, clt_tensor **order)
 {
     if (!has_kind(vector->dtype, KIND_COMPLEX))
-        return clt_argsort(s, vector, 0, false);
-    clt_tensor *order = clt_argsort(s, clt_imag(s, vector), 0, false);
-    return clt_take(s, order, clt_argsort(s, clt_take(s, clt_real(s, vector), order, 0), 0, false), 0);
+        return order ? clt_sort_with_indices(s, vector, 0, false, order) : clt_sort(s, vector, 0, false);
+    clt_tensor *first = clt_argsort(s, clt_imag(s, vector), 0, false);
+    clt_tensor *both =
+        clt_take(s, first, clt_argsort(s, clt_take(s, clt_real(s, vector), first, 0), 0, false), 0);
+    if (order)
+        *order = both;
+    return clt_take(s, vector, both, 0);
 }
 
 static clt_tensor *join(clt_scope *s, clt_tensor *first, clt_tensor *second)
@@ -46,9 +51,8 @@ static void find_unique(clt_scope *s, clt_tensor *x, clt_tensor **const *wanted,
         return;
     }
 
-    bool needs_order = wanted[INDICES] || wanted[INVERSE] || has_kind(x->dtype, KIND_COMPLEX);
-    clt_tensor *order = needs_order ? ascending_order(s, vector) : NULL;
-    clt_tensor *sorted = needs_order ? clt_take(s, vector, order, 0) : clt_sort(s, vector, 0, false);
+    clt_tensor *order = NULL;
+    clt_tensor *sorted = in_ascending_order(s, vector, wanted[INDICES] || wanted[INVERSE] ? &order : NULL);
     clt_eval(s, sorted);
     clt_tensor *changes =
         clt_not_equal(s, clt_slice(s, sorted, 0, 1, CLT_NONE, 1), clt_slice(s, sorted, 0, 0, -1, 1));

@@ -59,7 +59,7 @@ static const char *fuse_routine(struct draft *draft, struct value *value)
 {
     struct term *term = &draft->terms[value->newest_term];
     const struct recipe *recipe = value->recipe;
-    if (!clt__takes_epilogue(draft, term, value))
+    if (recipe->op == OP_SIBLING || !clt__takes_epilogue(draft, term, value))
         return "it has kernels of its own";
     draft->product = value;
     draft->buffer_count += recipe->input_count;

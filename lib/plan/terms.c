@@ -38,6 +38,7 @@ struct term *clt__add_store(struct draft *draft, struct value *value, const stru
 
 void clt__add_need(struct draft *draft, struct value *value, const char *reason)
 {
+    value = leader_of(value);
     for (int i = 0; i < draft->need_count; i++)
         if (draft->needs[i].value == value)
             return;

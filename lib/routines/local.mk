@@ -1,8 +1,10 @@
 libinternal_la_SOURCES += \
+	lib/routines/blocks.h \
 	lib/routines/count.c \
 	lib/routines/count.h \
 	lib/routines/matmul.c \
 	lib/routines/matmul.h \
+	lib/routines/matmul/blocks.c \
 	lib/routines/matmul/clblast.c \
 	lib/routines/matmul/cpu.c \
 	lib/routines/matmul/gpu.c \

@@ -91,6 +91,7 @@ static struct product product_of(struct job *job)
 {
     const struct axis *a = job->inputs[0].view.axes, *b = job->inputs[1].view.axes;
     return (struct product){.job = job,
+                            .result_dtype = job->output.dtype,
                             .dtype = job->output.dtype,
                             .a = clt__factor_of(&job->inputs[0]),
                             .b = clt__factor_of(&job->inputs[1]),
@@ -98,19 +99,25 @@ static struct product product_of(struct job *job)
                             .batch_sizes = {larger(a[0].size, b[0].size), larger(a[1].size, b[1].size)}};
 }
 
-static void multiply(struct job *job)
+void clt__multiply(struct product *product)
 {
-    struct product product = product_of(job);
+    const struct job *job = product->job;
     const struct backend *forced = forced_backend(job->settings);
-    if (forced && forced->multiply(&product))
+    if (forced && forced->multiply(product))
         return;
     /* The other back ends of a GPU add in orders of their own, so the sizes alone must choose. */
-    if (job->target->gpu_schedule && clt__is_brief_on_gpu(&product) && clt__multiply_on_gpu(&product))
+    if (job->target->gpu_schedule && clt__is_brief_on_gpu(product) && clt__multiply_on_gpu(product))
         return;
     for (const struct backend *backend = backends;; backend++)
         if (backend != forced && backend->is_default(&job->target->device) &&
-            (job->target->gpu_schedule || !backend->gpu_schedule) && backend->multiply(&product))
+            (job->target->gpu_schedule || !backend->gpu_schedule) && backend->multiply(product))
             return;
+}
+
+static void multiply(struct job *job)
+{
+    struct product product = product_of(job);
+    clt__multiply(&product);
 }
 
 static void multiply_by_each_stand_in(struct job *job)

@@ -26,6 +26,7 @@ struct work {
     struct sort sort;
     struct job_array input;
     struct buffer *output;
+    struct buffer *sorted; /* for the elements, if the output is the indices and both are wanted */
     int64_t rows, length, element_bytes;
     uint64_t flip;
     int passes;
@@ -79,8 +80,8 @@ static void sort_tiny_rows(struct job *job, struct work *work)
     int64_t groups = group > 1 ? divide_up(work->rows * work->length, group) : divide_up(work->rows, batch);
     work->kernel.entry = "sort_tiny_rows";
     LAUNCH(job, &work->kernel, groups, READS(work->input.buffer), PASSES(int64_t, work->input.view.offset),
-           WRITES(work->output), PASSES(int64_t, work->rows), PASSES(uint32_t, work->length),
-           PASSES(uint64_t, work->flip), PASSES(int64_t, batch));
+           WRITES(work->output), WRITES(work->sorted), PASSES(int64_t, work->rows),
+           PASSES(uint32_t, work->length), PASSES(uint64_t, work->flip), PASSES(int64_t, batch));
 }
 
 static void sort_rows_in_tiles(struct job *job, struct work *work)
@@ -88,9 +89,9 @@ static void sort_rows_in_tiles(struct job *job, struct work *work)
     int64_t tile_rows = work->tile / work->length;
     work->kernel.entry = "sort_rows";
     LAUNCH(job, &work->kernel, divide_up(work->rows, tile_rows), READS(work->input.buffer),
-           PASSES(int64_t, work->input.view.offset), WRITES(work->output), PASSES(int64_t, work->rows),
-           PASSES(uint32_t, work->length), PASSES(uint32_t, tile_rows), PASSES(uint64_t, work->flip),
-           PASSES(uint32_t, work->passes));
+           PASSES(int64_t, work->input.view.offset), WRITES(work->output), WRITES(work->sorted),
+           PASSES(int64_t, work->rows), PASSES(uint32_t, work->length), PASSES(uint32_t, tile_rows),
+           PASSES(uint64_t, work->flip), PASSES(uint32_t, work->passes));
 }
 
 static void sort_rows_serially(struct job *job, struct work *work)
@@ -101,9 +102,9 @@ static void sort_rows_serially(struct job *job, struct work *work)
     struct buffer *indices = work->sort.indexed ? clt__job_scratch(job, spare * 4) : NULL;
     work->kernel.entry = "sort_rows";
     LAUNCH(job, &work->kernel, workers, READS(work->input.buffer), PASSES(int64_t, work->input.view.offset),
-           WRITES(work->output), WRITES(elements), WRITES(indices), PASSES(int64_t, work->rows),
-           PASSES(uint32_t, work->length), PASSES(uint64_t, work->flip), PASSES(uint32_t, work->passes),
-           PASSES(int64_t, batch));
+           WRITES(work->output), WRITES(work->sorted), WRITES(elements), WRITES(indices),
+           PASSES(int64_t, work->rows), PASSES(uint32_t, work->length), PASSES(uint64_t, work->flip),
+           PASSES(uint32_t, work->passes), PASSES(int64_t, batch));
 }
 
 static int64_t chunk_length(const struct job *job, const struct work *work)
@@ -125,7 +126,8 @@ static void make_sides(struct job *job, const struct work *work, struct side *si
         sides[0].elements = work->output;
     } else {
         sides[0].indices = work->output;
-        if (work->passes > 2)
+        sides[0].elements = work->sorted;
+        if (work->passes > 2 && !work->sorted)
             sides[0].elements = clt__job_scratch(job, size * work->element_bytes);
         if (work->passes > 1)
             sides[1].indices = clt__job_scratch(job, size * 4);
@@ -146,6 +148,8 @@ static void sort_in_passes(struct job *job, struct work *work)
     for (int pass = 0; pass < work->passes; pass++) {
         int64_t offset = pass == 0 ? work->input.view.offset : 0;
         struct side to = sides[(work->passes - 1 - pass) % 2];
+        if (work->sort.indexed && pass + 1 == work->passes)
+            to.elements = work->sorted;
         work->kernel.entry = "count_chunks";
         LAUNCH(job, &work->kernel, work->rows * chunks, READS(from.elements), PASSES(int64_t, offset),
                WRITES(counts), PASSES(uint32_t, work->length), PASSES(uint32_t, chunk),
@@ -178,6 +182,7 @@ static void sort_by_keys(struct job *job, const struct work *work)
     int64_t size = work->rows * work->length;
     struct work keyed = *work;
     keyed.sort.indexed = true;
+    keyed.sorted = NULL;
     keyed.flip = 0;
     keyed.input = clt__make_keys(job, &work->input, work->flip);
     if (!work->sort.indexed)
@@ -185,8 +190,9 @@ static void sort_by_keys(struct job *job, const struct work *work)
     choose_program(job, &keyed);
     keyed.kernel.generic = true;
     sort_work(job, &keyed);
-    if (!work->sort.indexed)
-        LAUNCH_SPREAD(job, move_kernel("take_sorted"), size, WRITES(work->output), READS(work->input.buffer),
+    struct buffer *sorted = work->sort.indexed ? work->sorted : work->output;
+    if (sorted)
+        LAUNCH_SPREAD(job, move_kernel("take_sorted"), size, WRITES(sorted), READS(work->input.buffer),
                       PASSES(int64_t, work->input.view.offset), PASSES(int32_t, work->element_bytes),
                       READS(keyed.output), PASSES(int64_t, work->length));
 }
@@ -196,7 +202,7 @@ static bool needs_keys(struct job *job, const struct work *work)
     if (work->sort.indexed && work->element_bytes == 8 && has_kind(work->input.dtype, KIND_INTEGER))
         return false;
     int64_t size = work->rows * work->length;
-    struct price price = {.launches = 2 - work->sort.indexed,
+    struct price price = {.launches = 2 - (work->sort.indexed && !work->sorted),
                           .steps = (double)size * (2 + work->passes),
                           .scratch_bytes = size * KEYED_BYTES};
     return clt__stands_in(job, &work->kernel, price);
@@ -207,6 +213,7 @@ static void run_sort(struct job *job)
     const struct sort *sort = job->parameters;
     const struct view *shape = &job->output.view;
     struct work work = {.sort = *sort, .input = contiguous_input(job, 0), .output = job->output.buffer};
+    work.sorted = job->outputs[1].buffer;
     work.length = shape->axes[shape->rank - 1].size;
     work.rows = clt__view_size(shape) / work.length;
     work.passes = (int)divide_up(sort->bits, DIGIT_BITS);

@@ -15,7 +15,8 @@ struct sort {
     bool indexed; /* the result is the i64 indices, not the elements */
 };
 
-/* Takes one input that is not complex, and a struct sort. */
+/* Takes one input that is not complex, and a struct sort. An indexed one may have a second output, for the
+ * elements. */
 extern const struct routine clt__sort_routine;
 
 #endif

@@ -146,7 +146,7 @@ static const struct entry *make_ready(struct launch *launch, const clt_kernel *k
 static void share_faults(struct launch *launch)
 {
     uint64_t doubts = 0;
-    struct bad_index fault = {0};
+    struct fault fault = {0};
     for (int pass = 0; pass < 2; pass++) {
         for (int i = 0; i < launch->count; i++) {
             struct buffer *buffer = launch->arguments[i].buffer;

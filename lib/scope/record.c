@@ -271,21 +271,58 @@ clt_tensor *clt__reduce(clt_scope *s, enum operation op, clt_tensor *x, uint32_t
     return clt__tensor_of(s, value, &result.view);
 }
 
+/* Takes the lock. The values are all there or all NULL. */
+static void record_routine(clt_scope *s, const struct routine_use *use, const struct result *results,
+                           struct value **values)
+{
+    struct graph *graph = &context_of(s)->graph;
+    struct error *error = &worker_of(s)->error;
+    struct operand operands[MAX_ROUTINE_INPUTS];
+    for (int i = 0; i < use->input_count; i++)
+        clt__view_of(use->inputs[i], &operands[i].view);
+    if (!lock_and_take_values(s, use->input_count, use->inputs, STORED_READING, operands))
+        return;
+    values[0] =
+        clt__value_of_routine(graph, use->routine, results[0].dtype, &results[0].view, use->input_count,
+                              operands, use->parameters, use->parameter_bytes, error);
+    for (int i = 1; i < use->output_count && values[i - 1]; i++)
+        values[i] =
+            clt__value_sibling(graph, values[0], (struct sibling){results[i].dtype, results[i].size}, error);
+    for (int i = 0; i < use->output_count && !values[use->output_count - 1]; i++) {
+        clt__value_release(graph, values[i]);
+        values[i] = NULL;
+    }
+}
+
+bool clt__routine_results(clt_scope *s, const struct routine_use *use, clt_tensor **tensors)
+{
+    struct result results[MAX_ROUTINE_OUTPUTS];
+    struct value *values[MAX_ROUTINE_OUTPUTS] = {NULL};
+    bool sound = true;
+    for (int i = 0; i < use->output_count; i++) {
+        tensors[i] = NULL;
+        sound = sound && clt__begin_result(s, &results[i], use->outputs[i].dtype, &use->outputs[i].shape);
+    }
+    for (int i = 0; sound && i < use->output_count; i++) {
+        if (results[0].size == 0) {
+            tensors[i] = clt__result_on_host(s, &results[i], NULL);
+            continue;
+        }
+        if (i == 0)
+            record_routine(s, use, results, values);
+        else
+            lock_context(context_of(s));
+        tensors[i] = clt__tensor_of(s, values[i], &results[i].view);
+    }
+    return !has_failed(s);
+}
+
 clt_tensor *clt__routine(clt_scope *s, const struct routine *routine, clt_dtype dtype, clt_dims shape,
                          int count, clt_tensor *const *inputs, const void *parameters, size_t parameter_bytes)
 {
-    struct result result;
-    if (!clt__begin_result(s, &result, dtype, &shape))
-        return NULL;
-    if (result.size == 0)
-        return clt__result_on_host(s, &result, NULL);
-    struct operand operands[MAX_ROUTINE_INPUTS];
-    for (int i = 0; i < count; i++)
-        clt__view_of(inputs[i], &operands[i].view);
-    if (!lock_and_take_values(s, count, inputs, STORED_READING, operands))
-        return clt__tensor_of(s, NULL, &result.view);
-    return clt__tensor_of(s,
-                          clt__value_of_routine(&context_of(s)->graph, routine, dtype, &result.view, count,
-                                                operands, parameters, parameter_bytes, &worker_of(s)->error),
-                          &result.view);
+    clt_tensor *result;
+    struct routine_use use = {routine,    count,          inputs, 1, &(struct output){dtype, shape},
+                              parameters, parameter_bytes};
+    clt__routine_results(s, &use, &result);
+    return result;
 }

@@ -114,4 +114,22 @@ clt_tensor *clt__routine(clt_scope *s, const struct routine *routine, clt_dtype 
                          int count, clt_tensor *const *inputs, const void *parameters,
                          size_t parameter_bytes);
 
+struct output {
+    clt_dtype dtype;
+    clt_dims shape;
+};
+
+struct routine_use {
+    const struct routine *routine;
+    int input_count;
+    clt_tensor *const *inputs;
+    int output_count; /* at most MAX_ROUTINE_OUTPUTS. They are all empty, or none is */
+    const struct output *outputs;
+    const void *parameters;
+    size_t parameter_bytes;
+};
+
+/* The same for a routine with several outputs, which takes no epilogue. It runs once, when any is wanted. */
+bool clt__routine_results(clt_scope *s, const struct routine_use *use, clt_tensor **tensors);
+
 #endif

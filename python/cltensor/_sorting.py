@@ -11,6 +11,7 @@ from ._views import unstack
 
 _sort = operation("clt_sort", axis=OPTIONAL)
 _argsort = operation("clt_argsort", axis=OPTIONAL)
+_sort_with_indices = several("clt_sort_with_indices", axis=OPTIONAL)
 _top_k = several("clt_top_k")
 _searchsorted = operation("clt_searchsorted", side=choice("side", "left", "right"), sorter=OPTIONAL)
 _isin = operation("clt_isin")
@@ -54,6 +55,11 @@ def sort(x: Array, /, axis: int | None = -1, *, descending: bool = False, stable
 def argsort(x: Array, /, axis: int | None = -1, *, descending: bool = False, stable: bool = True) -> Array:
     """The indices along an axis that sort x. Every sort is stable."""
     return _argsort(x, axis, descending)
+
+
+def sort_with_indices(x: Array, /, axis: int | None = -1, *, descending: bool = False) -> TopKResult:
+    """The results of `sort` and `argsort`, as `values` and `indices`, from one sort."""
+    return TopKResult(*_sort_with_indices(x, axis, descending, 1))
 
 
 def top_k(x: Array, k: int, /, *, axis: int = -1, largest: bool = True) -> TopKResult:

@@ -35,7 +35,8 @@ bool clt__multiply_with_clblast(struct product *product)
 {
     /* Its half-precision product would add in f16. */
     struct job *job = product->job;
-    if (is_half(product->dtype) || product->dtype != job->inputs[0].dtype || !within_limits(product))
+    if (is_half(product->dtype) || product->dtype != product->result_dtype || product->conjugates[0] ||
+        product->conjugates[1] || !within_limits(product))
         return false;
 
     struct blas_product blas = {.dtype = product->dtype,
@@ -58,8 +59,7 @@ bool clt__multiply_with_clblast(struct product *product)
                  "CLBlast is not to be trusted with this product, so another back end serves");
         return false;
     }
-    clt__log(clt__job_log(job), LOG_DECISIONS, "launch CLBlast");
-    struct buffer *sums = clt__room_for_sums(job, 1);
+    struct buffer *sums = clt__room_for_sums(product, 1);
     struct argument arguments[] = {READS(product->a.buffer), READS(product->b.buffer), WRITES(sums),
                                    WRITES(workspace ? clt__job_scratch(job, (int64_t)workspace) : NULL)};
     clt__job_enqueue(job, &(struct command){.name = "CLBlast",
@@ -68,6 +68,6 @@ bool clt__multiply_with_clblast(struct product *product)
                                             .enqueue = clt__enqueue_blas,
                                             .data = &blas,
                                             .data_bytes = sizeof blas});
-    clt__finish_product(job, sums, 1);
+    clt__finish_product(product, sums, 1);
     return true;
 }

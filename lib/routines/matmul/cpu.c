@@ -76,7 +76,7 @@ bool clt__multiply_on_cpu(struct product *product)
     /* The general form is as fast as any, unless its sums have yet to be rounded. */
     if (is_half(product->dtype) && cut.depth >= product->k)
         kernel.generic = clt__product_stands_in(product, kernel, cut);
-    else
+    else if (!product->blend)
         product->general = !clt__fuses(product, cut);
     struct argument own[] = {WRITES(clt__job_scratch(product->job, items * each * size)),
                              PASSES(int64_t, each)};

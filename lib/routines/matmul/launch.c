@@ -16,9 +16,12 @@ int64_t clt__count_pieces(const struct product *product, struct cut cut)
 struct tiling clt__tiling_of(const struct product *product, struct cut cut)
 {
     const struct factor *a = &product->a, *b = &product->b;
+    int64_t size = (int64_t)a->outer * b->outer;
+    struct matrices dense = {0, {product->batch_sizes[1] * size, size}, b->outer, 1};
     return (struct tiling){
         .a = a->at,
         .b = b->at,
+        .c = product->blend ? product->blend->at : dense,
         .m = a->outer,
         .n = b->outer,
         .k = product->k,
@@ -28,19 +31,34 @@ struct tiling clt__tiling_of(const struct product *product, struct cut cut)
         .tiles_m = (uint32_t)divide_up(a->outer, cut.tile_m),
         .tiles_n = (uint32_t)divide_up(b->outer, cut.tile_n),
         .batch_sizes = {(uint32_t)product->batch_sizes[0], (uint32_t)product->batch_sizes[1]},
-        .pieces = (uint32_t)clt__count_pieces(product, cut)};
+        .pieces = (uint32_t)clt__count_pieces(product, cut),
+        .slope = product->blend ? product->blend->slope : 0};
 }
 
-struct buffer *clt__room_for_sums(struct job *job, int count)
+static int64_t real_size(const struct product *product)
 {
-    if (count == 1 && !is_fused(job) && !is_half(job->output.dtype))
-        return job->output.buffer;
-    int size = clt__dtypes[clt__dtypes[job->output.dtype].computed].size;
-    return clt__job_scratch(job, count * clt__view_size(&job->output.view) * size);
+    return batches_of(product) * product->a.outer * real_columns(product);
 }
 
-void clt__finish_product(struct job *job, struct buffer *parts, int count)
+static int64_t sum_bytes(const struct product *product)
 {
+    return real_size(product) * clt__dtypes[clt__dtypes[clt__dtypes[product->dtype].real].computed].size;
+}
+
+struct buffer *clt__room_for_sums(const struct product *product, int count)
+{
+    if (count == 1 && !product->blend && !is_fused(product) && !is_half(product->dtype))
+        return product->job->output.buffer;
+    return clt__job_scratch(product->job, count * sum_bytes(product));
+}
+
+void clt__finish_product(const struct product *product, struct buffer *parts, int count)
+{
+    struct job *job = product->job;
+    if (product->blend) {
+        clt__blend_parts(product, parts, count);
+        return;
+    }
     if (parts == job->output.buffer)
         return;
     int64_t size = clt__view_size(&job->output.view);
@@ -57,7 +75,7 @@ void clt__finish_product(struct job *job, struct buffer *parts, int count)
                                 .defines = is_half(dtype) ? "#define HALF 1\n" : "#define HALF 0\n",
                                 .epilogue = true,
                                 .idles_on_zeros = true};
-    if (!is_fused(job) && clt__stands_in(job, &kernel, (struct price){.steps = (double)size * count}))
+    if (!is_fused(product) && clt__stands_in(job, &kernel, (struct price){.steps = (double)size * count}))
         LAUNCH_SPREAD(job, ((struct spread_kernel){"any_type/parts.cl", "join_parts", dtype}),
                       size * parts_of(dtype), WRITES(job->output.buffer),
                       PASSES(struct stored, clt__stored_as(dtype)), READS(parts), PASSES(int32_t, count));
@@ -69,12 +87,13 @@ void clt__finish_product(struct job *job, struct buffer *parts, int count)
 /* Whether the kernel's results are unrounded sums, which skip the epilogue. */
 static bool is_partial(const struct product *product, struct cut cut)
 {
-    return product->general || cut.depth < product->k || product->dtype != product->job->output.dtype;
+    return product->general || cut.depth < product->k ||
+           (!product->blend && product->dtype != product->result_dtype);
 }
 
 bool clt__fuses(const struct product *product, struct cut cut)
 {
-    return is_fused(product->job) && !is_partial(product, cut);
+    return is_fused(product) && !is_partial(product, cut);
 }
 
 struct completed {
@@ -82,18 +101,28 @@ struct completed {
     char defines[512];
 };
 
+static bool is_ragged(const struct product *product, int width, bool blends)
+{
+    const struct matrices *at = blends ? &product->blend->at : &(struct matrices){0};
+    return product->general ||
+           (product->b.outer | at->offset | at->outer_stride | at->batch_strides[0] | at->batch_strides[1]) %
+               width;
+}
+
 /* Adds what kernels/matmul/product.cl asks for to a back end's kernel. */
 static void complete(struct completed *completed, const struct product *product, struct job_kernel kernel,
                      struct cut cut)
 {
-    (void)snprintf(completed->defines, sizeof completed->defines,
-                   "%s#define HALF %d\n#define PARTIAL %d\n#define RAGGED %d\n#define FUSED %d\n",
-                   kernel.defines, is_half(product->dtype), is_partial(product, cut),
-                   product->general || product->b.outer % kernel.width != 0, clt__fuses(product, cut));
+    bool blends = product->blend && !is_partial(product, cut);
+    (void)snprintf(
+        completed->defines, sizeof completed->defines,
+        "%s#define HALF %d\n#define PARTIAL %d\n#define BLENDS %d\n#define RAGGED %d\n#define FUSED %d\n",
+        kernel.defines, is_half(product->dtype), is_partial(product, cut), blends,
+        is_ragged(product, kernel.width, blends), clt__fuses(product, cut));
     kernel.entry = "multiply";
     kernel.dtype = product->dtype;
     kernel.defines = completed->defines;
-    kernel.epilogue = !is_partial(product, cut);
+    kernel.epilogue = !product->blend && !is_partial(product, cut);
     completed->kernel = kernel;
 }
 
@@ -103,11 +132,11 @@ bool clt__product_stands_in(struct product *product, struct job_kernel own, stru
         return false;
     struct completed completed;
     complete(&completed, product, own, cut);
-    int64_t size = clt__view_size(&product->job->output.view);
-    bool rounds_apart = is_half(product->dtype) && !is_partial(product, cut);
-    struct price price = {.launches = rounds_apart,
+    int64_t size = real_size(product) / parts_of(product->result_dtype);
+    bool ends_apart = (is_half(product->dtype) || product->blend) && !is_partial(product, cut);
+    struct price price = {.launches = ends_apart,
                           .steps = (double)size * (1 + product->k / STEP_TERMS),
-                          .scratch_bytes = rounds_apart ? size * 4 : 0};
+                          .scratch_bytes = ends_apart ? sum_bytes(product) : 0};
     product->general = clt__stands_in(product->job, &completed.kernel, price);
     return product->general;
 }
@@ -125,13 +154,23 @@ bool clt__launch_product(struct product *product, struct job_kernel kernel, stru
         return false;
 
     struct tiling tiling = clt__tiling_of(product, cut);
-    struct argument arguments[6] = {READS(a->buffer), READS(b->buffer), PASSES(struct tiling, tiling)};
+    struct argument arguments[8] = {READS(a->buffer), READS(b->buffer), PASSES(struct tiling, tiling)};
     for (int i = 0; i < count; i++)
         arguments[3 + i] = own[i];
-    struct buffer *sums = partial ? clt__room_for_sums(job, parts) : NULL;
-    arguments[3 + count] = WRITES(sums);
-    clt__job_launch(job, &completed.kernel, groups, 3 + count + partial, arguments);
+    count += 3;
+    struct buffer *sums = partial ? clt__room_for_sums(product, parts) : NULL;
+    struct scalar factors[2];
+    if (partial) {
+        arguments[count++] = WRITES(sums);
+    } else if (product->blend) {
+        arguments[count++] = WRITES(product->blend->buffer);
+        factors[0] = scalar_of(product->dtype, product->blend->alpha);
+        factors[1] = scalar_of(product->dtype, product->blend->beta);
+        arguments[count++] = scalar_argument(&factors[0]);
+        arguments[count++] = scalar_argument(&factors[1]);
+    }
+    clt__job_launch(job, &completed.kernel, groups, count, arguments);
     if (partial)
-        clt__finish_product(job, sums, parts);
+        clt__finish_product(product, sums, parts);
     return true;
 }

@@ -155,9 +155,10 @@ static bool multiply(struct product *product, const struct family *family)
     return tile;
 }
 
+/* A routine's own products keep all their bits: the accuracy of a factorization rests on them. */
 static bool takes_tf32(const struct product *product)
 {
-    return clt__dtypes[product->dtype].real == CLT_F32 && product->job->settings->tf32;
+    return !product->blend && clt__dtypes[product->dtype].real == CLT_F32 && product->job->settings->tf32;
 }
 
 bool clt__multiply_with_mma(struct product *product)

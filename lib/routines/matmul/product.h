@@ -16,9 +16,21 @@ struct factor {
     struct matrices at;
 };
 
+/* Part of a routine's own buffer, which becomes alpha times a product plus beta times itself. It is counted
+ * in real numbers, and its rows are contiguous. */
+struct blend {
+    struct buffer *buffer;
+    struct matrices at;
+    double alpha, beta;
+    int slope; /* as in struct tiling */
+};
+
 struct product {
     struct job *job;
-    clt_dtype dtype; /* the job's, until clt__make_real */
+    const struct blend *blend; /* or NULL, if the result is the job's output */
+    clt_dtype result_dtype;
+    clt_dtype dtype; /* the same, until clt__make_real */
+    bool conjugates[2];
     struct factor a, b;
     int k;
     int64_t batch_sizes[2];
@@ -32,11 +44,20 @@ static inline int64_t batches_of(const struct product *product)
     return product->batch_sizes[0] * product->batch_sizes[1];
 }
 
-/* Whether results must pass through the epilogue, since it does more than store them. */
-static inline bool is_fused(const struct job *job)
+/* The real numbers in a row of the result, before clt__make_real and after. */
+static inline int64_t real_columns(const struct product *product)
 {
-    return !job->output.buffer;
+    return (int64_t)product->b.outer * parts_of(product->dtype);
 }
+
+/* Whether results must pass through the epilogue, since it does more than store them. */
+static inline bool is_fused(const struct product *product)
+{
+    return !product->blend && !product->job->output.buffer;
+}
+
+/* Chooses a back end, and has it compute the product. */
+void clt__multiply(struct product *product);
 
 /* ---- Back ends. Each returns false, with the result untouched, if it cannot serve this product. */
 
@@ -81,10 +102,11 @@ struct cut {
 
 /* The third argument of each kernel, after the operands. kernels/matmul/product.cl mirrors this. */
 struct tiling {
-    struct matrices a, b;
+    struct matrices a, b, c;
     int32_t m, n, k;
     int32_t tile_m, tile_n, depth;
-    uint32_t tiles_m, tiles_n, batch_sizes[2], pieces, unused;
+    uint32_t tiles_m, tiles_n, batch_sizes[2], pieces;
+    int32_t slope;
 };
 
 int64_t clt__count_pieces(const struct product *product, struct cut cut);
@@ -104,9 +126,14 @@ bool clt__launch_product(struct product *product, struct job_kernel kernel, stru
                          int count, const struct argument *own);
 
 /* For results that bypass the epilogue: room for `count` arrays of unrounded sums, and the step from those to
- * the result. One array is the result itself, unless that has a half type or there is work to fuse. */
-struct buffer *clt__room_for_sums(struct job *job, int count);
-void clt__finish_product(struct job *job, struct buffer *parts, int count);
+ * the result. One array is the result itself, unless that has a half type, is blended or has work to fuse. */
+struct buffer *clt__room_for_sums(const struct product *product, int count);
+void clt__finish_product(const struct product *product, struct buffer *parts, int count);
+
+/* ---- blocks.c */
+
+/* That last step for a product with a blend. */
+void clt__blend_parts(const struct product *product, struct buffer *parts, int count);
 
 /* ---- tiles.c */
 

@@ -7,6 +7,7 @@ struct lines {
     int64_t offset, batch_strides[2], line_stride, stride;
     int64_t inner_batches, lines, units;
     int64_t length, total, run;
+    int32_t conjugates_a, conjugates_b;
 };
 
 bool clt__along_k(const struct factor *factor)
@@ -41,7 +42,9 @@ static void copy_lines(struct product *product, struct factor *factor, const cha
                           .stride = along_k ? at->inner_stride : at->outer_stride,
                           .inner_batches = batches[1],
                           .lines = along_k ? factor->outer : product->k,
-                          .length = along_k ? product->k : factor->outer};
+                          .length = along_k ? product->k : factor->outer,
+                          .conjugates_a = product->conjugates[0],
+                          .conjugates_b = product->conjugates[1]};
     lines.units = divide_up(lines.length, per_unit);
     lines.total = batches[0] * batches[1] * lines.lines * lines.units;
     struct spread spread = spread_of(product->job, lines.total);

@@ -1,0 +1,41 @@
+/* What lies behind a job while its routine runs. */
+#ifndef CLT_EXEC_RUN_STATE_H
+#define CLT_EXEC_RUN_STATE_H
+
+#include "exec/job.h"
+#include "exec/steps.h"
+
+struct run_state {
+    struct job job;
+    struct worker *worker;
+    const struct routine *routine;
+    const struct draft *epilogue;
+    struct buffer *const *outputs;
+    enum run outcome;
+    bool launches;  /* or else programs are only built */
+    bool streams;   /* steps are taken while the routine goes on */
+    bool too_large; /* a kernel's groups were, so the routine runs again with smaller ones */
+    bool may_defer; /* the epilogue may run apart, on generic kernels, while its fused program is missing */
+    bool defers;    /* it should, so this run launches nothing */
+    uint64_t asked; /* launches */
+    int report;     /* the one that its kernels share, or -1 */
+    int planned_group, planned_width; /* of the epilogue in the worker's plan; 0 if that has another kernel */
+    struct value_list scratch;
+};
+
+static inline struct run_state *state_of(struct job *job)
+{
+    return (struct run_state *)job;
+}
+
+static inline void note(struct run_state *state, bool done)
+{
+    if (!done)
+        state->outcome = RUN_FAILED;
+}
+
+/* Queues a command that makes `launches` launches. `perform` is given the state. */
+void clt__queue_step(struct run_state *state, performer *perform, const struct command *command,
+                     int launches);
+
+#endif
