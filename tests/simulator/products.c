@@ -115,13 +115,13 @@ TEST_TUNED(stand_ins_for_products)
 /* Only the tensor cores' back ends align their operands, but the kernel is portable. */
 static void align_and_multiply(struct job *job)
 {
-    struct product product = {job,
-                              job->output.dtype,
-                              clt__factor_of(&job->inputs[0]),
-                              clt__factor_of(&job->inputs[1]),
-                              (int)job->inputs[0].view.axes[3].size,
-                              {1, 1},
-                              false};
+    struct product product = {.job = job,
+                              .result_dtype = job->output.dtype,
+                              .dtype = job->output.dtype,
+                              .a = clt__factor_of(&job->inputs[0]),
+                              .b = clt__factor_of(&job->inputs[1]),
+                              .k = (int)job->inputs[0].view.axes[3].size,
+                              .batch_sizes = {1, 1}};
     clt__align_factor(&product, &product.a, true);
     clt__align_factor(&product, &product.b, false);
     (job->target->gpu_schedule ? clt__multiply_on_gpu : clt__multiply_on_cpu)(&product);
