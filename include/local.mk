@@ -28,6 +28,7 @@ pkginclude_HEADERS = \
 	include/cltensor/selection.h \
 	include/cltensor/sets.h \
 	include/cltensor/sorting.h \
+	include/cltensor/sparse.h \
 	include/cltensor/statistics.h \
 	include/cltensor/tensor.h \
 	include/cltensor/types.h \

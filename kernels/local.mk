@@ -63,6 +63,11 @@ kernels = \
 	kernels/sort/serial.cl \
 	kernels/sort/tiles.cl \
 	kernels/sort/tiny.cl \
+	kernels/sparse/matrix_cpu.cl \
+	kernels/sparse/matrix_gpu.cl \
+	kernels/sparse/tiles.cl \
+	kernels/sparse/vector_cpu.cl \
+	kernels/sparse/vector_gpu.cl \
 	$(END)
 
 EXTRA_DIST += build-aux/embed-kernels build-aux/fit-polynomials.py $(kernels)

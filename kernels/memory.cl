@@ -123,6 +123,10 @@ INLINE void FN(store_aligned)(global S *array, long at, T value)
         *(global VECTOR(S) *)(array + at) = stored.all;
 }
 
+/// load_once: any
+/* One lane, which the kernel does not write and will not read again. */
+INLINE T FN(load_once)(global const S *array, long at) { return FN(load)(array, at); }
+
 /// load_wherever: complex
 INLINE T FN(load_wherever)(global const S *array, long at) { return FN(load)(array, at); }
 

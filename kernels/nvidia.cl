@@ -103,3 +103,16 @@ INLINE T FN(quick_reciprocal)(T x)
         asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(values.lane[i]));
     return values.all;
 }
+
+/// load_once: i32 i64 f32 f64 on nvidia
+/* The caches evict such a line first. */
+INLINE T FN(load_once)(global const S *array, long at)
+{
+    U bits;
+#if BITS == 32
+    asm("ld.global.cs.b32 %0, [%1];" : "=r"(bits) : "l"(array + at));
+#else
+    asm("ld.global.cs.b64 %0, [%1];" : "=l"(bits) : "l"(array + at));
+#endif
+    return AS(T, bits);
+}

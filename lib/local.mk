@@ -15,6 +15,7 @@ include lib/routines/scatter/local.mk
 include lib/scope/local.mk
 include lib/ops/local.mk
 include lib/io/local.mk
+include lib/sparse/local.mk
 
 # Both libraries are made of its position-independent objects, so libtool need not compile any others.
 libinternal_la_LIBTOOLFLAGS = --tag=disable-static

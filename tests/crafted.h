@@ -10,4 +10,7 @@ struct path craft_text(const char *name, const char *text);
 struct path craft_npy(const char *name, int version, const char *header, const void *data, size_t size);
 struct path craft_safetensors(const char *name, const char *header, const void *data, size_t size);
 
+/* What scipy.sparse.save_npz writes for the CSR matrix [[0, 5], [10, 0]] of f32. */
+struct path craft_sparse_npz(const char *name);
+
 #endif

@@ -59,6 +59,8 @@ suites = \
 	tests/statistics \
 	tests/selection \
 	tests/sorting \
+	tests/sparse \
+	tests/cg \
 	tests/stand_ins \
 	tests/threads \
 	tests/streams \
@@ -89,6 +91,7 @@ tests_libharness_a_SOURCES = \
 	tests/harness/numbers.c \
 	tests/harness/numbers.h \
 	tests/harness/scopes.c \
+	tests/harness/sparse_model.c \
 	tests/harness/tally.c \
 	tests/mirror.h \
 	tests/model.h \
@@ -102,6 +105,7 @@ tests_libharness_a_SOURCES = \
 	tests/scripts/parts.h \
 	tests/scripts/script.h \
 	tests/scripts/statements.c \
+	tests/sparse_model.h \
 	$(END)
 tests_libharness_a_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests \
 	-DSOURCE_DIR='"$(abs_srcdir)"' -DBUILD_DIR='"$(abs_builddir)"'

@@ -10,6 +10,7 @@
 #include "cache/disk.h"
 #include "device/devices.h"
 #include "scope/warm.h"
+#include "sparse_model.h"
 
 #define ASSERT_EACH(s, tensor, tolerance, formula)          \
     do {                                                    \
@@ -169,6 +170,13 @@ POOR_ROUTINE_TEST(counting_and_searching_fit_local_memory,
     ASSERT_EACH(s, clt_searchsorted(s, counting(s, CLT_I64, CLT_DIMS(20), 0), x, CLT_SIDE_RIGHT, NULL), 0,
                 ramp(i) + 1);
     ASSERT_EACH(s, clt_bincount(s, x, ramp_of(s, CLT_F32, CLT_DIMS(1700)), 0), 0, 100 * i);
+}
+
+POOR_ROUTINE_TEST(sparse_products_fit_local_memory, "vector_cpu;matrix_cpu", "vector_gpu;matrix_gpu")
+{
+    const struct band *bands = BANDS({300, 7}, {1, 3000}, {2, 500});
+    ASSERT_SPARSE_PRODUCT(s, CLT_I64, bands, 0, DENSE_ROWS, 0);
+    ASSERT_SPARSE_PRODUCT(s, CLT_I64, bands, 6, DENSE_ROWS, 0);
 }
 
 TEST(large_integers_are_compared_and_centred_with_no_double)

@@ -60,6 +60,10 @@ static inline double ramp(int64_t i)
     return (double)(i * 5 % 17);
 }
 
+/* A workload's time grows with the square of its calls. So a suite of long ones may set this, to try only
+ * every so many of them unless TEST_SCALE is above 1. */
+extern long trial_stride;
+
 /* The pose, with the library's record of the devices brought in line. */
 void take_pose(struct pose pose);
 

@@ -102,11 +102,27 @@ static void multiply(clt_scope *s, uint64_t *random, clt_dtype dtype, int64_t m,
     clt_eval(s, random_between(random, 0, 1) ? product : clt_add(s, product, vector(s, random, dtype, n)));
 }
 
+/* The idle driver runs no kernel, so only a pattern that the host is given can be trusted. */
+static void multiply_sparse(clt_scope *s, uint64_t *random, clt_dtype dtype)
+{
+    int32_t entries = (int32_t)any_size(random, 5000), indptr[] = {0, entries / 3, entries};
+    int64_t columns = any_size(random, 300);
+    clt_csr *a = clt_csr_from_parts(s, vector(s, random, dtype, entries), vector(s, random, CLT_I32, entries),
+                                    clt_from_host(s, CLT_I32, CLT_DIMS(3), indptr), CLT_DIMS(2, columns));
+    clt_eval(s, clt_csr_matmul(s, a, vector(s, random, dtype, columns)));
+    clt_tensor *product = clt_csr_matmul(s, a, matrix(s, random, dtype, columns, any_size(random, 40)));
+    clt_eval(s, random_between(random, 0, 1) ? product : clt_add(s, product, product));
+    clt_eval(s, clt_csr_diagonal(s, a, 0));
+    clt_eval(s, clt_csr_to_dense(s, a));
+    clt_csr_release(a);
+}
+
 static void sweep(clt_scope *s, uint64_t *random, clt_dtype dtype)
 {
     scan_and_sort(s, random, dtype);
     search_and_count(s, random, dtype);
     scatter(s, random, dtype);
+    multiply_sparse(s, random, dtype);
     multiply(s, random, dtype, any_size(random, 64), any_size(random, 64), any_size(random, 64));
     if (has_kind(dtype, KIND_INEXACT) && !is_half(dtype)) {
         multiply(s, random, dtype, 8 + any_size(random, 300), any_size(random, 500),

@@ -9,6 +9,7 @@
 
 struct mask_key {
     bool known;
+    bool permutes; /* what is remembered is the vector in another order, and not its true elements */
     uint64_t buffer, version;
     struct view view;
 };

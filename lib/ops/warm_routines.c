@@ -12,6 +12,7 @@
 #include "routines/scatter.h"
 #include "routines/search.h"
 #include "routines/sort.h"
+#include "routines/sparse.h"
 #include "scope/record.h"
 
 /* Each is beyond what the routine's kernels for less can take, on any device. */
@@ -139,18 +140,30 @@ static void products(clt_scope *s, clt_dtype dtype)
             INPUTS(layouts[both % 2], layouts[both / 2]));
 }
 
+/* A tile of zeros has no rows. */
+static void csr_products(clt_scope *s, clt_dtype dtype)
+{
+    struct tile_counts counts = {.tiles = 1};
+    clt_tensor *integers = zeros(s, CLT_I32, CLT_DIMS(sizeof(struct sparse_tile) / sizeof(int32_t)));
+    for (int64_t breadth = 1; breadth <= 2; breadth++)
+        run(s, &clt__sparse_product_routine, dtype, CLT_DIMS(1, breadth), PARAMETERS(counts),
+            INPUTS(integers, integers, integers, zero(s, dtype), zeros(s, dtype, CLT_DIMS(1, breadth))));
+}
+
 static const struct step {
     void (*work)(clt_scope *s, clt_dtype dtype);
     clt_dtype dtype;
 } steps[] = {
-    {moves, CLT_U8},       {compactions, CLT_BOOL}, {scans, CLT_U64},      {scans, CLT_F32},
-    {scans, CLT_F64},      {scans, CLT_F16},        {scans, CLT_BF16},     {scans, CLT_C64},
-    {scans, CLT_C128},     {sorts, CLT_U64},        {products, CLT_F32},   {products, CLT_F64},
-    {products, CLT_F16},   {products, CLT_BF16},    {products, CLT_C64},   {products, CLT_C128},
-    {searches, CLT_U64},   {searches, CLT_F32},     {searches, CLT_F64},   {counts, CLT_U64},
-    {histograms, CLT_U64}, {histograms, CLT_F32},   {histograms, CLT_F64}, {keyed_sums, CLT_U8},
-    {keyed_sums, CLT_U16}, {keyed_sums, CLT_U32},   {keyed_sums, CLT_U64}, {keyed_sums, CLT_F32},
-    {keyed_sums, CLT_F64}, {run_sums, CLT_U64},     {run_sums, CLT_F32},   {run_sums, CLT_F64},
+    {moves, CLT_U8},          {compactions, CLT_BOOL}, {scans, CLT_U64},        {scans, CLT_F32},
+    {scans, CLT_F64},         {scans, CLT_F16},        {scans, CLT_BF16},       {scans, CLT_C64},
+    {scans, CLT_C128},        {sorts, CLT_U64},        {products, CLT_F32},     {products, CLT_F64},
+    {products, CLT_F16},      {products, CLT_BF16},    {products, CLT_C64},     {products, CLT_C128},
+    {searches, CLT_U64},      {searches, CLT_F32},     {searches, CLT_F64},     {counts, CLT_U64},
+    {histograms, CLT_U64},    {histograms, CLT_F32},   {histograms, CLT_F64},   {keyed_sums, CLT_U8},
+    {keyed_sums, CLT_U16},    {keyed_sums, CLT_U32},   {keyed_sums, CLT_U64},   {keyed_sums, CLT_F32},
+    {keyed_sums, CLT_F64},    {run_sums, CLT_U64},     {run_sums, CLT_F32},     {run_sums, CLT_F64},
+    {csr_products, CLT_I64},  {csr_products, CLT_F32}, {csr_products, CLT_F64}, {csr_products, CLT_C64},
+    {csr_products, CLT_C128},
 };
 
 int clt__routine_steps(void)

@@ -21,6 +21,9 @@ libinternal_la_SOURCES += \
 	lib/routines/shapes.h \
 	lib/routines/sort.c \
 	lib/routines/sort.h \
+	lib/routines/sparse.c \
+	lib/routines/sparse.h \
+	lib/routines/sparse_tiles.c \
 	lib/routines/stand_in.c \
 	lib/routines/stand_in.h \
 	$(END)

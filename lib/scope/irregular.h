@@ -23,6 +23,13 @@ clt_tensor *clt__gather_work(clt_scope *s, clt_tensor *x, const struct view *vie
 clt_tensor *clt__positions_once(clt_scope *s, clt_tensor *mask,
                                 clt_tensor *(*find)(clt_scope *, clt_tensor *));
 
+/* x[order], for a vector that is all of its storage and integers that need no check. */
+clt_tensor *clt__permute(clt_scope *s, clt_tensor *x, clt_tensor *order);
+
+/* The same for an `x` that is always given one `order`. While its elements stay as they are, a second call
+ * costs no launch. The result must never be written. */
+clt_tensor *clt__permute_once(clt_scope *s, clt_tensor *x, clt_tensor *order);
+
 /* Fails if i64 indices are few and on the host, and one is out of range for an axis of that length. */
 bool clt__check_on_host(clt_scope *s, const clt_tensor *indices, int64_t length);
 

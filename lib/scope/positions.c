@@ -1,5 +1,6 @@
-/* A mask's storage remembers the positions of its true elements, since finding them takes a wait. They go
- * when the storage gets another value, or ends. */
+/* A mask's storage remembers the positions of its true elements, since finding them takes a wait. That of a
+ * sparse matrix's values remembers them in the order of the transpose. Both go when the storage gets another
+ * value, or ends. */
 #include <stdlib.h>
 
 #include "scope/irregular.h"
@@ -23,8 +24,8 @@ static struct mask_key key_of(const clt_tensor *mask)
 
 static bool is_same_mask(const struct mask_key *a, const struct mask_key *b)
 {
-    bool same = a->known && b->known && a->buffer == b->buffer && a->version == b->version &&
-                a->view.offset == b->view.offset && a->view.rank == b->view.rank;
+    bool same = a->known && b->known && a->permutes == b->permutes && a->buffer == b->buffer &&
+                a->version == b->version && a->view.offset == b->view.offset && a->view.rank == b->view.rank;
     for (int axis = 0; same && axis < a->view.rank; axis++)
         same = a->view.axes[axis].size == b->view.axes[axis].size &&
                a->view.axes[axis].stride == b->view.axes[axis].stride;
@@ -76,4 +77,33 @@ clt_tensor *clt__positions_once(clt_scope *s, clt_tensor *mask,
     if (key.known && clt_eval(s, positions) == CLT_OK)
         remember(s, mask->storage, &key, positions);
     return has_failed(s) ? NULL : positions;
+}
+
+clt_tensor *clt__permute(clt_scope *s, clt_tensor *x, clt_tensor *order)
+{
+    struct view anywhere = {.rank = 1, .axes = {{order->size, 0}}};
+    return clt__gather(s, x, &anywhere, clt__convert(s, order, CLT_I64));
+}
+
+clt_tensor *clt__permute_once(clt_scope *s, clt_tensor *x, clt_tensor *order)
+{
+    /* A replay must permute the elements that it finds. */
+    if (worker_of(s)->recording || clt_eval(s, x) != CLT_OK)
+        return clt__permute(s, x, order);
+
+    lock_context(context_of(s));
+    struct mask_key key = key_of(x);
+    key.permutes = true;
+    const struct known_positions *known = x->storage->positions;
+    if (known && is_same_mask(&known->key, &key)) {
+        struct operand whole;
+        clt__whole_operand(known->value, &whole);
+        return clt__tensor_of(s, value_retain(known->value), &whole.view);
+    }
+    unlock_context(context_of(s));
+
+    clt_tensor *permuted = clt__permute(s, x, order);
+    if (key.known && clt_eval(s, permuted) == CLT_OK)
+        remember(s, x->storage, &key, permuted);
+    return has_failed(s) ? NULL : permuted;
 }

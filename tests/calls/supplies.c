@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "harness.h"
+#include "crafted.h"
 #include "io/dlpack.h"
 #include "shim/shim.h"
 
@@ -204,6 +204,7 @@ static const char *const texts[] = {"k",
                                     "x.npy",
                                     "x.safetensors",
                                     "x.safetensors.index.json",
+                                    "sparse.npz",
                                     "",
                                     "%s%n",
                                     "\xff\xfe",
@@ -311,6 +312,63 @@ HANDLE(kernel, clt_define_kernel(s, SOURCE, "k"), clt_kernel_release(handle))
 HANDLE(versioned, clt_to_dlpack(s, vector(s), false), delete_versioned(handle))
 HANDLE(unversioned, clt_to_dlpack_unversioned(s, vector(s), false), delete_unversioned(handle))
 
+/* ---- Sparse matrices. No kernel runs, so what is worked out from a pattern is sound only if it has no
+ * entries. */
+
+#define MATRICES 5
+
+static clt_csr *new_matrix(clt_scope *s, int64_t entries, clt_dims shape)
+{
+    clt_tensor *indptr = clt_from_host(s, CLT_I64, CLT_DIMS(3), (int64_t[]){0, 0, entries});
+    return clt_csr_from_parts(s, clt_ones(s, CLT_F32, CLT_DIMS(entries)),
+                              clt_zeros(s, CLT_I32, CLT_DIMS(entries)), indptr, shape);
+}
+
+static union datum make_matrix(int which)
+{
+    if (which == LAST(MATRICES))
+        return pointer(NULL);
+    return pointer(new_matrix(which == MATRICES - 2 ? abroad : home, which ? 2 : 0,
+                              CLT_DIMS(2, which == 2 ? INT32_MAX : 2)));
+}
+
+static void dispose_of_matrix(void *a)
+{
+    clt_csr_release(a);
+}
+
+static union datum make_indptr(int which)
+{
+    return which ? make_tensor(which)
+                 : pointer(clt_retain(clt_from_host(home, CLT_I64, CLT_DIMS(3), (int64_t[]){0, 1, 2})));
+}
+
+static clt_tensor *identity(clt_scope *s UNUSED, clt_tensor *x, void *user UNUSED)
+{
+    return x;
+}
+
+static union datum make_operator(int which)
+{
+    return (union datum){.function = which ? NULL : (void (*)(void))identity};
+}
+
+#define SOLVER_OPTIONS (2 * TENSORS + 3)
+
+static union datum make_solver_options(int which)
+{
+    static clt_cg_options options;
+    const clt_cg_options others[] = {{.rtol = NAN, .max_iterations = INT64_MIN},
+                                     {.atol = INFINITY, .check_every = INT64_MAX, .precondition = identity}};
+    if (which == LAST(SOLVER_OPTIONS))
+        return pointer(NULL);
+    clt_tensor *x = which < 2 * TENSORS ? listed_tensor(which / 2) : NULL;
+    options = which >= 2 * TENSORS ? others[which % 2]
+              : which % 2          ? (clt_cg_options){.x0 = x}
+                                   : (clt_cg_options){.diagonal = x};
+    return pointer(&options);
+}
+
 /* Fresh, capturing, with an error, never opened, and NULL. */
 static union datum make_scope(int which)
 {
@@ -342,13 +400,14 @@ static const struct supply supplies[] = {
     {"clt_dtype", NULL, NUMBERS(dtype, 3)},
     {"clt_dims", NULL, NUMBERS(dim, 6)},
     {"clt_scope *", NULL, 2, 5, make_scope, dispose_of_scope, "clt_close"},
+    {"clt_tensor *", "indptr", 1, TENSORS, make_indptr, dispose_of_tensor, NULL},
     {"clt_tensor *", NULL, PLAIN_TENSORS, TENSORS, make_tensor, dispose_of_tensor, "clt_release"},
     {"clt_tensor *const *", NULL, POINTERS(tensors, PLAIN_TENSORS - 1, TENSORS)},
     {"const clt_subscript *", NULL, POINTERS(subscripts, 2, SUBSCRIPTS)},
     {"const clt_argument *", NULL, POINTERS(arguments, 2, ARGUMENTS)},
     {"const clt_dims *", NULL, POINTERS(shapes, 4, COUNT_OF(dims) + 1)},
     {"const int64_t *", NULL, POINTERS(sizes, 2, COUNT_OF(wides) + 1)},
-    {"const char *", NULL, NUMBERS(text, 7)},
+    {"const char *", NULL, NUMBERS(text, 8)},
     {"const char *const *", "metadata", POINTERS(metadata, 1, COUNT_OF(texts) + 1)},
     {"const char *const *", "settings", POINTERS(metadata, 1, COUNT_OF(texts) + 1)},
     {"const char *const *", NULL, POINTERS(texts, 1, COUNT_OF(texts) + 1)},
@@ -366,6 +425,10 @@ static const struct supply supplies[] = {
     {"const cl_event *", NULL, HANDLES(events, NULL)},
     {"clt_file *", NULL, HANDLES(file, "clt_file_close")},
     {"clt_graph *", NULL, HANDLES(graph, "clt_graph_release")},
+    {"clt_csr *", NULL, 2, MATRICES, make_matrix, dispose_of_matrix, "clt_csr_release"},
+    {"clt_operator_callback *", NULL, POINTERS(operator, 1, 2)},
+    {"const clt_cg_options *", NULL, POINTERS(solver_options, 4, SOLVER_OPTIONS)},
+    {"clt_cg_report *", NULL, POINTERS(results, 1, 2)},
     {"clt_event *", NULL, HANDLES(event, "clt_event_release")},
     {"clt_function *", NULL, HANDLES(function, "clt_function_release")},
     {"clt_kernel *", NULL, HANDLES(kernel, "clt_kernel_release")},
@@ -398,7 +461,7 @@ const struct supply *supply_for(const struct call *call, struct parameter parame
     const char *type = parameter.type;
     if (strcmp(parameter.name, "count") == 0 && takes_a_list(call))
         return &of_lengths;
-    if (strstr(type, "_callback *"))
+    if (strstr(type, "_callback *") && !find_supply(type, parameter.name))
         return &of_callbacks;
     const struct supply *supply = find_supply(type, parameter.name);
     if (!supply && strncmp(type, "const ", 6) == 0)
@@ -428,6 +491,7 @@ void open_supplies(bool with_cache)
     sink = fopen("/dev/null", "w");
     memset(long_text, 'a', sizeof long_text - 1);
     clt_save(home, "x.npy", vector(home));
+    craft_sparse_npz("sparse.npz");
     clt_save_many(home, "named.safetensors", CLT_FILE_AUTO, 1, texts, (clt_tensor *[]){vector(home)}, NULL);
 }
 

@@ -42,6 +42,8 @@ tests_failures_memory_LDADD = $(with_shim)
 tests_failures_memory_LDFLAGS = $(shim_flags)
 tests_failures_runtime_LDADD = $(with_shim)
 tests_failures_runtime_LDFLAGS = $(shim_flags)
+tests_failures_sparse_LDADD = $(with_shim)
+tests_failures_sparse_LDFLAGS = $(shim_flags)
 tests_failures_writes_LDADD = $(with_shim)
 tests_failures_writes_LDFLAGS = $(shim_flags)
 tests_host_program_LDADD = $(with_shim)
@@ -70,6 +72,7 @@ suites += \
 	tests/failures_generic \
 	tests/failures_memory \
 	tests/failures_runtime \
+	tests/failures_sparse \
 	tests/failures_writes \
 	tests/host_program \
 	tests/poor_device \

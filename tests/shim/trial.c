@@ -215,6 +215,8 @@ void take_pose(struct pose pose)
         ck_assert(clt__describe_device((struct clt_device *)clt_device_at(i)) == CL_SUCCESS);
 }
 
+long trial_stride = 1;
+
 void try_failures(void (*workload)(clt_scope *s), const char *const *settings, bool separate_memory)
 {
     lift_anchor();
@@ -225,7 +227,7 @@ void try_failures(void (*workload)(clt_scope *s), const char *const *settings, b
     ASSERT_OK(s);
     struct properties device = clt_device_of(s)->properties;
     clt_close(s);
-    long stride = device.cpu || test_scale() > 1 ? 1 : GPU_STRIDE;
+    long stride = test_scale() > 1 ? 1 : trial_stride * (device.cpu ? 1 : GPU_STRIDE);
 
     try_once(workload, settings, FAIL_NOTHING, 0, true);
     long runs = 0;

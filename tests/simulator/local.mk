@@ -9,6 +9,7 @@ tests_simulator_edges_SOURCES = \
 	tests/simulator/generated.c \
 	tests/simulator/products.c \
 	tests/simulator/routines.c \
+	tests/simulator/sparse.c \
 	tests/simulator/thoroughness.c \
 	$(END)
 tests_simulator_edges_LDFLAGS = -Wl,--wrap=clt__block_acquire,--wrap=clt__choose_tile,--wrap=clt__pin \
