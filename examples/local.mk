@@ -12,6 +12,8 @@ examples_replay_LDADD = libcltensor.la
 
 EXTRA_DIST += examples/README.md examples/cmake/CMakeLists.txt examples/kmeans.py
 
+EXTRA_DIST += examples/pagerank.py
+
 noinst_PROGRAMS += examples/overlap examples/own_queue
 examples_overlap_LDADD = libcltensor.la
 examples_own_queue_LDADD = libcltensor.la $(OPENCL_LIBS)

@@ -4,6 +4,7 @@ extension_sources = \
 	python/extension/arguments.c \
 	python/extension/binding.c \
 	python/extension/binding.h \
+	python/extension/callback.c \
 	python/extension/dialect.c \
 	python/extension/dialect.h \
 	python/extension/handle.c \
@@ -78,6 +79,11 @@ EXTRA_DIST += \
 	python/cltensor/opencl.py \
 	python/cltensor/py.typed \
 	python/cltensor/random.py \
+	python/cltensor/sparse/__init__.py \
+	python/cltensor/sparse/_arrays.py \
+	python/cltensor/sparse/_constructors.py \
+	python/cltensor/sparse/_namespaces.py \
+	python/cltensor/sparse/linalg.py \
 	python/pyproject.toml \
 	python/setup.py \
 	tests/python/conftest.py \
@@ -99,6 +105,7 @@ EXTRA_DIST += \
 	tests/python/test_programs.py \
 	tests/python/test_prototypes.py \
 	tests/python/test_sklearn.py \
+	tests/python/test_sparse.py \
 	tests/python/test_streams.py \
 	tests/python/test_warm.py \
 	$(END)

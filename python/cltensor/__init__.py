@@ -5,7 +5,7 @@ Operations only record their work. It runs, fused into few kernels, when a resul
 
 from math import e, inf, nan, pi
 
-from . import _array, _hints, _library, nn, opencl, random
+from . import _array, _hints, _library, nn, opencl, random, sparse
 from ._array import Array
 from ._creation import (
     arange,
@@ -427,6 +427,7 @@ __all__ = [
     "sliding_window_view",
     "sort",
     "sort_with_indices",
+    "sparse",
     "split",
     "sqrt",
     "square",

@@ -24,6 +24,13 @@ def bind(name: str, /, **options: Any) -> Callable[..., Any]:
 def wrap(cls: type[_Wrapped], x: Tensor, /) -> _Wrapped:
     """A new object of a registered class, on the same tensor."""
 
+def address_of(x: Tensor, /) -> int:
+    """Its clt_tensor, for a struct. The caller keeps x alive meanwhile."""
+
+def operator_callback() -> int:
+    """The address of a clt_operator_callback whose `user` is the id of a tuple of three: a function from an
+    Array to an Array, their Device, and a list that receives what the function raises."""
+
 def dlpack_capsule(managed: int, deleter: int, versioned: bool, /) -> object:
     """A capsule that calls the deleter if no consumer takes it."""
 

@@ -38,6 +38,11 @@ static inline bool is_instance(PyObject *object, PyTypeObject *type)
     return PyObject_TypeCheck(object, type);
 }
 
+/* callback.c */
+
+PyObject *address_of(PyObject *module, PyObject *x);
+PyObject *operator_callback(PyObject *module, PyObject *nothing);
+
 /* handle.c */
 
 struct handle {
