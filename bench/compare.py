@@ -19,6 +19,7 @@ import irregular
 import measure
 import products
 import programs
+import sparse_matrices
 import tables
 import tiny
 from peers import Bench, installed
@@ -39,10 +40,18 @@ SECTIONS: dict[str, Callable[[Bench], Iterable[Row]]] = {
     "c": tiny.from_c,
     "products": products.large,
     "awkward-products": products.awkward,
+    "sparse": sparse_matrices.products,
+    "cg": sparse_matrices.solvers,
     "gpt2": gpt2.generation,
 }
 
-LIBRARIES = {"numpy": "NumPy", "torch": "PyTorch", "cupy": "CuPy", "transformers": "transformers"}
+LIBRARIES = {
+    "numpy": "NumPy",
+    "torch": "PyTorch",
+    "cupy": "CuPy",
+    "scipy": "SciPy",
+    "transformers": "transformers",
+}
 
 
 def parse_arguments() -> argparse.Namespace:

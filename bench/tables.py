@@ -201,6 +201,8 @@ TABLES: dict[str, Callable[[Run], str]] = {
     "programs": lambda run: _comparison(_rows(run, "programs"), "ms"),
     "products": products,
     "awkward-products": awkward_products,
+    "sparse": lambda run: _comparison(_rows(run, "sparse"), "ms"),
+    "cg": lambda run: _comparison(_rows(run, "cg"), "ms"),
     "python": lambda run: _comparison(_rows(run, "python"), "µs"),
     "c": from_c,
     "gpt2": gpt2,
