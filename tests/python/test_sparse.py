@@ -193,6 +193,15 @@ def test_scaling_and_sums_of_matrices(cls):
         xp.ones(18) @ ours
 
 
+def test_operands_are_promoted_before_they_are_negated_or_rounded():
+    unsigned = scipy.sparse.csr_array(np.uint8([[3, 0]]))
+    assert_same((csr_array([[1, 0]], dtype="int32") - unsigned).toarray(), np.int32([[-2, 0]]))
+    identity = csr_array(np.eye(1))
+    assert (
+        (identity @ [0.1]).item() == np.sum(identity * [0.1]).item() == cg(identity, [0.1])[0].item() == 0.1
+    )
+
+
 def test_a_result_is_in_the_namespace_of_the_operand_or_else_of_the_matrix():
     theirs, x = sample(dtype=np.int64), whole_numbers(18)
     plain, numpys = csr_array(theirs), csr_array(cnp.asarray(theirs.toarray()))

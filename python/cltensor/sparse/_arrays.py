@@ -14,7 +14,7 @@ from .._calls import OPTIONAL, operation, query
 from .._core import Handle, Tensor
 from .._device import Device, DeviceLike, as_device
 from .._dtypes import DType, DTypeLike, as_dtype
-from ._constructors import check_shape, construct, is_from_scipy, maker
+from ._constructors import check_shape, construct, is_sparse, maker
 from ._namespaces import deliver, dense, is_in_numpy, numpy_dtype, promoted_by_numpy
 
 if TYPE_CHECKING:
@@ -117,7 +117,7 @@ class Compressed:
 
     @data.setter
     def data(self, values: Any) -> None:
-        own, values = self._values, dense(values, self._device, self._in_numpy)
+        own, values = self._values, self._dense(values, self._in_numpy)
         if values.dtype.kind in "fc" and own.dtype.kind not in "fc":
             raise TypeError(f"a matrix of {own.dtype} cannot hold {values.dtype}; use astype first")
         own[...] = values
@@ -147,6 +147,9 @@ class Compressed:
         return type(self), ((self.data, self.indices, self.indptr), self.shape)
 
     # ---- Conversions
+
+    def _dense(self, x: Any, in_numpy: bool) -> Array:
+        return dense(x, self._device, in_numpy, _dtype_of(self._handle))
 
     def _with_values(self: Matrix, values: Array) -> Matrix:
         handle = _with_data(self._handle, values, device=self._device)
@@ -207,8 +210,10 @@ class Compressed:
             _diagonal(self._handle, -k if self._by_columns else k, device=self._device), self._in_numpy
         )
 
-    def sum(self, axis: int | None = None, dtype: DTypeLike | None = None) -> Any:
+    def sum(self, axis: int | None = None, dtype: DTypeLike | None = None, out: None = None) -> Any:
         """The sums over an axis, or that of all entries."""
+        if out is not None:
+            raise TypeError("sum takes no `out`")
         if axis is not None and self._by_columns and -2 <= operator.index(axis) < 2:
             axis = ~axis
         terms = self if dtype is None else self._in_type(as_dtype(dtype))
@@ -216,10 +221,10 @@ class Compressed:
         return deliver(cltensor.asarray(sums, dtype), self._in_numpy)
 
     def _product(self, other: Any, on_the_left: bool) -> Any:
-        if isinstance(other, Compressed) or is_from_scipy(other):
+        if is_sparse(other):
             raise NotImplementedError("there is no product of two sparse matrices; apply them to x in turn")
         in_numpy = is_in_numpy(other, self._in_numpy)
-        x, a = dense(other, self._device, in_numpy), self._handle
+        x, a = self._dense(other, in_numpy), self._handle
         if in_numpy and x.dtype is not _dtype_of(a):
             x = x.astype(promoted_by_numpy(_dtype_of(a), x), copy=False)
         if self._by_columns:
@@ -244,10 +249,10 @@ class Compressed:
 
     def _factor(self, other: Any) -> Array | complex:
         """A dense operand, in the type of the result if NumPy's rules decide that."""
-        if isinstance(other, Compressed) or is_from_scipy(other):
+        if is_sparse(other):
             raise NotImplementedError("a sparse matrix can be scaled only by a number or a dense array")
         in_numpy = is_in_numpy(other, self._in_numpy)
-        factor = other if type(other) in (bool, int, float, complex) else dense(other, self._device, in_numpy)
+        factor = other if type(other) in (bool, int, float, complex) else self._dense(other, in_numpy)
         if not in_numpy:
             return factor
         dtype = promoted_by_numpy(_dtype_of(self._handle), factor)
@@ -286,21 +291,28 @@ class Compressed:
     def __abs__(self: Matrix) -> Matrix:
         return self._with_values(abs(self._values))
 
-    def __add__(self: Matrix, other: Any, /) -> Matrix:
-        """The sum with another sparse matrix. This makes a pattern, so it sorts and waits."""
-        if not isinstance(other, Compressed):
+    def _combine(self, other: Any, sign: int) -> Any:
+        """This makes a pattern, so it sorts and waits."""
+        if not is_sparse(other):
             if isinstance(other, Tensor) or hasattr(other, "__array__"):
                 raise TypeError("to add a dense array to a sparse matrix, use toarray() first")
             return NotImplemented
         if other.shape != self.shape:
             raise ValueError(f"sparse matrices of shapes {self.shape} and {other.shape} cannot be added")
-        namespace = self.data.__array_namespace__()
+        other = other if isinstance(other, Compressed) else csr_array(other, device=self._device)
+        concat = self.data.__array_namespace__().concat
         pairs = zip((self.data, *self.coords), (other.data, *other.coords), strict=True)
-        data, rows, columns = map(namespace.concat, pairs)
+        data, rows, columns = map(concat, pairs)
+        if sign < 0:
+            # Only now, since an unsigned type may have become a signed one.
+            data = concat((data[: self.nnz], -data[self.nnz :]))
         return type(self)((data, (rows, columns)), self.shape)
 
-    def __sub__(self: Matrix, other: Any, /) -> Matrix:
-        return self.__add__(-other if isinstance(other, Compressed) else other)
+    def __add__(self, other: Any, /) -> Any:
+        return self._combine(other, 1)
+
+    def __sub__(self, other: Any, /) -> Any:
+        return self._combine(other, -1)
 
 
 @final

@@ -28,7 +28,8 @@ _from_coordinates = maker("clt_csr_from_coordinates")
 _from_dense = maker("clt_csr_from_dense")
 
 
-def is_from_scipy(source: object) -> bool:
+def is_sparse(source: object) -> bool:
+    """Whether it is a sparse matrix of SciPy's, or one of ours."""
     return hasattr(source, "tocsr") and hasattr(source, "nnz")
 
 
@@ -54,7 +55,7 @@ def construct(
 ) -> Handle:
     """The matrix, or with `by_columns` its transpose."""
     order = -1 if by_columns else 1
-    if is_from_scipy(source):
+    if is_sparse(source):
         check_shape(shape, source.shape)
         if source.ndim != 2:
             raise ValueError(f"a sparse matrix has 2 axes, not {source.ndim}")

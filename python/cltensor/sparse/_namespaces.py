@@ -13,7 +13,7 @@ from .._array import Array
 from .._core import Tensor
 from .._creation import asarray
 from .._device import Device
-from .._dtypes import DType, as_dtype
+from .._dtypes import DType, as_dtype, complex128, float64
 
 
 def is_in_numpy(x: object, otherwise: bool = False) -> bool:
@@ -24,11 +24,15 @@ def deliver(x: Array, in_numpy: bool) -> Any:
     return importlib.import_module("cltensor.numpy._convert").finish(x) if in_numpy else x
 
 
-def dense(x: Any, device: Device, in_numpy: bool) -> Array:
+def dense(x: Any, device: Device, in_numpy: bool, beside: DType | None = None) -> Array:
     """An operand as an Array. Data from the host goes to the device; an array stays where it is."""
     if isinstance(x, Tensor):
         return x._array
-    return asarray(importlib.import_module("numpy").asarray(x) if in_numpy else x, device=device)
+    array = asarray(importlib.import_module("numpy").asarray(x) if in_numpy else x, device=device)
+    # Python's floats must not be rounded to the default type on their way to a matrix of doubles.
+    if isinstance(x, list | tuple) and array.dtype.kind in "fc" and beside in (float64, complex128):
+        return asarray(x, float64 if array.dtype.kind == "f" else complex128, device=device)
+    return array
 
 
 def numpy_dtype(dtype: DType) -> Any:

@@ -15,7 +15,7 @@ from .._calls import operation
 from .._core import address_of, operator_callback
 from .._device import Device
 from ._arrays import Compressed, csr_array
-from ._constructors import is_from_scipy
+from ._constructors import is_sparse
 from ._namespaces import deliver, dense, is_in_numpy, promoted_by_numpy
 
 __all__ = ["Report", "cg"]
@@ -52,7 +52,7 @@ class Report(NamedTuple):
 
 def _as_function(given: Any, name: str, device: Device, in_numpy: bool) -> Callable[[Array], Array]:
     """What applies a matrix or a function of the caller's."""
-    if is_from_scipy(given):
+    if is_sparse(given):
         given = given if isinstance(given, Compressed) else csr_array(given, device=device)
     elif not callable(given):
         if not hasattr(given, "__matmul__"):
@@ -98,14 +98,14 @@ def cg(
     With `full_output` the second is a Report. The device decides when to stop, and the host asks it only
     after `check_every` iterations: by default 8, or an eighth of those so far.
     """
-    if is_from_scipy(A):
+    if is_sparse(A):
         A = A.tocsr() if isinstance(A, Compressed) else csr_array(A, device=device_among([b]))
     device = A.device if isinstance(A, csr_array) else device_among([b, A])
     in_numpy = is_in_numpy(b, A._in_numpy if isinstance(A, csr_array) else is_in_numpy(A))
     if isinstance(M, str) and M != "jacobi":
         raise ValueError(f'M is a matrix, a function, None or "jacobi", not {M!r}')
 
-    b = dense(b, device, in_numpy)
+    b = A._dense(b, in_numpy) if isinstance(A, csr_array) else dense(b, device, in_numpy)
     if in_numpy and isinstance(A, csr_array):
         b = b.astype(promoted_by_numpy(A._values.dtype, b), copy=False)
     if in_numpy and b.dtype.kind not in "fc":
@@ -114,7 +114,7 @@ def cg(
         # As in SciPy, a column serves as a vector.
         b, x0 = (x[:, 0] if getattr(x, "shape", ())[1:] == (1,) else x for x in (b, x0))
     guess, divisors = (
-        None if x is None else dense(x, device, in_numpy) for x in (x0, 1 if M is None else diagonal)
+        None if x is None else dense(x, device, in_numpy, b.dtype) for x in (x0, 1 if M is None else diagonal)
     )
 
     # To the library, two tolerances of 0 ask for its default.
