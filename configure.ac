@@ -22,6 +22,9 @@ CLT_REQUIRE([XXHASH], [libxxhash >= 0.8], [libxxhash-dev], [xxhash-devel])
 CLT_REQUIRE([JANSSON], [jansson >= 2.11], [libjansson-dev], [jansson-devel])
 CLT_REQUIRE([ZIP], [libzip >= 1.5], [libzip-dev], [libzip-devel])
 AC_CHECK_HEADER([uthash.h], [], [CLT_MISSING([uthash], [uthash-dev], [uthash-devel])])
+dnl VkFFT's header compiles only once a back end is chosen.
+AC_CHECK_HEADER([vkFFT.h], [], [CLT_MISSING([VkFFT], [libvkfft-dev], [VkFFT-devel])],
+    [#define VKFFT_BACKEND 3])
 
 CLT_MPI
 

@@ -13,6 +13,7 @@ import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+import fft
 import first_runs
 import gpt2
 import irregular
@@ -35,6 +36,7 @@ SECTIONS: dict[str, Callable[[Bench], Iterable[Row]]] = {
     "operations": measure.operations,
     "sweep": measure.sweep,
     "irregular": irregular.operations,
+    "fft": fft.transforms,
     "programs": programs.whole,
     "python": tiny.from_python,
     "c": tiny.from_c,

@@ -142,6 +142,16 @@ def sweep(run: Run) -> str:
     )
 
 
+def fft(run: Run) -> str:
+    rows = _rows(run, "fft")
+    ratios = [row.plain for row in rows]
+    return (
+        f"{setup(run)} Against {next(iter(rows[0].ratios))}, the geometric mean is "
+        f"{figure(statistics.geometric_mean(ratios))} and the least {figure(min(ratios))}.\n\n"
+        f"{_comparison(rows, 'ms')}"
+    )
+
+
 def from_c(run: Run) -> str:
     return _table(["From C", "µs"], ([row.name, figure(row.seconds[US] * 1e6)] for row in _rows(run, "c")))
 
@@ -198,6 +208,7 @@ TABLES: dict[str, Callable[[Run], str]] = {
     "operations": operations,
     "sweep": sweep,
     "irregular": lambda run: _comparison(_rows(run, "irregular"), "ms"),
+    "fft": fft,
     "programs": lambda run: _comparison(_rows(run, "programs"), "ms"),
     "products": products,
     "awkward-products": awkward_products,

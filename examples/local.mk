@@ -18,6 +18,10 @@ noinst_PROGRAMS += examples/overlap examples/own_queue
 examples_overlap_LDADD = libcltensor.la
 examples_own_queue_LDADD = libcltensor.la $(OPENCL_LIBS)
 
+noinst_PROGRAMS += examples/turbulence
+examples_turbulence_SOURCES = examples/turbulence.c examples/picture.h
+examples_turbulence_LDADD = libcltensor.la
+
 noinst_PROGRAMS += examples/mandelbrot
 examples_mandelbrot_LDADD = libcltensor.la
 

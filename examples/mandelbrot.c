@@ -9,6 +9,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "picture.h"
+
 #define CENTRE_REAL (-0.77655)
 #define CENTRE_IMAGINARY 0.13655
 #define SPAN 0.0048
@@ -88,23 +90,6 @@ static clt_tensor *render(clt_scope *s, int64_t height, int64_t width)
     clt_tensor *samples = paint(s, orbits, SPAN / (double)width);
     samples = clt_reshape(s, samples, CLT_DIMS(height, SAMPLES, width, SAMPLES, 3));
     return clt_astype(s, times(s, clt_mean(s, samples, CLT_DIMS(1, 3), false), 255), CLT_U8);
-}
-
-static void save_ppm(clt_scope *s, const char *path, clt_tensor *image)
-{
-    const void *pixels = clt_map(s, image, CLT_READ);
-    if (!pixels)
-        return;
-    FILE *file = fopen(path, "wb");
-    bool saved = file &&
-                 fprintf(file, "P6 %" PRId64 " %" PRId64 " 255\n", clt_length_of(image, 1),
-                         clt_length_of(image, 0)) > 0 &&
-                 fwrite(pixels, (size_t)clt_size_of(image), 1, file) == 1;
-    if ((file && fclose(file) != 0) || !saved) {
-        perror(path);
-        clt_fail(s, CLT_IO_ERROR, "the picture was not saved");
-    }
-    clt_unmap(s, image);
 }
 
 int main(int argc, char **argv)

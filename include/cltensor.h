@@ -18,6 +18,7 @@
 #include <cltensor/dtypes.h>
 #include <cltensor/elementwise.h>
 #include <cltensor/events.h>
+#include <cltensor/fft.h>
 #include <cltensor/files.h>
 #include <cltensor/graph.h>
 #include <cltensor/indexing.h>

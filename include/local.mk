@@ -12,6 +12,7 @@ pkginclude_HEADERS = \
 	include/cltensor/dtypes.h \
 	include/cltensor/elementwise.h \
 	include/cltensor/events.h \
+	include/cltensor/fft.h \
 	include/cltensor/files.h \
 	include/cltensor/graph.h \
 	include/cltensor/indexing.h \

@@ -13,6 +13,15 @@ kernels = \
 	kernels/complex_elementary.cl \
 	kernels/elementary.cl \
 	kernels/exponential_cpu.cl \
+	kernels/fft/butterflies.cl \
+	kernels/fft/columns.cl \
+	kernels/fft/halves.cl \
+	kernels/fft/known.cl \
+	kernels/fft/lines.cl \
+	kernels/fft/pass.cl \
+	kernels/fft/roots.cl \
+	kernels/fft/rows.cl \
+	kernels/fft/side.cl \
 	kernels/float.cl \
 	kernels/generic/code.cl \
 	kernels/generic/map.cl \

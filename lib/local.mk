@@ -11,9 +11,11 @@ include lib/codegen/local.mk
 include lib/cache/local.mk
 include lib/exec/local.mk
 include lib/routines/local.mk
+include lib/routines/fft/local.mk
 include lib/routines/scatter/local.mk
 include lib/scope/local.mk
 include lib/ops/local.mk
+include lib/fft/local.mk
 include lib/io/local.mk
 include lib/sparse/local.mk
 

@@ -19,6 +19,8 @@ suites = \
 	tests/bad_files \
 	tests/cache_processes \
 	tests/compiling \
+	tests/fft \
+	tests/fft_plans \
 	tests/first_runs \
 	tests/creation \
 	tests/custom_functions \
@@ -92,6 +94,7 @@ tests_libharness_a_SOURCES = \
 	tests/harness/numbers.h \
 	tests/harness/scopes.c \
 	tests/harness/sparse_model.c \
+	tests/harness/spectra.c \
 	tests/harness/tally.c \
 	tests/mirror.h \
 	tests/model.h \
@@ -106,6 +109,7 @@ tests_libharness_a_SOURCES = \
 	tests/scripts/script.h \
 	tests/scripts/statements.c \
 	tests/sparse_model.h \
+	tests/spectra.h \
 	$(END)
 tests_libharness_a_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests \
 	-DSOURCE_DIR='"$(abs_srcdir)"' -DBUILD_DIR='"$(abs_builddir)"'
@@ -131,6 +135,8 @@ include tests/shim/local.mk
 # It takes the shim's OpenCL functions, though only the library calls them.
 tests_cache_processes_LDADD = $(with_shim)
 tests_cache_processes_LDFLAGS = $(shim_flags) -Wl,--wrap=clt__write_all
+
+tests_fft_plans_LDFLAGS = -Wl,--wrap=clt__write_vkfft_script
 
 EXTRA_DIST += tests/installations.sh tests/installed.sh
 

@@ -11,6 +11,7 @@
 #include "device/devices.h"
 #include "scope/warm.h"
 #include "sparse_model.h"
+#include "spectra.h"
 
 #define ASSERT_EACH(s, tensor, tolerance, formula)          \
     do {                                                    \
@@ -258,6 +259,14 @@ TEST(a_product_takes_fewer_cores_if_no_buffer_holds_the_scratch_of_all)
     clt_scope *s = OPEN_SCOPE(MODE_CPU, "matmul=cpu");
     check_product(s, 1032, 20, 200);
     close_poor(s, "");
+}
+
+/* The rows of 1,024 just fit a group. */
+POOR_ROUTINE_TEST(fourier_transforms, "transform_pass", "transform_rows;VkFFT_main;transform_pass")
+{
+    ASSERT_TRANSFORM(s, FFT, 1024, .outer = 2);
+    ASSERT_TRANSFORM(s, RFFT, 8192);
+    ASSERT_TRANSFORM(s, IFFT, 37);
 }
 
 TEST(memory_that_the_driver_cannot_use_in_place_is_copied)

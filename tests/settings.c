@@ -129,6 +129,7 @@ static const char *const mistakes[][2] = {
     {"gpu", "the setting \"gpu\" is not name=value"},
     {"fusion=off", "fusion is \"off\", but must be 0 or 1"},
     {"small_work=1", "small_work is \"1\", but must be auto, device or host"},
+    {"fft=fftw", "fft is \"fftw\", but must be auto, generic or vkfft"},
     {"fusion=2", "fusion is \"2\""},
     {"default_float=double", "must be f32 or f64"},
     {"tf32=10", "tf32 is \"10\""},

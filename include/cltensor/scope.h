@@ -25,6 +25,7 @@
  *                 small exact work at once until the next launch. Float sums may differ in their last bits.
  *                 device: never, as by default with `schedule`. host: always, on any device
  *   matmul        cpu, gpu, mma, wgmma, clblast or reduction: that back end for the matrix products it takes
+ *   fft           generic: Fourier transforms never compile for a length. vkfft: VkFFT does all that it can
  *   tf32          1 lets tensor cores round the operands of f32 and c64 matrix products to 10 fraction bits
  *   default_float f64: that type, and c128, wherever these headers give f32 and c64 for want of another
  *   log           1 logs decisions, 2 also kernel source

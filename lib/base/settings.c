@@ -25,6 +25,7 @@ enum setting {
     COMPILE,
     SMALL_WORK,
     MATMUL,
+    FFT,
     TF32,
     DEFAULT_FLOAT,
     LOG,
@@ -45,6 +46,7 @@ static const struct {
     [COMPILE] = {"compile", "CLTENSOR_COMPILE"},
     [SMALL_WORK] = {"small_work", "CLTENSOR_SMALL_WORK"},
     [MATMUL] = {"matmul", "CLTENSOR_MATMUL"},
+    [FFT] = {"fft", "CLTENSOR_FFT"},
     [TF32] = {"tf32", "CLTENSOR_TF32"},
     [DEFAULT_FLOAT] = {"default_float", "CLTENSOR_DEFAULT_FLOAT"},
     [LOG] = {"log", "CLTENSOR_LOG"},
@@ -206,6 +208,17 @@ static enum small_work_setting parse_small_work(struct given given, const struct
     return SMALL_WORK_AUTO;
 }
 
+static enum fft_setting parse_fft(struct given given, struct error *error)
+{
+    if (is_default(given) || is_word(given, "auto"))
+        return FFT_AUTO;
+    if (is_word(given, "generic"))
+        return FFT_GENERIC;
+    if (!is_word(given, "vkfft"))
+        refuse_value(given, "auto, generic or vkfft", error);
+    return FFT_VKFFT;
+}
+
 /* As in GNU's tools, K and KiB are 1,024 bytes, and KB is 1,000. Moves `at` past the unit, if there is one.
  */
 static int64_t take_unit(const char **at)
@@ -294,6 +307,7 @@ bool clt__settings_parse(struct settings *settings, const char *const *list, str
     settings->fusion = parse_level(given[FUSION], 1, 1, error);
     settings->schedule = parse_schedule(given[SCHEDULE], error);
     settings->matmul = parse_text(given[MATMUL], error);
+    settings->fft = parse_fft(given[FFT], error);
     settings->tf32 = parse_level(given[TF32], 1, 0, error);
     settings->default_f64 = parse_default_f64(given[DEFAULT_FLOAT], error);
     settings->log = parse_level(given[LOG], 2, 0, error);

@@ -22,6 +22,12 @@ enum small_work_setting {
     SMALL_WORK_HOST
 };
 
+enum fft_setting {
+    FFT_AUTO,
+    FFT_GENERIC,
+    FFT_VKFFT
+};
+
 struct settings {
     char *device;        /* NULL: the best one */
     char *cache_dir;     /* with the default applied; NULL: no disk cache */
@@ -36,6 +42,7 @@ struct settings {
     enum schedule_setting schedule;
     enum compile_setting compile;       /* with the default applied */
     enum small_work_setting small_work; /* likewise */
+    enum fft_setting fft;
     int log;
 };
 

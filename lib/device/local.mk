@@ -34,10 +34,16 @@ libinternal_la_SOURCES += \
 	lib/device/queue.h \
 	lib/device/retire.c \
 	lib/device/retire.h \
+	lib/device/scribe.c \
+	lib/device/scribe.h \
+	lib/device/script.c \
+	lib/device/script.h \
 	lib/device/trace.c \
 	lib/device/trace.h \
 	lib/device/transfer.c \
 	lib/device/transfer.h \
 	lib/device/trial.c \
 	lib/device/trial.h \
+	lib/device/vkfft.c \
+	lib/device/vkfft.h \
 	$(END)

@@ -117,7 +117,8 @@ cl_kernel clt__kernel_create(const struct driver *driver, cl_program program, co
     if (driver->device->properties.nvidia)
         clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof required, required,
                                  NULL);
-    *largest_group = (int)(required[0] > largest ? required[0] : largest);
+    size_t items = required[0] * required[1] * required[2];
+    *largest_group = (int)(items > largest ? items : largest);
     if (clt__check_status(status, "describe a kernel", error))
         return kernel;
     clReleaseKernel(kernel);

@@ -5,6 +5,7 @@
 #include "device/patience.h"
 #include "exec/reader.h"
 #include "exec/recording.h"
+#include "exec/vkfft.h"
 
 /* Commands that may be outstanding, and host memory that may be waiting for them. */
 #define MOST_OUTSTANDING 1024
@@ -26,6 +27,7 @@ static void destroy(struct context *context)
         free(function->text);
         free(function);
     }
+    clt__free_vkfft_plans(context);
     clt__buffer_release(&context->driver, context->reports);
     clt__driver_close(&context->driver);
     clt__settings_free(&context->settings);

@@ -25,7 +25,8 @@ struct context {
     uint32_t generic_programs; /* that have been used */
     int needless_builds; /* awaited for want of generic programs, and not yet matched by building those */
 
-    struct reader *readers; /* exec/reader.c */
+    struct reader *readers;         /* exec/reader.c */
+    struct vkfft_plan *vkfft_plans; /* exec/vkfft.c */
 
     /* exec/faults.c */
     struct buffer *reports;

@@ -24,7 +24,10 @@ static void write_source(struct library *library, const void *data)
         clt__generate(library, source->epilogue);
     clt__append(&library->source, "#define GROUP %d\n%s\n", kernel->group,
                 kernel->defines ? kernel->defines : "");
-    clt__library_file(library, kernel->file, kernel->dtype, kernel->width);
+    if (kernel->source)
+        clt__append(&library->source, "#pragma OPENCL FP_CONTRACT ON\n%s", kernel->source);
+    else
+        clt__library_file(library, kernel->file, kernel->dtype, kernel->width);
 }
 
 static bool prime(struct primer *primer, const void *data)
@@ -146,32 +149,50 @@ bool clt__job_builds(struct job *job, const struct job_kernel *kernel)
     return !entry || entry->verdict != REJECTED;
 }
 
+cl_kernel clt__kernel_for_trial(struct run_state *state, const struct job_kernel *kernel)
+{
+    struct worker *worker = state->worker;
+    struct program *program;
+    if (find_program(state, (struct source){.kernel = kernel}, true, &program) != PROGRAM_READY)
+        return NULL;
+    const struct entry *entry =
+        clt__program_entry(&worker->context->programs, program, kernel->entry, NULL, &worker->error);
+    note(state, entry);
+    return entry && kernel->group <= entry->largest_group ? entry->kernel : NULL;
+}
+
 /* A lack of memory says nothing of the kernel, so that fails the run and leaves it untried. */
-static enum run try_kernel(struct worker *worker, const struct job_kernel *kernel, struct entry *entry,
-                           int count, const struct argument *arguments)
+enum verdict clt__hold_trial(struct worker *worker, const struct job_kernel *kernel,
+                             const struct command *launch)
 {
     struct context *context = worker->context;
-    struct command launch = {.count = count,
-                             .arguments = arguments,
-                             .kernel = entry->kernel,
-                             .range = {.dimensions = 1, .local = {(size_t)kernel->group}}};
     bool passed;
     cl_int status;
     int refusals = 0;
     do
-        status = kernel->trial(kernel->candidate, &launch, &passed);
+        status = kernel->trial(kernel->candidate, launch, &passed);
     while (!context->driver.lost && clt__make_room(worker->queue, status, refusals++));
     if (context->driver.lost || is_out_of_memory(status)) {
         clt__check_status(context->driver.lost ? context->driver.lost : status, "try a new kernel",
                           &worker->error);
-        return RUN_FAILED;
+        return UNTRIED;
     }
-    entry->verdict = passed ? TRUSTED : REJECTED;
     clt__log(&context->log, LOG_DECISIONS, "a kernel from %s %s", kernel->file,
              passed                 ? "passes its trial"
              : status == CL_SUCCESS ? "gets its trial wrong"
                                     : "is refused at its launch");
-    return passed ? RUN_DONE : RUN_STALE;
+    return passed ? TRUSTED : REJECTED;
+}
+
+static enum run try_kernel(struct worker *worker, const struct job_kernel *kernel, struct entry *entry,
+                           int count, const struct argument *arguments)
+{
+    struct command launch = {.count = count,
+                             .arguments = arguments,
+                             .kernel = entry->kernel,
+                             .range = {.dimensions = 1, .local = {(size_t)kernel->group}}};
+    entry->verdict = clt__hold_trial(worker, kernel, &launch);
+    return entry->verdict == TRUSTED ? RUN_DONE : entry->verdict == REJECTED ? RUN_STALE : RUN_FAILED;
 }
 
 /* What a step has of its kernel, beside its command. */
@@ -282,13 +303,13 @@ void clt__job_launch(struct job *job, const struct job_kernel *kernel, int64_t g
         refuse_group(state, kernel, entry);
     else if (kernel->trial && entry->verdict != TRUSTED && state->launches && !state->defers)
         try_launch(state, kernel, entry, count, arguments);
-    size_t group = (size_t)kernel->group;
+    struct range range = {1, {(size_t)groups * (size_t)kernel->group}, {(size_t)kernel->group}};
     clt__queue_step(state, perform_launch,
                     &(struct command){.name = entry->name,
                                       .count = count,
                                       .arguments = arguments,
                                       .kernel = entry->kernel,
-                                      .range = {1, {(size_t)groups * group}, {group}},
+                                      .range = kernel->range ? *kernel->range : range,
                                       .data = &launch,
                                       .data_bytes = sizeof launch,
                                       .classes = entry->class},

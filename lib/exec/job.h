@@ -46,6 +46,11 @@ struct job_kernel {
     int group;           /* work-items per group, which the file sees as GROUP */
     const char *defines; /* lines of source before the file, with no number of the user's; or NULL */
 
+    /* Of another library's kernel, or NULL: its text, which `file` and `defines` only name, and the
+     * work-items of its launch, which then ignores `groups`. */
+    const char *source;
+    const struct range *range;
+
     /* The kernel's parameters end with EPILOGUE_PARAMETERS, which the launch supplies. It hands each result
      * over once, unrounded, by its row-major index in the output: with EPILOGUE(index, values) for `width`
      * results from a multiple of `width`, or with EPILOGUE_ONE(index, value). */

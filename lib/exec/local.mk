@@ -38,6 +38,8 @@ libinternal_la_SOURCES += \
 	lib/exec/stint.c \
 	lib/exec/storage.c \
 	lib/exec/storage.h \
+	lib/exec/vkfft.c \
+	lib/exec/vkfft.h \
 	lib/exec/waits.c \
 	lib/exec/waits.h \
 	lib/exec/walk.c \

@@ -38,4 +38,12 @@ static inline void note(struct run_state *state, bool done)
 void clt__queue_step(struct run_state *state, performer *perform, const struct command *command,
                      int launches);
 
+/* The kernel, for a trial that takes several. NULL if the driver refuses it or its groups, which is no
+ * failure, or if the run cannot go on. It lasts while the lock is held. */
+cl_kernel clt__kernel_for_trial(struct run_state *state, const struct job_kernel *kernel);
+
+/* Runs the kernel's `trial`. UNTRIED comes with an error. */
+enum verdict clt__hold_trial(struct worker *worker, const struct job_kernel *kernel,
+                             const struct command *launch);
+
 #endif

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "routines/count.h"
+#include "routines/fft.h"
 #include "routines/matmul.h"
 #include "routines/scan.h"
 #include "routines/scatter.h"
@@ -150,6 +151,13 @@ static void csr_products(clt_scope *s, clt_dtype dtype)
             INPUTS(integers, integers, integers, zero(s, dtype), zeros(s, dtype, CLT_DIMS(1, breadth))));
 }
 
+static void transforms(clt_scope *s, clt_dtype dtype)
+{
+    struct fft fft = {.length = 2};
+    run(s, &clt__warming_fft_routine, dtype, CLT_DIMS(2), PARAMETERS(fft),
+        INPUTS(zeros(s, dtype, CLT_DIMS(2))));
+}
+
 static const struct step {
     void (*work)(clt_scope *s, clt_dtype dtype);
     clt_dtype dtype;
@@ -163,7 +171,7 @@ static const struct step {
     {keyed_sums, CLT_U16},    {keyed_sums, CLT_U32},   {keyed_sums, CLT_U64},   {keyed_sums, CLT_F32},
     {keyed_sums, CLT_F64},    {run_sums, CLT_U64},     {run_sums, CLT_F32},     {run_sums, CLT_F64},
     {csr_products, CLT_I64},  {csr_products, CLT_F32}, {csr_products, CLT_F64}, {csr_products, CLT_C64},
-    {csr_products, CLT_C128},
+    {csr_products, CLT_C128}, {transforms, CLT_C64},   {transforms, CLT_C128},
 };
 
 int clt__routine_steps(void)

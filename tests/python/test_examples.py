@@ -1,4 +1,4 @@
-"""The GPT-2 and Mandelbrot examples, run as a user runs them.
+"""The GPT-2, Mandelbrot and turbulence examples, run as a user runs them.
 
 Small random models are compared with NumPy. With TEST_DOWNLOADS=1, distilgpt2 (350 MB) is fetched from the
 Hugging Face hub and compared with what transformers gives.
@@ -13,6 +13,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 import safetensors.numpy
+
+import cltensor
 
 LIBRARY = Path(os.environ.get("CLTENSOR_LIBRARY", "build/.libs/libcltensor.so")).resolve()
 EXAMPLES = Path(os.environ.get("TEST_PROGRAM_DIR", LIBRARY.parents[1])) / "examples"
@@ -206,3 +208,33 @@ def test_mandelbrot_saves_a_blue_spiral_beside_an_orange_shore(tmp_path):
     assert (red[20:, 112:] > 2 * blue[20:, 112:]).all()
     assert red[18:26, 78:86].mean() > 100
     assert "No such file" in run("mandelbrot", tmp_path / "absent" / "picture.ppm", 120, status=1)[1]
+
+
+def turbulence_in_numpy(height, steps):
+    """The mean square of the vorticity, from the example's noise at the start, and after the steps."""
+    shape = height, 2 * height
+    noise = np.asarray(cltensor.random.default_rng(7).standard_normal(shape), np.float64)
+    kx, ky = np.arange(height + 1) / 2, np.fft.fftfreq(height, 1 / height)[:, None]
+    k2 = kx**2 + ky**2
+    nearness, stream = k2 / (height / 3) ** 2, 1 / np.where(k2, k2, 1)
+
+    def fields(w):
+        return [np.fft.irfft2(1j * k * w) for k in (ky * stream, -kx * stream, kx, ky)]
+
+    w = np.fft.rfft2(noise) * (k2 / 81) ** 2 * np.exp(-1.5 * k2 / 81) * (nearness < 1)
+    first = w = w / np.sqrt(sum(np.mean(each**2) for each in fields(w)[:2]))
+    for _ in range(steps):
+        ahead = w
+        for stage in 4, 3, 2, 1:
+            u, v, w_x, w_y = fields(ahead)
+            ahead = w - np.fft.rfft2(u * w_x + v * w_y) * (nearness < 1) * np.pi / 2 / height / stage
+        w = ahead * np.exp(-0.5 * nearness**4)
+    return [np.mean(np.fft.irfft2(each) ** 2) for each in (first, w)]
+
+
+def test_turbulence_follows_numpy_and_moves_no_data_in_its_loop(tmp_path):
+    output = run("turbulence", tmp_path / "picture.ppm", 128, 1)[0].decode()
+    assert "41 steps, with 0 transfers" in output
+    enstrophies = [float(each) for each in re.findall(r"enstrophy (\S+)", output)]
+    assert enstrophies == pytest.approx(turbulence_in_numpy(64, 41), abs=0.01)
+    assert (tmp_path / "picture.ppm").read_bytes().startswith(b"P6 128 64 255\n")
