@@ -75,6 +75,7 @@ EXTRA_DIST += \
 	python/cltensor/_ufuncs.py \
 	python/cltensor/_views.py \
 	python/cltensor/_warm.py \
+	python/cltensor/fft.py \
 	python/cltensor/nn.py \
 	python/cltensor/opencl.py \
 	python/cltensor/py.typed \

@@ -5,7 +5,7 @@ Operations only record their work. It runs, fused into few kernels, when a resul
 
 from math import e, inf, nan, pi
 
-from . import _array, _hints, _library, nn, opencl, random, sparse
+from . import _array, _hints, _library, fft, nn, opencl, random, sparse
 from ._array import Array
 from ._creation import (
     arange,
@@ -316,6 +316,7 @@ __all__ = [
     "explain",
     "expm1",
     "eye",
+    "fft",
     "finfo",
     "flatnonzero",
     "flip",

@@ -61,7 +61,7 @@ def test_the_package_has_the_version_of_the_library():
 
 
 def test_every_public_function_is_exported_and_documented():
-    for module in cltensor, cltensor.nn, cltensor.opencl, cltensor.random:
+    for module in cltensor, cltensor.fft, cltensor.nn, cltensor.opencl, cltensor.random:
         functions = {name: each for name, each in vars(module).items() if callable(each) and name[0] != "_"}
         assert all(functions[name].__doc__ for name in functions.keys() & module.__all__)
     # `cltensor.numpy` needs NumPy, so only its own import brings it.

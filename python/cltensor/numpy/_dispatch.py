@@ -32,9 +32,13 @@ def publish(module: str, name: str, value: Result) -> Result:
 
 
 def export(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Makes it the device form of NumPy's function of the same name. If it raises NoDeviceForm, that runs."""
-    name = function.__name__
-    original = getattr(numpy, name, None)
+    """Makes it the device form of NumPy's function of the same name. If it raises NoDeviceForm, that runs.
+
+    A function of a public submodule, such as `fft`, stands for that of NumPy's submodule.
+    """
+    name, module = function.__name__, function.__module__.rpartition(".")[2]
+    prefix = "" if module.startswith("_") else f"{module}."
+    original = getattr(getattr(numpy, module) if prefix else numpy, name, None)
 
     @functools.wraps(function)
     def call(*arguments: Arguments.args, **options: Arguments.kwargs) -> Any:
@@ -44,9 +48,9 @@ def export(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
             if original is None:  # the installed NumPy is older than the name
                 raise
             reason = str(error)
-        return run_on_host(name, original, arguments, options, reason)
+        return run_on_host(prefix + name, original, arguments, options, reason)
 
-    call.__module__ = "cltensor.numpy"
+    call.__module__ = function.__module__ if prefix else "cltensor.numpy"
     DEVICE_FORMS.setdefault(original, call)
     return publish(function.__module__, name, call)
 

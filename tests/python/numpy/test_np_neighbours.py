@@ -59,11 +59,11 @@ def test_another_librarys_override_gets_its_turn():
 def test_a_name_warns_once_at_the_callers_line_and_gives_device_arrays():
     a = np.array([[2.0, 1], [1, 3]])
     with pytest.warns(np.HostFallbackWarning) as caught:
-        results = [np.linalg.eigh(a), numpy.linalg.eigh(a), np.fft.rfft(a), np.linalg.det(a=a)]
-    assert [str(each.message).split()[0] for each in caught] == ["linalg.eigh", "fft.rfft", "linalg.det"]
+        results = [np.linalg.eigh(a), numpy.linalg.eigh(a), np.roots(a[0]), np.linalg.det(a=a)]
+    assert [str(each.message).split()[0] for each in caught] == ["linalg.eigh", "roots", "linalg.det"]
     assert {each.filename for each in caught} == {__file__}
     host = numpy.asarray(a)
-    assert_matches(results, [numpy.linalg.eigh(host)] * 2 + [numpy.fft.rfft(host), numpy.linalg.det(host)])
+    assert_matches(results, [numpy.linalg.eigh(host)] * 2 + [numpy.roots(host[0]), numpy.linalg.det(host)])
     assert results[0].eigenvalues is results[0][0]
 
 
@@ -74,7 +74,7 @@ def test_as_an_error_the_warning_comes_every_time():
 
 
 def test_what_numpy_writes_on_the_host_reaches_the_device():
-    a, out = np.arange(4.0), np.zeros(8, complex)
+    a, out = numpy.arange(4, dtype=numpy.longdouble), np.zeros(8, complex)
     view = out[::2]
     with pytest.warns(np.HostFallbackWarning):
         assert np.fft.fft(a, None, -1, None, view) is view
