@@ -187,6 +187,14 @@ TEST(vkfft_is_right_in_several_passes_and_down_columns)
     close_scope(s);
 }
 
+/* NVIDIA's grids have at most 65,535 groups in the dimension of the batches. */
+TEST(vkfft_takes_any_number_of_batches)
+{
+    clt_scope *s = open_logged("fft=vkfft", NULL);
+    ASSERT_BY_VKFFT(s, FFT, 3, .outer = 70000, .inner = 2);
+    close_scope(s);
+}
+
 TEST_LOOP(a_plan_that_is_wrong_or_does_not_build_is_not_used_and_not_made_again, WRONG_TABLE)
 {
     clt_scope *s = open_logged("fft=vkfft", NULL);

@@ -16,17 +16,18 @@
 #include "base/numbers.h"
 #include "device/scribe.h"
 
-static inline cl_int succeed(void)
+static cl_int succeed(void)
 {
     return CL_SUCCESS;
 }
 
-static inline cl_int refuse(void)
+static cl_int refuse(void)
 {
     clt__scribe_refuse();
 }
 
-static inline char *keep_locale(void)
+/* Version 1.3 does not call it. */
+__attribute__((unused)) static char *keep_locale(void)
 {
     return NULL;
 }

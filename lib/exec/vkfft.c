@@ -24,19 +24,27 @@
 struct vkfft_plan {
     struct vkfft_problem problem;
     enum verdict verdict;
+    int users; /* the context's list, and each routine that may release the lock to build its programs */
     struct script script;
     char keys[MOST_SCRIPT_ITEMS][48];         /* of its programs: a hash of the source, as a comment */
     struct buffer *tables[MOST_SCRIPT_ITEMS]; /* by memory, once it is trusted */
     struct vkfft_plan *prev, *next;           /* most recently used first */
 };
 
-static void drop_plan(struct context *context, struct vkfft_plan *plan)
+static void release_plan(struct context *context, struct vkfft_plan *plan)
 {
-    DL_DELETE(context->vkfft_plans, plan);
+    if (--plan->users)
+        return;
     for (int i = 0; i < MOST_SCRIPT_ITEMS; i++)
         clt__buffer_release(&context->driver, plan->tables[i]);
     clt__free_script(&plan->script);
     free(plan);
+}
+
+static void drop_plan(struct context *context, struct vkfft_plan *plan)
+{
+    DL_DELETE(context->vkfft_plans, plan);
+    release_plan(context, plan);
 }
 
 void clt__free_vkfft_plans(struct context *context)
@@ -63,7 +71,8 @@ static void trim_plans(struct context *context)
 static void reject(struct run_state *state, struct vkfft_plan *plan, const char *why)
 {
     plan->verdict = REJECTED;
-    clt__free_script(&plan->script);
+    if (plan->users == 1)
+        clt__free_script(&plan->script);
     clt__log(&state->worker->context->log, LOG_DECISIONS, "doing without VkFFT for length %" PRId64 ": %s",
              plan->problem.length, why);
 }
@@ -80,6 +89,7 @@ static struct vkfft_plan *new_plan(struct run_state *state, const struct vkfft_p
         return NULL;
     }
     plan->problem = *problem;
+    plan->users = 1;
     for (int i = 0; i < plan->script.program_count; i++) {
         if (!plan->script.programs[i].source)
             continue;
@@ -200,13 +210,17 @@ static void try_plan(struct run_state *state, struct vkfft_plan *plan)
                                .width = 1,
                                .group = trial.group};
     const struct script *script = &plan->script;
+    plan->users++;
     bool builds = (trial.judge = clt__kernel_for_trial(state, &judge));
     for (int i = 0; builds && i < script->launch_count; i++) {
         struct job_kernel kernel = kernel_of(plan, &script->launches[i]);
         builds = (trial.kernels[script->launches[i].program] = clt__kernel_for_trial(state, &kernel));
     }
-    if (state->outcome != RUN_DONE)
+    if (state->outcome != RUN_DONE) {
+        release_plan(state->worker->context, plan);
         return;
+    }
+    plan->users--;
     if (!builds) {
         reject(state, plan, "the device does not take its kernels");
         return;
@@ -221,7 +235,7 @@ static void try_plan(struct run_state *state, struct vkfft_plan *plan)
     }
 }
 
-const struct vkfft_plan *clt__job_vkfft_plan(struct job *job, const struct vkfft_problem *problem)
+struct vkfft_plan *clt__job_vkfft_plan(struct job *job, const struct vkfft_problem *problem)
 {
     struct run_state *state = state_of(job);
     struct vkfft_plan *plan = state->outcome == RUN_DONE ? find_plan(state, problem) : NULL;
@@ -230,8 +244,8 @@ const struct vkfft_plan *clt__job_vkfft_plan(struct job *job, const struct vkfft
     return plan && state->outcome == RUN_DONE && plan->verdict == TRUSTED ? plan : NULL;
 }
 
-void clt__job_launch_vkfft(struct job *job, const struct vkfft_plan *plan, int64_t batches,
-                           struct buffer *from, struct buffer *to)
+void clt__job_launch_vkfft(struct job *job, struct vkfft_plan *plan, int64_t batches, struct buffer *from,
+                           struct buffer *to)
 {
     struct run_state *state = state_of(job);
     struct buffer *buffers[MOST_SCRIPT_ITEMS] = {[SCRIPT_INPUT] = from, [SCRIPT_OUTPUT] = to};
@@ -242,6 +256,7 @@ void clt__job_launch_vkfft(struct job *job, const struct vkfft_plan *plan, int64
         buffers[i] = is_table(script, i)
                          ? plan->tables[i]
                          : clt__job_scratch(job, batches * (int64_t)script->memories[i].bytes);
+    plan->users++;
     for (int i = script->set_up_count; state->outcome == RUN_DONE && i < script->launch_count; i++) {
         struct script_launch launch = script->launches[i];
         launch.range.global[2] *= (size_t)batches;
@@ -251,4 +266,5 @@ void clt__job_launch_vkfft(struct job *job, const struct vkfft_plan *plan, int64
         struct job_kernel kernel = kernel_of(plan, &launch);
         clt__job_launch(job, &kernel, 0, launch.count, arguments);
     }
+    release_plan(state->worker->context, plan);
 }

@@ -9,11 +9,11 @@ struct context;
 
 /* The context's plan for the problem, which has got a known transform right. It lasts until the routine asks
  * for another or returns. NULL if there is none, which is no failure, or if the run cannot go on. */
-const struct vkfft_plan *clt__job_vkfft_plan(struct job *job, const struct vkfft_problem *problem);
+struct vkfft_plan *clt__job_vkfft_plan(struct job *job, const struct vkfft_problem *problem);
 
 /* Transforms the start of one buffer into the start of another. */
-void clt__job_launch_vkfft(struct job *job, const struct vkfft_plan *plan, int64_t batches,
-                           struct buffer *from, struct buffer *to);
+void clt__job_launch_vkfft(struct job *job, struct vkfft_plan *plan, int64_t batches, struct buffer *from,
+                           struct buffer *to);
 
 void clt__free_vkfft_plans(struct context *context);
 

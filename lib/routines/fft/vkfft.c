@@ -26,7 +26,7 @@ bool clt__transform_by_vkfft(const struct transform *transform)
                                     .batched = transform->outer > 1,
                                     .inverse = transform->inverse,
                                     .divides = transform->divisor > 1};
-    const struct vkfft_plan *plan = clt__job_vkfft_plan(transform->job, &problem);
+    struct vkfft_plan *plan = clt__job_vkfft_plan(transform->job, &problem);
     if (!plan)
         return false;
     struct lines from = transform->from, to = transform->to;
