@@ -86,7 +86,7 @@ __attribute__((unused)) static char *keep_locale(void)
 struct dictation {
     const struct vkfft_problem *problem;
     uint64_t batches;
-    bool nvidia;
+    bool has_tables; /* of roots. In double precision VkFFT always has them */
 };
 
 static bool plan_and_launch(struct script *script, const void *data)
@@ -122,9 +122,7 @@ static bool plan_and_launch(struct script *script, const void *data)
         .makeForwardPlanOnly = !problem->inverse,
         .makeInversePlanOnly = problem->inverse,
         .normalize = problem->divides,
-        /* OpenCL sets no bound on the error of native_sin, which it uses without tables. NVIDIA's is
-         * within 1e-6, and faster than a table. */
-        .useLUT = !dictation->nvidia,
+        .useLUT = dictation->has_tables,
         .coalescedMemory = COALESCED_BYTES,
     };
 #ifdef VKFFT_MAX_FFT_DIMENSIONS
@@ -158,6 +156,17 @@ static bool make_one_batch(struct script *script, size_t batches)
     return script->launch_count > script->set_up_count;
 }
 
+/* Without tables VkFFT takes its roots from native_sin, whose error OpenCL does not bound. NVIDIA's is faster
+ * than a table, and good enough for one transform. A prime factor above 13 takes three, and their errors add.
+ */
+static bool needs_tables(const struct clt_device *device, int64_t length)
+{
+    for (int factor = 2; factor <= 13; factor++)
+        while (length % factor == 0)
+            length /= factor;
+    return length > 1 || !device->properties.nvidia;
+}
+
 static cl_int pose(const struct clt_device *device, struct posed_device *posed)
 {
     /* On a CPU, which runs these kernels only when told to, larger kernels just take longer to compile. */
@@ -181,7 +190,7 @@ cl_int clt__write_vkfft_script(const struct clt_device *device, const struct vkf
     /* The plan is for as many batches as there can be, and a launch then leaves out those that there are not.
      */
     struct dictation dictation = {problem, problem->batched ? (uint64_t)(MOST_VKFFT_POINTS / points) : 1,
-                                  device->properties.nvidia};
+                                  needs_tables(device, problem->length)};
     struct posed_device posed;
     cl_int status = pose(device, &posed);
     if (status == CL_SUCCESS)
