@@ -23,6 +23,7 @@
 #include <cltensor/graph.h>
 #include <cltensor/indexing.h>
 #include <cltensor/io.h>
+#include <cltensor/layers.h>
 #include <cltensor/manipulation.h>
 #include <cltensor/memory.h>
 #include <cltensor/normalization.h>

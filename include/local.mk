@@ -17,6 +17,7 @@ pkginclude_HEADERS = \
 	include/cltensor/graph.h \
 	include/cltensor/indexing.h \
 	include/cltensor/io.h \
+	include/cltensor/layers.h \
 	include/cltensor/manipulation.h \
 	include/cltensor/memory.h \
 	include/cltensor/normalization.h \

@@ -18,6 +18,7 @@ include lib/ops/local.mk
 include lib/fft/local.mk
 include lib/io/local.mk
 include lib/sparse/local.mk
+include lib/nn/local.mk
 
 # Both libraries are made of its position-independent objects, so libtool need not compile any others.
 libinternal_la_LIBTOOLFLAGS = --tag=disable-static

@@ -36,6 +36,7 @@ suites = \
 	tests/interruptions \
 	tests/cumulative \
 	tests/huge_routines \
+	tests/layers \
 	tests/layouts \
 	tests/loading \
 	tests/lost_gpu \
@@ -87,6 +88,7 @@ tests_libharness_a_SOURCES = \
 	tests/harness/compare.c \
 	tests/harness/crafted.c \
 	tests/harness/files.c \
+	tests/harness/layer_model.c \
 	tests/harness/main.c \
 	tests/harness/mirror.c \
 	tests/harness/model.c \
@@ -96,6 +98,7 @@ tests_libharness_a_SOURCES = \
 	tests/harness/sparse_model.c \
 	tests/harness/spectra.c \
 	tests/harness/tally.c \
+	tests/layer_model.h \
 	tests/mirror.h \
 	tests/model.h \
 	tests/programs.h \

@@ -1,11 +1,15 @@
-"""Activations and normalizations. None overflows on the way to its result, and all fuse."""
+"""The layers of neural networks. No activation or normalization overflows on the way, and all fuse."""
 
 from __future__ import annotations
 
 from ._array import Array, Axes
 from ._calls import OPTIONAL, binary, operation, unary
+from ._layers import avg_pool, conv, conv_transpose, max_pool
 
 __all__ = [
+    "avg_pool",
+    "conv",
+    "conv_transpose",
     "elu",
     "gelu",
     "gelu_sigmoid",
@@ -13,6 +17,7 @@ __all__ = [
     "layer_norm",
     "leaky_relu",
     "log_softmax",
+    "max_pool",
     "prelu",
     "relu",
     "rms_norm",

@@ -369,6 +369,49 @@ static union datum make_solver_options(int which)
     return pointer(&options);
 }
 
+/* ---- Layers */
+
+/* Ordinary tensors have too few axes for a layer, so these come before them. */
+#define IMAGES 5
+
+static union datum make_image(int which)
+{
+    const clt_dims shapes[IMAGES] = {CLT_DIMS(2, 2, 2), CLT_DIMS(2, 1, 2), CLT_DIMS(2, 2, 2, 2),
+                                     CLT_DIMS(2, 2, BIT(56)), CLT_DIMS(2, 2, INT32_MAX)};
+    if (which >= IMAGES)
+        return make_tensor(which - IMAGES);
+    return pointer(clt_retain(clt_ones(home, CLT_F32, shapes[which])));
+}
+
+/* Each list in turn takes each value. */
+#define WINDOW_OPTIONS(lists) ((lists)*COUNT_OF(dims) + 1)
+
+static union datum make_conv_options(int which)
+{
+    static clt_conv_options options;
+    clt_dims *lists[] = {&options.stride, &options.dilation, &options.padding, &options.padding_after,
+                         &options.output_padding};
+    if (which == LAST(WINDOW_OPTIONS(5)))
+        return pointer(NULL);
+    options = (clt_conv_options){.stride = CLT_DIMS(2),
+                                 .groups = which % 7 ? which % 3 : wides[which / 7 % COUNT_OF(wides)],
+                                 .channels_last = which % 2};
+    *lists[which % 5] = dims[which / 5];
+    return pointer(&options);
+}
+
+static union datum make_pool_options(int which)
+{
+    static clt_pool_options options;
+    clt_dims *lists[] = {&options.stride, &options.dilation, &options.padding, &options.padding_after};
+    if (which == LAST(WINDOW_OPTIONS(4)))
+        return pointer(NULL);
+    options =
+        (clt_pool_options){.ceil_mode = which % 3, .exclude_padding = which % 5, .channels_last = which % 2};
+    *lists[which % 4] = dims[which / 4];
+    return pointer(&options);
+}
+
 /* Fresh, capturing, with an error, never opened, and NULL. */
 static union datum make_scope(int which)
 {
@@ -429,6 +472,8 @@ static const struct supply supplies[] = {
     {"clt_operator_callback *", NULL, POINTERS(operator, 1, 2)},
     {"const clt_cg_options *", NULL, POINTERS(solver_options, 4, SOLVER_OPTIONS)},
     {"clt_cg_report *", NULL, POINTERS(results, 1, 2)},
+    {"const clt_conv_options *", NULL, POINTERS(conv_options, 15, WINDOW_OPTIONS(5))},
+    {"const clt_pool_options *", NULL, POINTERS(pool_options, 12, WINDOW_OPTIONS(4))},
     {"clt_event *", NULL, HANDLES(event, "clt_event_release")},
     {"clt_function *", NULL, HANDLES(function, "clt_function_release")},
     {"clt_kernel *", NULL, HANDLES(kernel, "clt_kernel_release")},
@@ -453,12 +498,23 @@ static bool takes_a_list(const struct call *call)
     return false;
 }
 
+static bool is_an_image(const struct call *call, const char *name)
+{
+    return (strcmp(name, "x") == 0 || strcmp(name, "w") == 0) &&
+           (strstr(call->name, "_pool") || strcmp(call->name, "clt_conv") == 0 ||
+            strcmp(call->name, "clt_conv_transpose") == 0);
+}
+
 const struct supply *supply_for(const struct call *call, struct parameter parameter)
 {
     static const struct supply of_lengths = {"int", NULL, NUMBERS(length, 2)},
                                of_choices = {"an enum", NULL, NUMBERS(choice, 4)},
                                of_callbacks = {"a callback", NULL, POINTERS(callback, 1, 2)};
+    static const struct supply of_images = {"clt_tensor *",    NULL, 3, IMAGES + TENSORS, make_image,
+                                            dispose_of_tensor, NULL};
     const char *type = parameter.type;
+    if (is_an_image(call, parameter.name))
+        return &of_images;
     if (strcmp(parameter.name, "count") == 0 && takes_a_list(call))
         return &of_lengths;
     if (strstr(type, "_callback *") && !find_supply(type, parameter.name))

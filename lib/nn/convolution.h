@@ -1,0 +1,15 @@
+/* Convolutions on checked operands, as nn/dense.h describes them. */
+#ifndef CLT_NN_CONVOLUTION_H
+#define CLT_NN_CONVOLUTION_H
+
+#include "nn/windows.h"
+
+/* Any convolution: a depthwise one is a generated reduction, and the others are dense. */
+clt_tensor *clt__convolve(clt_scope *s, clt_tensor *x, clt_tensor *w, const struct convolution *geometry);
+
+/* Here `w` has the shape (C, O / groups, ...), and tap j of input i adds to the output
+ * i * stride + j * dilation - before. */
+clt_tensor *clt__convolve_transposed(clt_scope *s, clt_tensor *x, clt_tensor *w,
+                                     const struct convolution *geometry);
+
+#endif

@@ -1,0 +1,10 @@
+libinternal_la_SOURCES += \
+	lib/nn/convolution.c \
+	lib/nn/convolution.h \
+	lib/nn/dense.c \
+	lib/nn/dense.h \
+	lib/nn/pooling.c \
+	lib/nn/transposed.c \
+	lib/nn/windows.c \
+	lib/nn/windows.h \
+	$(END)
