@@ -17,6 +17,7 @@ import fft
 import first_runs
 import gpt2
 import irregular
+import layers
 import measure
 import products
 import programs
@@ -44,6 +45,7 @@ SECTIONS: dict[str, Callable[[Bench], Iterable[Row]]] = {
     "awkward-products": products.awkward,
     "sparse": sparse_matrices.products,
     "cg": sparse_matrices.solvers,
+    "convolutions": layers.convolutions,
     "gpt2": gpt2.generation,
 }
 

@@ -181,6 +181,19 @@ def awkward_products(run: Run) -> str:
     return _table(header, lines + totals)
 
 
+def convolutions(run: Run) -> str:
+    """A row's name is its type, a comma and its shape."""
+    groups = _groups(_rows(run, "convolutions"))
+    means = [
+        f"In {rows[0].name.partition(', ')[0]} the geometric mean is "
+        f"{figure(statistics.geometric_mean(row.plain for row in rows))} and the least "
+        f"{figure(min(row.plain for row in rows))}."
+        for rows in groups.values()
+    ]
+    rate = {"TFLOP/s": lambda row: f"{row.flops / row.seconds[US] / 1e12:.3g}"}
+    return f"{setup(run)} {' '.join(means)}\n\n{_comparison(_rows(run, 'convolutions'), 'µs', rate)}"
+
+
 def gpt2(run: Run) -> str:
     rows = _rows(run, "gpt2")
     header = [run.title, *(cell for row in rows for cell in (f"{row.name}, ms a token", "Over ours"))]
@@ -216,5 +229,6 @@ TABLES: dict[str, Callable[[Run], str]] = {
     "cg": lambda run: _comparison(_rows(run, "cg"), "ms"),
     "python": lambda run: _comparison(_rows(run, "python"), "µs"),
     "c": from_c,
+    "convolutions": convolutions,
     "gpt2": gpt2,
 }
