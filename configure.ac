@@ -21,6 +21,7 @@ CLT_REQUIRE([CLBLAST], [clblast], [libclblast-dev], [clblast-devel])
 CLT_REQUIRE([XXHASH], [libxxhash >= 0.8], [libxxhash-dev], [xxhash-devel])
 CLT_REQUIRE([JANSSON], [jansson >= 2.11], [libjansson-dev], [jansson-devel])
 CLT_REQUIRE([ZIP], [libzip >= 1.5], [libzip-dev], [libzip-devel])
+AC_SEARCH_LIBS([dlopen], [dl])
 AC_CHECK_HEADER([uthash.h], [], [CLT_MISSING([uthash], [uthash-dev], [uthash-devel])])
 dnl VkFFT's header compiles only once a back end is chosen.
 AC_CHECK_HEADER([vkFFT.h], [], [CLT_MISSING([VkFFT], [libvkfft-dev], [VkFFT-devel])],

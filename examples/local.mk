@@ -21,6 +21,8 @@ examples_own_queue_LDADD = libcltensor.la $(OPENCL_LIBS)
 noinst_PROGRAMS += examples/turbulence
 examples_turbulence_SOURCES = examples/turbulence.c examples/picture.h
 examples_turbulence_LDADD = libcltensor.la
+noinst_PROGRAMS += examples/gaussian_process
+examples_gaussian_process_LDADD = libcltensor.la
 
 noinst_PROGRAMS += examples/mandelbrot
 examples_mandelbrot_LDADD = libcltensor.la

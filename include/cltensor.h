@@ -24,6 +24,7 @@
 #include <cltensor/indexing.h>
 #include <cltensor/io.h>
 #include <cltensor/layers.h>
+#include <cltensor/linalg.h>
 #include <cltensor/manipulation.h>
 #include <cltensor/memory.h>
 #include <cltensor/normalization.h>

@@ -33,6 +33,19 @@ kernels = \
 	kernels/histogram.cl \
 	kernels/index.cl \
 	kernels/integer.cl \
+	kernels/linalg/cholesky.cl \
+	kernels/linalg/condense.cl \
+	kernels/linalg/householder.cl \
+	kernels/linalg/lu.cl \
+	kernels/linalg/numbers.cl \
+	kernels/linalg/nvidia.cl \
+	kernels/linalg/small.cl \
+	kernels/linalg/small_cholesky.cl \
+	kernels/linalg/small_jacobi.cl \
+	kernels/linalg/small_lu.cl \
+	kernels/linalg/small_qr.cl \
+	kernels/linalg/triangle.cl \
+	kernels/linalg/tridiagonal.cl \
 	kernels/logic.cl \
 	kernels/matmul/blend.cl \
 	kernels/matmul/cpu.cl \

@@ -1,7 +1,7 @@
 /* How a routine's kernel says that a matrix of its batch has failed. The host learns of it when it reads what
  * depends on the routine: lib/exec/faults.h. */
 
-/* These mirror lib/device/buffer.h. */
+/* These mirror lib/base/fault.h. */
 #define FAULT_SINGULAR 3
 #define FAULT_INDEFINITE 4
 #define FAULT_NOT_FINITE 5

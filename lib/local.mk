@@ -12,11 +12,13 @@ include lib/cache/local.mk
 include lib/exec/local.mk
 include lib/routines/local.mk
 include lib/routines/fft/local.mk
+include lib/routines/linalg/local.mk
 include lib/routines/scatter/local.mk
 include lib/scope/local.mk
 include lib/ops/local.mk
 include lib/fft/local.mk
 include lib/io/local.mk
+include lib/linalg/local.mk
 include lib/sparse/local.mk
 include lib/nn/local.mk
 

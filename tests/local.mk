@@ -8,6 +8,7 @@ suites = \
 	tests/guards \
 	tests/float_functions \
 	tests/matmul \
+	tests/linalg \
 	tests/overwrites \
 	tests/forms \
 	tests/loops \
@@ -97,6 +98,7 @@ tests_libharness_a_SOURCES = \
 	tests/harness/scopes.c \
 	tests/harness/sparse_model.c \
 	tests/harness/spectra.c \
+	tests/harness/staircase.c \
 	tests/harness/tally.c \
 	tests/layer_model.h \
 	tests/mirror.h \
@@ -113,6 +115,7 @@ tests_libharness_a_SOURCES = \
 	tests/scripts/statements.c \
 	tests/sparse_model.h \
 	tests/spectra.h \
+	tests/staircase.h \
 	$(END)
 tests_libharness_a_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests \
 	-DSOURCE_DIR='"$(abs_srcdir)"' -DBUILD_DIR='"$(abs_builddir)"'

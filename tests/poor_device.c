@@ -12,6 +12,7 @@
 #include "scope/warm.h"
 #include "sparse_model.h"
 #include "spectra.h"
+#include "staircase.h"
 
 #define ASSERT_EACH(s, tensor, tolerance, formula)          \
     do {                                                    \
@@ -251,6 +252,20 @@ POOR_ROUTINE_TEST(stand_ins_need_no_double_and_fit_local_memory,
     clt_add_at(s, x, CLT_SUBSCRIPTS(CLT_BY(by)), ramp_of(s, CLT_F32, CLT_DIMS(1700, 17)));
     ASSERT_EACH(s, x, 0, 101 * ramp(i));
     check_product(s, 9, 9001, 9);
+}
+
+/* On generic kernels, or the work between the factorizations would take most of the time. */
+TEST(factorizations_fit_small_groups_and_little_local_memory)
+{
+    take_pose(shim_poor_device);
+    clt_scope *s = OPEN_SCOPE(MODE_GPU, "log=1", "cache_dir=", "compile=never");
+    clt__text_free(&log_text);
+    clt_log_to(s, keep_line, NULL);
+    for (int64_t n = 25; n <= 70; n += 45) {
+        check_eliminations(s, CLT_F32, 2, n);
+        check_spectra(s, CLT_F32, 2, n);
+    }
+    close_poor(s, "small_lu.cl;small_jacobi.cl;linalg/cholesky.cl;swap_rows;householder.cl;condense.cl");
 }
 
 TEST(a_product_takes_fewer_cores_if_no_buffer_holds_the_scratch_of_all)

@@ -197,7 +197,7 @@ TEST(it_builds_the_same_programs_whatever_the_setting_and_only_once)
     clt_warm(s, NULL, NULL);
     uint64_t programs = clt_counter(s, CLT_COMPILES);
     ck_assert_uint_gt(programs, 0);
-    ck_assert_uint_le(programs, 74);
+    ck_assert_uint_le(programs, 86);
     close_scope(s);
 
     s = open_idle(IDLE_CPU, "compile=never");

@@ -7,6 +7,7 @@ libinternal_la_SOURCES += \
 	lib/base/dtype.h \
 	lib/base/error.c \
 	lib/base/error.h \
+	lib/base/fault.h \
 	lib/base/log.c \
 	lib/base/log.h \
 	lib/base/numbers.h \

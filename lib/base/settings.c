@@ -27,6 +27,7 @@ enum setting {
     MATMUL,
     FFT,
     TF32,
+    LAPACK,
     DEFAULT_FLOAT,
     LOG,
     TRACE,
@@ -48,6 +49,7 @@ static const struct {
     [MATMUL] = {"matmul", "CLTENSOR_MATMUL"},
     [FFT] = {"fft", "CLTENSOR_FFT"},
     [TF32] = {"tf32", "CLTENSOR_TF32"},
+    [LAPACK] = {"lapack", "CLTENSOR_LAPACK"},
     [DEFAULT_FLOAT] = {"default_float", "CLTENSOR_DEFAULT_FLOAT"},
     [LOG] = {"log", "CLTENSOR_LOG"},
     [TRACE] = {"trace", "CLTENSOR_TRACE"},
@@ -309,6 +311,7 @@ bool clt__settings_parse(struct settings *settings, const char *const *list, str
     settings->matmul = parse_text(given[MATMUL], error);
     settings->fft = parse_fft(given[FFT], error);
     settings->tf32 = parse_level(given[TF32], 1, 0, error);
+    settings->lapack = parse_text(given[LAPACK], error);
     settings->default_f64 = parse_default_f64(given[DEFAULT_FLOAT], error);
     settings->log = parse_level(given[LOG], 2, 0, error);
     settings->compile = parse_compile(given[COMPILE], settings, error);
@@ -324,5 +327,6 @@ void clt__settings_free(struct settings *settings)
     free(settings->shipped_cache);
     free(settings->trace);
     free(settings->matmul);
+    free(settings->lapack);
     *settings = (struct settings){0};
 }

@@ -34,6 +34,7 @@ struct settings {
     char *shipped_cache; /* a second cache, which is only read; or NULL */
     char *trace;         /* NULL: no timeline */
     char *matmul;        /* the back end for matrix products; NULL: choose */
+    char *lapack;        /* its library, or "none"; NULL: the system's */
     uint64_t cache_size;
     uint64_t memory_limit; /* 0: the device's memory */
     bool fusion;

@@ -8,6 +8,7 @@
 
 #include "routines/count.h"
 #include "routines/fft.h"
+#include "routines/linalg.h"
 #include "routines/matmul.h"
 #include "routines/scan.h"
 #include "routines/scatter.h"
@@ -158,20 +159,39 @@ static void transforms(clt_scope *s, clt_dtype dtype)
         INPUTS(zeros(s, dtype, CLT_DIMS(2))));
 }
 
+/* That these matrices fail is never read. */
+static void small_matrices(clt_scope *s, clt_dtype dtype)
+{
+    clt_dims shape = CLT_DIMS(1, 1, 1);
+    clt_tensor *x = zeros(s, dtype, shape), *factors[3];
+    struct system system = {.kind = GENERAL_SYSTEM};
+    struct qr_form form = {.q_columns = 1};
+    run(s, &clt__small_cholesky_routine, dtype, shape, NO_PARAMETERS, INPUTS(x));
+    run(s, &clt__small_solve_routine, dtype, shape, PARAMETERS(system), INPUTS(x, x));
+    run(s, &clt__small_qr_routine, dtype, shape, PARAMETERS(form), INPUTS(x));
+    run(s, &clt__small_eigh_routine, dtype, shape, NO_PARAMETERS, INPUTS(x));
+    run(s, &clt__small_svd_routine, dtype, shape, NO_PARAMETERS, INPUTS(x));
+    struct output outputs[] = {{dtype, shape}, {CLT_I32, shape}, {dtype, shape}};
+    if (clt__routine_results(
+            s, &(struct routine_use){&clt__small_lu_routine, 1, &x, 3, outputs, NO_PARAMETERS}, factors))
+        clt_eval(s, factors[0]);
+}
+
 static const struct step {
     void (*work)(clt_scope *s, clt_dtype dtype);
     clt_dtype dtype;
 } steps[] = {
-    {moves, CLT_U8},          {compactions, CLT_BOOL}, {scans, CLT_U64},        {scans, CLT_F32},
-    {scans, CLT_F64},         {scans, CLT_F16},        {scans, CLT_BF16},       {scans, CLT_C64},
-    {scans, CLT_C128},        {sorts, CLT_U64},        {products, CLT_F32},     {products, CLT_F64},
-    {products, CLT_F16},      {products, CLT_BF16},    {products, CLT_C64},     {products, CLT_C128},
-    {searches, CLT_U64},      {searches, CLT_F32},     {searches, CLT_F64},     {counts, CLT_U64},
-    {histograms, CLT_U64},    {histograms, CLT_F32},   {histograms, CLT_F64},   {keyed_sums, CLT_U8},
-    {keyed_sums, CLT_U16},    {keyed_sums, CLT_U32},   {keyed_sums, CLT_U64},   {keyed_sums, CLT_F32},
-    {keyed_sums, CLT_F64},    {run_sums, CLT_U64},     {run_sums, CLT_F32},     {run_sums, CLT_F64},
-    {csr_products, CLT_I64},  {csr_products, CLT_F32}, {csr_products, CLT_F64}, {csr_products, CLT_C64},
-    {csr_products, CLT_C128}, {transforms, CLT_C64},   {transforms, CLT_C128},
+    {moves, CLT_U8},           {compactions, CLT_BOOL}, {scans, CLT_U64},        {scans, CLT_F32},
+    {scans, CLT_F64},          {scans, CLT_F16},        {scans, CLT_BF16},       {scans, CLT_C64},
+    {scans, CLT_C128},         {sorts, CLT_U64},        {products, CLT_F32},     {products, CLT_F64},
+    {products, CLT_F16},       {products, CLT_BF16},    {products, CLT_C64},     {products, CLT_C128},
+    {searches, CLT_U64},       {searches, CLT_F32},     {searches, CLT_F64},     {counts, CLT_U64},
+    {histograms, CLT_U64},     {histograms, CLT_F32},   {histograms, CLT_F64},   {keyed_sums, CLT_U8},
+    {keyed_sums, CLT_U16},     {keyed_sums, CLT_U32},   {keyed_sums, CLT_U64},   {keyed_sums, CLT_F32},
+    {keyed_sums, CLT_F64},     {run_sums, CLT_U64},     {run_sums, CLT_F32},     {run_sums, CLT_F64},
+    {csr_products, CLT_I64},   {csr_products, CLT_F32}, {csr_products, CLT_F64}, {csr_products, CLT_C64},
+    {csr_products, CLT_C128},  {transforms, CLT_C64},   {transforms, CLT_C128},  {small_matrices, CLT_F32},
+    {small_matrices, CLT_F64},
 };
 
 int clt__routine_steps(void)

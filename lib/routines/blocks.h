@@ -32,6 +32,19 @@ static inline struct submatrix transposed(struct submatrix x)
     return turned;
 }
 
+static inline struct submatrix upside_down(struct submatrix x)
+{
+    x.offset += (x.rows - 1) * x.row_stride;
+    x.row_stride = -x.row_stride;
+    return x;
+}
+
+/* With its rows and its columns in reverse. */
+static inline struct submatrix reversed(struct submatrix x)
+{
+    return upside_down(transposed(upside_down(transposed(x))));
+}
+
 static inline struct submatrix adjoint(struct submatrix x)
 {
     x.conjugate = !x.conjugate;

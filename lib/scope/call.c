@@ -88,6 +88,11 @@ clt_tensor *clt__leave(clt_scope *s, clt_tensor *result)
     return result;
 }
 
+bool clt__is_capturing(const clt_scope *s)
+{
+    return worker_of(s)->recording;
+}
+
 const struct target *clt__target(const clt_scope *s)
 {
     return &context_of(s)->target;

@@ -65,6 +65,7 @@ void *clt__fail_to_allocate(clt_scope *s);
 /* Fails during a capture, for a call that reads elements through another scope. */
 bool clt__check_may_read(clt_scope *s);
 
+bool clt__is_capturing(const clt_scope *s);
 const struct target *clt__target(const clt_scope *s);
 const struct settings *clt__settings(const clt_scope *s);
 

@@ -75,6 +75,13 @@ clt_tensor *clt__host_tensor(clt_scope *s, clt_dtype dtype, clt_dims shape, void
     return clt__begin_result(s, &result, dtype, &shape) ? clt__result_on_host(s, &result, data) : NULL;
 }
 
+void clt__mark_failed_matrix(clt_scope *s, clt_tensor *x, enum fault_kind kind, int64_t matrix, int64_t count)
+{
+    lock_context(context_of(s));
+    x->storage->value->buffer->fault = (struct fault){(int32_t)kind, ~(uint32_t)matrix, 0, count};
+    unlock_context(context_of(s));
+}
+
 static clt_tensor *constant(clt_scope *s, const struct result *result, struct scalar scalar)
 {
     if (result->size == 0)

@@ -6,6 +6,7 @@
 #ifndef CLT_SCOPE_RECORD_H
 #define CLT_SCOPE_RECORD_H
 
+#include "base/fault.h"
 #include "graph/function.h"
 #include "graph/routine.h"
 #include "scope/call.h"
@@ -41,6 +42,11 @@ clt_tensor *clt__iota(clt_scope *s, clt_dims shape);
 
 /* A tensor on the host, whose elements the caller writes to `*data` before any other use of it. */
 clt_tensor *clt__host_tensor(clt_scope *s, clt_dtype dtype, clt_dims shape, void **data);
+
+/* Makes a read of whatever depends on such a tensor fail, as if a kernel had reported that matrix of a batch.
+ */
+void clt__mark_failed_matrix(clt_scope *s, clt_tensor *x, enum fault_kind kind, int64_t matrix,
+                             int64_t count);
 
 /* An elementwise operation or OP_CAST, with a result of type `dtype`. Broadcasts the operands, and neither
  * checks nor converts their types. */

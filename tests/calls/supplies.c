@@ -80,7 +80,7 @@ static clt_tensor *new_tensor(int which)
     case 6:
         return clt_from_host(s, CLT_C64, CLT_DIMS(2, 2), reals);
     case MAPPED: {
-        clt_tensor *mapped = clt_from_host(s, CLT_F32, CLT_DIMS(1), reals);
+        clt_tensor *mapped = clt_from_host(s, CLT_F32, CLT_DIMS(3), reals);
         clt_map(s, mapped, CLT_READ_WRITE);
         return mapped;
     }

@@ -40,6 +40,8 @@ tests_failures_files_LDADD = $(with_shim)
 tests_failures_files_LDFLAGS = $(shim_flags)
 tests_failures_generic_LDADD = $(with_shim)
 tests_failures_generic_LDFLAGS = $(shim_flags)
+tests_failures_linalg_LDADD = $(with_shim)
+tests_failures_linalg_LDFLAGS = $(shim_flags)
 tests_failures_memory_LDADD = $(with_shim)
 tests_failures_memory_LDFLAGS = $(shim_flags)
 tests_failures_runtime_LDADD = $(with_shim)
@@ -73,6 +75,7 @@ suites += \
 	tests/failures_fft \
 	tests/failures_files \
 	tests/failures_generic \
+	tests/failures_linalg \
 	tests/failures_memory \
 	tests/failures_runtime \
 	tests/failures_sparse \

@@ -8,13 +8,14 @@ tests_simulator_edges_SOURCES = \
 	tests/simulator/watch.h \
 	tests/simulator/fft.c \
 	tests/simulator/generated.c \
+	tests/simulator/linalg.c \
 	tests/simulator/products.c \
 	tests/simulator/routines.c \
 	tests/simulator/sparse.c \
 	tests/simulator/thoroughness.c \
 	$(END)
 tests_simulator_edges_LDFLAGS = -Wl,--wrap=clt__block_acquire,--wrap=clt__choose_tile,--wrap=clt__pin \
-	-Wl,--wrap=clReleaseMemObject,--wrap=clReleaseProgram
+	-Wl,--wrap=clt__is_small,--wrap=clReleaseMemObject,--wrap=clReleaseProgram
 
 .PHONY: check-kernels
 check-kernels: tests/simulator/edges
