@@ -77,6 +77,7 @@ EXTRA_DIST += \
 	python/cltensor/_views.py \
 	python/cltensor/_warm.py \
 	python/cltensor/fft.py \
+	python/cltensor/linalg.py \
 	python/cltensor/nn.py \
 	python/cltensor/opencl.py \
 	python/cltensor/py.typed \
@@ -100,6 +101,8 @@ EXTRA_DIST += \
 	tests/python/test_files.py \
 	tests/python/test_functions.py \
 	tests/python/test_interrupts.py \
+	tests/python/test_linalg.py \
+	tests/python/test_linalg_accuracy.py \
 	tests/python/test_objects.py \
 	tests/python/test_opencl.py \
 	tests/python/test_graphs.py \

@@ -113,6 +113,9 @@ wheel() (
     "$source/build-aux/build-wheel" wheels
     pip_install wheel --no-index wheels/cltensor-*-cp310-abi3-manylinux*.whl
     uses_its_own wheel libcltensor libclblast libjansson libzip libOpenCL
+    CLTENSOR_LAPACK=none wheel/bin/python -c '
+import cltensor as xp
+assert xp.all(xp.linalg.solve(2 * xp.eye(70), xp.ones(70)) == 0.5)'
 )
 
 git() (

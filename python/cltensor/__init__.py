@@ -5,7 +5,7 @@ Operations only record their work. It runs, fused into few kernels, when a resul
 
 from math import e, inf, nan, pi
 
-from . import _array, _hints, _library, fft, nn, opencl, random, sparse
+from . import _array, _hints, _library, fft, linalg, nn, opencl, random, sparse
 from ._array import Array
 from ._creation import (
     arange,
@@ -349,6 +349,7 @@ __all__ = [
     "isnan",
     "less",
     "less_equal",
+    "linalg",
     "linspace",
     "load",
     "log",

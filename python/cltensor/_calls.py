@@ -6,7 +6,7 @@ The Python function takes the C parameters in order, less the scope. That is bor
     C type                  Takes                                   Gives
     clt_tensor *            an array, or what `asarray` takes       an Array
     clt_tensor *const *     a list of those
-    clt_tensor **           a count                                 a tuple of all the call's arrays
+    clt_tensor **           a count, of which 0 passes NULL         a tuple of all the call's arrays
     clt_dims                an integer, or a sequence of them       a tuple
     clt_dtype               what `as_dtype` takes, or None          a DType, or None
     const char *            text, bytes or a path                   bytes, or None

@@ -23,6 +23,12 @@ class CompileError(ValueError):
     """Your OpenCL C does not compile. The message ends with the build log."""
 
 
+class LinAlgError(ValueError):
+    """A matrix is singular, not positive definite or not finite. The message says which of its stack."""
+
+    __module__ = "cltensor.linalg"
+
+
 # By clt_status.
 EXCEPTIONS: dict[int, type[Exception]] = {
     1: ValueError,
@@ -34,6 +40,7 @@ EXCEPTIONS: dict[int, type[Exception]] = {
     7: OSError,
     8: NotImplementedError,
     9: CompileError,
+    10: LinAlgError,
 }
 
 _COUNTERS = members("clt_counter_id", "CLT_")
@@ -142,7 +149,7 @@ def open_device(device: int | str | None = None, **settings: object) -> Device:
 
     `device` is "gpu", "cpu", an index or part of a name. The settings are those of clt_open: cache_dir,
     cache_size, shipped_cache, memory_limit, fusion, schedule, compile, small_work, matmul, fft, tf32,
-    default_float, log and trace.
+    lapack, default_float, log and trace.
     """
     return make(Device, _open_context(device, settings), settings)
 

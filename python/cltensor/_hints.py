@@ -20,7 +20,6 @@ _INSTEAD = {
     "dot": "matmul",
     "hstack": "concat",
     "identity": "eye",
-    "linalg": "matmul, vecdot or vector_norm; there are no solvers",
     "ndarray": "Array",
     "percentile": "quantile",
     "power": "pow",

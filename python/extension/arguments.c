@@ -88,10 +88,10 @@ static bool convert_tensors(struct invocation *invocation, PyObject *object, voi
 static bool convert_results(struct invocation *invocation, PyObject *object, void **pointer)
 {
     Py_ssize_t count = PyLong_AsSsize_t(object);
-    clt_tensor **handles = *pointer = PyErr_Occurred() ? NULL : room_for_handles(invocation, count);
+    clt_tensor **handles = *pointer = PyErr_Occurred() || !count ? NULL : room_for_handles(invocation, count);
     for (Py_ssize_t i = 0; handles && i <= count; i++)
         handles[i] = i < count ? NULL : END_OF_RESULTS;
-    return handles;
+    return !PyErr_Occurred();
 }
 
 static bool convert_integer(PyObject *object, int64_t low, uint64_t high, uint64_t *bits)

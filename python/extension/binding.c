@@ -80,7 +80,7 @@ static void invoke(const struct binding *binding, clt_scope *s, union datum *arg
     binding->call->invoke(arguments, result);
     for (int i = 0; binding->has_results && i < binding->call->count; i++)
         if (binding->parameters[i].form == FORM_RESULTS)
-            for (clt_tensor **each = arguments[i].pointer; *each != END_OF_RESULTS; each++)
+            for (clt_tensor **each = arguments[i].pointer; each && *each != END_OF_RESULTS; each++)
                 library.clt_retain(*each);
     if (s)
         library.clt_detach(s, binding->result == FORM_TENSOR ? result->pointer : NULL);
@@ -108,7 +108,7 @@ static PyObject *several_results(const struct binding *binding, struct lender *d
         append_array(&list, device, result->pointer);
     for (int i = 0; i < binding->call->count; i++)
         if (binding->parameters[i].form == FORM_RESULTS)
-            for (clt_tensor **each = arguments[i].pointer; *each != END_OF_RESULTS; each++)
+            for (clt_tensor **each = arguments[i].pointer; each && *each != END_OF_RESULTS; each++)
                 append_array(&list, device, *each);
     PyObject *tuple = list ? PyList_AsTuple(list) : NULL;
     Py_XDECREF(list);

@@ -1,4 +1,5 @@
 """The GPT-2, Mandelbrot and turbulence examples, run as a user runs them.
+"""The examples, run as a user runs them.
 
 Small random models are compared with NumPy. With TEST_DOWNLOADS=1, distilgpt2 (350 MB) is fetched from the
 Hugging Face hub and compared with what transformers gives.
@@ -238,3 +239,8 @@ def test_turbulence_follows_numpy_and_moves_no_data_in_its_loop(tmp_path):
     enstrophies = [float(each) for each in re.findall(r"enstrophy (\S+)", output)]
     assert enstrophies == pytest.approx(turbulence_in_numpy(64, 41), abs=0.01)
     assert (tmp_path / "picture.ppm").read_bytes().startswith(b"P6 128 64 255\n")
+
+
+def test_the_gaussian_process_finds_the_curve_under_the_noise():
+    scale, error = map(float, re.findall(r"[\d.]+", run("gaussian_process")[0].decode()))
+    assert 0.4 < scale < 1.1 and error < 0.03

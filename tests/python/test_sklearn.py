@@ -4,6 +4,10 @@ import numpy as np
 import pytest
 import sklearn
 from oracle import assert_close
+from sklearn.datasets import load_digits
+from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import Ridge
 from sklearn.metrics import r2_score
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.preprocessing import MinMaxScaler, Normalizer, StandardScaler
@@ -35,3 +39,22 @@ def test_cosine_similarity_gives_numpys_result():
     with dispatch():
         actual = cosine_similarity(xp.asarray(FIRST), xp.asarray(SECOND[:7]))
     assert_close(actual, cosine_similarity(FIRST, SECOND[:7]))
+
+
+@pytest.mark.parametrize(
+    ("estimator", "method"),
+    [
+        (PCA(10, svd_solver="full"), "transform"),
+        (PCA(10, svd_solver="covariance_eigh"), "transform"),
+        (PCA(10, svd_solver="randomized", power_iteration_normalizer="QR", random_state=0), "transform"),
+        (Ridge(solver="svd"), "predict"),
+        (LinearDiscriminantAnalysis(), "predict_proba"),
+    ],
+    ids=str,
+)
+def test_an_estimator_that_factors_gives_numpys_results_on_the_digits(estimator, method):
+    images, labels = load_digits(return_X_y=True)
+    expected = getattr(sklearn.clone(estimator).fit(images, labels), method)(images)
+    with dispatch():
+        fitted = sklearn.clone(estimator).fit(xp.asarray(images), xp.asarray(labels))
+        assert_close(getattr(fitted, method)(xp.asarray(images)), expected, 1e-8)

@@ -119,13 +119,3 @@ def host_function(name: str, function: Callable[..., Any]) -> Callable[..., Any]
         return run_on_host(name, function, arguments, options)
 
     return call
-
-
-def from_numpy_module(module: str, name: str) -> Any:
-    """A name of one of NumPy's submodules, for the `__getattr__` of ours."""
-    if name.startswith("_"):
-        raise AttributeError(f"module 'cltensor.numpy.{module}' has no attribute {name!r}")
-    value = getattr(getattr(numpy, module), name)
-    return (
-        host_function(f"{module}.{name}", value) if callable(value) and not isinstance(value, type) else value
-    )

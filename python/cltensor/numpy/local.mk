@@ -67,6 +67,7 @@ EXTRA_DIST += \
 	tests/python/numpy/against_numpy.py \
 	tests/python/numpy/test_np_indexing.py \
 	tests/python/numpy/test_np_joining.py \
+	tests/python/numpy/test_np_linalg.py \
 	tests/python/numpy/test_np_numerics.py \
 	tests/python/numpy/test_np_neighbours.py \
 	tests/python/numpy/test_np_objects.py \

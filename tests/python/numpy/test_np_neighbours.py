@@ -59,18 +59,17 @@ def test_another_librarys_override_gets_its_turn():
 def test_a_name_warns_once_at_the_callers_line_and_gives_device_arrays():
     a = np.array([[2.0, 1], [1, 3]])
     with pytest.warns(np.HostFallbackWarning) as caught:
-        results = [np.linalg.eigh(a), numpy.linalg.eigh(a), np.roots(a[0]), np.linalg.det(a=a)]
-    assert [str(each.message).split()[0] for each in caught] == ["linalg.eigh", "roots", "linalg.det"]
+        results = [np.linalg.qr(a, "raw"), numpy.linalg.qr(a, "raw"), np.roots(p=a[0])]
+    assert [str(each.message).split()[0] for each in caught] == ["linalg.qr", "roots"]
     assert {each.filename for each in caught} == {__file__}
     host = numpy.asarray(a)
-    assert_matches(results, [numpy.linalg.eigh(host)] * 2 + [numpy.roots(host[0]), numpy.linalg.det(host)])
-    assert results[0].eigenvalues is results[0][0]
+    assert_matches(results, [numpy.linalg.qr(host, "raw")] * 2 + [numpy.roots(host[0])])
 
 
 def test_as_an_error_the_warning_comes_every_time():
     for _ in range(2):
         with pytest.raises(np.HostFallbackWarning):
-            np.linalg.inv(np.eye(2))
+            np.roots(np.ones(2))
 
 
 def test_what_numpy_writes_on_the_host_reaches_the_device():
