@@ -18,6 +18,7 @@ import first_runs
 import gpt2
 import irregular
 import layers
+import linalg
 import measure
 import products
 import programs
@@ -41,6 +42,7 @@ SECTIONS: dict[str, Callable[[Bench], Iterable[Row]]] = {
     "programs": programs.whole,
     "python": tiny.from_python,
     "c": tiny.from_c,
+    "linalg": linalg.factorizations,
     "products": products.large,
     "awkward-products": products.awkward,
     "sparse": sparse_matrices.products,

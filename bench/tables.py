@@ -212,6 +212,20 @@ def gpt2(run: Run) -> str:
 
 
 # The summary has its lines in this order.
+def linalg(run: Run) -> str:
+    """A line for each work, whose rows in f32 and f64 follow each other."""
+    lines: dict[str, list[str]] = {}
+    for row in (rows := _rows(run, "linalg")):
+        ours = row.seconds[US] * 1e3
+        lines.setdefault(row.name.rpartition(", ")[0], []).extend(
+            [f"{ours:.3f}" if ours < 1 else figure(ours), figure(row.plain)]
+        )
+    ratio = f"{TIMES} {next(iter(rows[0].ratios))}"
+    return f"{setup(run)}\n\n" + _table(
+        ["Work", "f32, ms", ratio, "f64, ms", ratio], ([name, *cells] for name, cells in lines.items())
+    )
+
+
 TABLES: dict[str, Callable[[Run], str]] = {
     "summary": summary,
     "setup": setup,
@@ -223,6 +237,7 @@ TABLES: dict[str, Callable[[Run], str]] = {
     "irregular": lambda run: _comparison(_rows(run, "irregular"), "ms"),
     "fft": fft,
     "programs": lambda run: _comparison(_rows(run, "programs"), "ms"),
+    "linalg": linalg,
     "products": products,
     "awkward-products": awkward_products,
     "sparse": lambda run: _comparison(_rows(run, "sparse"), "ms"),
