@@ -1,4 +1,3 @@
-"""The GPT-2, Mandelbrot and turbulence examples, run as a user runs them.
 """The examples, run as a user runs them.
 
 Small random models are compared with NumPy. With TEST_DOWNLOADS=1, distilgpt2 (350 MB) is fetched from the

@@ -217,7 +217,7 @@ def pinv(
 
 @export
 def lstsq(a: ArrayLike, b: ArrayLike, rcond: float | None = None) -> tuple[Any, Any, Any, Any]:
-    """The shortest x that minimises |a @ x - b|, those distances squared, the rank and the singular values."""
+    """The shortest x that minimises |a @ x - b|, those distances squared, the rank and the spectrum."""
     x, y = _operands(a, b)
     if x.ndim != 2 or y.ndim not in (1, 2):
         raise LinAlgError(f"{max(x.ndim, y.ndim)}-dimensional array given. Array must be two-dimensional")
