@@ -236,8 +236,12 @@ TEST_SCOPE(diagonals_and_windows_are_views)
     clt_tensor *windows = clt_sliding_window_view(s, x, CLT_DIMS(2), CLT_ALL_AXES);
     ASSERT_SHAPE(windows, CLT_DIMS(2, 3, 2, 2));
     ASSERT_DIMS(clt_strides_of(windows), CLT_DIMS(4, 1, 4, 1));
+    ASSERT_TENSOR(s, clt_sliding_window_view_with(s, x, CLT_DIMS(2, 1), CLT_ALL_AXES, CLT_DIMS(INT64_MAX, 3)),
+                  CLT_I32, CLT_DIMS(1, 2, 2, 1), 0, 4, 3, 7);
     ck_assert_uint_eq(clt_counter(s, CLT_LAUNCHES), 0);
 
+    clt_sliding_window_view_with(s, x, CLT_DIMS(2), CLT_DIMS(1), CLT_DIMS(0));
+    ASSERT_ERROR(s, CLT_VALUE_ERROR, "the step is 0");
     clt_fill(s, windows, 0);
     ASSERT_ERROR(s, CLT_VALUE_ERROR, "repeat");
     clt_sliding_window_view(s, x, CLT_DIMS(5), CLT_DIMS(1));

@@ -96,4 +96,8 @@ CLT_API clt_tensor *clt_diagonal(clt_scope *s, clt_tensor *x, int64_t k, int fir
  * Those axes then count the windows, and one new last axis for each of them runs within a window. */
 CLT_API clt_tensor *clt_sliding_window_view(clt_scope *s, clt_tensor *x, clt_dims window, clt_dims axes);
 
+/* The same with the windows `step` apart, from the first on. `step` is a list like `window`, of 1 or more. */
+CLT_API clt_tensor *clt_sliding_window_view_with(clt_scope *s, clt_tensor *x, clt_dims window, clt_dims axes,
+                                                 clt_dims step);
+
 #endif

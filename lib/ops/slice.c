@@ -132,13 +132,14 @@ clt_tensor *clt_diagonal(clt_scope *s, clt_tensor *x, int64_t k, int first, int 
 }
 
 /* As in NumPy, an axis may be named twice: its windows then have windows. */
-static clt_tensor *sliding_windows(clt_scope *s, clt_tensor *x, clt_dims *window, clt_dims *axes)
+static clt_tensor *sliding_windows(clt_scope *s, clt_tensor *x, clt_dims *window, clt_dims *axes,
+                                   clt_dims *step)
 {
     uint32_t mask;
     if (axes->count == -1)
         clt__resolve_axes(s, axes, x->rank, &mask);
     if (!clt__check_dims(s, axes, "axes") || !clt__spread_dims(s, window, axes->count, "window") ||
-        !clt__check_rank(s, x->rank + axes->count))
+        !clt__spread_dims(s, step, axes->count, "step") || !clt__check_rank(s, x->rank + axes->count))
         return NULL;
     struct view view;
     clt__view_of(x, &view);
@@ -149,13 +150,23 @@ static clt_tensor *sliding_windows(clt_scope *s, clt_tensor *x, clt_dims *window
         if (window->at[i] < 0 || window->at[i] > view.axes[axis].size)
             return clt__fail(s, CLT_SHAPE_ERROR, "a window of %" PRId64 " does not fit axis %d of shape %s",
                              window->at[i], axis, SHAPE_TEXT(x));
+        if (step->at[i] < 1)
+            return clt__fail(s, CLT_VALUE_ERROR, "the step is %" PRId64 ", not 1 or more", step->at[i]);
         view.axes[axis].size -= window->at[i] - 1;
         view.axes[view.rank++] = (struct axis){window->at[i], view.axes[axis].stride};
+        if (step->at[i] > 1)
+            clt__slice_axis(s, &view, axis, 0, CLT_NONE, step->at[i]);
     }
     return clt__view(s, x, &view);
 }
 
 clt_tensor *clt_sliding_window_view(clt_scope *s, clt_tensor *x, clt_dims window, clt_dims axes)
 {
-    return OPERATION(s, sliding_windows(s, x, &window, &axes), x);
+    return OPERATION(s, sliding_windows(s, x, &window, &axes, &CLT_DIMS(1)), x);
+}
+
+clt_tensor *clt_sliding_window_view_with(clt_scope *s, clt_tensor *x, clt_dims window, clt_dims axes,
+                                         clt_dims step)
+{
+    return OPERATION(s, sliding_windows(s, x, &window, &axes, &step), x);
 }

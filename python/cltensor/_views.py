@@ -34,7 +34,7 @@ _slice = operation("clt_slice")
 _as_strided = operation("clt_as_strided")
 _view = operation("clt_view")
 _diagonal = operation("clt_diagonal")
-_sliding_window_view = operation("clt_sliding_window_view", axes=OPTIONAL)
+_sliding_window_view = operation("clt_sliding_window_view_with", axes=OPTIONAL)
 
 ravel = unary("ravel", "The elements in one axis: a view if the strides allow, else a copy.")
 matrix_transpose = unary("matrix_transpose", "Exchanges the last two axes.")
@@ -148,6 +148,6 @@ def diagonal(x: Array, /, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Ar
     return _diagonal(x, offset, axis1, axis2)
 
 
-def sliding_window_view(x: Array, /, window_shape: Shape, axis: Axes = None) -> Array:
-    """Every window of a shape. The axes then count the windows, and new last axes run within one."""
-    return _sliding_window_view(x, window_shape, axis)
+def sliding_window_view(x: Array, /, window_shape: Shape, axis: Axes = None, *, step: Shape = 1) -> Array:
+    """The windows of a shape, `step` apart. The axes then count them, and new last axes run within one."""
+    return _sliding_window_view(x, window_shape, axis, step)
