@@ -103,12 +103,14 @@ EXTRA_DIST += \
 	tests/python/test_interrupts.py \
 	tests/python/test_linalg.py \
 	tests/python/test_linalg_accuracy.py \
+	tests/python/test_layers.py \
 	tests/python/test_objects.py \
 	tests/python/test_opencl.py \
 	tests/python/test_graphs.py \
 	tests/python/test_process.py \
 	tests/python/test_programs.py \
 	tests/python/test_prototypes.py \
+	tests/python/test_resnet.py \
 	tests/python/test_sklearn.py \
 	tests/python/test_sparse.py \
 	tests/python/test_streams.py \

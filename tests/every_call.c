@@ -130,6 +130,7 @@ static bool must_be_refused(const struct attempt *attempt, int position)
     int from_end = attempt->supplies[position]->count - attempt->choices[position];
     bool optional =
         is_among(parameter.name, " min max weight weights bias sorter prepend append rtol window ") ||
+        is_among(parameter.name, " running_mean running_variance ") ||
         (is_among(call->name, " clt_pad clt_cl_event ") && position == call->count - 1);
     return from_end == 1 ? !optional : from_end == 2 && strcmp(call->name, "clt_to_device") != 0;
 }

@@ -1,6 +1,8 @@
 /* Convolution and pooling: known cases, random geometries against plain loops, and what is refused. */
 #include "layer_model.h"
 
+#include <string.h>
+
 #define ROW(s, dtype, ...) clt_reshape(s, VECTOR(s, dtype, __VA_ARGS__), CLT_DIMS(1, 1, -1))
 #define CONV_WITH(...) (&(clt_conv_options){__VA_ARGS__})
 #define POOL_WITH(...) (&(clt_pool_options){__VA_ARGS__})
@@ -105,6 +107,29 @@ TEST_SCHEDULES(wide_and_depthwise_convolutions_agree_with_plain_loops)
     ASSERT_LAYER(s, c);
     c.groups = 16, c.inputs = c.outputs = 1;
     ASSERT_LAYER(s, c);
+}
+
+/* ---- Plans */
+
+/* The input is read by the last kernel, which reduces. Any other only reorders the weights. */
+TEST_SCHEDULES(depthwise_convolutions_and_pools_copy_no_windows_and_no_padding)
+{
+    clt_tensor *x = counting(s, CLT_F32, CLT_DIMS(2, 48, 48, 48), 0),
+               *w = counting(s, CLT_F32, CLT_DIMS(48, 1, 3, 3), 0);
+    for (int last = 0; last < 2; last++) {
+        const clt_pool_options pool = {.stride = CLT_DIMS(2), .padding = CLT_DIMS(1), .channels_last = last};
+        clt_tensor *results[] = {
+            clt_max_pool(s, x, CLT_DIMS(3), &pool), clt_avg_pool(s, x, CLT_DIMS(3), &pool),
+            clt_conv(s, x, w, NULL, CONV_WITH(.padding = CLT_DIMS(1), .groups = 48, .channels_last = last))};
+        for (int i = 0; i < COUNT_OF(results); i++) {
+            char text[2048];
+            clt_explain(s, results[i], text, sizeof text);
+            bool reorders = last && i == 2;
+            ck_assert_msg(strstr(text, "reduce [guard") && !strstr(text, reorders ? "kernel 3" : "kernel 2"),
+                          "%s", text);
+            ck_assert_msg(!reorders || strstr(text, "kernel 1: map [copy] over 9 x 48;"), "%s", text);
+        }
+    }
 }
 
 /* ---- Refusals */

@@ -38,6 +38,8 @@ suites = \
 	tests/cumulative \
 	tests/huge_routines \
 	tests/layers \
+	tests/channel_norms \
+	tests/resizing \
 	tests/layouts \
 	tests/loading \
 	tests/lost_gpu \

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "cache/disk.h"
 #include "device/devices.h"
+#include "layer_model.h"
 #include "scope/warm.h"
 #include "sparse_model.h"
 #include "spectra.h"
@@ -274,6 +275,14 @@ TEST(a_product_takes_fewer_cores_if_no_buffer_holds_the_scratch_of_all)
     clt_scope *s = OPEN_SCOPE(MODE_CPU, "matmul=cpu");
     check_product(s, 1032, 20, 200);
     close_poor(s, "");
+}
+
+POOR_ROUTINE_TEST(convolutions_and_pools, "matmul;reduce [guard", "matmul;reduce [guard")
+{
+    const struct layer_axis axis = {9, 3, 2, .before = 1, .after = 1};
+    ASSERT_LAYER(s, (struct layer_case){CONV, CLT_F32, 2, {axis, axis}, 2, 1, 16, 16, .channels_last = true});
+    ASSERT_LAYER(
+        s, (struct layer_case){AVG_POOL, CLT_F32, 2, {axis, axis}, 2, 3, 1, 1, .exclude_padding = true});
 }
 
 /* The rows of 1,024 just fit a group. */

@@ -8,6 +8,21 @@
 #include "ops/compose.h"
 #include "ops/promote.h"
 
+/* With the channels last, the lanes of a vector are channels, and in PyTorch's order each would load its
+ * weight apart. A reordered copy alone would be fused away. But the source of a gather is always stored. */
+static clt_tensor *with_adjacent_channels(clt_scope *s, clt_tensor *w)
+{
+    if (w->axes[0].stride == 1)
+        return w;
+    clt_tensor *copy = clt_copy(s, clt_moveaxis(s, w, CLT_DIMS(0), CLT_DIMS(-1)));
+    if (!copy)
+        return NULL;
+    struct view view;
+    clt__view_of(copy, &view);
+    return clt_moveaxis(s, clt__gather(s, copy, &view, clt__number(s, CLT_I64, 0)), CLT_DIMS(-1),
+                        CLT_DIMS(0));
+}
+
 /* Each channel has its own kernels, so nothing that is loaded could be shared as in a matrix product. */
 static clt_tensor *convolve_depthwise(clt_scope *s, clt_tensor *x, clt_tensor *w,
                                       const struct convolution *geometry)
@@ -24,8 +39,8 @@ static clt_tensor *convolve_depthwise(clt_scope *s, clt_tensor *x, clt_tensor *w
         shape.at[shape.count++] = geometry->axes[i].kernel;
 
     clt_dtype wide = clt__dtypes[x->dtype].computed;
-    clt_tensor *products =
-        clt_multiply(s, clt__convert(s, windows, wide), clt__convert(s, clt_reshape(s, w, shape), wide));
+    clt_tensor *kernels = clt_reshape(s, geometry->channels_last ? with_adjacent_channels(s, w) : w, shape);
+    clt_tensor *products = clt_multiply(s, clt__convert(s, windows, wide), clt__convert(s, kernels, wide));
     clt_tensor *sums = clt__convert(s, clt__reduce_taps(s, OP_SUM, products, geometry->rank), x->dtype);
     return clt_reshape(s, sums, clt__result_shape(x, w->axes[0].size, geometry));
 }

@@ -3,7 +3,9 @@ libinternal_la_SOURCES += \
 	lib/nn/convolution.h \
 	lib/nn/dense.c \
 	lib/nn/dense.h \
+	lib/nn/normalization.c \
 	lib/nn/pooling.c \
+	lib/nn/resize.c \
 	lib/nn/transposed.c \
 	lib/nn/windows.c \
 	lib/nn/windows.h \

@@ -10,6 +10,13 @@
 
 static const clt_pool_options defaults;
 
+static bool read_size(clt_scope *s, const clt_tensor *x, const clt_dims *size, int64_t *sizes)
+{
+    if (!size->count)
+        return clt__fail(s, CLT_VALUE_ERROR, "`size` has no entries");
+    return clt__check_spatial_rank(s, x) && clt__read_list(s, size, "size", x->rank - 2, 1, sizes);
+}
+
 /* `after` gets the padding after each axis. */
 static bool read_options(clt_scope *s, const clt_tensor *x, const clt_dims *size,
                          const clt_pool_options *options, struct convolution *geometry, int64_t *after)
@@ -18,11 +25,8 @@ static bool read_options(clt_scope *s, const clt_tensor *x, const clt_dims *size
     struct window_lists lists = {options->stride.count ? &options->stride : size, &options->dilation,
                                  &options->padding, &options->padding_after};
     int64_t kernel[MOST_SPATIAL_AXES];
-    if (!size->count)
-        return clt__fail(s, CLT_VALUE_ERROR, "`size` has no entries");
     if (!clt__check_reserved(s, options->reserved, COUNT_OF(options->reserved)) ||
-        !clt__check_spatial_rank(s, x) || !clt__read_list(s, size, "size", x->rank - 2, 1, kernel) ||
-        !clt__read_geometry(s, x, kernel, lists, geometry, after))
+        !read_size(s, x, size, kernel) || !clt__read_geometry(s, x, kernel, lists, geometry, after))
         return false;
     for (int i = 0; i < geometry->rank; i++) {
         const struct window_axis *axis = &geometry->axes[i];
@@ -114,4 +118,51 @@ static clt_tensor *avg_pool(clt_scope *s, clt_tensor *x, const clt_dims *size,
 clt_tensor *clt_avg_pool(clt_scope *s, clt_tensor *x, clt_dims size, const clt_pool_options *options)
 {
     return OPERATION(s, avg_pool(s, x, &size, options ? options : &defaults), x);
+}
+
+/* Windows that tile their axis are a view. Others are gathered, with as many taps as the longest may have. */
+static clt_tensor *adaptive_avg_pool(clt_scope *s, clt_tensor *x, const clt_dims *size, bool channels_last)
+{
+    int rank = x->rank - 2;
+    int64_t outputs[] = {1, 1, 1};
+    if (!read_size(s, x, size, outputs) || !clt__check_resizable(s, x, channels_last))
+        return NULL;
+    clt_dtype dtype = inexact_type(s, x->dtype), wide = widened_type(s, dtype), real = clt__dtypes[wide].real;
+    struct view view;
+    clt__view_of(x, &view);
+    clt_tensor *offsets = NULL, *counts = clt__number(s, real, 1);
+    for (int i = 0; i < rank && i < MOST_SPATIAL_AXES; i++) {
+        int axis = spatial_axis(i, channels_last);
+        int64_t length = x->axes[axis].size, stride = x->axes[axis].stride, taps = length / outputs[i];
+        if (length % outputs[i] == 0) {
+            view.axes[axis] = (struct axis){outputs[i], taps * stride};
+            view.axes[view.rank++] = (struct axis){taps, stride};
+            counts = clt_multiply(s, counts, clt_int(s, taps));
+            continue;
+        }
+        taps = divide_up(length + outputs[i] - 1, outputs[i]);
+        view.axes[axis] = (struct axis){outputs[i], 0};
+        view.axes[view.rank++] = (struct axis){taps, 0};
+
+        clt_tensor *scaled = clt__positions(s, outputs[i], x->rank - 1 - axis + rank);
+        scaled = clt_multiply(s, scaled, clt_int(s, length));
+        clt_tensor *divisor = clt_int(s, outputs[i]), *first = clt_floor_divide(s, scaled, divisor);
+        clt_tensor *end =
+            clt_floor_divide(s, clt_add(s, scaled, clt_int(s, length + outputs[i] - 1)), divisor);
+        clt_tensor *positions = clt_add(s, first, clt__positions(s, taps, rank - 1 - i));
+        clt_tensor *own = clt_multiply(s, positions, clt_int(s, stride));
+        offsets =
+            add_offsets(s, offsets, clt_where(s, clt_less(s, positions, end), own, clt_int(s, NOWHERE)));
+        counts = clt_multiply(s, counts, clt__convert(s, clt_subtract(s, end, first), real));
+    }
+    clt_tensor *windows = offsets ? clt__gather(s, x, &view, offsets) : clt__view(s, x, &view);
+    clt_tensor *sums = clt__reduce_taps(s, OP_SUM, clt__convert(s, windows, wide), rank);
+    for (int i = 0; offsets && i < rank; i++)
+        counts = clt_squeeze(s, counts, CLT_DIMS(-1));
+    return clt__convert(s, clt_divide(s, sums, counts), dtype);
+}
+
+clt_tensor *clt_adaptive_avg_pool(clt_scope *s, clt_tensor *x, clt_dims size, bool channels_last)
+{
+    return OPERATION(s, adaptive_avg_pool(s, x, &size, channels_last), x);
 }

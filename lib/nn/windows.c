@@ -17,6 +17,20 @@ bool clt__check_spatial_rank(clt_scope *s, const clt_tensor *x)
                      SHAPE_TEXT(x), MOST_SPATIAL_AXES);
 }
 
+bool clt__check_resizable(clt_scope *s, const clt_tensor *x, bool channels_last)
+{
+    if (!clt__check_spatial_rank(s, x))
+        return false;
+    for (int i = 0; i < x->rank - 2; i++) {
+        int64_t size = x->axes[spatial_axis(i, channels_last)].size;
+        if (size < 1 || size > LARGEST_STEP)
+            return clt__fail(s, CLT_SHAPE_ERROR,
+                             "spatial axis %d of shape %s does not have 1 to %d positions", i, SHAPE_TEXT(x),
+                             LARGEST_STEP);
+    }
+    return true;
+}
+
 bool clt__check_reserved(clt_scope *s, const int64_t *reserved, int count)
 {
     for (int i = 0; i < count; i++)

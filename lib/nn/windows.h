@@ -33,6 +33,9 @@ struct window_lists {
 /* Whether `x` has a batch, channels and 1 to 3 spatial axes. */
 bool clt__check_spatial_rank(clt_scope *s, const clt_tensor *x);
 
+/* The same, and whether each of those has 1 to LARGEST_STEP positions. */
+bool clt__check_resizable(clt_scope *s, const clt_tensor *x, bool channels_last);
+
 /* Whether the caller's options leave their reserved members zero. */
 bool clt__check_reserved(clt_scope *s, const int64_t *reserved, int count);
 

@@ -1,4 +1,4 @@
-"""Convolution and pooling, for `cltensor.nn`."""
+"""The layers that know of channels and spatial axes, for `cltensor.nn`."""
 
 from __future__ import annotations
 
@@ -8,9 +8,9 @@ import operator
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from ._arguments import dims, integers, is_many
+from ._arguments import dims, existing, integers, is_many
 from ._array import Array
-from ._calls import OPTIONAL, operation
+from ._calls import OPTIONAL, choice, operation
 from ._creation import asarray
 from ._library import MAX_RANK
 
@@ -22,6 +22,20 @@ _conv = operation("clt_conv", bias=OPTIONAL)
 _conv_transpose = operation("clt_conv_transpose", bias=OPTIONAL)
 _max_pool = operation("clt_max_pool")
 _avg_pool = operation("clt_avg_pool")
+_adaptive_avg_pool = operation("clt_adaptive_avg_pool")
+_resize = operation("clt_resize")
+_batch_norm = operation("clt_batch_norm", weight=OPTIONAL, bias=OPTIONAL)
+_batch_norm_training = operation(
+    "clt_batch_norm_training",
+    running_mean=OPTIONAL,
+    running_variance=OPTIONAL,
+    weight=OPTIONAL,
+    bias=OPTIONAL,
+)
+_group_norm = operation("clt_group_norm", weight=OPTIONAL, bias=OPTIONAL)
+
+_resize_mode = choice("mode", "nearest", "nearest-exact", "linear", "cubic")
+_MODE_SYNONYMS = {"bilinear": "linear", "trilinear": "linear", "bicubic": "cubic"}
 
 
 class _Dims(ctypes.Structure):
@@ -45,6 +59,15 @@ class _PoolOptions(ctypes.Structure):
     _fields_ = (
         *_WINDOW_LISTS,
         *((name, ctypes.c_bool) for name in ("ceil_mode", "exclude_padding", "channels_last")),
+        ("reserved", ctypes.c_int64 * 8),
+    )
+
+
+class _ResizeOptions(ctypes.Structure):
+    _fields_ = (
+        ("mode", ctypes.c_int),
+        *((name, ctypes.c_bool) for name in ("align_corners", "antialias", "channels_last")),
+        ("scale_factor", ctypes.c_double * 3),
         ("reserved", ctypes.c_int64 * 8),
     )
 
@@ -170,3 +193,79 @@ def avg_pool(
     """The mean of each window, as `max_pool` finds them. With `count_include_pad`, padding counts as 0."""
     flags = ceil_mode, not count_include_pad, channels_last
     return _avg_pool(x, size, _pool_options(x, stride, padding, dilation, *flags))
+
+
+def adaptive_avg_pool(x: Array, size: int | Sequence[int | None], *, channels_last: bool = False) -> Array:
+    """The means of windows that give the spatial axes this size. None keeps an axis as it is."""
+    sizes: Any = size
+    if is_many(sizes) and any(each is None for each in sizes):
+        own = _shape(x)[1:-1] if channels_last else _shape(x)[2:]
+        if len(sizes) != len(own):
+            raise ValueError(f"size has {len(sizes)} entries for {len(own)} spatial axes")
+        sizes = [kept if given is None else given for given, kept in zip(sizes, own, strict=True)]
+    return _adaptive_avg_pool(x, sizes, channels_last)
+
+
+def resize(
+    x: Array,
+    size: Sizes | None = None,
+    *,
+    scale_factor: float | Sequence[float] | None = None,
+    mode: str = "nearest",
+    align_corners: bool = False,
+    antialias: bool = False,
+    channels_last: bool = False,
+) -> Array:
+    """PyTorch's interpolate: the spatial axes in a new `size`, or multiplied by `scale_factor`.
+
+    `mode` is "nearest", "nearest-exact", "linear" or "cubic", for any rank. "bilinear", "trilinear" and
+    "bicubic" mean the same as those. `antialias` widens the filter of a reduction, as Pillow does.
+    """
+    options = _ResizeOptions(
+        _resize_mode(_MODE_SYNONYMS.get(mode, mode)), align_corners, antialias, channels_last
+    )
+    if scale_factor is not None:
+        given: Any = scale_factor
+        factors = tuple(map(float, given)) if is_many(given) else (float(given),) * 3
+        if is_many(given) and len(factors) != len(_shape(x)) - 2:
+            raise ValueError(f"scale_factor has {len(factors)} entries for an array of shape {_shape(x)}")
+        options.scale_factor = factors[:3]
+    return _resize(x, () if size is None else size, bytes(options))
+
+
+def batch_norm(
+    x: Array,
+    running_mean: Array | None,
+    running_var: Array | None,
+    weight: Array | None = None,
+    bias: Array | None = None,
+    *,
+    training: bool = False,
+    momentum: float = 0.1,
+    eps: float = 1e-5,
+    channels_last: bool = False,
+) -> Array:
+    """(x - running_mean) / sqrt(running_var + eps) * weight + bias, with one of each for each channel.
+
+    With `training` the batch's own statistics serve. The running ones may then be None, and otherwise move
+    towards the batch's by `momentum`, in place.
+    """
+    if training:
+        running = (None if each is None else existing(each) for each in (running_mean, running_var))
+        return _batch_norm_training(x, *running, weight, bias, momentum, eps, channels_last)
+    if running_mean is None or running_var is None:
+        raise ValueError("batch_norm needs running_mean and running_var, unless it is training")
+    return _batch_norm(x, running_mean, running_var, weight, bias, eps, channels_last)
+
+
+def group_norm(
+    x: Array,
+    groups: int,
+    weight: Array | None = None,
+    bias: Array | None = None,
+    *,
+    eps: float = 1e-5,
+    channels_last: bool = False,
+) -> Array:
+    """Normalizes each group of channels of each batch item. `weight` and `bias` are for each channel."""
+    return _group_norm(x, groups, weight, bias, eps, channels_last)

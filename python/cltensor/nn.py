@@ -4,22 +4,35 @@ from __future__ import annotations
 
 from ._array import Array, Axes
 from ._calls import OPTIONAL, binary, operation, unary
-from ._layers import avg_pool, conv, conv_transpose, max_pool
+from ._layers import (
+    adaptive_avg_pool,
+    avg_pool,
+    batch_norm,
+    conv,
+    conv_transpose,
+    group_norm,
+    max_pool,
+    resize,
+)
 
 __all__ = [
+    "adaptive_avg_pool",
     "avg_pool",
+    "batch_norm",
     "conv",
     "conv_transpose",
     "elu",
     "gelu",
     "gelu_sigmoid",
     "gelu_tanh",
+    "group_norm",
     "layer_norm",
     "leaky_relu",
     "log_softmax",
     "max_pool",
     "prelu",
     "relu",
+    "resize",
     "rms_norm",
     "selu",
     "sigmoid",

@@ -383,6 +383,12 @@ static union datum make_image(int which)
     return pointer(clt_retain(clt_ones(home, CLT_F32, shapes[which])));
 }
 
+/* A batch norm has four vectors, which chance would not all give the right shape. */
+static union datum make_statistic(int which)
+{
+    return make_tensor(which < 2 ? !which : which);
+}
+
 /* Each list in turn takes each value. */
 #define WINDOW_OPTIONS(lists) ((lists)*COUNT_OF(dims) + 1)
 
@@ -409,6 +415,22 @@ static union datum make_pool_options(int which)
     options =
         (clt_pool_options){.ceil_mode = which % 3, .exclude_padding = which % 5, .channels_last = which % 2};
     *lists[which % 4] = dims[which / 4];
+    return pointer(&options);
+}
+
+/* Each mode takes each scale factor. */
+#define RESIZE_OPTIONS (5 * COUNT_OF(reals) + 1)
+
+static union datum make_resize_options(int which)
+{
+    static clt_resize_options options;
+    if (which == LAST(RESIZE_OPTIONS))
+        return pointer(NULL);
+    double factor = reals[which / 5];
+    options = (clt_resize_options){.mode = which % 5,
+                                   .align_corners = which % 10 == 7,
+                                   .antialias = which % 5 == 3,
+                                   .scale_factor = {factor, factor, factor}};
     return pointer(&options);
 }
 
@@ -474,6 +496,7 @@ static const struct supply supplies[] = {
     {"clt_cg_report *", NULL, POINTERS(results, 1, 2)},
     {"const clt_conv_options *", NULL, POINTERS(conv_options, 15, WINDOW_OPTIONS(5))},
     {"const clt_pool_options *", NULL, POINTERS(pool_options, 12, WINDOW_OPTIONS(4))},
+    {"const clt_resize_options *", NULL, POINTERS(resize_options, 20, RESIZE_OPTIONS)},
     {"clt_event *", NULL, HANDLES(event, "clt_event_release")},
     {"clt_function *", NULL, HANDLES(function, "clt_function_release")},
     {"clt_kernel *", NULL, HANDLES(kernel, "clt_kernel_release")},
@@ -501,8 +524,8 @@ static bool takes_a_list(const struct call *call)
 static bool is_an_image(const struct call *call, const char *name)
 {
     return (strcmp(name, "x") == 0 || strcmp(name, "w") == 0) &&
-           (strstr(call->name, "_pool") || strcmp(call->name, "clt_conv") == 0 ||
-            strcmp(call->name, "clt_conv_transpose") == 0);
+           (strstr(call->name, "_pool") || strcmp(call->name, "clt_resize") == 0 ||
+            strcmp(call->name, "clt_conv") == 0 || strcmp(call->name, "clt_conv_transpose") == 0);
 }
 
 const struct supply *supply_for(const struct call *call, struct parameter parameter)
@@ -513,6 +536,11 @@ const struct supply *supply_for(const struct call *call, struct parameter parame
     static const struct supply of_images = {"clt_tensor *",    NULL, 3, IMAGES + TENSORS, make_image,
                                             dispose_of_tensor, NULL};
     const char *type = parameter.type;
+    static const struct supply of_statistics = {"clt_tensor *",    NULL, 1, TENSORS, make_statistic,
+                                                dispose_of_tensor, NULL};
+    if (strstr(call->name, "batch_norm") && strcmp(type, "clt_tensor *") == 0 &&
+        strcmp(parameter.name, "x") != 0)
+        return &of_statistics;
     if (is_an_image(call, parameter.name))
         return &of_images;
     if (strcmp(parameter.name, "count") == 0 && takes_a_list(call))

@@ -42,6 +42,8 @@ tests_failures_generic_LDADD = $(with_shim)
 tests_failures_generic_LDFLAGS = $(shim_flags)
 tests_failures_linalg_LDADD = $(with_shim)
 tests_failures_linalg_LDFLAGS = $(shim_flags)
+tests_failures_layers_LDADD = $(with_shim)
+tests_failures_layers_LDFLAGS = $(shim_flags)
 tests_failures_memory_LDADD = $(with_shim)
 tests_failures_memory_LDFLAGS = $(shim_flags)
 tests_failures_runtime_LDADD = $(with_shim)
@@ -76,6 +78,7 @@ suites += \
 	tests/failures_files \
 	tests/failures_generic \
 	tests/failures_linalg \
+	tests/failures_layers \
 	tests/failures_memory \
 	tests/failures_runtime \
 	tests/failures_sparse \
