@@ -22,6 +22,7 @@ import linalg
 import measure
 import products
 import programs
+import resnet
 import sparse_matrices
 import tables
 import tiny
@@ -48,6 +49,7 @@ SECTIONS: dict[str, Callable[[Bench], Iterable[Row]]] = {
     "sparse": sparse_matrices.products,
     "cg": sparse_matrices.solvers,
     "convolutions": layers.convolutions,
+    "resnet": resnet.inference,
     "gpt2": gpt2.generation,
 }
 

@@ -245,5 +245,6 @@ TABLES: dict[str, Callable[[Run], str]] = {
     "python": lambda run: _comparison(_rows(run, "python"), "µs"),
     "c": from_c,
     "convolutions": convolutions,
+    "resnet": lambda run: _comparison(_rows(run, "resnet"), "ms"),
     "gpt2": gpt2,
 }
