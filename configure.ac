@@ -33,6 +33,10 @@ PKG_CHECK_MODULES([PCRE2], [libpcre2-8], [have_pcre2=yes],
     [AC_MSG_NOTICE([the GPT-2 example will not be built: it needs PCRE2 (libpcre2-dev or pcre2-devel)])])
 AM_CONDITIONAL([HAVE_PCRE2], [test "$have_pcre2" = yes])
 
+PKG_CHECK_MODULES([STB], [stb], [have_stb=yes],
+    [AC_MSG_NOTICE([the ResNet example will not be built: it needs stb_image as a library (libstb-dev)])])
+AM_CONDITIONAL([HAVE_STB], [test "$have_stb" = yes])
+
 AC_ARG_ENABLE([tests], [AS_HELP_STRING([--disable-tests], [do without the tests, and so without Check])])
 AS_IF([test "$enable_tests" != no], [CLT_REQUIRE([CHECK], [check >= 0.13], [check], [check-devel])])
 AM_CONDITIONAL([TESTS_ENABLED], [test "$enable_tests" != no])

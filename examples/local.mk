@@ -27,6 +27,13 @@ examples_gaussian_process_LDADD = libcltensor.la
 noinst_PROGRAMS += examples/mandelbrot
 examples_mandelbrot_LDADD = libcltensor.la
 
+if HAVE_STB
+noinst_PROGRAMS += examples/resnet/resnet
+endif
+examples_resnet_resnet_CPPFLAGS = $(AM_CPPFLAGS) $(STB_CFLAGS)
+examples_resnet_resnet_LDADD = libcltensor.la $(JANSSON_LIBS) $(STB_LIBS) -lm
+EXTRA_DIST += examples/resnet/README.md examples/resnet/check_logits.py
+
 if HAVE_PCRE2
 noinst_PROGRAMS += examples/gpt2/gpt2
 endif
