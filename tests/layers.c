@@ -54,6 +54,17 @@ TEST_SCOPE(ceil_mode_starts_no_window_after_the_input)
     ASSERT_VALUES(s, clt_avg_pool(s, x, CLT_DIMS(2), POOL_WITH(.ceil_mode = true)), 1.5, 3);
 }
 
+TEST_SCOPE(windows_may_lie_in_the_padding_alone)
+{
+    const struct layer_axis outside = {1, 1, 5, .before = 2}, padded = {4, 3, .before = 1, .after = 1};
+    for (int groups = 1; groups <= 2; groups++) {
+        struct layer_case c = {CONV, CLT_F32, 2, {outside, padded}, 9, groups, 1, 16, .has_bias = true};
+        ASSERT_LAYER(s, c);
+        c.channels_last = true, c.inputs = 16;
+        ASSERT_LAYER(s, c);
+    }
+}
+
 TEST_SCOPE(half_types_add_in_f32)
 {
     clt_tensor *x = clt_full(s, CLT_F16, CLT_DIMS(1, 2, 4), clt_float(s, 60000));

@@ -142,11 +142,19 @@ clt_tensor *clt__windows(clt_scope *s, clt_tensor *x, const struct convolution *
     struct stretches reach[2 + MOST_SPATIAL_AXES] = {0};
     for (int axis = 0; axis < x->rank; axis++)
         reach[axis] = whole_axis(x->axes[axis].size);
-    bool pads = false;
+    bool pads = false, misses = false;
     for (int i = 0; i < geometry->rank; i++) {
         struct stretches *own = &reach[spatial_axis(i, geometry->channels_last)];
         *own = reach_of(&geometry->axes[i]);
         pads |= own->at[0].length || own->at[2].length;
+        misses |= !own->at[1].length;
+    }
+    if (misses) {
+        clt_dims shape =
+            clt__result_shape(x, x->axes[channel_axis(x, geometry->channels_last)].size, geometry);
+        for (int i = 0; i < geometry->rank; i++)
+            shape.at[shape.count++] = geometry->axes[i].kernel;
+        return clt__broadcast(s, clt__number(s, x->dtype, fill), shape);
     }
     if (pads)
         x = clt__rearrange(s, x, reach, clt__number(s, x->dtype, fill));
