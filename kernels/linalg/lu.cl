@@ -1,5 +1,6 @@
 /* The panels of a blocked LU factorization with partial pivoting, on column-major matrices of m rows and n columns.
- * A panel has at most SIDE columns, from `first` on. A work-group has at least 2 SIDE work-items. */
+ * A panel has at most SIDE columns, from `first` on. A work-group has at least 2 SIDE work-items.
+ * HAS_OTHER_ROWS says whether there are more than HELD rows for each: the code for those takes registers too. */
 #include "linalg/numbers.cl"
 
 #define BOTH_FENCES (CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
@@ -61,7 +62,6 @@ INLINE struct move move_for(local const int *exchanges, int start, int count, in
 /* A panel is factored a strip of columns at a time. A work-item keeps its first HELD rows of that in registers. Each
  * step *turns* them a place to the left, so that the pivot's column is always the first and no index varies. */
 #define STRIP (32 / (int)sizeof(T) < SIDE ? 32 / (int)sizeof(T) : SIDE)
-#define HELD (ON_CPU ? 1 : GROUP >= 512 ? 8 : 4)
 
 struct strip {
     global T *at;
@@ -84,7 +84,7 @@ INLINE void store_row(const struct strip *s, const T *x, int i, uint turns)
 }
 
 #define FOR_HELD_ROWS(r, i) UNROLL for (int r = 0, i = item; r < HELD; r++, i += GROUP)
-#define FOR_OTHER_ROWS(i) _Pragma("unroll 1") for (int i = item + HELD * GROUP; i < s.rows; i += GROUP)
+#define FOR_OTHER_ROWS(i) _Pragma("unroll 1") for (int i = item + HELD * GROUP; HAS_OTHER_ROWS && i < s.rows; i += GROUP)
 
 /* A work-item meets its rows in order, so the first of equals stays. */
 INLINE struct candidate consider(struct candidate best, const struct strip *s, T element, int i, int j)
@@ -157,7 +157,7 @@ KERNEL factor_panel(global T *work, global int *pivots, global int *order, globa
                 exchanges[j] = pivot_row;
             }
             if (item == (uint)pivot_row % GROUP) {
-                if (pivot_row >= HELD * GROUP)
+                if (HAS_OTHER_ROWS && pivot_row >= HELD * GROUP)
                     load_row(&s, x, pivot_row, k);
                 FOR_HELD_ROWS(r, i)
                     UNROLL for (int c = 0; c < STRIP; c++)
@@ -168,7 +168,7 @@ KERNEL factor_panel(global T *work, global int *pivots, global int *order, globa
 
             if (item == (uint)pivot_row % GROUP) {
                 take(x, displaced);
-                if (pivot_row >= HELD * GROUP)
+                if (HAS_OTHER_ROWS && pivot_row >= HELD * GROUP)
                     store_row(&s, x, pivot_row, k);
                 FOR_HELD_ROWS(r, i)
                     UNROLL for (int c = 0; c < STRIP; c++)
@@ -221,18 +221,12 @@ KERNEL factor_panel(global T *work, global int *pivots, global int *order, globa
             panel[(long)c * m + move.to] = moved[c][item % (2 * STRIP)];
         barrier(BOTH_FENCES);
 
-        /* The next column is on its way while one is updated. */
-        T coming[HELD];
 #define FOR_ROWS_BELOW(r, i) FOR_HELD_ROWS(r, i) if ((r > 0 || i >= start + STRIP) && i < s.rows)
-        FOR_ROWS_BELOW(r, i)
-            coming[r] = start + STRIP < width ? (s.at + (long)STRIP * m + item)[r * GROUP] : ZERO;
         _Pragma("unroll 1") for (int c = start + STRIP; c < width; c++) {
-            global T *column = panel + (long)c * m + item, *next = c + 1 < width ? column + m : column;
-            T values[HELD];
-            FOR_ROWS_BELOW(r, i) {
-                values[r] = coming[r];
-                coming[r] = next[r * GROUP];
-            }
+            global T *column = panel + (long)c * m + item;
+            T values[HELD] = {ZERO};
+            FOR_ROWS_BELOW(r, i)
+                values[r] = column[r * GROUP];
             FOR_ROWS_BELOW(r, i)
                 column[r * GROUP] = updated(values[r], held[r], moved[c]);
         }

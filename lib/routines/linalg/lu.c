@@ -1,5 +1,8 @@
 /* The blocked LU factorization: kernels/linalg/lu.cl for each panel, and substitution and products for the
  * rest. */
+#include <stdio.h>
+#include <string.h>
+
 #include "routines/linalg/kernels.h"
 
 #define WIDEST_PANEL 32
@@ -8,8 +11,24 @@
 #define SMALL_GROUP 128
 #define LARGE_GROUP 512
 
+/* The rows that a work-item keeps in registers. */
+#define HELD_IN_SMALL_GROUP 4
+#define HELD_IN_LARGE_GROUP 8
+
 #define SWAPPING_GROUP 256
 #define SWAPPED 8 /* as in the kernel */
+
+static void lu_kernel(struct linalg_kernel *made, const struct work *work, const char *entry, int group, int side,
+                      int64_t rows)
+{
+    bool is_cpu = work->job->target->device.cpu;
+    int held = is_cpu ? 1 : group >= LARGE_GROUP ? HELD_IN_LARGE_GROUP : HELD_IN_SMALL_GROUP;
+    clt__linalg_kernel(made, work, "linalg/lu.cl", group, "SIDE", side);
+    size_t used = strlen(made->defines);
+    (void)snprintf(made->defines + used, sizeof made->defines - used, "#define HELD %d\n#define HAS_OTHER_ROWS %d\n",
+                   held, is_cpu || rows > (int64_t)held * group);
+    made->kernel.entry = entry;
+}
 
 static void run_lu(struct job *job)
 {
@@ -24,10 +43,7 @@ static void run_lu(struct job *job)
     group = (int)smaller(group, power_of_two_down(job->target->device.local_memory / 32));
     int side = (int)smaller(WIDEST_PANEL, group / 2);
     struct linalg_kernel panel, swap;
-    clt__linalg_kernel(&panel, &work, "linalg/lu.cl", group, "SIDE", side);
-    clt__linalg_kernel(&swap, &work, "linalg/lu.cl", (int)smaller(group, SWAPPING_GROUP), "SIDE", side);
-    panel.kernel.entry = "factor_panel";
-    swap.kernel.entry = "swap_rows";
+    lu_kernel(&swap, &work, "swap_rows", (int)smaller(group, SWAPPING_GROUP), side, 0);
     struct buffer *pivots = clt__job_scratch(job, work.count * side * 4);
     struct buffer *order = solves ? clt__job_scratch(job, work.count * m * 4) : job->outputs[1].buffer;
     struct buffer *signs =
@@ -36,6 +52,7 @@ static void run_lu(struct job *job)
     for (int64_t first = 0; first < steps; first += side) {
         struct advance next = clt__advance(smaller(first + side, steps), steps, n);
         int64_t width = next.end - first;
+        lu_kernel(&panel, &work, "factor_panel", group, side, m - first);
         LAUNCH(job, &panel.kernel, work.count, WRITES(a.buffer), WRITES(pivots), WRITES(order), WRITES(signs),
                PASSES(int32_t, m), PASSES(int32_t, n), PASSES(int32_t, first), PASSES(int32_t, width));
         /* A solution has no use for the columns of L that have made all their updates. */
