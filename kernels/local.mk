@@ -49,14 +49,18 @@ kernels = \
 	kernels/logic.cl \
 	kernels/matmul/blend.cl \
 	kernels/matmul/cpu.cl \
+	kernels/matmul/cpu_packer.cl \
 	kernels/matmul/finish.cl \
 	kernels/matmul/gpu.cl \
+	kernels/matmul/gpu_reader.cl \
+	kernels/matmul/loaders.cl \
 	kernels/matmul/mma.cl \
 	kernels/matmul/product.cl \
 	kernels/matmul/repack.cl \
 	kernels/matmul/strips.cl \
 	kernels/matmul/tensor_map.cl \
 	kernels/matmul/wgmma.cl \
+	kernels/matmul/window.cl \
 	kernels/memory.cl \
 	kernels/nvidia.cl \
 	kernels/polynomials.cl \

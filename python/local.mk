@@ -98,6 +98,7 @@ EXTRA_DIST += \
 	tests/python/test_exact.py \
 	tests/python/test_exchange.py \
 	tests/python/test_fast_paths.py \
+	tests/python/test_fft.py \
 	tests/python/test_files.py \
 	tests/python/test_functions.py \
 	tests/python/test_interrupts.py \

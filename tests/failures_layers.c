@@ -20,6 +20,21 @@ WORKLOAD(a_transposed_convolution_and_a_pool, NO_CACHE)
     EXPECT(s, y, ramp(i == 2 ? 3 : 2 * i));
 }
 
+/* Each of 9 outputs takes 3 taps of 2 channels. Every input and weight is 1. */
+WORKLOAD(a_dense_convolution_and_a_scaled_layer, NO_CACHE, "matmul=cpu")
+{
+    clt_tensor *x, *w, *y;
+    STEP(s, x = clt_ones(s, CLT_F32, CLT_DIMS(1, 12, 2)));
+    STEP(s, w = clt_ones(s, CLT_F32, CLT_DIMS(9, 2, 3)));
+    STEP(s, y = clt_conv(s, x, w, NULL, &(clt_conv_options){.channels_last = true}));
+    EXPECT(s, y, 6);
+    STEP(s, w = clt_ones(s, CLT_I8, CLT_DIMS(8, 9)));
+    x = RAMP(s, CLT_DIMS(8));
+    clt_tensor *z;
+    STEP(s, z = clt_scaled_linear(s, y, w, x, NULL));
+    EXPECT(s, z, 54 * ramp(i % 8));
+}
+
 /* Two channels of two elements: (0, 10) and (5, 15). */
 WORKLOAD(resizing_and_training_statistics, NO_CACHE)
 {

@@ -41,6 +41,7 @@ suites = \
 	tests/channel_norms \
 	tests/resizing \
 	tests/layouts \
+	tests/loaders \
 	tests/loading \
 	tests/lost_gpu \
 	tests/manipulation \

@@ -1,8 +1,9 @@
 /* Sums of products: matrix products and their generalisations.
  *
- * Operands are promoted to one type, which is also the result's. Integers wrap, bools give the "or" of
- * "ands", and half types accumulate in f32. A sum over no elements is 0. Products may use fused multiply-add
- * and add in any order, but give the same bits on every run of a program on one device. */
+ * Operands are promoted to one type, which is also the result's. One of 8 or 16 bits becomes f32 as it is
+ * loaded, and is never widened in memory. Integers wrap, bools give the "or" of "ands", and half types
+ * accumulate in f32. A sum over no elements is 0. Products may use fused multiply-add and add in any order,
+ * but give the same bits on every run of a program on one device. */
 #ifndef CLTENSOR_PRODUCTS_H
 #define CLTENSOR_PRODUCTS_H
 
@@ -11,6 +12,19 @@
 /* (..., m, k) times (..., k, n) gives (..., m, n), and the leading axes broadcast. An `a` of rank 1 acts as
  * a row and a `b` of rank 1 as a column, and the result lacks that axis. Refuses rank 0. */
 CLT_API clt_tensor *clt_matmul(clt_scope *s, clt_tensor *a, clt_tensor *b);
+
+/* The same with both operands converted to `dtype`, unless that is CLT_AUTO. So int8 can add in i32, and f16
+ * give f32, still on tensor cores. */
+CLT_API clt_tensor *clt_matmul_as(clt_scope *s, clt_tensor *a, clt_tensor *b, clt_dtype dtype);
+
+/* x w' + bias, for `x` of (..., inputs) and `w` of (outputs, inputs). `bias` is (outputs), or NULL. */
+CLT_API clt_tensor *clt_linear(clt_scope *s, clt_tensor *x, clt_tensor *w, clt_tensor *bias);
+
+/* The same with quantized weights, of any real type. `scales` is (outputs), or (outputs, blocks) for equal
+ * blocks of each row. A weight times its scale is rounded to the type of `x`, a float, which the result has
+ * too. */
+CLT_API clt_tensor *clt_scaled_linear(clt_scope *s, clt_tensor *x, clt_tensor *w, clt_tensor *scales,
+                                      clt_tensor *bias);
 
 /* Sums over pairs of axes of equal length, one from each list. The result has the other axes of `a`, then
  * those of `b`. CLT_NO_DIMS twice gives the outer product. */

@@ -2,7 +2,7 @@
  *
  * For each stretch of DEPTH inner elements, a work-item packs its rows of A into a block, then PANELS panels
  * of B at a time, which stay in the second cache level. ROWS rows of the block, which stay in the first, times
- * one panel are summed in registers. Packing absorbs every layout and widens half types. */
+ * a panel or a few are summed in registers. Packing absorbs every layout, type and loader. */
 #include "matmul/product.cl"
 
 /* A row of a panel is one cache line. */
@@ -14,11 +14,6 @@
 #else
 #define STORE_SUMS FN(store)
 #endif
-
-INLINE E element_at(global const S *from, long at)
-{
-    return FN(decode)((VECTOR(S))from[at]).s0;
-}
 
 INLINE void transpose(T *v)
 {
@@ -49,32 +44,42 @@ INLINE void transpose(T *v)
 #endif
 }
 
-/* Copies `lines` of `length` elements, which lie `line_stride` and `stride` apart, to lines `pitch` apart. */
-APART void pack(global E *to, int pitch, global const S *from, long line_stride, long stride, int lines,
-                int length)
+INLINE void store_anywhere(global E *to, T values)
 {
-    int whole_lines = 0, whole_length = length / 8 * 8;
-    if (stride == 1) {
-        for (; whole_lines < lines; whole_lines++)
-            for (int i = 0; i < whole_length; i += 8)
-                *(global T *)(to + whole_lines * pitch + i) = FN(load)(from, whole_lines * line_stride + i);
-    } else if (line_stride == 1) {
-        whole_lines = lines / 8 * 8;
-        for (int i = 0; i < whole_length; i += 8) {
-            for (int line = 0; line < whole_lines; line += 8) {
-                T square[8];
-                UNROLL for (int j = 0; j < 8; j++)
-                    square[j] = FN(load)(from, (i + j) * stride + line);
-                transpose(square);
-                UNROLL for (int j = 0; j < 8; j++)
-                    *(global T *)(to + (line + j) * pitch + i) = square[j];
-            }
-        }
-    }
-    for (int line = whole_length == length ? whole_lines : 0; line < lines; line++)
-        for (int i = line < whole_lines ? whole_length : 0; i < length; i++)
-            to[line * pitch + i] = element_at(from, line * line_stride + i * stride);
+    STORE_SUMS(to, 0, values);
 }
+
+INLINE void clear_run(global E *to, int count)
+{
+    int i = 0;
+    for (; i + 8 <= count; i += 8)
+        store_anywhere(to + i, 0);
+    _Pragma("clang loop vectorize(disable) unroll(disable)") for (; i < count; i++)
+        ((volatile global E *)to)[i] = 0;
+}
+
+#define A_IS_FIRST 1
+#define OWN(name) A_##name
+#include "matmul/cpu_packer.cl"
+
+#define B_IS_FIRST 0
+#define OWN(name) B_##name
+#include "matmul/cpu_packer.cl"
+
+#if B_SCALED
+/* Multiplies packed lines, one for each inner index from `inner` on, by their scales. `factors` is a spare line. */
+APART void scale(global E *lines, global E *factors, global const E *scales, const struct scaling *s, int inner,
+                 int depth, int outer, int width)
+{
+    for (int line = 0; line < depth; line++, lines += SPAN) {
+        if (line == 0 || (inner + line) % s->block.value == 0)
+            for (int i = 0; i < (width + 7 & -8); i++)
+                factors[i] = i < width ? scales[scale_at(s, outer + i, inner + line)] : 0;
+        for (int i = 0; i < width; i += 8)
+            *(global T *)(lines + i) = ROUNDED(*(global T *)(lines + i) * *(global T *)(factors + i));
+    }
+}
+#endif
 
 /* Padding reaches no result, but stale subnormals in it would be slow. */
 INLINE void clear(global E *to, int count)
@@ -83,26 +88,53 @@ INLINE void clear(global E *to, int count)
         *(global T *)(to + i) = 0;
 }
 
-INLINE void multiply_rows(global LINE *sums, global const E *rows, global const LINE *panel, int depth, bool add)
+/* The panels whose sums fit the registers at once. AVX-512 has four times the room of AVX2. */
+#ifdef __AVX512F__
+#define ABREAST 4
+#define WIDE_VECTORS __attribute__((min_vector_width(512)))
+#else
+#define ABREAST 1
+#define WIDE_VECTORS
+#endif
+
+INLINE void multiply_abreast(global LINE *sums, global const E *rows, global const LINE *panels, int depth, bool add,
+                             int count)
 {
 #pragma OPENCL FP_CONTRACT ON
-    LINE held[ROWS];
-    UNROLL for (int row = 0; row < ROWS; row++)
-        held[row] = 0;
+    LINE held[ROWS][ABREAST];
+#define FOR_SUMS(row, panel) UNROLL for (int row = 0; row < ROWS; row++) UNROLL for (int panel = 0; panel < count; panel++)
+    FOR_SUMS(row, panel)
+        held[row][panel] = 0;
+#if ABREAST == 1
 #pragma unroll 4
-    for (long i = 0; i < depth; i++) {
-        UNROLL for (int row = 0; row < ROWS; row++)
-            held[row] = rows[row * PITCH + i] * panel[i * PANELS] + held[row];
-    }
-    UNROLL for (int row = 0; row < ROWS; row++)
-        sums[row * PANELS] = add ? sums[row * PANELS] + held[row] : held[row];
+#endif
+    for (long i = 0; i < depth; i++)
+        FOR_SUMS(row, panel)
+            held[row][panel] = rows[row * PITCH + i] * panels[i * PANELS + panel] + held[row][panel];
+    FOR_SUMS(row, panel)
+        sums[row * PANELS + panel] = add ? sums[row * PANELS + panel] + held[row][panel] : held[row][panel];
 }
 
-/* Each work-item has `scratch_size` elements of `scratch`: panels, a block, then the sums in the order of use. */
-kernel void multiply(global const S *a, global const S *b, struct tiling t, global E *scratch, long scratch_size,
-                     RESULT_PARAMETERS)
+#if ABREAST > 1
+APART
+#else
+INLINE
+#endif
+WIDE_VECTORS void multiply_rows(global LINE *sums, global const E *rows, global const LINE *panels, int depth, bool add,
+                                int count)
 {
-    global E *panels = scratch + get_global_id(0) * scratch_size, *block = panels + DEPTH * SPAN;
+    for (int i = 0; i < count; i += ABREAST) {
+        UNROLL for (int abreast = 1; abreast <= ABREAST; abreast++)
+            if (abreast == min(count - i, ABREAST))
+                multiply_abreast(sums + i, rows, panels + i, depth, add, abreast);
+    }
+}
+
+/* Each work-item has `scratch_size` elements of `scratch`: panels and a spare line, a block, then the sums in the order of use. */
+kernel void multiply(global const A_TYPE *a, global const B_TYPE *b, struct tiling t, global const E *scales,
+                     global E *scratch, long scratch_size, RESULT_PARAMETERS)
+{
+    global E *panels = scratch + get_global_id(0) * scratch_size, *block = panels + (DEPTH + 1) * SPAN;
     global E *sums = block + t.tile_m * PITCH;
 
     for (uint number = get_global_id(0); number < t.pieces; number += get_global_size(0)) {
@@ -110,26 +142,37 @@ kernel void multiply(global const S *a, global const S *b, struct tiling t, glob
         if (is_unwanted(&t, &piece))
             continue;
         const int rows = min(t.tile_m, t.m - piece.row), columns = min(t.tile_n, t.n - piece.column);
-        global const S *a_part = a + start_of(&t.a, &piece, piece.row);
-        global const S *b_part = b + start_of(&t.b, &piece, piece.column);
+        global const A_TYPE *a_part = a + start_of(&t.a, &piece, piece.row);
+        global const B_TYPE *b_part = b + start_of(&t.b, &piece, piece.column);
 
         clear(block + rows * PITCH, (ROWS - 1 - (rows - 1) % ROWS) * PITCH);
         for (int done = 0; done < piece.depth; done += DEPTH) {
             const int depth = min(DEPTH, piece.depth - done);
             const bool first = done == 0, last = done + depth == piece.depth;
-            pack(block, PITCH, a_part + done * t.a.inner_stride, t.a.outer_stride, t.a.inner_stride, rows, depth);
+#if A_WINDOW
+            A_pack_windows(block, PITCH, a_part, &t.window, piece.row, rows, piece.first + done, depth);
+#else
+            A_pack(block, PITCH, a_part + done * t.a.inner_stride, t.a.outer_stride, t.a.inner_stride, rows, depth);
+#endif
             for (int column = 0; column < columns; column += SPAN) {
                 const int width = min(SPAN, columns - column);
                 for (int i = 0; width % PANEL && i < depth; i++)
                     clear(panels + i * SPAN + width / PANEL * PANEL, PANEL);
-                pack(panels, SPAN, b_part + done * t.b.inner_stride + column * t.b.outer_stride, t.b.inner_stride,
-                     t.b.outer_stride, depth, width);
+#if B_WINDOW
+                B_pack_windows(panels, SPAN, b_part, &t.window, piece.first + done, depth, piece.column + column, width);
+#else
+                B_pack(panels, SPAN, b_part + done * t.b.inner_stride + column * t.b.outer_stride, t.b.inner_stride,
+                       t.b.outer_stride, depth, width);
+#endif
+#if B_SCALED
+                scale(panels, panels + DEPTH * SPAN, scales, &t.scaling, piece.first + done, depth, piece.column + column,
+                      width);
+#endif
 
                 for (int row = 0; row < rows; row += ROWS) {
                     global E *saved = sums + (first && last ? 0 : column * t.tile_m + row * SPAN);
-                    for (int i = 0; i < width; i += PANEL)
-                        multiply_rows((global LINE *)(saved + i), block + row * PITCH, (global const LINE *)(panels + i),
-                                      depth, !first);
+                    multiply_rows((global LINE *)saved, block + row * PITCH, (global const LINE *)panels, depth, !first,
+                                  (width + PANEL - 1) / PANEL);
                     for (int down = 0; last && down < min(ROWS, rows - row); down++) {
                         const long start = piece.matrix + (piece.row + row + down) * ROW_PITCH(t) + piece.column + column;
                         global const E *line = saved + down * SPAN;

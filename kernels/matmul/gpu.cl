@@ -19,7 +19,7 @@
 #define VECTORS(tile) ((tile) * TILE_K / 4)
 #define LOADS(tile) ((VECTORS(tile) + GROUP - 1) / GROUP)
 
-#if HAS_FMA
+#if HAS_FMA && !WHOLE
 #define MULTIPLY_ADD(a, b, c) fma(a, b, c)
 #else
 #define MULTIPLY_ADD(a, b, c) ((a) * (b) + (c))
@@ -38,36 +38,6 @@ INLINE bool takes_part(int load, int tile)
     return VECTORS(tile) % GROUP == 0 || get_local_id(0) + load * GROUP < VECTORS(tile);
 }
 
-/* A is padded with -0 and B with 0. Their product changes no sum, not even the sign of a zero, so results do not
- * depend on the tile. */
-#if HALF
-#define NEGATIVE_ZERO 0x8000
-#else
-#define NEGATIVE_ZERO (-0.0f)
-#endif
-
-/* One vector of the stretch at `from`, with `padding` beyond `left` elements along each axis. */
-INLINE T fetch(global const S *from, const struct matrices *x, int2 left, int load, int tile, bool along_k,
-               bool aligned, S padding)
-{
-    const int2 place = place_of(load, tile, along_k);
-    const bool inside = takes_part(load, tile) & (place.x < left.x) & (place.y < left.y);
-    from += place.x * x->outer_stride + place.y * x->inner_stride;
-    VECTOR(S) stored = padding;
-    if (aligned) {
-        if (inside)
-            stored = *(global const VECTOR(S) *)from;
-    } else {
-        const long stride = along_k ? x->inner_stride : x->outer_stride;
-        const int count = !inside ? 0 : along_k ? left.y - place.y : left.x - place.x;
-        stored.s0 = count > 0 ? from[0] : padding;
-        stored.s1 = count > 1 ? from[stride] : padding;
-        stored.s2 = count > 2 ? from[2 * stride] : padding;
-        stored.s3 = count > 3 ? from[3 * stride] : padding;
-    }
-    return FN(decode)(stored);
-}
-
 INLINE void stash(local T *lines, T values, int load, int tile, bool along_k)
 {
     const int2 place = place_of(load, tile, along_k);
@@ -84,27 +54,15 @@ INLINE void stash(local T *lines, T values, int load, int tile, bool along_k)
     }
 }
 
-struct stretch {
-    T a[LOADS(TILE_M)], b[LOADS(TILE_N)];
-};
+#define A_TILE TILE_M
+#define A_SCALED 0
+#define OWN(name) A_##name
+#include "matmul/gpu_reader.cl"
 
-/* `left` counts the rows, columns and inner elements from the stretch's start to the piece's edges. */
-INLINE void fetch_stretch(struct stretch *stretch, global const S *a, global const S *b, const struct tiling *t,
-                          int3 left)
-{
-    UNROLL for (int i = 0; i < LOADS(TILE_M); i++)
-        stretch->a[i] = fetch(a, &t->a, left.xz, i, TILE_M, A_ALONG_K, A_ALIGNED, NEGATIVE_ZERO);
-    UNROLL for (int i = 0; i < LOADS(TILE_N); i++)
-        stretch->b[i] = fetch(b, &t->b, left.yz, i, TILE_N, B_ALONG_K, B_ALIGNED, 0);
-}
-
-INLINE void stash_stretch(local T *stage, const struct stretch *stretch)
-{
-    UNROLL for (int i = 0; i < LOADS(TILE_M); i++)
-        stash(stage, stretch->a[i], i, TILE_M, A_ALONG_K);
-    UNROLL for (int i = 0; i < LOADS(TILE_N); i++)
-        stash(stage + TILE_K * PITCH(TILE_M), stretch->b[i], i, TILE_N, B_ALONG_K);
-}
+#define B_TILE TILE_N
+#define B_PADDING 0
+#define OWN(name) B_##name
+#include "matmul/gpu_reader.cl"
 
 /* A work-item's factors for one inner index. Its vectors are spread evenly over the tile. */
 struct line {
@@ -131,7 +89,7 @@ INLINE void add_line(T sums[ITEM_M][ITEM_N / 4], const struct line *line)
 }
 
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
-multiply(global const S *a, global const S *b, struct tiling t, RESULT_PARAMETERS)
+multiply(global const A_TYPE *a, global const B_TYPE *b, struct tiling t, global const E *scales, RESULT_PARAMETERS)
 {
     local T stages[2 * STAGE];
     const uint id = get_local_id(0);
@@ -140,8 +98,10 @@ multiply(global const S *a, global const S *b, struct tiling t, RESULT_PARAMETER
     if (is_unwanted(&t, &piece))
         return;
     int3 left = (int3)(t.m - piece.row, t.n - piece.column, piece.depth);
-    a += start_of(&t.a, &piece, piece.row);
-    b += start_of(&t.b, &piece, piece.column);
+    struct A_reader from_a;
+    struct B_reader from_b;
+    A_start(&from_a, a, &t.a, &t, &piece, piece.row, t.m);
+    B_start(&from_b, b, &t.b, &t, &piece, piece.column, t.n);
 
     T sums[ITEM_M][ITEM_N / 4];
     UNROLL for (int row = 0; row < ITEM_M; row++)
@@ -150,15 +110,15 @@ multiply(global const S *a, global const S *b, struct tiling t, RESULT_PARAMETER
 
     /* A fetch precedes the barrier, or compilers would delay it until its use. A stretch's last line is added
      * after the next barrier, to cover the wait for the next line. */
-    struct stretch stretch;
     struct line lines[2] = {{{0}}};
-    fetch_stretch(&stretch, a, b, &t, left);
+    A_fetch(&from_a, &t.a, &t, scales, left.xz);
+    B_fetch(&from_b, &t.b, &t, scales, left.yz);
     for (local T *stage = stages; left.z > 0; stage += stage == stages ? STAGE : -STAGE) {
-        stash_stretch(stage, &stretch);
-        a += TILE_K * t.a.inner_stride;
-        b += TILE_K * t.b.inner_stride;
+        A_stash(&from_a, stage);
+        B_stash(&from_b, stage + TILE_K * PITCH(TILE_M));
         left.z -= TILE_K;
-        fetch_stretch(&stretch, a, b, &t, left);
+        A_fetch(&from_a, &t.a, &t, scales, left.xz);
+        B_fetch(&from_b, &t.b, &t, scales, left.yz);
         barrier(CLK_LOCAL_MEM_FENCE);
         local const T *own_a = stage + item.x, *own_b = stage + TILE_K * PITCH(TILE_M) + item.y;
         UNROLL for (int inner = 0; inner < TILE_K; inner++) {

@@ -4,11 +4,14 @@
  * defines these, as 0 or 1:
  *
  *     HALF        the buffers hold a half type
+ *     WHOLE       the product is of whole numbers
  *     PARTIAL     results are unrounded sums for finish.cl, and skip the epilogue
  *     BLENDS      results are blended into a block of a routine's own buffer, and there is no epilogue
  *     RAGGED      the result's rows are no multiple of WIDTH long, or do not start on one
  *     FUSED       the epilogue does more than store, so that its copies should be few
  *     A_ALONG_K   on GPUs: the first operand is read along its inner axis; B_ALONG_K likewise */
+
+#include "matmul/loaders.cl"
 
 /* These two mirror lib/routines/matmul/product.h. */
 struct matrices {
@@ -21,6 +24,11 @@ struct tiling {
     int tile_m, tile_n, depth; /* of a piece */
     uint tiles_m, tiles_n, batch_sizes[2], pieces;
     int slope; /* if positive, only column >= slope * row is wanted; if negative, only column < -slope * (row + 1) */
+#if A_WINDOW || B_WINDOW
+    struct window window;
+#elif B_SCALED
+    struct scaling scaling;
+#endif
 };
 
 /* One tile of one result matrix, summed over a part of the inner axis. */
@@ -60,11 +68,15 @@ INLINE bool is_unwanted(const struct tiling *t, const struct piece *piece)
                                    : piece->column + t->tile_n <= t->slope * piece->row);
 }
 
+INLINE long matrix_of(const struct matrices *x, const struct piece *piece)
+{
+    return x->offset + piece->batch[0] * x->batch_strides[0] + piece->batch[1] * x->batch_strides[1];
+}
+
 /* Where a piece's part of an operand starts. `outer` is its row or its column. */
 INLINE long start_of(const struct matrices *x, const struct piece *piece, int outer)
 {
-    return x->offset + piece->batch[0] * x->batch_strides[0] + piece->batch[1] * x->batch_strides[1] +
-           outer * x->outer_stride + piece->first * x->inner_stride;
+    return matrix_of(x, piece) + outer * x->outer_stride + piece->first * x->inner_stride;
 }
 
 /* A kernel passes its sums through BLENDED before it emits them. A GPU should blend many before it emits the
@@ -92,7 +104,6 @@ INLINE long start_of(const struct matrices *x, const struct piece *piece, int ou
 #define EMIT_ONE EPILOGUE_ONE
 #endif
 
-#define UNROLL _Pragma("unroll")
 #if FUSED
 #define UNROLL_UNLESS_FUSED _Pragma("unroll 1")
 #else

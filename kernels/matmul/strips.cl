@@ -11,6 +11,12 @@ INLINE uint local_address(local const void *pointer)
     return (uint)(size_t)pointer;
 }
 
+/* Starts copying 16 bytes to local memory, of which those after the first `bytes` are zeros and are not read. */
+INLINE void copy_chunk(uint to, global const S *from, int bytes)
+{
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to), "l"((ulong)from), "r"(bytes) : "memory");
+}
+
 INLINE void sync_warp(void)
 {
     asm volatile("bar.warp.sync 0xffffffff;" ::: "memory");

@@ -70,8 +70,10 @@ INLINE void make_maps(global uint *maps, local uint *drafts, global const S *a, 
     drafts[lane] = drafts[MAP_WORDS + lane] = 0;
     sync_warp();
     if (lane == 0) {
-        describe(local_address(drafts), a, &t->a, t, t->m, TILE_M, A_ALONG_K);
-        describe(local_address(drafts + MAP_WORDS), b, &t->b, t, t->n, TILE_N, B_ALONG_K);
+        if (!A_WINDOW)
+            describe(local_address(drafts), a, &t->a, t, t->m, TILE_M, A_ALONG_K);
+        if (!B_WINDOW)
+            describe(local_address(drafts + MAP_WORDS), b, &t->b, t, t->n, TILE_N, B_ALONG_K);
     }
     sync_warp();
     UNROLL for (int i = 0; i < 2 * MAP_WORDS; i += MAP_WORDS)

@@ -3,12 +3,16 @@
  * A work-group stays on its compute unit and computes one TILE_M by TILE_N tile after another. Its last warp
  * keeps a ring of STAGES stages filled, also while results are emitted. Each four warps before it multiply 64
  * rows. PTX_TYPE is "f16", "bf16" or "tf32", which
- * takes only operands that run along the inner axis. An element has SIZE bytes. */
+ * takes only operands that run along the inner axis. An element has SIZE bytes.
+ *
+ * The accelerator cannot be told of windows from here. So four warps fill the ring then, and copy those themselves. */
 #include "matmul/product.cl"
 #include "matmul/strips.cl"
 #include "matmul/tensor_map.cl"
 
 #define WARPS (TILE_M / 16)
+#define WINDOWED (A_WINDOW || B_WINDOW)
+#define FILLERS (WINDOWED ? 128 : 1)
 #define A_BYTES (TILE_M * 128)
 #define STAGE_BYTES ((TILE_M + TILE_N) * 128)
 
@@ -85,20 +89,54 @@ INLINE void add_stage(float *sums, uint a_address, uint b_address, bool first)
     asm volatile(SM_90A "wgmma.commit_group.sync.aligned;" ::: "memory");
 }
 
-INLINE void fill_ring(global const uint *maps, const struct tiling *t, uint ring, uint full, uint empty)
+#if WINDOWED
+#define PIXELS ((A_WINDOW ? TILE_M : TILE_N) / 16)
+
+/* Eight fillers take a line of 128 bytes, whose chunks are swizzled as the accelerator's are. */
+INLINE void fetch_windows(uint to, global const S *from, const struct tiling *t, const struct spot *pixels, int inner,
+                          uint barrier)
+{
+    const uint chunk = get_local_id(0) % 8, line = get_local_id(0) % 128 / 8;
+    inner += chunk * (16 / SIZE);
+    const struct spot tap = tap_at(&t->window, inner);
+    UNROLL for (int i = 0; i < PIXELS; i++)
+        copy_chunk(to + (line + 16 * i) * 128 + (chunk ^ line % 8) * 16, from + offset_of(&pixels[i], &tap),
+                   (inner < t->k) & is_inside(&t->window, &pixels[i], &tap) ? 16 : 0);
+    asm volatile("cp.async.mbarrier.arrive.noinc.shared::cta.b64 [%0];" ::"r"(barrier) : "memory");
+}
+#endif
+
+INLINE void fill_ring(global const uint *maps, global const S *a, global const S *b, const struct tiling *t, uint ring,
+                      uint full, uint empty)
 {
     struct cursor cursor = {0, 0};
     for (uint number = get_group_id(0); number < t->pieces; number += get_num_groups(0)) {
         const struct piece piece = piece_at(t, number);
+#if WINDOWED
+        global const S *input = A_WINDOW ? a + matrix_of(&t->a, &piece) : b + matrix_of(&t->b, &piece);
+        struct spot pixels[PIXELS];
+        UNROLL for (int i = 0; i < PIXELS; i++)
+            pixels[i] = pixel_at(&t->window, (A_WINDOW ? piece.row : piece.column) + get_local_id(0) % 128 / 8 + 16 * i,
+                                 A_WINDOW ? t->m : t->n);
+#endif
         for (int inner = piece.first; inner < piece.first + piece.depth; inner += BOX, advance(&cursor)) {
             const uint stage = ring + cursor.stage * STAGE_BYTES, filled = full + 8 * cursor.stage;
             wait_for_phase(empty + 8 * cursor.stage, cursor.parity ^ 1);
-            arrive_with_bytes(filled, STAGE_BYTES);
-            fetch_boxes(stage, maps, &t->a, &piece, piece.row, inner, TILE_M, A_ALONG_K, filled);
-            fetch_boxes(stage + A_BYTES, maps + MAP_WORDS, &t->b, &piece, piece.column, inner, TILE_N, B_ALONG_K,
-                        filled);
+            if (get_local_id(0) == 32 * WARPS) {
+                arrive_with_bytes(filled, A_WINDOW ? STAGE_BYTES - A_BYTES : B_WINDOW ? A_BYTES : STAGE_BYTES);
+                if (!A_WINDOW)
+                    fetch_boxes(stage, maps, &t->a, &piece, piece.row, inner, TILE_M, A_ALONG_K, filled);
+                if (!B_WINDOW)
+                    fetch_boxes(stage + A_BYTES, maps + MAP_WORDS, &t->b, &piece, piece.column, inner, TILE_N, B_ALONG_K,
+                                filled);
+            }
+#if WINDOWED
+            fetch_windows(stage + (A_WINDOW ? 0 : A_BYTES), input, t, pixels, inner, filled);
+#endif
         }
     }
+    if (WINDOWED)
+        asm volatile("cp.async.wait_all;" ::: "memory");
 }
 
 /* Sums `depth` inner elements. One stage is being multiplied while the next is issued. */
@@ -110,6 +148,8 @@ INLINE void drain_ring(float *sums, struct cursor *cursor, int depth, uint ring,
     for (int done = 0; done < depth; done += BOX, advance(cursor)) {
         const uint stage = ring + cursor->stage * STAGE_BYTES;
         wait_for_phase(full + 8 * cursor->stage, cursor->parity);
+        if (WINDOWED)
+            asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
         add_stage(sums, stage + own_rows, stage + A_BYTES, done == 0);
         asm volatile(SM_90A "wgmma.wait_group.sync.aligned 1;" ::: "memory");
         if (done && leads)
@@ -134,17 +174,18 @@ multiply(global const S *a, global const S *b, struct tiling t, global E *trial_
     const uint id = get_local_id(0), warp = id / 32;
 
     if (id < STAGES) {
-        start_barrier(full + 8 * id, 1);
+        start_barrier(full + 8 * id, WINDOWED ? 1 + FILLERS : 1);
         start_barrier(empty + 8 * id, WARPS);
         asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    if (warp == WARPS) {
+    if (warp >= WARPS) {
         maps += get_group_id(0) * 2 * MAP_WORDS;
-        make_maps(maps, drafts, a, b, &t);
-        if (id % 32 == 0)
-            fill_ring(maps, &t, ring, full, empty);
+        if (warp == WARPS)
+            make_maps(maps, drafts, a, b, &t);
+        if (id < 32 * WARPS + FILLERS)
+            fill_ring(maps, a, b, &t, ring, full, empty);
         return;
     }
 

@@ -14,6 +14,17 @@ struct matrices {
     struct joint_axes batch, sides[2], inner;
 };
 
+/* Signed sums would be undefined where they wrap. */
+static clt_dtype routine_type(clt_dtype dtype)
+{
+    return dtype == CLT_I32 ? CLT_U32 : dtype;
+}
+
+clt_tensor *clt__as_operand(clt_scope *s, clt_tensor *x, clt_dtype dtype)
+{
+    return x && !x->weak && clt__loads_as(x->dtype, routine_type(dtype)) ? x : clt__convert(s, x, dtype);
+}
+
 bool clt__add_joint_axis(clt_scope *s, struct joint_axes *axes, struct joint_axis axis)
 {
     if (axes->count == CLT_MAX_RANK) {
@@ -105,9 +116,9 @@ static void append_axes(struct view *view, const struct joint_axes *axes, int op
 }
 
 static clt_tensor *as_reduction(clt_scope *s, clt_tensor *const *operands, const struct joint_axes *kept,
-                                const struct joint_axes *summed)
+                                const struct joint_axes *summed, clt_dtype dtype)
 {
-    clt_dtype dtype = operands[0]->dtype, computed = clt__dtypes[dtype].computed;
+    clt_dtype computed = clt__dtypes[dtype].computed;
     clt_tensor *factors[2];
     for (int i = 0; i < 2; i++) {
         struct view view;
@@ -115,7 +126,7 @@ static clt_tensor *as_reduction(clt_scope *s, clt_tensor *const *operands, const
         view.offset = operands[i]->offset;
         append_axes(&view, kept, i, true);
         append_axes(&view, summed, i, true);
-        factors[i] = clt__convert(s, clt__view(s, operands[i], &view), computed);
+        factors[i] = clt__convert(s, clt__convert(s, clt__view(s, operands[i], &view), dtype), computed);
     }
 
     clt_tensor *result = clt__elementwise(s, OP_MULTIPLY, computed, factors);
@@ -151,6 +162,7 @@ static bool has_empty_axis(const struct joint_axes *axes)
 
 clt_tensor *clt__contract(clt_scope *s, struct contraction *contraction)
 {
+    clt_dtype dtype = contraction->dtype;
     struct error refusal;
     refusal.status = CLT_OK;
     refusal.call = NULL;
@@ -159,7 +171,6 @@ clt_tensor *clt__contract(clt_scope *s, struct contraction *contraction)
     if (clt_error(s))
         return NULL;
     clt_tensor *const *operands = contraction->operands;
-    clt_dtype dtype = operands[0]->dtype;
     clt_dims shape = shape_of(&contraction->kept);
     if (has_empty_axis(&contraction->kept) || has_empty_axis(&contraction->summed))
         return clt__constant(s, scalar_of(dtype, 0), shape);
@@ -183,13 +194,18 @@ clt_tensor *clt__contract(clt_scope *s, struct contraction *contraction)
     take_side(&matrices.sides[left], &matrices.batch, left, ENOUGH_ROWS);
     struct matmul_sizes sizes = {size_of(&matrices.batch), size_of(&matrices.sides[left]),
                                  size_of(&matrices.sides[right]), size_of(summed)};
-    if (!summed->count || !clt__matmul_suits(clt__settings(s), dtype, sizes)) {
+    clt_dtype given = routine_type(dtype);
+    bool is_loadable = clt__loads_as(operands[0]->dtype, given) && clt__loads_as(operands[1]->dtype, given);
+    if (!summed->count || !is_loadable || !clt__matmul_suits(clt__settings(s), given, sizes)) {
         struct view result;
         clt__row_major(&result, shape.count, shape.at);
-        return clt__view(s, as_reduction(s, operands, kept, summed), &result);
+        return clt__view(s, as_reduction(s, operands, kept, summed, dtype), &result);
     }
 
     clt_tensor *inputs[] = {as_matrices(s, operands[left], left, &matrices),
                             as_matrices(s, operands[right], right, &matrices)};
-    return clt__routine(s, &clt__matmul_routine, dtype, shape, 2, inputs, NULL, 0);
+    for (int i = 0; i < 2; i++)
+        if (!clt__converts_as_it_loads(clt__target(s), dtype, i ? sizes.m : sizes.n))
+            inputs[i] = clt__convert(s, inputs[i], dtype);
+    return clt__convert(s, clt__routine(s, &clt__matmul_routine, given, shape, 2, inputs, NULL, 0), dtype);
 }

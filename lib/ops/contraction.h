@@ -14,11 +14,15 @@ struct joint_axes {
     struct joint_axis at[CLT_MAX_RANK];
 };
 
-/* The operands have one type. Their storage and offset matter here, and their own axes do not. */
+/* The operands are from clt__as_operand. Their storage and offset matter here, and their own axes do not. */
 struct contraction {
+    clt_dtype dtype; /* of the result */
     clt_tensor *operands[2];
     struct joint_axes kept, summed;
 };
+
+/* `x` for a product in `dtype`: itself if the kernels can convert it as they load it, or else converted. */
+clt_tensor *clt__as_operand(clt_scope *s, clt_tensor *x, clt_dtype dtype);
 
 /* Fails the scope if the list is full. */
 bool clt__add_joint_axis(clt_scope *s, struct joint_axes *axes, struct joint_axis axis);

@@ -14,6 +14,7 @@ struct factor {
 
 struct einsum {
     struct subscripts subscripts;
+    clt_dtype dtype; /* of the result */
     int count;
     struct factor factors[MAX_TERMS];
 };
@@ -61,10 +62,9 @@ static bool needed_beyond(const struct einsum *einsum, int label, int first, int
 }
 
 /* A step's result may be far beyond a half type's range, or its precision, when the last one's is not. */
-static void widen(clt_scope *s, struct factor *factor)
+static clt_dtype step_type(const struct einsum *einsum)
 {
-    if (factor->tensor)
-        factor->tensor = clt__convert(s, factor->tensor, clt__dtypes[factor->tensor->dtype].computed);
+    return clt__dtypes[einsum->dtype].computed;
 }
 
 /* Sums a factor over the labels that nothing else has. */
@@ -81,8 +81,8 @@ static void sum_alone(clt_scope *s, struct einsum *einsum, int index)
     }
     if (!axes || !factor->tensor)
         return;
-    widen(s, factor);
-    *factor = (struct factor){clt__reduce(s, OP_SUM, factor->tensor, axes, false), kept};
+    clt_tensor *terms = clt__convert(s, factor->tensor, step_type(einsum));
+    *factor = (struct factor){clt__reduce(s, OP_SUM, terms, axes, false), kept};
 }
 
 /* The multiplications that contracting two factors takes, and half as much for each element that it gives. */
@@ -115,13 +115,10 @@ static void contract_pair(clt_scope *s, struct einsum *einsum, int first, int se
     const struct factor *pair[] = {&einsum->factors[first], &einsum->factors[second]};
     const struct labels *result = &einsum->subscripts.result;
 
-    /* A product of two half types that is the only step rounds once anyway, and can use tensor cores. */
-    if (einsum->count > 2 || pair[0]->tensor->dtype != pair[1]->tensor->dtype) {
-        widen(s, &einsum->factors[first]);
-        widen(s, &einsum->factors[second]);
-        if (clt_error(s))
-            return;
-    }
+    /* The last step rounds once anyway. */
+    clt_dtype dtype = step_type(einsum);
+    if (einsum->count == 2 && pair[0]->tensor->dtype != dtype && pair[1]->tensor->dtype != dtype)
+        dtype = einsum->dtype;
 
     /* The second operand gives the columns, which should be the result's last axis. */
     if (result->count && holders(pair, result->at[result->count - 1]) == 1) {
@@ -133,7 +130,7 @@ static void contract_pair(clt_scope *s, struct einsum *einsum, int first, int se
      * that goes, and otherwise in the factors'. */
     static const int groups[] = {3, 1, 2};
     const struct labels *orders[] = {result, &pair[0]->labels, &pair[1]->labels};
-    struct contraction contraction = {.operands = {pair[0]->tensor, pair[1]->tensor}};
+    struct contraction contraction = {.dtype = dtype, .operands = {pair[0]->tensor, pair[1]->tensor}};
     struct labels kept = {0};
     bool placed[LABEL_COUNT] = {false};
     for (int group = 0; group < 3; group++) {
@@ -193,18 +190,18 @@ static clt_tensor *einsum(clt_scope *s, const char *text, int count, clt_tensor 
     if (!clt__check_operands(s, count, operands) ||
         !clt__parse_subscripts(s, text, count, operands, &einsum.subscripts))
         return NULL;
-    clt_dtype dtype = clt__common_type(s, count, operands);
-    if (dtype == CLT_AUTO)
+    einsum.dtype = clt__common_type(s, count, operands);
+    if (einsum.dtype == CLT_AUTO)
         return NULL;
 
     for (int i = 0; i < count; i++)
         einsum.factors[i] =
-            first_factor(s, clt__convert(s, operands[i], dtype), &einsum.subscripts.operands[i]);
+            first_factor(s, clt__as_operand(s, operands[i], einsum.dtype), &einsum.subscripts.operands[i]);
     for (int i = 0; i < count; i++)
         sum_alone(s, &einsum, i);
     while (einsum.count > 1 && !clt_error(s))
         contract_cheapest_pair(s, &einsum);
-    einsum.factors[0].tensor = clt__convert(s, einsum.factors[0].tensor, dtype);
+    einsum.factors[0].tensor = clt__convert(s, einsum.factors[0].tensor, einsum.dtype);
     return einsum.factors[0].tensor ? in_result_order(s, &einsum) : NULL;
 }
 

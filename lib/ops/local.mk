@@ -23,6 +23,7 @@ libinternal_la_SOURCES += \
 	lib/ops/indexing.c \
 	lib/ops/intervals.c \
 	lib/ops/join.c \
+	lib/ops/linear.c \
 	lib/ops/lists.h \
 	lib/ops/missing.c \
 	lib/ops/normalization.c \

@@ -1,16 +1,23 @@
 /* matmul, tensordot and vecdot: each checks its arguments and pairs up the axes of its operands. */
 #include "base/numbers.h"
 #include "ops/axes.h"
+#include "ops/compose.h"
 #include "ops/contraction.h"
 #include "ops/promote.h"
 
-static bool start(clt_scope *s, struct contraction *contraction, clt_tensor *a, clt_tensor *b)
+static clt_dtype common_type(clt_scope *s, clt_tensor *a, clt_tensor *b)
 {
-    clt_dtype dtype = clt__common_type(s, 2, (clt_tensor *[]){a, b});
+    return clt__common_type(s, 2, (clt_tensor *[]){a, b});
+}
+
+static bool start(clt_scope *s, struct contraction *contraction, clt_tensor *a, clt_tensor *b,
+                  clt_dtype dtype)
+{
     if (dtype == CLT_AUTO)
         return false;
-    contraction->operands[0] = clt__convert(s, a, dtype);
-    contraction->operands[1] = clt__convert(s, b, dtype);
+    contraction->dtype = dtype;
+    contraction->operands[0] = clt__as_operand(s, a, dtype);
+    contraction->operands[1] = clt__as_operand(s, b, dtype);
     contraction->kept.count = contraction->summed.count = 0;
     return !clt_error(s);
 }
@@ -54,13 +61,18 @@ static bool keep_broadcast(clt_scope *s, struct contraction *contraction, const 
     return true;
 }
 
-static clt_tensor *matmul(clt_scope *s, clt_tensor *a, clt_tensor *b)
+static clt_tensor *matmul(clt_scope *s, clt_tensor *a, clt_tensor *b, clt_dtype dtype)
 {
     if (!a->rank || !b->rank)
         return clt__fail(s, CLT_SHAPE_ERROR, "shapes %s and %s need at least one axis each", SHAPE_TEXT(a),
                          SHAPE_TEXT(b));
     struct contraction contraction;
-    if (!start(s, &contraction, a, b))
+    clt_dtype common = common_type(s, a, b);
+    dtype = common == CLT_AUTO ? common : clt__chosen_type(s, dtype, common);
+    if (dtype != CLT_AUTO && has_kind(common, KIND_COMPLEX) && !has_kind(dtype, KIND_COMPLEX))
+        return clt__fail(s, CLT_TYPE_ERROR, "a product of complex numbers cannot be %s",
+                         clt__dtypes[dtype].name);
+    if (!start(s, &contraction, a, b, dtype))
         return NULL;
 
     struct view batches[2];
@@ -79,7 +91,12 @@ static clt_tensor *matmul(clt_scope *s, clt_tensor *a, clt_tensor *b)
 
 clt_tensor *clt_matmul(clt_scope *s, clt_tensor *a, clt_tensor *b)
 {
-    return OPERATION(s, matmul(s, a, b), a, b);
+    return OPERATION(s, matmul(s, a, b, CLT_AUTO), a, b);
+}
+
+clt_tensor *clt_matmul_as(clt_scope *s, clt_tensor *a, clt_tensor *b, clt_dtype dtype)
+{
+    return OPERATION(s, matmul(s, a, b, dtype), a, b);
 }
 
 static clt_tensor *tensordot(clt_scope *s, clt_tensor *a, clt_tensor *b, clt_dims a_axes, clt_dims b_axes)
@@ -90,7 +107,7 @@ static clt_tensor *tensordot(clt_scope *s, clt_tensor *a, clt_tensor *b, clt_dim
     uint32_t summed[2];
     struct contraction contraction;
     if (!clt__axis_mask(s, a, a_axes, &summed[0]) || !clt__axis_mask(s, b, b_axes, &summed[1]) ||
-        !start(s, &contraction, a, b))
+        !start(s, &contraction, a, b, common_type(s, a, b)))
         return NULL;
 
     for (int i = 0; i < a_axes.count; i++)
@@ -114,7 +131,7 @@ static clt_tensor *vecdot(clt_scope *s, clt_tensor *a, clt_tensor *b, int axis)
     if (has_kind(a->dtype, KIND_COMPLEX))
         a = clt_conj(s, a);
     struct contraction contraction;
-    if (clt_error(s) || !start(s, &contraction, a, b))
+    if (clt_error(s) || !start(s, &contraction, a, b, common_type(s, a, b)))
         return NULL;
 
     struct view others[2];

@@ -192,7 +192,7 @@ static void pack_parameters(struct listing *listing)
     memcpy((char *)&plan->parameters + plan->parameter_bytes - word_bytes, listing->words, word_bytes);
 
     /* A routine's kernel has arguments of its own. Past 4 KB some drivers fail, whatever they report. */
-    size_t others = 8 * ((size_t)description->buffer_count + 2) + (plan->draft->product ? 256 : 0);
+    size_t others = 8 * ((size_t)description->buffer_count + 2) + (plan->draft->product ? 448 : 0);
     description->parameters_in_buffer =
         plan->parameter_bytes + others > (size_t)smaller(4096, plan->draft->target->device.argument_bytes);
 }

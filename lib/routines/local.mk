@@ -1,14 +1,17 @@
 libinternal_la_SOURCES += \
 	lib/routines/blocks.h \
+	lib/routines/convolution.h \
 	lib/routines/count.c \
 	lib/routines/count.h \
 	lib/routines/matmul.c \
 	lib/routines/matmul.h \
 	lib/routines/matmul/blocks.c \
 	lib/routines/matmul/clblast.c \
+	lib/routines/matmul/convolution.c \
 	lib/routines/matmul/cpu.c \
 	lib/routines/matmul/gpu.c \
 	lib/routines/matmul/launch.c \
+	lib/routines/matmul/loaders.c \
 	lib/routines/matmul/nvidia.c \
 	lib/routines/matmul/product.h \
 	lib/routines/matmul/repack.c \

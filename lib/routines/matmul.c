@@ -15,6 +15,10 @@
 #define LONGEST_AXIS ((int64_t)1 << 29)
 #define MOST_TILES ((int64_t)1 << 30)
 
+/* Tensor cores are over ten times as fast as the loaders that convert. So they make up for a converted copy
+ * of an operand, once each of its elements is used about this often. */
+#define WORTHWHILE_USES 64
+
 static bool anywhere(const struct properties *device)
 {
     (void)device;
@@ -76,7 +80,8 @@ bool clt__check_matmul_setting(const struct settings *settings, const struct pro
 
 bool clt__matmul_suits(const struct settings *settings, clt_dtype dtype, struct matmul_sizes sizes)
 {
-    if (!has_kind(dtype, KIND_INEXACT) || larger(larger(sizes.m, sizes.n), sizes.k) > LONGEST_AXIS ||
+    if ((!has_kind(dtype, KIND_INEXACT) && dtype != CLT_U32) ||
+        larger(larger(sizes.m, sizes.n), sizes.k) > LONGEST_AXIS ||
         sizes.batches * divide_up(sizes.m, 4) * divide_up(sizes.n, 4) > MOST_TILES)
         return false;
     if (settings->matmul)
@@ -87,16 +92,39 @@ bool clt__matmul_suits(const struct settings *settings, clt_dtype dtype, struct 
     return side > 1 && sizes.m * sizes.n > 64 && (sizes.k > 4 || side >= 16);
 }
 
+bool clt__loads_as(clt_dtype stored, clt_dtype dtype)
+{
+    bool is_narrow = has_kind(stored, KIND_REAL) && clt__dtypes[stored].size <= 2;
+    if (dtype == CLT_U32)
+        return is_narrow && has_kind(stored, KIND_INTEGER);
+    return stored == dtype || (is_narrow && clt__dtypes[dtype].computed == CLT_F32);
+}
+
+bool clt__converts_as_it_loads(const struct target *target, clt_dtype dtype, int64_t uses)
+{
+    return !is_half(dtype) || !has_ampere_instructions(&target->device) || uses < WORTHWHILE_USES;
+}
+
 static struct product product_of(struct job *job)
 {
-    const struct axis *a = job->inputs[0].view.axes, *b = job->inputs[1].view.axes;
-    return (struct product){.job = job,
-                            .result_dtype = job->output.dtype,
-                            .dtype = job->output.dtype,
-                            .a = clt__factor_of(&job->inputs[0]),
-                            .b = clt__factor_of(&job->inputs[1]),
-                            .k = (int)a[3].size,
-                            .batch_sizes = {larger(a[0].size, b[0].size), larger(a[1].size, b[1].size)}};
+    const struct job_array *inputs = job->inputs;
+    const struct axis *a = inputs[0].view.axes, *b = inputs[1].view.axes;
+    bool is_plain = inputs[0].dtype == inputs[1].dtype && job->input_count == 2;
+    bool widens = is_plain && is_half(inputs[0].dtype) && job->output.dtype == CLT_F32;
+    struct product product = {.job = job,
+                              .result_dtype = job->output.dtype,
+                              .dtype = widens ? inputs[0].dtype : job->output.dtype,
+                              .a = clt__factor_of(&inputs[0]),
+                              .b = clt__factor_of(&inputs[1]),
+                              .k = (int)a[3].size,
+                              .batch_sizes = {larger(a[0].size, b[0].size), larger(a[1].size, b[1].size)}};
+    if (job->input_count > 2) {
+        const struct view *view = &inputs[2].view;
+        product.scales.buffer = inputs[2].buffer;
+        product.scales.at = (struct scaling){view->offset, view->axes[0].stride, view->axes[1].stride,
+                                             clt__divisor(product.k / view->axes[1].size), 0};
+    }
+    return product;
 }
 
 void clt__multiply(struct product *product)

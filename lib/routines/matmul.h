@@ -21,8 +21,16 @@ bool clt__check_matmul_setting(const struct settings *settings, const struct pro
 /* Whether the routine should compute such a product, rather than a generated reduction. */
 bool clt__matmul_suits(const struct settings *settings, clt_dtype dtype, struct matmul_sizes sizes);
 
-/* Its inputs have the result's type and the shapes (batch, batch, m, k) and (batch, batch, n, k), with any
- * strides. The batch axes broadcast. */
+/* Whether the routine can take an operand that is `stored` in that type, for a result in `dtype`. Of whole
+ * numbers it gives only u32, from narrow ones. */
+bool clt__loads_as(clt_dtype stored, clt_dtype dtype);
+
+/* Whether it should, if each of the operand's elements has that many `uses`; or else be given a copy. */
+bool clt__converts_as_it_loads(const struct target *target, clt_dtype dtype, int64_t uses);
+
+/* Its inputs have such types and the shapes (batch, batch, m, k) and (batch, batch, n, k), with any strides.
+ * The batch axes broadcast. A third input, (n, blocks) in the type that the sums have, scales equal blocks of
+ * B's lines. */
 extern const struct routine clt__matmul_routine;
 
 /* The same for clt_warm: each of the device's back ends that has a stand-in for the type computes the

@@ -5,15 +5,21 @@ from __future__ import annotations
 import operator
 from collections.abc import Sequence
 
-from ._array import Array, Shape
-from ._calls import binary, operation
+from ._array import Array, Operand, Shape
+from ._calls import operation
+from ._dtypes import DTypeLike
 from ._library import MAX_RANK
 
 _tensordot = operation("clt_tensordot")
 _vecdot = operation("clt_vecdot")
 _einsum = operation("clt_einsum")
+_matmul = operation("clt_matmul")
+_matmul_as = operation("clt_matmul_as")
 
-matmul = binary("matmul", "x1 @ x2: the products of the matrices in the last two axes.")
+
+def matmul(x1: Operand, x2: Operand, /, *, dtype: DTypeLike | None = None) -> Array:
+    """x1 @ x2: the products of the matrices in the last two axes. With a `dtype`, both are converted to it."""
+    return _matmul(x1, x2) if dtype is None else _matmul_as(x1, x2, dtype)
 
 
 def tensordot(x1: Array, x2: Array, /, axes: int | Sequence[Shape] = 2) -> Array:

@@ -28,6 +28,7 @@ __all__ = [
     "group_norm",
     "layer_norm",
     "leaky_relu",
+    "linear",
     "log_softmax",
     "max_pool",
     "prelu",
@@ -53,10 +54,17 @@ gelu_sigmoid = unary("gelu_sigmoid", "x * sigmoid(1.702 * x).")
 
 _leaky_relu = operation("clt_leaky_relu")
 _elu = operation("clt_elu")
+_linear = operation("clt_linear", bias=OPTIONAL)
+_scaled_linear = operation("clt_scaled_linear", bias=OPTIONAL)
 _softmax = operation("clt_softmax")
 _log_softmax = operation("clt_log_softmax")
 _layer_norm = operation("clt_layer_norm", axes=OPTIONAL, weight=OPTIONAL, bias=OPTIONAL)
 _rms_norm = operation("clt_rms_norm", axes=OPTIONAL, weight=OPTIONAL)
+
+
+def linear(x: Array, w: Array, /, bias: Array | None = None, *, scales: Array | None = None) -> Array:
+    """x @ w.T + bias. `scales` has a factor for each row of w, or for each of its equal blocks."""
+    return _linear(x, w, bias) if scales is None else _scaled_linear(x, w, scales, bias)
 
 
 def leaky_relu(x: Array, /, negative_slope: float = 0.01) -> Array:

@@ -171,6 +171,8 @@ static struct outcome describe(struct sequence *sequence)
     GIVES(clt_average, X, X, DIMS, FLAG)                                                        \
     GIVES(clt_tensordot, X, X, DIMS, DIMS)                                                      \
     GIVES(clt_vecdot, X, X, AXIS)                                                               \
+    GIVES(clt_matmul_as, X, X, DTYPE)                                                           \
+    GIVES(clt_scaled_linear, X, X, X, X)                                                        \
     GIVES(clt_searchsorted, X, X, ENUM, X)                                                      \
     GIVES(clt_isin, X, X, FLAG)                                                                 \
     GIVES(clt_bincount, X, X, INTEGER)                                                          \

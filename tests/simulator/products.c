@@ -1,6 +1,7 @@
 /* The portable kernels of matrix products, at the edges of their tiles. */
 #include "watch.h"
 
+#include "../layer_model.h"
 #include "routines/matmul/product.h"
 #include "scope/record.h"
 #include "scope/warm.h"
@@ -102,6 +103,36 @@ TEST_TUNED(products_that_split_their_inner_axis)
     check_product(s, CLT_F32, 2, 3, k + 1, 4);
     forced_split = false;
     ASSERT_LAUNCHED("finish");
+}
+
+TEST_TUNED(products_that_convert_and_scale)
+{
+    FOR_SIZES_AROUND(k, 16)
+    {
+        struct matrix a = DENSE(9, k), b = laid_out(k, 13, true);
+        clt_tensor *x = matrix_of(s, CLT_F32, a), *w = clt_matrix_transpose(s, matrix_of(s, CLT_I8, b));
+        ASSERT_RESULT(s, clt_scaled_linear(s, x, w, clt_ones(s, CLT_F32, CLT_DIMS(13, k)), NULL),
+                      product_of(a, b, 0));
+        ASSERT_RESULT(s,
+                      clt_matmul(s, matrix_of(s, CLT_F16, laid_out(9, k, false)), matrix_of(s, CLT_F32, b)),
+                      product_of(a, b, 0));
+    }
+    ASSERT_LAUNCHED(pose.gpu ? "multiply of matmul/gpu.cl" : "multiply of matmul/cpu.cl");
+}
+
+/* Windows as small as these are copied, unless a back end is named. */
+TEST_TUNED(products_of_windows)
+{
+    const struct layer_axis rows = {4, 3, .before = 1, .after = 1},
+                            columns = {7, 2, 2, .before = 1, .after = 1};
+    struct settings *settings = (struct settings *)clt__settings(s);
+    settings->matmul = pose.gpu ? "gpu" : "cpu";
+    for (int last = 0; last < 2; last++) {
+        ASSERT_LAYER(
+            s, (struct layer_case){CONV, CLT_F32, 2, {rows, columns}, 2, 1, 4, 9, .channels_last = last});
+        ASSERT_LAUNCHED(pose.gpu ? "multiply of matmul/gpu.cl" : "multiply of matmul/cpu.cl");
+    }
+    settings->matmul = NULL;
 }
 
 TEST_TUNED(stand_ins_for_products)

@@ -18,15 +18,16 @@
 #define SWAPPING_GROUP 256
 #define SWAPPED 8 /* as in the kernel */
 
-static void lu_kernel(struct linalg_kernel *made, const struct work *work, const char *entry, int group, int side,
-                      int64_t rows)
+static void lu_kernel(struct linalg_kernel *made, const struct work *work, const char *entry, int group,
+                      int side, int64_t rows)
 {
     bool is_cpu = work->job->target->device.cpu;
     int held = is_cpu ? 1 : group >= LARGE_GROUP ? HELD_IN_LARGE_GROUP : HELD_IN_SMALL_GROUP;
     clt__linalg_kernel(made, work, "linalg/lu.cl", group, "SIDE", side);
     size_t used = strlen(made->defines);
-    (void)snprintf(made->defines + used, sizeof made->defines - used, "#define HELD %d\n#define HAS_OTHER_ROWS %d\n",
-                   held, is_cpu || rows > (int64_t)held * group);
+    (void)snprintf(made->defines + used, sizeof made->defines - used,
+                   "#define HELD %d\n#define HAS_OTHER_ROWS %d\n", held,
+                   is_cpu || rows > (int64_t)held * group);
     made->kernel.entry = entry;
 }
 

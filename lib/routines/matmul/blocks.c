@@ -4,9 +4,11 @@
 #include "routines/matmul/product.h"
 
 /* With the rows of `x` as the outer axis. */
-static struct factor factor_of(struct submatrix x, const int64_t *batch_sizes)
+static struct factor factor_of(struct submatrix x, const struct block_product *blocks)
 {
+    const int64_t *batch_sizes = blocks->batch_sizes;
     return clt__factor_of(&(struct job_array){.buffer = x.buffer,
+                                              .dtype = blocks->dtype,
                                               .view = {.rank = 4,
                                                        .offset = x.offset,
                                                        .axes = {{batch_sizes[0], x.batch_strides[0]},
@@ -23,7 +25,7 @@ void clt__multiply_blocks(struct job *job, const struct block_product *blocks)
     bool turns = blocks->c.column_stride != 1 && blocks->c.row_stride == 1;
     struct submatrix a = turns ? transposed(blocks->b) : blocks->a,
                      b = turns ? transposed(blocks->a) : blocks->b;
-    struct matrices c = factor_of(turns ? transposed(blocks->c) : blocks->c, blocks->batch_sizes).at;
+    struct matrices c = factor_of(turns ? transposed(blocks->c) : blocks->c, blocks).at;
     int parts = parts_of(blocks->dtype);
     struct blend blend = {.buffer = blocks->c.buffer,
                           .at = {parts * c.offset,
@@ -38,8 +40,8 @@ void clt__multiply_blocks(struct job *job, const struct block_product *blocks)
                               .result_dtype = blocks->dtype,
                               .dtype = blocks->dtype,
                               .conjugates = {parts > 1 && a.conjugate, parts > 1 && b.conjugate},
-                              .a = factor_of(a, blocks->batch_sizes),
-                              .b = factor_of(transposed(b), blocks->batch_sizes),
+                              .a = factor_of(a, blocks),
+                              .b = factor_of(transposed(b), blocks),
                               .k = (int)a.columns,
                               .batch_sizes = {blocks->batch_sizes[0], blocks->batch_sizes[1]}};
     size_t mark = clt__job_mark(job);
@@ -59,6 +61,6 @@ void clt__blend_parts(const struct product *product, struct buffer *parts, int c
     struct job_kernel kernel = {
         .file = "matmul/blend.cl", .entry = "blend", .dtype = real, .width = 1, .group = spread.group};
     LAUNCH(product->job, &kernel, spread.groups, READS(parts), PASSES(int32_t, count),
-           PASSES(struct tiling, tiling), PASSES(int64_t, size), PASSES(int64_t, spread.run),
+           tiling_argument(product, &tiling), PASSES(int64_t, size), PASSES(int64_t, spread.run),
            WRITES(product->blend->buffer), scalar_argument(&alpha), scalar_argument(&beta));
 }

@@ -35,8 +35,9 @@ bool clt__multiply_with_clblast(struct product *product)
 {
     /* Its half-precision product would add in f16. */
     struct job *job = product->job;
-    if (is_half(product->dtype) || product->dtype != product->result_dtype || product->conjugates[0] ||
-        product->conjugates[1] || !within_limits(product))
+    if (is_half(product->dtype) || has_windows(product) || clt__converts(product) ||
+        product->dtype != product->result_dtype || product->conjugates[0] || product->conjugates[1] ||
+        !within_limits(product))
         return false;
 
     struct blas_product blas = {.dtype = product->dtype,

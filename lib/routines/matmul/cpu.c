@@ -64,7 +64,7 @@ bool clt__multiply_on_cpu(struct product *product)
     clt__make_real(product);
     int size = clt__dtypes[clt__dtypes[product->dtype].computed].size, panel = LINE_BYTES / size;
     struct cut cut = choose_cut(product, size);
-    int64_t each = (int64_t)DEPTH * PANELS * panel +
+    int64_t each = (int64_t)(DEPTH + 1) * PANELS * panel +
                    (int64_t)cut.tile_m * (PITCH + part_of(cut.tile_n, 1, PANELS * panel));
     const struct properties *device = &product->job->target->device;
     int64_t items = smaller(clt__count_pieces(product, cut), device->compute_units);
@@ -74,11 +74,12 @@ bool clt__multiply_on_cpu(struct product *product)
     struct job_kernel kernel = {
         .file = "matmul/cpu.cl", .width = 8, .group = 1, .defines = defines, .idles_on_zeros = true};
     /* The general form is as fast as any, unless its sums have yet to be rounded. */
-    if (is_half(product->dtype) && cut.depth >= product->k)
+    if ((is_half(product->result_dtype) && cut.depth >= product->k) || clt__converts(product))
         kernel.generic = clt__product_stands_in(product, kernel, cut);
     else if (!product->blend)
         product->general = !clt__fuses(product, cut);
-    struct argument own[] = {WRITES(clt__job_scratch(product->job, items * each * size)),
+    struct argument own[] = {READS(product->scales.buffer),
+                             WRITES(clt__job_scratch(product->job, items * each * size)),
                              PASSES(int64_t, each)};
     return clt__launch_product(product, kernel, cut, items, COUNT_OF(own), own);
 }

@@ -27,7 +27,9 @@ static const struct tile double_tiles[] = {
 /* Whether the kernel can read whole vectors, none of which reaches past the end of a line. */
 static bool reads_vectors(const struct product *product, const struct factor *factor)
 {
-    return clt__lines_aligned(product, factor, 4) &&
+    bool splits_blocks =
+        factor == &product->b && product->scales.buffer && product->scales.at.block.value % 4;
+    return clt__lines_aligned(factor, 4) && !splits_blocks &&
            (clt__along_k(factor) ? product->k : factor->outer) % 4 == 0;
 }
 
@@ -71,7 +73,7 @@ static struct job_kernel kernel_for(const struct product *product, const struct 
                                .width = 4,
                                .group = tile->group,
                                .defines = defines->text,
-                               .generic = general};
+                               .generic = general && !has_windows(product)};
 }
 
 bool clt__multiply_on_gpu(struct product *product)
@@ -90,5 +92,6 @@ bool clt__multiply_on_gpu(struct product *product)
         kernel = kernel_for(product, tile, &defines);
         cut = (struct cut){tile->m, tile->n, cut.depth};
     }
-    return clt__launch_product(product, kernel, cut, clt__count_pieces(product, cut), 0, NULL);
+    return clt__launch_product(product, kernel, cut, clt__count_pieces(product, cut), 1,
+                               &READS(product->scales.buffer));
 }

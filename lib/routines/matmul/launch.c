@@ -7,6 +7,9 @@
 /* The multiply-adds in which a stand-in loses the time of one step. */
 #define STEP_TERMS 200.0
 
+/* A stand-in reads one type, so it serves for others only while a copy of this many elements will do. */
+#define MOST_CONVERTED (1 << 18)
+
 int64_t clt__count_pieces(const struct product *product, struct cut cut)
 {
     return batches_of(product) * divide_up(product->a.outer, cut.tile_m) *
@@ -18,7 +21,7 @@ struct tiling clt__tiling_of(const struct product *product, struct cut cut)
     const struct factor *a = &product->a, *b = &product->b;
     int64_t size = (int64_t)a->outer * b->outer;
     struct matrices dense = {0, {product->batch_sizes[1] * size, size}, b->outer, 1};
-    return (struct tiling){
+    struct tiling tiling = {
         .a = a->at,
         .b = b->at,
         .c = product->blend ? product->blend->at : dense,
@@ -33,6 +36,11 @@ struct tiling clt__tiling_of(const struct product *product, struct cut cut)
         .batch_sizes = {(uint32_t)product->batch_sizes[0], (uint32_t)product->batch_sizes[1]},
         .pieces = (uint32_t)clt__count_pieces(product, cut),
         .slope = product->blend ? product->blend->slope : 0};
+    if (has_windows(product))
+        tiling.window = (a->windows ? a : b)->windows->at;
+    else
+        tiling.scaling = product->scales.at;
+    return tiling;
 }
 
 static int64_t real_size(const struct product *product)
@@ -47,7 +55,7 @@ static int64_t sum_bytes(const struct product *product)
 
 struct buffer *clt__room_for_sums(const struct product *product, int count)
 {
-    if (count == 1 && !product->blend && !is_fused(product) && !is_half(product->dtype))
+    if (count == 1 && !product->blend && !is_fused(product) && !is_half(product->result_dtype))
         return product->job->output.buffer;
     return clt__job_scratch(product->job, count * sum_bytes(product));
 }
@@ -63,7 +71,7 @@ void clt__finish_product(const struct product *product, struct buffer *parts, in
         return;
     int64_t size = clt__view_size(&job->output.view);
     int width = job->target->gpu_schedule ? 4 : 8;
-    if (job->inputs[1].view.axes[2].size % width)
+    if (real_columns(product) / parts_of(product->result_dtype) % width)
         width = 1;
     struct spread spread = spread_of(job, size / width);
     clt_dtype dtype = job->output.dtype;
@@ -75,7 +83,8 @@ void clt__finish_product(const struct product *product, struct buffer *parts, in
                                 .defines = is_half(dtype) ? "#define HALF 1\n" : "#define HALF 0\n",
                                 .epilogue = true,
                                 .idles_on_zeros = true};
-    if (!is_fused(product) && clt__stands_in(job, &kernel, (struct price){.steps = (double)size * count}))
+    if (!is_fused(product) && has_kind(dtype, KIND_INEXACT) &&
+        clt__stands_in(job, &kernel, (struct price){.steps = (double)size * count}))
         LAUNCH_SPREAD(job, ((struct spread_kernel){"any_type/parts.cl", "join_parts", dtype}),
                       size * parts_of(dtype), WRITES(job->output.buffer),
                       PASSES(struct stored, clt__stored_as(dtype)), READS(parts), PASSES(int32_t, count));
@@ -88,7 +97,7 @@ void clt__finish_product(const struct product *product, struct buffer *parts, in
 static bool is_partial(const struct product *product, struct cut cut)
 {
     return product->general || cut.depth < product->k ||
-           (!product->blend && product->dtype != product->result_dtype);
+           (!product->blend && has_kind(product->result_dtype, KIND_COMPLEX));
 }
 
 bool clt__fuses(const struct product *product, struct cut cut)
@@ -98,7 +107,7 @@ bool clt__fuses(const struct product *product, struct cut cut)
 
 struct completed {
     struct job_kernel kernel;
-    char defines[512];
+    char defines[768];
 };
 
 static bool is_ragged(const struct product *product, int width, bool blends)
@@ -114,11 +123,12 @@ static void complete(struct completed *completed, const struct product *product,
                      struct cut cut)
 {
     bool blends = product->blend && !is_partial(product, cut);
-    (void)snprintf(
-        completed->defines, sizeof completed->defines,
-        "%s#define HALF %d\n#define PARTIAL %d\n#define BLENDS %d\n#define RAGGED %d\n#define FUSED %d\n",
-        kernel.defines, is_half(product->dtype), is_partial(product, cut), blends,
-        is_ragged(product, kernel.width, blends), clt__fuses(product, cut));
+    (void)snprintf(completed->defines, sizeof completed->defines,
+                   "%s%s#define WHOLE %d\n#define HALF %d\n#define PARTIAL %d\n#define BLENDS %d\n#define "
+                   "RAGGED %d\n#define FUSED %d\n",
+                   kernel.defines, clt__loader_defines(product).text, has_kind(product->dtype, KIND_INTEGER),
+                   is_half(product->dtype), is_partial(product, cut), blends,
+                   is_ragged(product, kernel.width, blends), clt__fuses(product, cut));
     kernel.entry = "multiply";
     kernel.dtype = product->dtype;
     kernel.defines = completed->defines;
@@ -128,16 +138,23 @@ static void complete(struct completed *completed, const struct product *product,
 
 bool clt__product_stands_in(struct product *product, struct job_kernel own, struct cut cut)
 {
-    if (clt__fuses(product, cut))
+    int64_t operands = batches_of(product) * (product->a.outer + product->b.outer) * product->k;
+    bool converts = clt__converts(product);
+    if (clt__fuses(product, cut) || product->scales.buffer || has_kind(product->dtype, KIND_INTEGER) ||
+        (converts && operands > MOST_CONVERTED))
         return false;
     struct completed completed;
     complete(&completed, product, own, cut);
     int64_t size = real_size(product) / parts_of(product->result_dtype);
-    bool ends_apart = (is_half(product->dtype) || product->blend) && !is_partial(product, cut);
-    struct price price = {.launches = ends_apart,
+    bool ends_apart = (is_half(product->result_dtype) || product->blend) && !is_partial(product, cut);
+    struct price price = {.launches = ends_apart + converts,
                           .steps = (double)size * (1 + product->k / STEP_TERMS),
                           .scratch_bytes = ends_apart ? sum_bytes(product) : 0};
     product->general = clt__stands_in(product->job, &completed.kernel, price);
+    struct factor *factors[] = {&product->a, &product->b};
+    for (int i = 0; i < 2; i++)
+        if (product->general && factors[i]->dtype != product->dtype)
+            clt__copy_factor(product, factors[i], false);
     return product->general;
 }
 
@@ -154,7 +171,7 @@ bool clt__launch_product(struct product *product, struct job_kernel kernel, stru
         return false;
 
     struct tiling tiling = clt__tiling_of(product, cut);
-    struct argument arguments[8] = {READS(a->buffer), READS(b->buffer), PASSES(struct tiling, tiling)};
+    struct argument arguments[9] = {READS(a->buffer), READS(b->buffer), tiling_argument(product, &tiling)};
     for (int i = 0; i < count; i++)
         arguments[3 + i] = own[i];
     count += 3;

@@ -50,7 +50,9 @@ static const struct tile double_tiles[] = {
     {                                                                                                 \
         WGMMA_TILE(size, 128, 256, 4, 1, 2800, 585), WGMMA_TILE(size, 256, 128, 4, 1, 2770, 590),     \
             WGMMA_TILE(size, 128, 192, 5, 1, 2750, 440), WGMMA_TILE(size, 128, 128, 6, 1, 2660, 290), \
-            WGMMA_TILE(size, 64, 128, 4, 2, 2400, 140), WGMMA_TILE(size, 64, 64, 4, 3, 1380, 140)     \
+            WGMMA_TILE(size, 64, 128, 4, 2, 2400, 140), WGMMA_TILE(size, 64, 64, 4, 3, 1380, 140),    \
+            WGMMA_TILE(size, 128, 64, 4, 2, 1300, 200), WGMMA_TILE(size, 256, 64, 4, 1, 1300, 330),   \
+            WGMMA_TILE(size, 64, 256, 5, 1, 1300, 300), WGMMA_TILE(size, 64, 64, 12, 1, 1300, 140)    \
     }
 
 static const struct tile wgmma_half_tiles[] = WGMMA_TILES(2), wgmma_tf32_tiles[] = WGMMA_TILES(4);
@@ -61,7 +63,9 @@ static void align_operand(struct product *product, struct factor *factor)
     const struct matrices *at = &factor->at;
     bool rises = (at->outer_stride > 0 || factor->outer == 1) && (at->inner_stride > 0 || product->k == 1) &&
                  at->batch_strides[0] >= 0 && at->batch_strides[1] >= 0;
-    if (!rises || !clt__lines_aligned(product, factor, 16 / clt__dtypes[product->dtype].size))
+    if (factor->windows)
+        return;
+    if (!rises || !clt__lines_aligned(factor, 16 / clt__dtypes[product->dtype].size))
         clt__align_factor(product, factor, clt__along_k(factor));
 }
 
@@ -88,6 +92,7 @@ struct family {
     const char *file;
     rewriter *rewrite;
     int scratch_per_group; /* as in struct candidate */
+    int window_fillers;    /* work-items that a group has more, to copy windows */
     struct tiles tiles;
     int64_t local_memory;
     bool first_is_plain;         /* the first tile takes no fused work */
@@ -101,9 +106,10 @@ static struct job_kernel kernel_for(struct product *product, const struct family
     *defines = prepare(product, candidate->tile);
     return (struct job_kernel){.file = family->file,
                                .width = 4,
-                               .group = candidate->tile->group,
+                               .group = candidate->tile->group +
+                                        (has_windows(product) ? family->window_fillers : 0),
                                .defines = defines->text,
-                               .generic = product->general,
+                               .generic = product->general && !has_windows(product),
                                .rewrite = family->rewrite,
                                .trial = clt__try_tensor_cores,
                                .candidate = candidate};
@@ -161,10 +167,26 @@ static bool takes_tf32(const struct product *product)
     return !product->blend && clt__dtypes[product->dtype].real == CLT_F32 && product->job->settings->tf32;
 }
 
+bool clt__takes_tensor_cores(const struct product *product)
+{
+    const struct job *job = product->job;
+    const char *forced = job->settings->matmul;
+    return has_ampere_instructions(&job->target->device) &&
+           (forced ? strstr(forced, "mma") != NULL : job->target->gpu_schedule) &&
+           (clt__dtypes[product->dtype].real != CLT_F32 || takes_tf32(product));
+}
+
+static bool has_loaders(const struct product *product)
+{
+    const struct factor *windows = product->a.windows ? &product->a : &product->b;
+    return !clt__converts(product) &&
+           (!has_windows(product) || clt__lines_aligned(windows, 16 / clt__dtypes[product->dtype].size));
+}
+
 bool clt__multiply_with_mma(struct product *product)
 {
     clt_dtype real = clt__dtypes[product->dtype].real;
-    if (real == CLT_F32 && !takes_tf32(product))
+    if ((real == CLT_F32 && !takes_tf32(product)) || !has_loaders(product))
         return false;
     clt__make_real(product);
     struct tiles tiles = real == CLT_F64   ? TILES(double_tiles)
@@ -220,7 +242,7 @@ unsigned char *clt__retarget_to_sm_90a(const unsigned char *binary, size_t *size
 
 bool clt__multiply_with_wgmma(struct product *product)
 {
-    if (!is_half(product->dtype) && !takes_tf32(product))
+    if ((!is_half(product->dtype) && !takes_tf32(product)) || !has_loaders(product))
         return false;
     clt__make_real(product);
     struct factor *factors[] = {&product->a, &product->b};
@@ -229,6 +251,7 @@ bool clt__multiply_with_wgmma(struct product *product)
             clt__copy_factor(product, factors[i], false);
     struct family wgmma = {.file = "matmul/wgmma.cl",
                            .rewrite = clt__retarget_to_sm_90a,
+                           .window_fillers = 96,
                            .scratch_per_group = 2 * TENSOR_MAP_BYTES,
                            .tiles =
                                product->dtype == CLT_F32 ? TILES(wgmma_tf32_tiles) : TILES(wgmma_half_tiles),

@@ -10,10 +10,36 @@ struct matrices {
     int64_t offset, batch_strides[2], outer_stride, inner_stride;
 };
 
+/* kernels/matmul/loaders.cl mirrors these three. */
+struct divisor {
+    uint32_t value, multiplier, shift;
+};
+
+struct window {
+    struct divisor outputs[3], kernel_sizes[3], channels;
+    int32_t sizes[3], steps[3], dilations[3], before[3];
+    uint32_t strides[3], image_stride, channel_stride;
+};
+
+struct scaling {
+    int64_t offset, outer_stride, block_stride;
+    struct divisor block;
+    int32_t unused;
+};
+
+/* kernels/matmul/window.cl says what these are. */
+struct windows {
+    struct window at;
+    int rank;
+    bool channels_inner;
+};
+
 struct factor {
     struct buffer *buffer;
-    int outer; /* m or n */
+    clt_dtype dtype; /* as it is stored */
+    int outer;       /* m or n */
     struct matrices at;
+    const struct windows *windows; /* or NULL. With them, `at` has only the offset and the batch strides */
 };
 
 /* Part of a routine's own buffer, which becomes alpha times a product plus beta times itself. It is counted
@@ -29,9 +55,13 @@ struct product {
     struct job *job;
     const struct blend *blend; /* or NULL, if the result is the job's output */
     clt_dtype result_dtype;
-    clt_dtype dtype; /* the same, until clt__make_real */
+    clt_dtype dtype; /* in which the operands are multiplied. clt__make_real changes it */
     bool conjugates[2];
     struct factor a, b;
+    struct {
+        struct buffer *buffer; /* or NULL */
+        struct scaling at;
+    } scales; /* of B */
     int k;
     int64_t batch_sizes[2];
 
@@ -42,6 +72,11 @@ struct product {
 static inline int64_t batches_of(const struct product *product)
 {
     return product->batch_sizes[0] * product->batch_sizes[1];
+}
+
+static inline bool has_windows(const struct product *product)
+{
+    return product->a.windows || product->b.windows;
 }
 
 /* The real numbers in a row of the result, before clt__make_real and after. */
@@ -70,8 +105,27 @@ bool clt__multiply_with_clblast(struct product *product);
 /* Whether the `gpu` back end takes less time than the host takes to launch it, so that none can be faster. */
 bool clt__is_brief_on_gpu(const struct product *product);
 
+/* Whether one of the two back ends for tensor cores is likely to serve products of its type. */
+bool clt__takes_tensor_cores(const struct product *product);
+
 /* Edits PTX for sm_90 as kernels/matmul/tensor_map.cl expects, unless it is too old for that. */
 rewriter clt__retarget_to_sm_90a;
+
+/* ---- loaders.c */
+
+struct divisor clt__divisor(int64_t value);
+
+/* Whether an operand is converted or scaled as it is loaded, which only `cpu` and `gpu` can do. */
+bool clt__converts(const struct product *product);
+
+struct loader_defines {
+    char text[256];
+};
+
+struct loader_defines clt__loader_defines(const struct product *product);
+
+/* Whether each tap's channels are whole runs of that many elements, which start on multiples of it. */
+bool clt__windows_aligned(const struct factor *factor, int elements);
 
 /* ---- repack.c */
 
@@ -82,9 +136,10 @@ struct factor clt__factor_of(const struct job_array *array);
 bool clt__along_k(const struct factor *factor);
 
 /* Whether that axis is contiguous, and all lines along it start on a multiple of `elements`. */
-bool clt__lines_aligned(const struct product *product, const struct factor *factor, int elements);
+bool clt__lines_aligned(const struct factor *factor, int elements);
 
-/* Replaces an operand by a row-major copy, which repeats a broadcast matrix only with `every_batch`. */
+/* Replaces an operand by a row-major copy in the product's type, which repeats a broadcast matrix only with
+ * `every_batch`. */
 void clt__copy_factor(struct product *product, struct factor *factor, bool every_batch);
 
 /* Replaces an operand by a copy whose lines are contiguous and start on 16 bytes. */
@@ -107,7 +162,19 @@ struct tiling {
     int32_t tile_m, tile_n, depth;
     uint32_t tiles_m, tiles_n, batch_sizes[2], pieces;
     int32_t slope;
+    union { /* only what the product has is passed */
+        struct window window;
+        struct scaling scaling;
+    };
 };
+
+static inline struct argument tiling_argument(const struct product *product, const struct tiling *tiling)
+{
+    size_t more = has_windows(product)     ? sizeof(struct window)
+                  : product->scales.buffer ? sizeof(struct scaling)
+                                           : 0;
+    return (struct argument){.data = tiling, .size = offsetof(struct tiling, window) + more};
+}
 
 int64_t clt__count_pieces(const struct product *product, struct cut cut);
 struct tiling clt__tiling_of(const struct product *product, struct cut cut);
@@ -119,7 +186,7 @@ bool clt__fuses(const struct product *product, struct cut cut);
  * add in the same order. If so, the product becomes general. */
 bool clt__product_stands_in(struct product *product, struct job_kernel own, struct cut cut);
 
-/* Launches `multiply` of a file in kernels/matmul/ with `count` arguments of its own, at most 2, and sees the
+/* Launches `multiply` of a file in kernels/matmul/ with `count` arguments of its own, at most 3, and sees the
  * product to its end. Returns false if the kernel has a trial, and the driver or that trial has refused it.
  */
 bool clt__launch_product(struct product *product, struct job_kernel kernel, struct cut cut, int64_t groups,

@@ -12,18 +12,21 @@ struct lines {
 
 bool clt__along_k(const struct factor *factor)
 {
+    if (factor->windows)
+        return factor->windows->channels_inner;
     /* An axis of length 1 has stride 0, and is no way to read. */
     int64_t inner = magnitude(factor->at.inner_stride), outer = magnitude(factor->at.outer_stride);
     return !outer || (inner && inner <= outer);
 }
 
-bool clt__lines_aligned(const struct product *product, const struct factor *factor, int elements)
+bool clt__lines_aligned(const struct factor *factor, int elements)
 {
     const struct matrices *at = &factor->at;
     bool along_k = clt__along_k(factor);
     int64_t line_stride = along_k ? at->outer_stride : at->inner_stride;
-    return buffer_alignment(factor->buffer) >= (int64_t)elements * clt__dtypes[product->dtype].size &&
-           (along_k ? at->inner_stride : at->outer_stride) == 1 &&
+    return buffer_alignment(factor->buffer) >= (int64_t)elements * clt__dtypes[factor->dtype].size &&
+           (factor->windows ? clt__windows_aligned(factor, elements)
+                            : (along_k ? at->inner_stride : at->outer_stride) == 1) &&
            (at->offset | line_stride | at->batch_strides[0] | at->batch_strides[1]) % elements == 0;
 }
 
@@ -70,7 +73,7 @@ void clt__copy_factor(struct product *product, struct factor *factor, bool every
 {
     const struct matrices *at = &factor->at;
     struct job_array array = {
-        .buffer = factor->buffer, .dtype = product->dtype, .view = {.rank = 4, .offset = at->offset}};
+        .buffer = factor->buffer, .dtype = factor->dtype, .view = {.rank = 4, .offset = at->offset}};
     for (int i = 0; i < 2; i++)
         array.view.axes[i] = (struct axis){every_batch || at->batch_strides[i] ? product->batch_sizes[i] : 1,
                                            at->batch_strides[i]};
@@ -103,7 +106,7 @@ void clt__make_real(struct product *product)
     b->at.inner_stride /= 2;
     b->outer *= 2;
     product->k *= 2;
-    product->dtype = clt__dtypes[product->dtype].real;
+    a->dtype = b->dtype = product->dtype = clt__dtypes[product->dtype].real;
 }
 
 struct factor clt__factor_of(const struct job_array *array)
@@ -111,7 +114,8 @@ struct factor clt__factor_of(const struct job_array *array)
     int64_t strides[4];
     for (int i = 0; i < 4; i++)
         strides[i] = array->view.axes[i].size > 1 ? array->view.axes[i].stride : 0;
-    return (struct factor){array->buffer,
-                           (int)array->view.axes[2].size,
-                           {array->view.offset, {strides[0], strides[1]}, strides[2], strides[3]}};
+    return (struct factor){.buffer = array->buffer,
+                           .dtype = array->dtype,
+                           .outer = (int)array->view.axes[2].size,
+                           .at = {array->view.offset, {strides[0], strides[1]}, strides[2], strides[3]}};
 }

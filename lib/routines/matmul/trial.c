@@ -18,6 +18,7 @@
 struct launch {
     const struct command *real;
     struct tiling tiling;
+    struct argument tiling_argument;
     size_t groups;
 };
 
@@ -37,8 +38,7 @@ static cl_int enqueue(const struct trial *trial, const cl_mem memory[TRIAL_BUFFE
     const struct launch *launch = trial->data;
     const struct command *real = launch->real;
     const struct argument own[] = {PASSES(cl_mem, memory[TRIAL_A]), PASSES(cl_mem, memory[TRIAL_B]),
-                                   PASSES(struct tiling, launch->tiling),
-                                   PASSES(cl_mem, memory[TRIAL_RESULT]),
+                                   launch->tiling_argument, PASSES(cl_mem, memory[TRIAL_RESULT]),
                                    PASSES(cl_mem, memory[TRIAL_SCRATCH])};
     int own_count = COUNT_OF(own) - !trial->scratch_bytes;
     for (int i = 0; i < real->count; i++) {
@@ -73,6 +73,21 @@ cl_int clt__try_tensor_cores(const void *candidate, const struct command *real, 
                             .b = dense_factor(&trial, TRIAL_B),
                             .k = (int)trial.k,
                             .batch_sizes = {1, BATCHES}};
+    /* A matrix is the windows of one tap, over a line of pixels. */
+    struct factor *windowed = product->a.windows ? &known.a : &known.b;
+    struct windows windows = {.at = {.channels = clt__divisor(trial.k), .channel_stride = 1}};
+    for (int i = 0; i < 3; i++) {
+        windows.at.sizes[i] = i < 2 ? 1 : windowed->outer;
+        windows.at.outputs[i] = clt__divisor(windows.at.sizes[i]);
+        windows.at.kernel_sizes[i] = clt__divisor(1);
+        windows.at.steps[i] = windows.at.dilations[i] = 1;
+        windows.at.strides[i] = (uint32_t)trial.k;
+    }
+    if (has_windows(product)) {
+        windowed->windows = &windows;
+        windowed->at.outer_stride = windowed->at.inner_stride = 0;
+    }
+    launch.tiling_argument = tiling_argument(&known, &launch.tiling);
     launch.tiling = clt__tiling_of(&known, (struct cut){tile->m, tile->n, (STRETCHES + 1) * tile->k});
     launch.groups = tried->scratch_per_group ? RESIDENT_GROUPS : launch.tiling.pieces;
     return clt__run_trial(clt__job_driver(product->job), &trial, passed);

@@ -65,6 +65,7 @@ EXTRA_DIST += \
 	python/cltensor/numpy/linalg.py \
 	python/cltensor/numpy/random.py \
 	tests/python/numpy/against_numpy.py \
+	tests/python/numpy/test_np_fft.py \
 	tests/python/numpy/test_np_indexing.py \
 	tests/python/numpy/test_np_joining.py \
 	tests/python/numpy/test_np_linalg.py \

@@ -1,0 +1,53 @@
+/* An operand that is the windows of a convolution, read where they lie. Its outer index is an output's place, a
+ * *pixel*, and its inner one a *tap* and a channel. Whatever is outside the input is zero.
+ *
+ *     WINDOW_RANK      2 or 3. The axes before those have one position
+ *     CHANNELS_INNER   1 if a tap's channels are neighbours along the inner axis, and 0 if a channel's taps are */
+
+#define FOR_AXES(axis) UNROLL for (int axis = 2; axis >= 3 - WINDOW_RANK; axis--)
+
+/* A pixel's first tap, or a tap from there. Offsets wrap, and are right if the sum of the positions is inside. */
+struct spot {
+    uint offset;
+    int at[3];
+};
+
+/* One from `end` on is far outside. */
+INLINE struct spot pixel_at(const struct window *w, uint outer, uint end)
+{
+    struct spot pixel = {0};
+    const bool exists = outer < end;
+    FOR_AXES(axis) {
+        pixel.at[axis] = divide(&outer, &w->outputs[axis]) * w->steps[axis] - w->before[axis];
+        pixel.offset += (uint)pixel.at[axis] * w->strides[axis];
+    }
+    pixel.offset += outer * w->image_stride;
+    pixel.at[2] = exists ? pixel.at[2] : INT_MIN / 2;
+    return pixel;
+}
+
+INLINE struct spot tap_at(const struct window *w, uint inner)
+{
+    struct spot tap = {0};
+    const uint channel = CHANNELS_INNER ? divide(&inner, &w->channels) : 0;
+    FOR_AXES(axis) {
+        const bool is_last = CHANNELS_INNER && axis == 3 - WINDOW_RANK;
+        tap.at[axis] = (is_last ? inner : divide(&inner, &w->kernel_sizes[axis])) * (uint)w->dilations[axis];
+        tap.offset += (uint)tap.at[axis] * w->strides[axis];
+    }
+    tap.offset += (CHANNELS_INNER ? channel : inner) * w->channel_stride;
+    return tap;
+}
+
+INLINE bool is_inside(const struct window *w, const struct spot *pixel, const struct spot *tap)
+{
+    bool inside = true;
+    FOR_AXES(axis)
+        inside &= (uint)pixel->at[axis] + tap->at[axis] < (uint)w->sizes[axis];
+    return inside;
+}
+
+INLINE int offset_of(const struct spot *pixel, const struct spot *tap)
+{
+    return as_int(pixel->offset + tap->offset);
+}

@@ -1,0 +1,26 @@
+/* Dense convolutions, as matrix products of which one operand is the input's windows. */
+#ifndef CLT_ROUTINES_CONVOLUTION_H
+#define CLT_ROUTINES_CONVOLUTION_H
+
+#include <cltensor/types.h>
+
+#include "graph/routine.h"
+
+/* No position, padded or not, is this far from the input's first. */
+#define FARTHEST_POSITION (1 << 29)
+
+/* Tap j of output i reads position i * stride + j * dilation - before. */
+struct convolution_steps {
+    struct {
+        int32_t outputs, stride, dilation, before;
+    } axes[3];
+    bool channels_last;
+};
+
+/* The inputs are x as (images, groups, channels, depth, height, width), which spans fewer than 2^31 elements,
+ * and the weights as (groups, outputs, channels, depth, height, width). They have the result's type, a real
+ * float, and any strides. The result is (images, groups, outputs, pixels), or with `channels_last` (groups,
+ * images, pixels, outputs). */
+extern const struct routine clt__convolution_routine;
+
+#endif

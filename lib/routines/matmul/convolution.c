@@ -1,0 +1,155 @@
+/* A convolution as the back ends see it: its weights, times windows that their kernels read where they lie.
+ */
+#include "routines/convolution.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "graph/value.h"
+#include "routines/matmul/product.h"
+
+/* The axes of both inputs. */
+enum {
+    CHANNELS = 2,
+    SPACE = 3,
+    RANK = 6
+};
+
+/* Whether strides alone can make one axis of those from `first` to `end`. */
+static bool merge(const struct view *view, int first, int end, struct axis *merged)
+{
+    *merged = (struct axis){1, 0};
+    for (int i = end - 1; i >= first; i--) {
+        struct axis axis = view->axes[i];
+        if (axis.size > 1 && merged->size > 1 && axis.stride != merged->size * merged->stride)
+            return false;
+        *merged = (struct axis){merged->size * axis.size, merged->size > 1 ? merged->stride : axis.stride};
+    }
+    return true;
+}
+
+static struct job_array with_channels_last(struct job_array x)
+{
+    struct axis channels = x.view.axes[CHANNELS];
+    for (int i = CHANNELS; i + 1 < RANK; i++)
+        x.view.axes[i] = x.view.axes[i + 1];
+    x.view.axes[RANK - 1] = channels;
+    return x;
+}
+
+/* The array as a batch of matrices, with the axes from `first` to below `split` as their outer one. It is
+ * copied if strides cannot describe that. */
+static struct factor as_factor(struct job *job, struct job_array x, int first, int split)
+{
+    struct axis outer, inner;
+    if (!merge(&x.view, first, split, &outer) || !merge(&x.view, split, RANK, &inner)) {
+        x = clt__job_copy(job, &x, x.dtype);
+        merge(&x.view, first, split, &outer);
+        merge(&x.view, split, RANK, &inner);
+    }
+    struct axis batch[] = {x.view.axes[0], first > 1 ? x.view.axes[1] : (struct axis){1, 0}};
+    x.view = (struct view){.rank = 4, .offset = x.view.offset, .axes = {batch[0], batch[1], outer, inner}};
+    return clt__factor_of(&x);
+}
+
+/* For an array with its channels last: a dense copy, in which zeros fill each run of channels to 16 bytes. */
+static struct job_array with_whole_chunks(struct job *job, struct job_array x)
+{
+    int64_t chunk = 16 / clt__dtypes[x.dtype].size, channels = x.view.axes[RANK - 1].size;
+    if (channels % chunk == 0)
+        return clt__job_copy(job, &x, x.dtype);
+    struct product lines = {.job = job, .dtype = x.dtype, .k = (int)channels};
+    struct factor factor = as_factor(job, x, CHANNELS, RANK - 1);
+    for (int i = 0; i < 2; i++)
+        lines.batch_sizes[i] = factor.at.batch_strides[i] ? x.view.axes[i].size : 1;
+    clt__align_factor(&lines, &factor, true);
+    clt_dims shape = clt__view_shape(&x.view);
+    shape.at[RANK - 1] = divide_up(channels, chunk) * chunk;
+    x.buffer = factor.buffer;
+    clt__row_major(&x.view, RANK, shape.at);
+    for (int i = 0; i < 2; i++)
+        x.view.axes[i].stride = factor.at.batch_strides[i];
+    return x;
+}
+
+static uint32_t stride_of(struct axis axis)
+{
+    return axis.size > 1 ? (uint32_t)axis.stride : 0;
+}
+
+/* `x` and `w` have their channels last if those are inner. */
+static struct factor windows_of(const struct job_array *x, const struct job_array *w,
+                                const struct convolution_steps *steps, struct windows *windows)
+{
+    const struct axis *axes = x->view.axes;
+    int space = windows->channels_inner ? CHANNELS : SPACE;
+    struct axis channels = axes[windows->channels_inner ? RANK - 1 : CHANNELS];
+    struct window *at = &windows->at;
+    *at = (struct window){.channels = clt__divisor(channels.size),
+                          .image_stride = stride_of(axes[0]),
+                          .channel_stride = channels.size > 1 ? (uint32_t)channels.stride : 1};
+    int64_t pixels = 1;
+    for (int i = 0; i < 3; i++) {
+        at->outputs[i] = clt__divisor(steps->axes[i].outputs);
+        at->kernel_sizes[i] = clt__divisor(w->view.axes[space + i].size);
+        at->sizes[i] = (int32_t)axes[space + i].size;
+        at->steps[i] = steps->axes[i].stride;
+        at->dilations[i] = steps->axes[i].dilation;
+        at->before[i] = steps->axes[i].before;
+        at->strides[i] = stride_of(axes[space + i]);
+        pixels *= steps->axes[i].outputs;
+    }
+    bool is_flat = at->outputs[0].value == 1 && at->kernel_sizes[0].value == 1 && at->before[0] == 0;
+    windows->rank = is_flat ? 2 : 3;
+    int64_t group_stride = axes[1].size > 1 ? axes[1].stride : 0,
+            image_stride = axes[0].size > 1 ? axes[0].stride : 0;
+    return (struct factor){.buffer = x->buffer,
+                           .dtype = x->dtype,
+                           .outer = (int)(pixels * (steps->channels_last ? axes[0].size : 1)),
+                           .at = {x->view.offset, {steps->channels_last ? 0 : image_stride, group_stride}},
+                           .windows = windows};
+}
+
+/* Tensor cores copy 16 bytes of channels at a time. An input that lacks those gets a copy, of about its own
+ * size. */
+static void convolve(struct job *job)
+{
+    const struct convolution_steps *steps = job->parameters;
+    struct job_array x = job->inputs[0], w = job->inputs[1];
+    struct product product = {
+        .job = job,
+        .result_dtype = x.dtype,
+        .dtype = x.dtype,
+        .batch_sizes = {steps->channels_last ? 1 : x.view.axes[0].size, x.view.axes[1].size}};
+    int64_t chunk = 16 / clt__dtypes[x.dtype].size;
+    bool has_chunks = clt__takes_tensor_cores(&product) && clt__view_size(&x.view) < INT32_MAX / chunk;
+    struct windows windows = {.channels_inner = steps->channels_last || has_chunks};
+    if (windows.channels_inner) {
+        x = with_channels_last(x);
+        w = with_channels_last(w);
+    }
+    struct factor input = windows_of(&x, &w, steps, &windows);
+    if (has_chunks && !clt__lines_aligned(&input, (int)chunk)) {
+        w = w.view.axes[RANK - 1].size % chunk ? with_whole_chunks(job, w) : w;
+        x = with_whole_chunks(job, x);
+        input = windows_of(&x, &w, steps, &windows);
+    }
+    struct factor weights = as_factor(job, w, 1, CHANNELS);
+    weights.at.batch_strides[1] = weights.at.batch_strides[0];
+    weights.at.batch_strides[0] = 0;
+    product.k = (int)(clt__view_size(&w.view) / w.view.axes[0].size / w.view.axes[1].size);
+    product.a = steps->channels_last ? input : weights;
+    product.b = steps->channels_last ? weights : input;
+    clt__multiply(&product);
+}
+
+static void describe(const struct routine_call *call, struct text *text)
+{
+    const struct axis *w = call->inputs[1].axes;
+    clt__append(text, " of %" PRId64 " channels to %" PRId64 ", with %" PRId64 " taps",
+                w[0].size * w[CHANNELS].size, w[0].size * w[1].size,
+                w[SPACE].size * w[SPACE + 1].size * w[SPACE + 2].size);
+}
+
+const struct routine clt__convolution_routine = {
+    .name = "convolution", .run = convolve, .takes_epilogue = true, .describe = describe};

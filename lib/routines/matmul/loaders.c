@@ -1,0 +1,54 @@
+/* What kernels/matmul/loaders.cl is told of operands that are converted, scaled or windows. */
+#include <stdio.h>
+
+#include "routines/matmul/product.h"
+
+/* For n below 2^31, n / value is (mul_hi(n, multiplier) + n) >> shift. */
+struct divisor clt__divisor(int64_t value)
+{
+    int shift = log2_up(value);
+    uint64_t excess = ((uint64_t)1 << shift) - (uint64_t)value;
+    return (struct divisor){(uint32_t)value, (uint32_t)((excess << 32) / (uint64_t)value) + 1,
+                            (uint32_t)shift};
+}
+
+bool clt__converts(const struct product *product)
+{
+    return product->scales.buffer || product->a.dtype != product->dtype || product->b.dtype != product->dtype;
+}
+
+static int coding_of(const struct product *product, const struct factor *factor)
+{
+    return factor->dtype == product->dtype ? 0
+           : factor->dtype == CLT_F16      ? 2
+           : factor->dtype == CLT_BF16     ? 3
+                                           : 1;
+}
+
+struct loader_defines clt__loader_defines(const struct product *product)
+{
+    const struct factor *a = &product->a, *b = &product->b;
+    const struct windows *windows = a->windows ? a->windows : b->windows;
+    /* A is padded with -0 and B with 0. Their product changes no sum, not even the sign of a zero, so results
+     * do not depend on the tile. */
+    const char *padding = is_half(a->dtype) ? "0x8000" : has_kind(a->dtype, KIND_FLOAT) ? "(-0.0f)" : "0";
+    struct loader_defines defines;
+    (void)snprintf(defines.text, sizeof defines.text,
+                   "#define A_TYPE %s\n#define A_CODING %d\n#define A_WINDOW %d\n#define A_PADDING %s\n"
+                   "#define B_TYPE %s\n#define B_CODING %d\n#define B_WINDOW %d\n#define B_SCALED %d\n"
+                   "#define WINDOW_RANK %d\n#define CHANNELS_INNER %d\n",
+                   clt__dtypes[a->dtype].stored_as, coding_of(product, a), a->windows != NULL, padding,
+                   clt__dtypes[b->dtype].stored_as, coding_of(product, b), b->windows != NULL,
+                   product->scales.buffer != NULL, windows ? windows->rank : 0,
+                   windows && windows->channels_inner);
+    return defines;
+}
+
+bool clt__windows_aligned(const struct factor *factor, int elements)
+{
+    const struct window *w = &factor->windows->at;
+    return factor->windows->channels_inner && w->channel_stride == 1 &&
+           (w->channels.value | w->strides[0] | w->strides[1] | w->strides[2] | w->image_stride) %
+                   (uint32_t)elements ==
+               0;
+}
