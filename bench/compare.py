@@ -13,6 +13,7 @@ import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+import attention
 import fft
 import first_runs
 import gpt2
@@ -50,6 +51,7 @@ SECTIONS: dict[str, Callable[[Bench], Iterable[Row]]] = {
     "cg": sparse_matrices.solvers,
     "convolutions": layers.convolutions,
     "resnet": resnet.inference,
+    "attention": attention.attention,
     "gpt2": gpt2.generation,
 }
 

@@ -194,6 +194,11 @@ def convolutions(run: Run) -> str:
     return f"{setup(run)} {' '.join(means)}\n\n{_comparison(_rows(run, 'convolutions'), 'µs', rate)}"
 
 
+def attention(run: Run) -> str:
+    rate = {"TFLOP/s": lambda row: f"{row.flops / row.seconds[US] / 1e12:.3g}"}
+    return f"{setup(run)}\n\n{_comparison(_rows(run, 'attention'), 'ms', rate)}"
+
+
 def gpt2(run: Run) -> str:
     rows = _rows(run, "gpt2")
     header = [run.title, *(cell for row in rows for cell in (f"{row.name}, ms a token", "Over ours"))]
@@ -246,5 +251,6 @@ TABLES: dict[str, Callable[[Run], str]] = {
     "c": from_c,
     "convolutions": convolutions,
     "resnet": lambda run: _comparison(_rows(run, "resnet"), "ms"),
+    "attention": attention,
     "gpt2": gpt2,
 }

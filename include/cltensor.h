@@ -10,6 +10,7 @@
 #define CLTENSOR_H
 
 #include <cltensor/activations.h>
+#include <cltensor/attention.h>
 #include <cltensor/creation.h>
 #include <cltensor/cumulative.h>
 #include <cltensor/custom.h>

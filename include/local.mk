@@ -4,6 +4,7 @@ include_HEADERS = include/cltensor.h
 
 pkginclude_HEADERS = \
 	include/cltensor/activations.h \
+	include/cltensor/attention.h \
 	include/cltensor/creation.h \
 	include/cltensor/cumulative.h \
 	include/cltensor/custom.h \

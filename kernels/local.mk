@@ -6,6 +6,17 @@ kernels = \
 	kernels/any_type/moves.cl \
 	kernels/any_type/parts.cl \
 	kernels/any_type/runs.cl \
+	kernels/attention/cpu.cl \
+	kernels/attention/merge.cl \
+	kernels/attention/mma.cl \
+	kernels/attention/nvidia.cl \
+	kernels/attention/panels.cl \
+	kernels/attention/rows_cpu.cl \
+	kernels/attention/rows_gpu.cl \
+	kernels/attention/task.cl \
+	kernels/attention/tiles_cpu.cl \
+	kernels/attention/tiles_gpu.cl \
+	kernels/attention/wgmma.cl \
 	kernels/casts.cl \
 	kernels/circular_cpu.cl \
 	kernels/compact.cl \

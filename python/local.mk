@@ -44,6 +44,7 @@ EXTRA_DIST += \
 	python/cltensor/__main__.py \
 	python/cltensor/_arguments.py \
 	python/cltensor/_array.py \
+	python/cltensor/_attention.py \
 	python/cltensor/_calls.py \
 	python/cltensor/_core.pyi \
 	python/cltensor/_creation.py \
@@ -92,6 +93,7 @@ EXTRA_DIST += \
 	tests/python/conftest.py \
 	tests/python/oracle.py \
 	tests/python/programs.py \
+	tests/python/test_attention.py \
 	tests/python/test_custom.py \
 	tests/python/test_devices.py \
 	tests/python/test_docs.py \

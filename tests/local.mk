@@ -9,6 +9,7 @@ suites = \
 	tests/float_functions \
 	tests/matmul \
 	tests/linalg \
+	tests/attention \
 	tests/overwrites \
 	tests/forms \
 	tests/loops \
@@ -87,8 +88,10 @@ endif
 LDADD = tests/libharness.a libinternal.la $(CHECK_LIBS)
 
 tests_libharness_a_SOURCES = \
+	tests/attention_model.h \
 	tests/crafted.h \
 	tests/harness.h \
+	tests/harness/attention_model.c \
 	tests/harness/compare.c \
 	tests/harness/crafted.c \
 	tests/harness/files.c \

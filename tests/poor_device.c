@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "attention_model.h"
 #include "base/text.h"
 #include "cache/disk.h"
 #include "device/devices.h"
@@ -180,6 +181,12 @@ POOR_ROUTINE_TEST(sparse_products_fit_local_memory, "vector_cpu;matrix_cpu", "ve
     const struct band *bands = BANDS({300, 7}, {1, 3000}, {2, 500});
     ASSERT_SPARSE_PRODUCT(s, CLT_I64, bands, 0, DENSE_ROWS, 0);
     ASSERT_SPARSE_PRODUCT(s, CLT_I64, bands, 6, DENSE_ROWS, 0);
+}
+
+POOR_ROUTINE_TEST(attention_fits_local_memory, "tiles_cpu;rows_cpu", "tiles_gpu;rows_gpu")
+{
+    ASSERT_ATTENTION(s, CLT_F32, 1, 1, 1, 70, 100, 64, 64, .causal = true);
+    ASSERT_ATTENTION(s, CLT_F32, 1, 1, 1, 1, 100, 64, 64, .has_lengths = true);
 }
 
 TEST(large_integers_are_compared_and_centred_with_no_double)

@@ -24,7 +24,7 @@
  *   small_work    auto: on a CPU, after a long run of tiny kernels, a call waits for them, and the host does
  *                 small exact work at once until the next launch. Float sums may differ in their last bits.
  *                 device: never, as by default with `schedule`. host: always, on any device
- *   matmul        cpu, gpu, mma, wgmma, clblast or reduction: that back end for the matrix products it takes
+ *   matmul        cpu, gpu, mma, wgmma, clblast or reduction: that back end for matrix products and attention
  *   fft           generic: Fourier transforms never compile for a length. vkfft: VkFFT does all that it can
  *   tf32          1 lets tensor cores round the operands of f32 and c64 matrix products to 10 fraction bits
  *   lapack        The file name or path of LAPACK, or none. By default OpenBLAS, or else the system's

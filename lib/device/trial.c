@@ -100,6 +100,26 @@ static cl_int multiply(struct driver *driver, const struct trial *trial, const c
     return status;
 }
 
+static void release(const cl_mem memory[TRIAL_BUFFERS])
+{
+    for (enum trial_buffer i = 0; i < TRIAL_BUFFERS; i++)
+        if (memory[i])
+            clReleaseMemObject(memory[i]);
+}
+
+cl_int clt__run_trial_on(struct driver *driver, const struct trial *trial,
+                         void *const contents[TRIAL_BUFFERS], const size_t bytes[TRIAL_BUFFERS])
+{
+    cl_int status = CL_SUCCESS;
+    cl_mem memory[TRIAL_BUFFERS] = {NULL};
+    for (enum trial_buffer i = 0; i < TRIAL_BUFFERS && status == CL_SUCCESS; i++)
+        memory[i] = clCreateBuffer(driver->handle, CL_MEM_COPY_HOST_PTR, bytes[i], contents[i], &status);
+    if (status == CL_SUCCESS)
+        status = multiply(driver, trial, memory, contents[TRIAL_RESULT], bytes[TRIAL_RESULT]);
+    release(memory);
+    return status;
+}
+
 cl_int clt__run_trial(struct driver *driver, const struct trial *trial, bool *passed)
 {
     int64_t size = clt__dtypes[trial->dtype].size, result_size = clt__dtypes[trial->result_dtype].size;
@@ -124,9 +144,7 @@ cl_int clt__run_trial(struct driver *driver, const struct trial *trial, bool *pa
         status = multiply(driver, trial, memory, host, bytes[TRIAL_RESULT]);
     *passed = status == CL_SUCCESS && is_right(trial, host);
 
-    for (enum trial_buffer i = 0; i < TRIAL_BUFFERS; i++)
-        if (memory[i])
-            clReleaseMemObject(memory[i]);
+    release(memory);
     free(host);
     return status;
 }

@@ -31,4 +31,9 @@ struct trial {
  * since any others may be waiting for an event that the caller has yet to set. */
 cl_int clt__run_trial(struct driver *driver, const struct trial *trial, bool *passed);
 
+/* For another kind of kernel, whose trial needs only `enqueue` and `data`. The buffers start as copies of
+ * `contents`, none of them empty, and the result's is read back. */
+cl_int clt__run_trial_on(struct driver *driver, const struct trial *trial,
+                         void *const contents[TRIAL_BUFFERS], const size_t bytes[TRIAL_BUFFERS]);
+
 #endif

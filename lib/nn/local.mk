@@ -1,4 +1,5 @@
 libinternal_la_SOURCES += \
+	lib/nn/attention.c \
 	lib/nn/convolution.c \
 	lib/nn/convolution.h \
 	lib/nn/dense.c \
@@ -9,4 +10,5 @@ libinternal_la_SOURCES += \
 	lib/nn/transposed.c \
 	lib/nn/windows.c \
 	lib/nn/windows.h \
+	lib/nn/rotary.c \
 	$(END)

@@ -1,4 +1,11 @@
 libinternal_la_SOURCES += \
+	lib/routines/attention.c \
+	lib/routines/attention.h \
+	lib/routines/attention/attention.h \
+	lib/routines/attention/launch.c \
+	lib/routines/attention/nvidia.c \
+	lib/routines/attention/portable.c \
+	lib/routines/attention/trial.c \
 	lib/routines/blocks.h \
 	lib/routines/convolution.h \
 	lib/routines/count.c \

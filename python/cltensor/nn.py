@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ._array import Array, Axes
+from ._attention import attention, rotary_angles, rotary_embedding
 from ._calls import OPTIONAL, binary, operation, unary
 from ._layers import (
     adaptive_avg_pool,
@@ -17,6 +18,7 @@ from ._layers import (
 
 __all__ = [
     "adaptive_avg_pool",
+    "attention",
     "avg_pool",
     "batch_norm",
     "conv",
@@ -35,6 +37,8 @@ __all__ = [
     "relu",
     "resize",
     "rms_norm",
+    "rotary_angles",
+    "rotary_embedding",
     "selu",
     "sigmoid",
     "silu",

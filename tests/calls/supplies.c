@@ -434,6 +434,27 @@ static union datum make_resize_options(int which)
     return pointer(&options);
 }
 
+static union datum make_one_angle(int which)
+{
+    return which ? make_tensor(which) : pointer(clt_retain(clt_ones(home, CLT_F32, CLT_DIMS(1))));
+}
+
+#define ATTENTION_OPTIONS (2 * TENSORS + 3)
+
+static union datum make_attention_options(int which)
+{
+    static clt_attention_options options;
+    const clt_attention_options others[] = {{.scale = NAN, .window = INT64_MIN},
+                                            {.scale = -1e300, .window = INT64_MAX}};
+    if (which == LAST(ATTENTION_OPTIONS))
+        return pointer(NULL);
+    clt_tensor *x = which < 2 * TENSORS ? listed_tensor(which / 2) : NULL;
+    options = which >= 2 * TENSORS ? others[which % 2]
+              : which % 2          ? (clt_attention_options){.key_length = x, .causal = true}
+                                   : (clt_attention_options){.mask = x};
+    return pointer(&options);
+}
+
 /* Fresh, capturing, with an error, never opened, and NULL. */
 static union datum make_scope(int which)
 {
@@ -465,6 +486,8 @@ static const struct supply supplies[] = {
     {"clt_dtype", NULL, NUMBERS(dtype, 3)},
     {"clt_dims", NULL, NUMBERS(dim, 6)},
     {"clt_scope *", NULL, 2, 5, make_scope, dispose_of_scope, "clt_close"},
+    {"clt_tensor *", "cos", 1, TENSORS, make_one_angle, dispose_of_tensor, NULL},
+    {"clt_tensor *", "sin", 1, TENSORS, make_one_angle, dispose_of_tensor, NULL},
     {"clt_tensor *", "indptr", 1, TENSORS, make_indptr, dispose_of_tensor, NULL},
     {"clt_tensor *", NULL, PLAIN_TENSORS, TENSORS, make_tensor, dispose_of_tensor, "clt_release"},
     {"clt_tensor *const *", NULL, POINTERS(tensors, PLAIN_TENSORS - 1, TENSORS)},
@@ -493,6 +516,7 @@ static const struct supply supplies[] = {
     {"clt_csr *", NULL, 2, MATRICES, make_matrix, dispose_of_matrix, "clt_csr_release"},
     {"clt_operator_callback *", NULL, POINTERS(operator, 1, 2)},
     {"const clt_cg_options *", NULL, POINTERS(solver_options, 4, SOLVER_OPTIONS)},
+    {"const clt_attention_options *", NULL, POINTERS(attention_options, 4, ATTENTION_OPTIONS)},
     {"clt_cg_report *", NULL, POINTERS(results, 1, 2)},
     {"const clt_conv_options *", NULL, POINTERS(conv_options, 15, WINDOW_OPTIONS(5))},
     {"const clt_pool_options *", NULL, POINTERS(pool_options, 12, WINDOW_OPTIONS(4))},

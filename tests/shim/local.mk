@@ -34,6 +34,8 @@ tests_doubtful_products_LDADD = $(with_shim)
 tests_doubtful_products_LDFLAGS = $(shim_flags)
 tests_failures_LDADD = $(with_shim)
 tests_failures_LDFLAGS = $(shim_flags)
+tests_failures_attention_LDADD = $(with_shim)
+tests_failures_attention_LDFLAGS = $(shim_flags)
 tests_failures_fft_LDADD = $(with_shim)
 tests_failures_fft_LDFLAGS = $(shim_flags)
 tests_failures_files_LDADD = $(with_shim)
@@ -74,6 +76,7 @@ suites += \
 	tests/doubtful_products \
 	tests/every_call \
 	tests/failures \
+	tests/failures_attention \
 	tests/failures_fft \
 	tests/failures_files \
 	tests/failures_generic \

@@ -6,6 +6,7 @@ CLEANFILES += tests/simulator/edges
 tests_simulator_edges_SOURCES = \
 	tests/simulator/watch.c \
 	tests/simulator/watch.h \
+	tests/simulator/attention.c \
 	tests/simulator/fft.c \
 	tests/simulator/generated.c \
 	tests/simulator/linalg.c \

@@ -1,0 +1,29 @@
+/* Attention with an online softmax, as a routine. */
+#ifndef CLT_ROUTINES_ATTENTION_H
+#define CLT_ROUTINES_ATTENTION_H
+
+#include "base/settings.h"
+#include "graph/routine.h"
+
+/* The first three inputs are q (batch, heads, queries, size), k (batch, key heads, keys, size) and v (batch,
+ * key heads, keys, value size), of one real float type. A mask may follow, as (batch, heads, queries, keys)
+ * of bools, of that type or of the one that it computes in; and then i64 lengths, as (batch).
+ *
+ * The first output is (batch, heads, queries, value size). A second may have each query's log-sum-exp, in the
+ * type that the first computes in. */
+extern const struct routine clt__attention_routine;
+
+struct attention_parameters {
+    double scale;
+    int64_t window; /* 0 for none; else at most the keys, and with `causal` */
+    bool causal, has_mask, has_lengths, gives_logsumexp;
+};
+
+struct attention_sizes {
+    int64_t batch, heads, queries, keys, size, value_size;
+};
+
+/* Whether the routine takes these sizes, and is not turned off. */
+bool clt__attention_suits(const struct settings *settings, const struct attention_sizes *sizes);
+
+#endif
