@@ -35,19 +35,24 @@ examples_resnet_resnet_LDADD = libcltensor.la $(JANSSON_LIBS) $(STB_LIBS) -lm
 EXTRA_DIST += examples/resnet/README.md examples/resnet/check_logits.py
 
 if HAVE_PCRE2
+noinst_LIBRARIES = examples/language/liblanguage.a
 noinst_PROGRAMS += examples/gpt2/gpt2
 endif
-examples_gpt2_gpt2_SOURCES = \
-	examples/gpt2/folder.c \
-	examples/gpt2/folder.h \
-	examples/gpt2/generate.c \
-	examples/gpt2/generate.h \
-	examples/gpt2/main.c \
-	examples/gpt2/model.c \
-	examples/gpt2/model.h \
-	examples/gpt2/tokenizer.c \
-	examples/gpt2/tokenizer.h \
+language_cppflags = $(AM_CPPFLAGS) -I$(srcdir)/examples $(PCRE2_CFLAGS)
+language_libs = examples/language/liblanguage.a libcltensor.la $(JANSSON_LIBS) $(PCRE2_LIBS) -lm
+examples_language_liblanguage_a_SOURCES = \
+	examples/language/folder.c \
+	examples/language/folder.h \
+	examples/language/generate.c \
+	examples/language/generate.h \
+	examples/language/model.h \
+	examples/language/options.c \
+	examples/language/options.h \
+	examples/language/tokenizer.c \
+	examples/language/tokenizer.h \
 	$(END)
-examples_gpt2_gpt2_CPPFLAGS = $(AM_CPPFLAGS) $(PCRE2_CFLAGS)
-examples_gpt2_gpt2_LDADD = libcltensor.la $(JANSSON_LIBS) $(PCRE2_LIBS) -lm
+examples_language_liblanguage_a_CPPFLAGS = $(language_cppflags)
+examples_gpt2_gpt2_SOURCES = examples/gpt2/main.c examples/gpt2/model.c examples/gpt2/model.h
+examples_gpt2_gpt2_CPPFLAGS = $(language_cppflags)
+examples_gpt2_gpt2_LDADD = $(language_libs)
 EXTRA_DIST += examples/gpt2/README.md examples/gpt2/check.py tests/python/test_examples.py

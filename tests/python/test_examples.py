@@ -28,11 +28,18 @@ MERGES = [["a", "a"], ["h", "e"], ["Ġ", "t"], ["t", "h"], ["Ġt", "he"], ["'", 
 SPELLINGS = [*LETTERS, *map("".join, MERGES), "<|endoftext|>"]
 
 
-def run(example, *arguments, status=0, **variables):
+def run(example, *arguments, status=0, given="", **variables):
     if not (EXAMPLES / example).exists():
         pytest.skip(f"examples/{example} is not built")
     command = [EXAMPLES / example, *(x if isinstance(x, bytes) else str(x) for x in arguments)]
-    done = subprocess.run(command, env=os.environ | variables, capture_output=True, timeout=600, check=False)
+    done = subprocess.run(
+        command,
+        input=given.encode(),
+        env=os.environ | variables,
+        capture_output=True,
+        timeout=600,
+        check=False,
+    )
     report = done.stderr.decode(errors="replace")
     assert done.returncode == status, report
     return done.stdout, report
@@ -71,7 +78,9 @@ def model(tmp_path):
     config = {"model_type": "gpt2", "activation_function": "gelu_new", "layer_norm_epsilon": 1e-5}
     (tmp_path / "config.json").write_text(json.dumps(config | {"n_layer": LAYERS, "n_head": HEADS}))
     vocabulary = {spelling: token for token, spelling in enumerate(SPELLINGS)}
-    (tmp_path / "tokenizer.json").write_text(json.dumps({"model": {"vocab": vocabulary, "merges": MERGES}}))
+    added = [{"id": vocabulary["<|endoftext|>"], "content": "<|endoftext|>"}]
+    tokenizer = {"added_tokens": added, "model": {"vocab": vocabulary, "merges": MERGES}}
+    (tmp_path / "tokenizer.json").write_text(json.dumps(tokenizer))
     return tmp_path
 
 

@@ -3,6 +3,7 @@
 
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define PATH_BYTES 4096
 
@@ -49,4 +50,16 @@ json_t *read_json(clt_scope *s, const char *folder, const char *name)
     else if (!json)
         fail(s, CLT_IO_ERROR, "%s: line %d: %s", path, error.line, error.text);
     return json;
+}
+
+bool has_text(const json_t *object, const char *key, const char *text)
+{
+    const char *found = json_string_value(json_object_get(object, key));
+    return found && strcmp(found, text) == 0;
+}
+
+int64_t integer_or(const json_t *object, const char *key, int64_t otherwise)
+{
+    const json_t *found = json_object_get(object, key);
+    return json_is_integer(found) ? json_integer_value(found) : otherwise;
 }

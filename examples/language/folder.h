@@ -1,6 +1,6 @@
 /* The files in a model's folder, and reporting what is wrong through a scope's error. */
-#ifndef GPT2_FOLDER_H
-#define GPT2_FOLDER_H
+#ifndef LANGUAGE_FOLDER_H
+#define LANGUAGE_FOLDER_H
 
 #include <cltensor.h>
 #include <jansson.h>
@@ -14,5 +14,9 @@ void *allocate(clt_scope *s, size_t count, size_t size);
 /* The caller closes or releases the result, which is NULL on failure. */
 clt_file *open_tensors(clt_scope *s, const char *folder, const char *name);
 json_t *read_json(clt_scope *s, const char *folder, const char *name);
+
+/* Members of a JSON object, which may be NULL. */
+bool has_text(const json_t *object, const char *key, const char *text);
+int64_t integer_or(const json_t *object, const char *key, int64_t otherwise);
 
 #endif

@@ -1,4 +1,4 @@
-/* GPT-2's tokenizer. Its file spells each byte as one printable character, the byte's "letter". */
+/* GPT-2's kind of tokenizer. Its file spells each byte as one printable character, the byte's "letter". */
 #include "tokenizer.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
@@ -15,8 +15,8 @@
     "'(?:[stmd]|re|ve|ll)| ?\\p{L}+| ?\\p{N}+| ?[^" SPACE "\\p{L}\\p{N}]+|[" SPACE "]+(?![^" SPACE \
     "])|[" SPACE "]+"
 
-/* The one text that is a token wherever it stands. */
-#define END_OF_TEXT "<|endoftext|>"
+/* Some tokenizers first cut a text around each digit, and then look for words in each piece. */
+#define DIGIT_OR_REST "\\p{N}|\\P{N}+"
 
 #define LETTERS 324
 #define LONGEST_MERGE 1024
@@ -28,12 +28,13 @@ struct merge {
 
 struct tokenizer {
     json_t *vocabulary; /* from spellings to tokens */
+    json_t *added;      /* objects, whose `content` is the token `id` wherever it stands */
     size_t token_count, merge_count;
     const char **spellings;
-    struct merge *merges; /* sorted by pair */
-    int64_t token_of_byte[256];
+    struct merge *merges;       /* sorted by pair */
+    int64_t token_of_byte[256]; /* -1 for a byte that has none, and is dropped */
     unsigned char byte_of_letter[LETTERS];
-    pcre2_code *words;
+    pcre2_code *words, *pieces; /* the second may be NULL */
 };
 
 /* A token of a word, and the merge that would join it with the next, or NULL. */
@@ -57,7 +58,7 @@ static int compare_pairs(const void *first, const void *second)
                               : (a->right > b->right) - (a->right < b->right);
 }
 
-/* These three return what is wrong with the file, or NULL. */
+/* This and list_merges return what is wrong with the file, or NULL. */
 static const char *list_spellings(struct tokenizer *tokenizer)
 {
     const char *spelling;
@@ -71,7 +72,7 @@ static const char *list_spellings(struct tokenizer *tokenizer)
 }
 
 /* A printable byte of Latin-1 is its own letter. The others take the characters from U+0100 on. */
-static const char *list_letters(struct tokenizer *tokenizer)
+static void list_letters(struct tokenizer *tokenizer)
 {
     for (int byte = 0, spare = 0x100; byte < 256; byte++) {
         bool printable = (byte > ' ' && byte < 0x7f) || (byte > 0xa0 && byte != 0xad);
@@ -80,10 +81,7 @@ static const char *list_letters(struct tokenizer *tokenizer)
              two[] = {(char)(0xc0 | letter >> 6), (char)(0x80 | (letter & 0x3f)), 0};
         tokenizer->byte_of_letter[letter] = (unsigned char)byte;
         tokenizer->token_of_byte[byte] = token_of(tokenizer, letter < 0x80 ? one : two);
-        if (tokenizer->token_of_byte[byte] < 0)
-            return "some byte has no token";
     }
-    return NULL;
 }
 
 static const char *list_merges(struct tokenizer *tokenizer, json_t *merges)
@@ -112,22 +110,50 @@ static const char *list_merges(struct tokenizer *tokenizer, json_t *merges)
     return NULL;
 }
 
+static pcre2_code *compile(clt_scope *s, const char *pattern)
+{
+    int code;
+    PCRE2_SIZE offset;
+    pcre2_code *compiled =
+        pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, PCRE2_UTF, &code, &offset, NULL);
+    if (!compiled)
+        fail(s, CLT_UNSUPPORTED_ERROR, "PCRE2 cannot compile the tokenizer's pattern: error %d", code);
+    return compiled;
+}
+
+static void read_patterns(clt_scope *s, struct tokenizer *tokenizer, json_t *file, const char *folder)
+{
+    json_t *steps = json_object_get(json_object_get(file, "pre_tokenizer"), "pretokenizers"), *step;
+    size_t i;
+    tokenizer->words = compile(s, WORDS);
+    json_array_foreach(steps, i, step)
+    {
+        if (i == 0 && has_text(step, "type", "Digits") &&
+            json_is_true(json_object_get(step, "individual_digits")))
+            tokenizer->pieces = compile(s, DIGIT_OR_REST);
+        else if (!has_text(step, "type", "ByteLevel"))
+            fail(s, CLT_UNSUPPORTED_ERROR, "%s/tokenizer.json has a way of its own to find words", folder);
+    }
+}
+
 static void read_tables(clt_scope *s, struct tokenizer *tokenizer, const char *folder)
 {
     json_t *file = read_json(s, folder, "tokenizer.json"), *tables = json_object_get(file, "model");
     json_t *merges = json_object_get(tables, "merges");
     tokenizer->vocabulary = json_incref(json_object_get(tables, "vocab"));
+    tokenizer->added = json_incref(json_object_get(file, "added_tokens"));
     tokenizer->token_count = json_object_size(tokenizer->vocabulary);
     tokenizer->merge_count = json_array_size(merges);
     tokenizer->spellings = allocate(s, tokenizer->token_count, sizeof *tokenizer->spellings);
     tokenizer->merges = allocate(s, tokenizer->merge_count, sizeof *tokenizer->merges);
     if (tokenizer->spellings && tokenizer->merges) {
         const char *fault = json_is_array(merges) ? list_spellings(tokenizer) : "it has no merges";
-        fault = fault ? fault : list_letters(tokenizer);
+        list_letters(tokenizer);
         fault = fault ? fault : list_merges(tokenizer, merges);
         if (fault)
             fail(s, CLT_VALUE_ERROR, "%s/tokenizer.json is not GPT-2's kind: %s", folder, fault);
     }
+    read_patterns(s, tokenizer, file, folder);
     json_decref(file);
 }
 
@@ -137,12 +163,6 @@ struct tokenizer *tokenizer_load(clt_scope *s, const char *folder)
     if (!tokenizer)
         return NULL;
     read_tables(s, tokenizer, folder);
-    int code;
-    PCRE2_SIZE offset;
-    tokenizer->words =
-        pcre2_compile((PCRE2_SPTR)WORDS, PCRE2_ZERO_TERMINATED, PCRE2_UTF, &code, &offset, NULL);
-    if (!tokenizer->words)
-        fail(s, CLT_UNSUPPORTED_ERROR, "PCRE2 cannot compile the tokenizer's pattern: error %d", code);
     if (clt_error(s) == CLT_OK)
         return tokenizer;
     tokenizer_free(tokenizer);
@@ -154,7 +174,9 @@ void tokenizer_free(struct tokenizer *tokenizer)
     if (!tokenizer)
         return;
     pcre2_code_free(tokenizer->words);
+    pcre2_code_free(tokenizer->pieces);
     json_decref(tokenizer->vocabulary);
+    json_decref(tokenizer->added);
     free(tokenizer->spellings);
     free(tokenizer->merges);
     free(tokenizer);
@@ -197,13 +219,14 @@ static size_t merge_once(const struct tokenizer *tokenizer, struct piece *pieces
     return kept;
 }
 
-static void encode_word(struct encoder *encoder, const char *word, size_t length)
+static void encode_word(struct encoder *encoder, const char *word, size_t bytes)
 {
     struct piece *pieces = encoder->pieces;
-    for (size_t i = 0; i < length; i++) {
-        pieces[i].token = encoder->tokenizer->token_of_byte[(unsigned char)word[i]];
-        if (i)
-            find_merge(encoder->tokenizer, &pieces[i - 1]);
+    size_t length = 0;
+    for (size_t i = 0; i < bytes; i++) {
+        pieces[length].token = encoder->tokenizer->token_of_byte[(unsigned char)word[i]];
+        if (pieces[length].token >= 0 && length++)
+            find_merge(encoder->tokenizer, &pieces[length - 2]);
     }
     for (size_t before = 0; length != before;) {
         before = length;
@@ -213,13 +236,16 @@ static void encode_word(struct encoder *encoder, const char *word, size_t length
         encoder->tokens[encoder->count++] = pieces[i].token;
 }
 
-/* Encodes text[start] up to text[end]. */
-static bool encode_words(clt_scope *s, struct encoder *encoder, const char *text, size_t start, size_t end)
+/* Encodes text[start] up to text[end], which `pattern` cuts into words, or into pieces that hold words. */
+/* NOLINTNEXTLINE(misc-no-recursion): two levels deep */
+static bool encode_matches(clt_scope *s, struct encoder *encoder, const pcre2_code *pattern, const char *text,
+                           size_t start, size_t end)
 {
+    const pcre2_code *words = encoder->tokenizer->words;
     /* The first match checks that all the rest is UTF-8. */
     for (uint32_t options = 0; start < end; options = PCRE2_NO_UTF_CHECK) {
-        int code = pcre2_match(encoder->tokenizer->words, (PCRE2_SPTR)text + start, end - start, 0, options,
-                               encoder->match, NULL);
+        int code =
+            pcre2_match(pattern, (PCRE2_SPTR)text + start, end - start, 0, options, encoder->match, NULL);
         if (code < 0) {
             PCRE2_UCHAR cause[120];
             pcre2_get_error_message(code, cause, sizeof cause);
@@ -227,23 +253,45 @@ static bool encode_words(clt_scope *s, struct encoder *encoder, const char *text
                         start + pcre2_get_startchar(encoder->match), (const char *)cause);
         }
         size_t length = pcre2_get_ovector_pointer(encoder->match)[1];
-        encode_word(encoder, text + start, length);
+        if (pattern == words)
+            encode_word(encoder, text + start, length);
+        else if (!encode_matches(s, encoder, words, text, start, start + length))
+            return false;
         start += length;
     }
     return true;
 }
 
+/* The length of the longest added token that starts the text, or 0. */
+static size_t added_at(const struct tokenizer *tokenizer, const char *text, int64_t *token)
+{
+    size_t i, longest = 0;
+    json_t *added;
+    json_array_foreach(tokenizer->added, i, added)
+    {
+        const char *content = json_string_value(json_object_get(added, "content"));
+        size_t length = content ? strlen(content) : 0;
+        if (length > longest && strncmp(text, content, length) == 0) {
+            longest = length;
+            *token = integer_or(added, "id", 0);
+        }
+    }
+    return longest;
+}
+
 static void encode_text(clt_scope *s, struct encoder *encoder, const char *text)
 {
-    int64_t special = token_of(encoder->tokenizer, END_OF_TEXT);
-    size_t start = 0;
-    for (const char *found; special >= 0 && (found = strstr(text + start, END_OF_TEXT));) {
-        if (!encode_words(s, encoder, text, start, (size_t)(found - text)))
+    const struct tokenizer *tokenizer = encoder->tokenizer;
+    const pcre2_code *pattern = tokenizer->pieces ? tokenizer->pieces : tokenizer->words;
+    for (size_t start = 0, end = 0, length = 0; text[start]; start = end += length) {
+        int64_t added = 0;
+        while (!(length = added_at(tokenizer, text + end, &added)) && text[end])
+            end++;
+        if (!encode_matches(s, encoder, pattern, text, start, end))
             return;
-        encoder->tokens[encoder->count++] = special;
-        start = (size_t)(found - text) + strlen(END_OF_TEXT);
+        if (length)
+            encoder->tokens[encoder->count++] = added;
     }
-    encode_words(s, encoder, text, start, strlen(text));
 }
 
 clt_tensor *tokenizer_encode(clt_scope *s, const struct tokenizer *tokenizer, const char *text)

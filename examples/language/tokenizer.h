@@ -1,6 +1,6 @@
-/* GPT-2's tokenizer: byte-pair encoding of the words that a regular expression finds. */
-#ifndef GPT2_TOKENIZER_H
-#define GPT2_TOKENIZER_H
+/* GPT-2's kind of tokenizer: byte-pair encoding of the words that a regular expression finds. */
+#ifndef LANGUAGE_TOKENIZER_H
+#define LANGUAGE_TOKENIZER_H
 
 #include <cltensor.h>
 #include <stdio.h>

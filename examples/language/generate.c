@@ -10,18 +10,19 @@
 /* A read waits for the device. Between reads the tokens stay there, and the host works ahead. */
 #define TOKENS_PER_READ 8
 
-/* A graph has fixed shapes, so it reads this much of the cache, or twice as much, and so on. */
+/* A graph has fixed shapes, so it is given this much of the cache, or twice as much, and so on. With all of
+ * the cache, attention would split even a short text among the cores, which takes another launch. */
 #define SHORTEST_REACH 128
 
 struct sample {
     const struct model *model;
     const struct options *options;
-    int64_t given, length; /* the tokens of the prompt, and all so far */
+    int64_t cached, given, length; /* the tokens in the cache at the start, in the prompt, and so far */
     clt_tensor *text, *history, *uniform;
 
     clt_graph *graph;
     int64_t reach;
-    clt_tensor *newest; /* length - 1, which the graph counts up */
+    clt_tensor *graph_length; /* which the graph counts up */
 };
 
 /* The largest of the logits plus Gumbel noise is a draw from their softmax. */
@@ -40,7 +41,7 @@ static void add_token(clt_scope *parent, const struct sample *sample, const stru
                       clt_subscript next, clt_subscript row)
 {
     clt_scope *s = clt_nest(parent);
-    clt_tensor *logits = model_predict(s, sample->model, sample->text, at);
+    clt_tensor *logits = sample->model->predict(s, sample->model, sample->text, at);
     if (sample->history)
         clt_index_put(s, sample->history, 1, &row, logits);
     clt_tensor *token = choose(s, sample, logits);
@@ -52,9 +53,8 @@ static void add_token(clt_scope *parent, const struct sample *sample, const stru
 /* Takes in the prompt, or else the newest token. */
 static void step_eagerly(clt_scope *s, const struct sample *sample)
 {
-    int64_t end = sample->length, count = end == sample->given ? end : 1;
-    struct positions at = {CLT_RANGE(end - count, end), end,
-                           count > 1 ? clt_tri(s, CLT_BOOL, end, end, 0) : NULL};
+    int64_t end = sample->length, first = end == sample->given ? sample->cached : end - 1;
+    struct positions at = {CLT_RANGE(first, end), end, NULL};
     add_token(s, sample, &at, CLT_AT(end), CLT_AT(end - sample->given));
 }
 
@@ -68,11 +68,11 @@ static void capture_step(clt_scope *s, struct sample *sample)
     clt_graph_release(sample->graph);
 
     clt_begin_capture(s);
-    clt_tensor *visible = clt_less_equal(s, clt_arange_int(s, CLT_I64, 0, sample->reach, 1), sample->newest);
-    clt_tensor *next = clt_add(s, sample->newest, clt_int(s, 1));
-    add_token(s, sample, &(struct positions){CLT_WINDOW(sample->newest, 1), sample->reach, visible},
-              CLT_WINDOW(next, 1), CLT_WINDOW(clt_subtract(s, next, clt_int(s, sample->given)), 1));
-    clt_assign(s, sample->newest, next);
+    clt_tensor *length = sample->graph_length, *one = clt_int(s, 1);
+    add_token(s, sample,
+              &(struct positions){CLT_WINDOW(clt_subtract(s, length, one), 1), sample->reach, length},
+              CLT_WINDOW(length, 1), CLT_WINDOW(clt_subtract(s, length, clt_int(s, sample->given)), 1));
+    clt_assign(s, length, clt_add(s, length, one));
     sample->graph = clt_end_capture(s, 0, NULL);
 }
 
@@ -93,18 +93,18 @@ static void step(clt_scope *s, struct generator *generator, struct sample *sampl
 }
 
 /* Prints text[*printed] up to text[end]. Returns whether it stopped at an end token after the prompt. */
-static bool print_text(clt_scope *s, const struct generator *generator, clt_tensor *text, int64_t *printed,
-                       int64_t end)
+static bool print_text(clt_scope *s, const struct generator *generator, const struct sample *sample,
+                       int64_t *printed, int64_t end)
 {
     int64_t count = end - *printed, *tokens = allocate(s, (size_t)count, sizeof *tokens);
-    clt_read(s, clt_slice(s, text, 0, *printed, end, 1), tokens, (size_t)count * sizeof *tokens);
+    clt_read(s, clt_slice(s, sample->text, 0, *printed, end, 1), tokens, (size_t)count * sizeof *tokens);
     bool ended = false;
     for (int64_t i = 0; i < count && !ended && clt_error(s) == CLT_OK; i++, ++*printed) {
         if (generator->options.ids)
             printf("%" PRId64 " ", tokens[i]);
-        else if (tokens[i] != generator->model.end_token)
+        else if (tokens[i] != generator->model->end_token)
             tokenizer_write(generator->tokenizer, tokens[i], stdout);
-        ended = tokens[i] == generator->model.end_token && *printed >= clt_size_of(generator->prompt);
+        ended = tokens[i] == generator->model->end_token && *printed >= sample->given;
     }
     free(tokens);
     if (fflush(stdout) != 0)
@@ -136,14 +136,19 @@ static void report(const char *phase, int64_t tokens, struct reading start, stru
                 end.programs - start.programs);
 }
 
-static struct sample start_sample(clt_scope *s, const struct generator *generator, int64_t most)
+static struct sample start_sample(clt_scope *s, const struct generator *generator, struct prompt prompt,
+                                  int64_t most)
 {
     const struct options *options = &generator->options;
-    int64_t given = clt_size_of(generator->prompt), vocabulary = generator->model.vocabulary;
-    struct sample sample = {.model = &generator->model, .options = options, .given = given, .length = given};
+    int64_t given = clt_size_of(prompt.tokens), vocabulary = generator->model->vocabulary;
+    struct sample sample = {.model = generator->model,
+                            .options = options,
+                            .cached = prompt.cached,
+                            .given = given,
+                            .length = given};
     sample.text = clt_empty(s, CLT_I64, CLT_DIMS(given + most));
-    clt_assign(s, clt_slice(s, sample.text, 0, 0, given, 1), generator->prompt);
-    sample.newest = clt_from_host(s, CLT_I64, CLT_NO_DIMS, &given);
+    clt_assign(s, clt_slice(s, sample.text, 0, 0, given, 1), prompt.tokens);
+    sample.graph_length = clt_from_host(s, CLT_I64, CLT_NO_DIMS, &(int64_t){given + 1});
     if (options->logits_path)
         sample.history = clt_empty(s, CLT_F32, CLT_DIMS(most, vocabulary));
     if (options->top_k > 1)
@@ -152,20 +157,27 @@ static struct sample start_sample(clt_scope *s, const struct generator *generato
     return sample;
 }
 
-void generate(clt_scope *parent, struct generator *generator)
+clt_tensor *generate(clt_scope *parent, struct generator *generator, struct prompt prompt)
 {
     const struct options *options = &generator->options;
-    int64_t given = clt_size_of(generator->prompt), room = generator->model.context + 1 - given;
-    int64_t most = options->tokens < room ? options->tokens : room, made = 0, printed = 0;
+    int64_t given = clt_size_of(prompt.tokens), room = generator->model->context + 1 - given;
+    if (room < 1) {
+        fail(parent, CLT_VALUE_ERROR,
+             "the prompt has %" PRId64 " tokens, but the model's context holds %" PRId64, given,
+             generator->model->context);
+        return NULL;
+    }
+    int64_t most = options->tokens < room ? options->tokens : room, made = 0;
+    int64_t printed = prompt.is_shown ? 0 : given;
     clt_scope *s = clt_nest(parent), *temporaries = clt_nest(parent);
-    struct sample sample = start_sample(s, generator, most);
-    bool ended = print_text(s, generator, sample.text, &printed, given);
+    struct sample sample = start_sample(s, generator, prompt, most);
+    bool ended = print_text(s, generator, &sample, &printed, given);
 
     struct reading start = take_reading(s), prompted = start;
     while (made < most && !ended && clt_error(s) == CLT_OK) {
         step(temporaries, generator, &sample);
         if (made++ % TOKENS_PER_READ == 0 || made == most)
-            ended = print_text(temporaries, generator, sample.text, &printed, sample.length);
+            ended = print_text(temporaries, generator, &sample, &printed, sample.length);
         if (made == 1)
             prompted = take_reading(s);
     }
@@ -176,12 +188,15 @@ void generate(clt_scope *parent, struct generator *generator)
     if (sample.history)
         clt_save(s, options->logits_path, clt_slice(s, sample.history, 0, 0, printed - given, 1));
     if (made && clt_error(s) == CLT_OK) {
-        report("prompt", given, start, prompted);
+        report("prompt", given - prompt.cached, start, prompted);
         report("generation", made - 1, prompted, end);
         if (!ended && made < options->tokens)
-            fprintf(stderr, "stopped: the context of %" PRId64 " tokens is full\n", generator->model.context);
+            fprintf(stderr, "stopped: the context of %" PRId64 " tokens is full\n",
+                    generator->model->context);
     }
     clt_graph_release(sample.graph);
+    clt_tensor *text = clt_keep(parent, clt_slice(s, sample.text, 0, 0, printed, 1));
     clt_close(temporaries);
     clt_close(s);
+    return text;
 }
