@@ -138,7 +138,7 @@ TEST_SCHEDULES(depthwise_convolutions_and_pools_copy_no_windows_and_no_padding)
             bool reorders = last && i == 2;
             ck_assert_msg(strstr(text, "reduce [guard") && !strstr(text, reorders ? "kernel 3" : "kernel 2"),
                           "%s", text);
-            ck_assert_msg(!reorders || strstr(text, "kernel 1: map [copy] over 9 x 48;"), "%s", text);
+            ck_assert_msg(!reorders || strstr(text, "kernel 1: reordering"), "%s", text);
         }
     }
 }

@@ -2,7 +2,7 @@
  *
  * Most vectors lie wholly on one side, and compute only that. One that lies across the boundary computes
  * both, in all of its lanes, and then chooses lane by lane. `pn` is the position; `beforen` and `aftern` tell
- * whether any lane is on that side. */
+ * whether any lane is on that side. No vector lies across an aligned boundary. */
 #include "codegen/emitter.h"
 
 static void emit_sides(struct emitter *e, int n)
@@ -20,7 +20,7 @@ static void emit_sides(struct emitter *e, int n)
     bool runs = node->layout != LAYOUT_UNIFORM;
     clt__line(e, "const INDEX p%d = %s%s;", n, position, runs ? " + first" : "");
     clt__line(e, "const bool before%d = p%d < 0, after%d = p%d%s >= 0;", n, n, n, n,
-              runs ? " + count - 1" : "");
+              node->layout == LAYOUT_CONTIGUOUS ? " + count - 1" : "");
 }
 
 void clt__emit_guard(struct emitter *e, int n)
@@ -37,7 +37,7 @@ void clt__emit_guard(struct emitter *e, int n)
     clt__open(e, "if (after%d)", n);
     clt__need(e, node->inputs[1]);
     const char *after = clt__operand(e, node->inputs[1], width);
-    if (node->layout == LAYOUT_UNIFORM || width == 1)
+    if (node->layout == LAYOUT_UNIFORM || node->layout == LAYOUT_ALIGNED || width == 1)
         clt__line(e, "v%d = %s;", n, after);
     else
         clt__line(e, "v%d = before%d ? %s(convert_uchar%d(p%d%s < 0) & (uchar)1, v%d, %s) : %s;", n, n,

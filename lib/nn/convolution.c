@@ -4,23 +4,26 @@
 #include <inttypes.h>
 
 #include "base/numbers.h"
+#include "exec/job.h"
 #include "ops/axes.h"
 #include "ops/compose.h"
 #include "ops/promote.h"
 
+static void store_copy(struct job *job)
+{
+    clt__job_copy_to(job, &job->inputs[0], job->output.dtype, job->output.buffer);
+}
+
 /* With the channels last, the lanes of a vector are channels, and in PyTorch's order each would load its
- * weight apart. A reordered copy alone would be fused away. But the source of a gather is always stored. */
+ * weight apart. A plain copy would be fused away. */
 static clt_tensor *with_adjacent_channels(clt_scope *s, clt_tensor *w)
 {
+    static const struct routine reordering = {.name = "reordering", .run = store_copy};
     if (w->axes[0].stride == 1)
         return w;
-    clt_tensor *copy = clt_copy(s, clt_moveaxis(s, w, CLT_DIMS(0), CLT_DIMS(-1)));
-    if (!copy)
-        return NULL;
-    struct view view;
-    clt__view_of(copy, &view);
-    return clt_moveaxis(s, clt__gather(s, copy, &view, clt__number(s, CLT_I64, 0)), CLT_DIMS(-1),
-                        CLT_DIMS(0));
+    w = clt_moveaxis(s, w, CLT_DIMS(0), CLT_DIMS(-1));
+    w = w ? clt__routine(s, &reordering, w->dtype, clt_shape_of(w), 1, &w, NULL, 0) : NULL;
+    return clt_moveaxis(s, w, CLT_DIMS(-1), CLT_DIMS(0));
 }
 
 /* Each channel has its own kernels, so nothing that is loaded could be shared as in a matrix product. */

@@ -118,7 +118,8 @@ static bool starts_aligned(const struct plan *plan, const struct term *term, str
         if (axis < lanes.first || axis >= lanes.end)
             bits |= stride_on(plan, term, axis) - (pacer ? stride_on(plan, pacer, axis) : 0);
     return (bits & (width - 1)) == 0 &&
-           buffer_alignment(buffer_of(plan, term)) >= (int64_t)width * clt__dtypes[term->memory->dtype].size;
+           (!term->memory || buffer_alignment(buffer_of(plan, term)) >=
+                                 (int64_t)width * clt__dtypes[term->memory->dtype].size);
 }
 
 enum layout clt__layout_of(const struct plan *plan, const struct term *term)
@@ -136,7 +137,9 @@ enum layout clt__layout_of(const struct plan *plan, const struct term *term)
     }
     if (!dense)
         return uniform ? LAYOUT_UNIFORM : LAYOUT_STRIDED;
-    bool plain = term->op == NODE_LOAD || (term->op == NODE_STORE && term->input_count == 1);
+    bool plain =
+        term->op == NODE_LOAD || (term->op == NODE_STORE && term->input_count == 1) ||
+        (has_trait(term->op, TRAIT_GUARDS) && description->width > 1 && description->form != FORM_EPILOGUE);
     return description->gpu && plain && starts_aligned(plan, term, lanes) ? LAYOUT_ALIGNED
                                                                           : LAYOUT_CONTIGUOUS;
 }

@@ -21,6 +21,11 @@ static bool is_shared(const struct plan *plan, const struct term *leader)
            (!clt__moves_on(draft, &leader->access, ROLE_OUTER) && clt__role_size(draft, ROLE_OUTER) > 1);
 }
 
+static int64_t resident_threads(const struct plan *plan)
+{
+    return (int64_t)plan->draft->target->device.compute_units * gpu.threads_per_unit;
+}
+
 static bool wants_lanes_on_rows(const struct plan *plan, const struct term *leader)
 {
     struct axis_range outer = group_axes(plan, false), rows = group_axes(plan, true);
@@ -32,16 +37,17 @@ static bool wants_lanes_on_rows(const struct plan *plan, const struct term *lead
         return items < (on_gpu ? gpu.group : 16);
     if (!on_gpu && extent < 16)
         return false;
+    /* Neighbouring small windows share their lines of the cache, and a team would mostly add up its members.
+     */
+    if (on_gpu && rows.end - rows.first > 1 && extent <= gpu.small_window &&
+        items >= resident_threads(plan) / 4 &&
+        magnitude(stride_on(plan, leader, outer.end - 1)) <= gpu.short_axis)
+        return false;
     uint64_t along = UINT64_MAX;
     for (int axis = rows.first; axis < rows.end; axis++)
         if ((uint64_t)magnitude(stride_on(plan, leader, axis)) - 1 < along)
             along = (uint64_t)magnitude(stride_on(plan, leader, axis)) - 1;
     return along <= (uint64_t)magnitude(stride_on(plan, leader, outer.end - 1)) - 1;
-}
-
-static int64_t resident_threads(const struct plan *plan)
-{
-    return (int64_t)plan->draft->target->device.compute_units * gpu.threads_per_unit;
 }
 
 /* The least team with which the items keep the device busy. */

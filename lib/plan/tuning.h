@@ -17,7 +17,8 @@ static const struct {
     int tile, tile_bytes;
     int serial_bound;
     int short_axis;
-    int paced_run; /* in vectors: the least that is worth a short head and tail */
+    int small_window; /* in elements */
+    int paced_run;    /* in vectors: the least that is worth a short head and tail */
     int narrow_group, narrow_bytes, narrow_steps; /* an outer reduction in narrow columns; steps per member */
     int spread_steps;                             /* per member, of a row that has a compute unit to itself */
 } gpu = {
@@ -34,6 +35,7 @@ static const struct {
     .tile_bytes = 40 << 10,
     .serial_bound = 64,
     .short_axis = 4,
+    .small_window = 49,
     .paced_run = 32,
     .narrow_group = 512,
     .narrow_bytes = 32,

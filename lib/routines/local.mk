@@ -16,6 +16,7 @@ libinternal_la_SOURCES += \
 	lib/routines/matmul/clblast.c \
 	lib/routines/matmul/convolution.c \
 	lib/routines/matmul/cpu.c \
+	lib/routines/matmul/defines.h \
 	lib/routines/matmul/gpu.c \
 	lib/routines/matmul/launch.c \
 	lib/routines/matmul/loaders.c \

@@ -1,6 +1,4 @@
 /* The back end of kernels/matmul/gpu.cl. */
-#include <stdio.h>
-
 #include "plan/cost.h"
 #include "routines/matmul/product.h"
 
@@ -8,7 +6,8 @@
     {                                                                                                       \
         m, n, k, (m) / (item_m) * (n) / (item_n), 2 * (k) * ((m) + (n) + 8) * (size), __VA_ARGS__,          \
             TILE_DEFINES(m, n) "#define TILE_K " #k "\n#define ITEM_M " #item_m "\n#define ITEM_N " #item_n \
-                               "\n"                                                                         \
+                               "\n",                                                                        \
+            0                                                                                               \
     }
 
 /* The last of each list needs the least of a device, and stands in for the others. */
@@ -55,20 +54,16 @@ bool clt__is_brief_on_gpu(const struct product *product)
     return tile && clt__product_time(&real, tile, cut) < clt__launch_time(product->job->target);
 }
 
-struct defines {
-    char text[256];
-};
-
 /* Reading along the wrong axis of an operand is slower, but gives the same elements. */
 static struct job_kernel kernel_for(const struct product *product, const struct tile *tile,
                                     struct defines *defines)
 {
     bool general = product->general;
-    (void)snprintf(
-        defines->text, sizeof defines->text,
-        "%s#define A_ALONG_K %d\n#define B_ALONG_K %d\n#define A_ALIGNED %d\n#define B_ALIGNED %d\n",
-        tile->defines, general || clt__along_k(&product->a), !general && clt__along_k(&product->b),
-        !general && reads_vectors(product, &product->a), !general && reads_vectors(product, &product->b));
+    start_defines(defines, tile->defines);
+    define_digit(defines, "A_ALONG_K", general || clt__along_k(&product->a));
+    define_digit(defines, "B_ALONG_K", !general && clt__along_k(&product->b));
+    define_digit(defines, "A_ALIGNED", !general && reads_vectors(product, &product->a));
+    define_digit(defines, "B_ALIGNED", !general && reads_vectors(product, &product->b));
     return (struct job_kernel){.file = "matmul/gpu.cl",
                                .width = 4,
                                .group = tile->group,

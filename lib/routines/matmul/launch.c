@@ -1,5 +1,4 @@
 /* Launches the kernel of a back end, and the one that adds up a split inner axis. */
-#include <stdio.h>
 
 #include "base/numbers.h"
 #include "routines/matmul/product.h"
@@ -107,7 +106,7 @@ bool clt__fuses(const struct product *product, struct cut cut)
 
 struct completed {
     struct job_kernel kernel;
-    char defines[768];
+    struct defines defines;
 };
 
 static bool is_ragged(const struct product *product, int width, bool blends)
@@ -123,15 +122,18 @@ static void complete(struct completed *completed, const struct product *product,
                      struct cut cut)
 {
     bool blends = product->blend && !is_partial(product, cut);
-    (void)snprintf(completed->defines, sizeof completed->defines,
-                   "%s%s#define WHOLE %d\n#define HALF %d\n#define PARTIAL %d\n#define BLENDS %d\n#define "
-                   "RAGGED %d\n#define FUSED %d\n",
-                   kernel.defines, clt__loader_defines(product).text, has_kind(product->dtype, KIND_INTEGER),
-                   is_half(product->dtype), is_partial(product, cut), blends,
-                   is_ragged(product, kernel.width, blends), clt__fuses(product, cut));
+    struct defines *defines = &completed->defines;
+    start_defines(defines, kernel.defines);
+    clt__define_loaders(defines, product);
+    define_digit(defines, "WHOLE", has_kind(product->dtype, KIND_INTEGER));
+    define_digit(defines, "HALF", is_half(product->dtype));
+    define_digit(defines, "PARTIAL", is_partial(product, cut));
+    define_digit(defines, "BLENDS", blends);
+    define_digit(defines, "RAGGED", is_ragged(product, kernel.width, blends));
+    define_digit(defines, "FUSED", clt__fuses(product, cut));
     kernel.entry = "multiply";
     kernel.dtype = product->dtype;
-    kernel.defines = completed->defines;
+    kernel.defines = defines->text;
     kernel.epilogue = !product->blend && !is_partial(product, cut);
     completed->kernel = kernel;
 }

@@ -1,6 +1,4 @@
 /* What kernels/matmul/loaders.cl is told of operands that are converted, scaled or windows. */
-#include <stdio.h>
-
 #include "routines/matmul/product.h"
 
 /* For n below 2^31, n / value is (mul_hi(n, multiplier) + n) >> shift. */
@@ -25,23 +23,23 @@ static int coding_of(const struct product *product, const struct factor *factor)
                                            : 1;
 }
 
-struct loader_defines clt__loader_defines(const struct product *product)
+void clt__define_loaders(struct defines *defines, const struct product *product)
 {
     const struct factor *a = &product->a, *b = &product->b;
     const struct windows *windows = a->windows ? a->windows : b->windows;
     /* A is padded with -0 and B with 0. Their product changes no sum, not even the sign of a zero, so results
      * do not depend on the tile. */
     const char *padding = is_half(a->dtype) ? "0x8000" : has_kind(a->dtype, KIND_FLOAT) ? "(-0.0f)" : "0";
-    struct loader_defines defines;
-    (void)snprintf(defines.text, sizeof defines.text,
-                   "#define A_TYPE %s\n#define A_CODING %d\n#define A_WINDOW %d\n#define A_PADDING %s\n"
-                   "#define B_TYPE %s\n#define B_CODING %d\n#define B_WINDOW %d\n#define B_SCALED %d\n"
-                   "#define WINDOW_RANK %d\n#define CHANNELS_INNER %d\n",
-                   clt__dtypes[a->dtype].stored_as, coding_of(product, a), a->windows != NULL, padding,
-                   clt__dtypes[b->dtype].stored_as, coding_of(product, b), b->windows != NULL,
-                   product->scales.buffer != NULL, windows ? windows->rank : 0,
-                   windows && windows->channels_inner);
-    return defines;
+    define_text(defines, "A_TYPE", clt__dtypes[a->dtype].stored_as);
+    define_digit(defines, "A_CODING", coding_of(product, a));
+    define_digit(defines, "A_WINDOW", a->windows != NULL);
+    define_text(defines, "A_PADDING", padding);
+    define_text(defines, "B_TYPE", clt__dtypes[b->dtype].stored_as);
+    define_digit(defines, "B_CODING", coding_of(product, b));
+    define_digit(defines, "B_WINDOW", b->windows != NULL);
+    define_digit(defines, "B_SCALED", product->scales.buffer != NULL);
+    define_digit(defines, "WINDOW_RANK", windows ? windows->rank : 0);
+    define_digit(defines, "CHANNELS_INNER", windows && windows->channels_inner);
 }
 
 bool clt__windows_aligned(const struct factor *factor, int elements)

@@ -1,5 +1,4 @@
 /* The back ends for NVIDIA's tensor cores: kernels/matmul/mma.cl and wgmma.cl. */
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,7 +18,8 @@
     {                                                                                                      \
         m, n, 64 / (size), 32 * (m) / (warp_m) * (n) / (warp_n), (stages) * ((m) + (n)) * 64, __VA_ARGS__, \
             TILE_DEFINES(m, n) "#define WARP_M " #warp_m "\n#define WARP_N " #warp_n                       \
-                               "\n#define STAGES " #stages "\n"                                            \
+                               "\n#define STAGES " #stages "\n",                                           \
+            0                                                                                              \
     }
 
 static const struct tile half_tiles[] = {
@@ -39,20 +39,19 @@ static const struct tile double_tiles[] = {
 };
 
 /* A stage takes the same time for any type, so the speed is given for half types. */
-#define WGMMA_TILE(size, m, n, stages, resident, speed, latency)                                 \
-    {                                                                                            \
-        m, n, 128 / (size), 2 * (m) + 32, ((stages) * ((m) + (n)) + (m)) * 128 + 1024, resident, \
-            2.0 * (speed) / (size), latency, TILE_DEFINES(m, n) "#define STAGES " #stages "\n"   \
+#define WGMMA_TILE(size, m, n, stages, resident, speed, latency)                                       \
+    {                                                                                                  \
+        m, n, 128 / (size), 2 * (m) + 32, ((stages) * ((m) + (n)) + (m)) * 128 + 1024, resident,       \
+            2.0 * (speed) / (size), latency, TILE_DEFINES(m, n) "#define STAGES " #stages "\n", stages \
     }
 
 /* The first has the sums of the second in half as many warps, which is too few to hide a fused epilogue. */
 #define WGMMA_TILES(size)                                                                             \
     {                                                                                                 \
         WGMMA_TILE(size, 128, 256, 4, 1, 2800, 585), WGMMA_TILE(size, 256, 128, 4, 1, 2770, 590),     \
-            WGMMA_TILE(size, 128, 192, 5, 1, 2750, 440), WGMMA_TILE(size, 128, 128, 6, 1, 2660, 290), \
+            WGMMA_TILE(size, 128, 192, 5, 1, 2700, 440), WGMMA_TILE(size, 128, 128, 6, 1, 2660, 290), \
             WGMMA_TILE(size, 64, 128, 4, 2, 2400, 140), WGMMA_TILE(size, 64, 64, 4, 3, 1380, 140),    \
-            WGMMA_TILE(size, 128, 64, 4, 2, 1300, 200), WGMMA_TILE(size, 256, 64, 4, 1, 1300, 330),   \
-            WGMMA_TILE(size, 64, 256, 5, 1, 1300, 300), WGMMA_TILE(size, 64, 64, 12, 1, 1300, 140)    \
+            WGMMA_TILE(size, 256, 64, 4, 1, 1400, 330), WGMMA_TILE(size, 64, 256, 5, 1, 1400, 300)    \
     }
 
 static const struct tile wgmma_half_tiles[] = WGMMA_TILES(2), wgmma_tf32_tiles[] = WGMMA_TILES(4);
@@ -69,22 +68,19 @@ static void align_operand(struct product *product, struct factor *factor)
         clt__align_factor(product, factor, clt__along_k(factor));
 }
 
-struct defines {
-    char text[256];
-};
-
 /* Aligns the operands, and describes them to the kernel. */
-static struct defines prepare(struct product *product, const struct tile *tile)
+static void prepare(struct product *product, const struct tile *tile, struct defines *defines)
 {
     align_operand(product, &product->a);
     align_operand(product, &product->b);
     const struct dtype_info *type = &clt__dtypes[product->dtype];
-    struct defines defines;
-    (void)snprintf(defines.text, sizeof defines.text,
-                   "%s#define SIZE %d\n#define PTX_TYPE \"%s\"\n#define A_ALONG_K %d\n#define B_ALONG_K %d\n",
-                   tile->defines, type->size, product->dtype == CLT_F32 ? "tf32" : type->tag,
-                   clt__along_k(&product->a), clt__along_k(&product->b));
-    return defines;
+    start_defines(defines, tile->defines);
+    define_digit(defines, "SIZE", type->size);
+    add_text(defines, "#define PTX_TYPE \"");
+    add_text(defines, product->dtype == CLT_F32 ? "tf32" : type->tag);
+    add_text(defines, "\"\n");
+    define_digit(defines, "A_ALONG_K", clt__along_k(&product->a));
+    define_digit(defines, "B_ALONG_K", clt__along_k(&product->b));
 }
 
 /* What sets the two kernels apart. */
@@ -103,7 +99,7 @@ struct family {
 static struct job_kernel kernel_for(struct product *product, const struct family *family,
                                     const struct candidate *candidate, struct defines *defines)
 {
-    *defines = prepare(product, candidate->tile);
+    prepare(product, candidate->tile, defines);
     return (struct job_kernel){.file = family->file,
                                .width = 4,
                                .group = candidate->tile->group +

@@ -2,6 +2,7 @@
 #ifndef CLT_ROUTINES_MATMUL_PRODUCT_H
 #define CLT_ROUTINES_MATMUL_PRODUCT_H
 
+#include "routines/matmul/defines.h"
 #include "routines/stand_in.h"
 
 /* Where the (outer, inner) matrices of an operand lie, in elements. The outer axis gives the result's rows
@@ -118,11 +119,7 @@ struct divisor clt__divisor(int64_t value);
 /* Whether an operand is converted or scaled as it is loaded, which only `cpu` and `gpu` can do. */
 bool clt__converts(const struct product *product);
 
-struct loader_defines {
-    char text[256];
-};
-
-struct loader_defines clt__loader_defines(const struct product *product);
+void clt__define_loaders(struct defines *defines, const struct product *product);
 
 /* Whether each tap's channels are whole runs of that many elements, which start on multiples of it. */
 bool clt__windows_aligned(const struct factor *factor, int elements);
@@ -212,6 +209,7 @@ struct tile {
     double speed;   /* multiply-adds per nanosecond of a full compute unit */
     double latency; /* nanoseconds for `k` inner elements of a work-group that runs alone */
     const char *defines;
+    int stages; /* that are loaded ahead, if `latency` is that of operands in the cache; or else 0 */
 };
 
 struct tiles {

@@ -14,10 +14,27 @@
 /* Bytes of results that a compute unit writes or reads in a nanosecond. */
 #define BANDWIDTH 25.0
 
+/* For operands that no cache holds: the bytes that a compute unit reads in a nanosecond, and how long they
+ * take to come. */
+#define STREAM_BANDWIDTH 33.0
+#define STREAM_LATENCY 1400.0
+
 /* Near the larger of two times, and somewhat above it when they are close. */
 static double overlapped(double a, double b)
 {
-    return sqrt(hypot(a * a, b * b));
+    return sqrt(sqrt(a * a * a * a + b * b * b * b));
+}
+
+/* A step's time for the lines that no other tile reads. Those are most of them in a skinny product. */
+static double streaming_time(const struct product *product, const struct tile *tile, double pieces,
+                             double waves)
+{
+    int64_t m = product->a.outer, n = product->b.outer;
+    double lines = (double)smaller(tile->m, m) / (double)divide_up(n, tile->n) +
+                   (double)smaller(tile->n, n) / (double)divide_up(m, tile->m);
+    double share = lines / (double)(smaller(tile->m, m) + smaller(tile->n, n));
+    return pieces * lines * tile->k * clt__dtypes[product->dtype].size / STREAM_BANDWIDTH +
+           waves * share * STREAM_LATENCY / tile->stages;
 }
 
 static double time_of(const struct product *product, const struct tile *tile, struct cut cut)
@@ -27,14 +44,18 @@ static double time_of(const struct product *product, const struct tile *tile, st
     if (waves > 1 && each % tile->resident)
         pieces += 0.5; /* a last wave that is not full spreads unevenly */
     double step = overlapped(pieces * tile->m * tile->n * tile->k / tile->speed, waves * tile->latency);
+    if (tile->stages && !has_windows(product))
+        step = fmax(step, streaming_time(product, tile, pieces, waves));
     double time = (double)divide_up(cut.depth, tile->k) * step + waves * START_TIME;
 
     const struct dtype_info *type = &clt__dtypes[product->dtype];
     double results =
         pieces * (double)(smaller(tile->m, product->a.outer) * smaller(tile->n, product->b.outer));
     double parts = (double)divide_up(product->k, cut.depth);
+    /* More warps have more stores under way. */
     if (parts == 1)
-        return time + results * type->size / BANDWIDTH;
+        return time + results * type->size / BANDWIDTH *
+                          (tile->stages ? 1 + 16.0 / (tile->group * tile->resident) : 1);
     return time + LAUNCH_TIME + parts * PART_TIME +
            2 * results * clt__dtypes[type->computed].size / BANDWIDTH;
 }
