@@ -5,6 +5,18 @@
  * a panel or a few are summed in registers. Packing absorbs every layout, type and loader. */
 #include "matmul/product.cl"
 
+/* ABREAST panels have their sums in registers at once: AVX-512 has four times the room of AVX2. All the panels take half
+ * of a 512 KiB second level. Where they are read one at a time, an odd count spreads each over all sets. */
+#ifdef __AVX512F__
+#define ABREAST 4
+#define PANELS 8
+#define WIDE_VECTORS __attribute__((min_vector_width(512)))
+#else
+#define ABREAST 1
+#define PANELS 7
+#define WIDE_VECTORS
+#endif
+
 /* A row of a panel is one cache line. */
 #define LINE PASTE(E, PANEL)
 #define SPAN (PANELS * PANEL)
@@ -88,21 +100,13 @@ INLINE void clear(global E *to, int count)
         *(global T *)(to + i) = 0;
 }
 
-/* The panels whose sums fit the registers at once. AVX-512 has four times the room of AVX2. */
-#ifdef __AVX512F__
-#define ABREAST 4
-#define WIDE_VECTORS __attribute__((min_vector_width(512)))
-#else
-#define ABREAST 1
-#define WIDE_VECTORS
-#endif
-
 INLINE void multiply_abreast(global LINE *sums, global const E *rows, global const LINE *panels, int depth, bool add,
                              int count)
 {
 #pragma OPENCL FP_CONTRACT ON
     LINE held[ROWS][ABREAST];
-#define FOR_SUMS(row, panel) UNROLL for (int row = 0; row < ROWS; row++) UNROLL for (int panel = 0; panel < count; panel++)
+#define FOR_SUMS(row, panel) \
+    UNROLL for (int row = 0; row < ROWS; row++) UNROLL for (int panel = 0; panel < ABREAST; panel++) if (panel < count)
     FOR_SUMS(row, panel)
         held[row][panel] = 0;
 #if ABREAST == 1

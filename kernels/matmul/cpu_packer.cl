@@ -45,42 +45,64 @@ INLINE void OWN(copy_run)(global E *to, global const OWN(TYPE) *from, long strid
 
 #if OWN(WINDOW) && OWN(IS_FIRST)
 
+#define PIXELS_AT_ONCE 24
+
+/* `length` inner elements of one pixel, one tap's channels at a time. */
+APART void OWN(pack_edge)(global E *to, global const OWN(TYPE) *from, const struct window *w, const struct spot *pixel,
+                          int inner, int length)
+{
+    for (int done = 0, count; done < length; done += count) {
+        uint quotient = inner + done;
+        const struct spot tap = tap_at(w, quotient);
+        count = min((int)(w->channels.value - divide(&quotient, &w->channels)), length - done);
+        if (is_inside(w, pixel, &tap))
+            OWN(copy_run)(to + done, from + offset_of(pixel, &tap), as_int(w->channel_stride), count);
+        else
+            clear_run(to + done, count);
+    }
+}
+
 /* A line for each pixel, of runs of channels. Taps that follow each other in memory make one run. */
 APART void OWN(pack_windows)(global E *to, int pitch, global const OWN(TYPE) *from, const struct window *w, int outer,
                              int lines, int inner, int length)
 {
-    const int channels = w->channels.value, taps = w->kernel_sizes[2].value;
+    const int channels = w->channels.value, stride = as_int(w->channel_stride);
     const bool joins = w->dilations[2] == 1 && w->strides[2] == channels * w->channel_stride;
-    for (int line = 0; line < lines; line++, to += pitch) {
-        const struct spot pixel = pixel_at(w, outer + line, UINT_MAX);
-        const bool is_whole = joins && pixel.at[2] >= 0 && pixel.at[2] + taps <= w->sizes[2];
+    const int run = joins ? channels * w->kernel_sizes[2].value : channels;
+    for (int line = 0; line < lines; line += PIXELS_AT_ONCE) {
+        struct spot pixels[PIXELS_AT_ONCE];
+        const int height = min(PIXELS_AT_ONCE, lines - line);
+        for (int i = 0; i < height; i++)
+            pixels[i] = pixel_at(w, outer + line + i, UINT_MAX);
         for (int done = 0, count; done < length; done += count) {
-            uint quotient = inner + done;
-            const struct spot tap = tap_at(w, quotient);
-            const int left = channels - divide(&quotient, &w->channels);
-            count = min(left + (is_whole ? (taps - 1 - tap.at[2]) * channels : 0), length - done);
-            if (is_inside(w, &pixel, &tap))
-                OWN(copy_run)(to + done, from + offset_of(&pixel, &tap), as_int(w->channel_stride), count);
-            else
-                clear_run(to + done, count);
+            count = min(run - (inner + done) % run, length - done);
+            const struct spot first = tap_at(w, inner + done), last = tap_at(w, inner + done + count - 1);
+            for (int i = 0; i < height; i++) {
+                global E *at = to + (line + i) * pitch + done;
+                if (is_inside(w, &pixels[i], &first) & is_inside(w, &pixels[i], &last))
+                    OWN(copy_run)(at, from + offset_of(&pixels[i], &first), stride, count);
+                else
+                    OWN(pack_edge)(at, from, w, &pixels[i], inner + done, count);
+            }
         }
     }
 }
 
 #elif OWN(WINDOW)
 
-/* A line for each tap of each channel, of runs of pixels along the last axis. */
+/* A line for each tap of each channel, of runs of pixels along the last axis. A tap has one edge in all channels. */
 APART void OWN(pack_windows)(global E *to, int pitch, global const OWN(TYPE) *from, const struct window *w, int inner,
                              int lines, int outer, int length)
 {
     const int step = w->steps[2], size = w->sizes[2];
+    const int taps = w->kernel_sizes[0].value * w->kernel_sizes[1].value * w->kernel_sizes[2].value;
     const long stride = (long)step * as_int(w->strides[2]);
     for (int done = 0, count; done < length; done += count) {
         uint quotient = outer + done;
         struct spot pixel = pixel_at(w, quotient, UINT_MAX);
         count = min((int)(w->outputs[2].value - divide(&quotient, &w->outputs[2])), length - done);
         const int start = pixel.at[2];
-        for (int line = 0; line < lines; line++) {
+        for (int line = 0; line < min(lines, taps); line++) {
             const struct spot tap = tap_at(w, inner + line);
             int first = 0, end = count;
             while (first < count && start + tap.at[2] + first * step < 0)
@@ -89,11 +111,13 @@ APART void OWN(pack_windows)(global E *to, int pitch, global const OWN(TYPE) *fr
                 end--;
             pixel.at[2] = start + first * step;
             end = is_inside(w, &pixel, &tap) ? end : first;
-            global E *run = to + line * pitch + done;
-            clear_run(run, first);
-            OWN(copy_run)(run + first, from + as_int(pixel.offset + tap.offset + (uint)(first * stride)), stride,
-                          end - first);
-            clear_run(run + end, count - end);
+            uint offset = pixel.offset + tap.offset + (uint)(first * stride);
+            for (int same = line; same < lines; same += taps, offset += w->channel_stride) {
+                global E *run = to + same * pitch + done;
+                clear_run(run, first);
+                OWN(copy_run)(run + first, from + as_int(offset), stride, end - first);
+                clear_run(run + end, count - end);
+            }
         }
     }
 }

@@ -12,8 +12,8 @@
 #define DEPTH 512
 #define PITCH 528
 
-/* Together the panels take under half of a 512 KiB second level. An odd count spreads each over all sets. */
-#define PANELS 7
+/* The kernel chooses how many by its vectors. */
+#define MOST_PANELS 8
 
 /* A tile's limits, which keep a core's scratch memory to a few MiB. */
 #define MOST_ROWS 516
@@ -25,8 +25,7 @@
 /* The least inner length that is worth a core of its own. */
 #define LEAST_DEPTH 4096
 
-#define DEFINES \
-    DEFINE_AS(ROWS, ROWS) DEFINE_AS(DEPTH, DEPTH) DEFINE_AS(PITCH, PITCH) DEFINE_AS(PANELS, PANELS)
+#define DEFINES DEFINE_AS(ROWS, ROWS) DEFINE_AS(DEPTH, DEPTH) DEFINE_AS(PITCH, PITCH)
 
 /* The length of each of `count` near-equal parts, as a multiple of `unit`. */
 static int part_of(int length, int64_t count, int unit)
@@ -64,8 +63,8 @@ bool clt__multiply_on_cpu(struct product *product)
     clt__make_real(product);
     int size = clt__dtypes[clt__dtypes[product->dtype].computed].size, panel = LINE_BYTES / size;
     struct cut cut = choose_cut(product, size);
-    int64_t each = (int64_t)(DEPTH + 1) * PANELS * panel +
-                   (int64_t)cut.tile_m * (PITCH + part_of(cut.tile_n, 1, PANELS * panel));
+    int64_t each = (int64_t)(DEPTH + 1) * MOST_PANELS * panel +
+                   (int64_t)cut.tile_m * (PITCH + cut.tile_n + MOST_PANELS * panel);
     const struct properties *device = &product->job->target->device;
     int64_t items = smaller(clt__count_pieces(product, cut), device->compute_units);
     items = larger(smaller(items, device->largest_buffer / (each * size)), 1);
