@@ -69,7 +69,9 @@ def is_right(name: str, side: Peer, a: Any, b: Any, results: tuple[Any, ...]) ->
     a, b, found = a[:count], b[:count], [side.get(each[:count]) for each in results]
     error = TASKS[name].rebuild(a, *found) - (b if name == "solve" else a)
     scale = abs(a).max() * (max(1, abs(found[0]).max()) * a.shape[-1] if name in ("solve", "inverse") else 1)
-    return bool(abs(error).max() <= 1000 * np.finfo(a.dtype).eps * scale)
+    # A peer need only meet LAPACK's own bound: PyTorch's large SVD on a GPU stops short of ours.
+    roundings = 1000 if isinstance(side, Cltensor) else max(1000, 30 * a.shape[-1])
+    return bool(abs(error).max() <= roundings * np.finfo(a.dtype).eps * scale)
 
 
 def compare(name: str, title: str, a: Any, b: Any, peers: dict[str, Peer], on_gpu: bool) -> Row:

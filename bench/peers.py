@@ -169,7 +169,8 @@ def cuda_graph(call: Function) -> Function:
     with cuda.graph(graph):
         result = call()
 
-    def replay() -> Any:
+    # The graph reads the tensors that `call` holds, and does not keep them itself.
+    def replay(_call: Function = call) -> Any:
         graph.replay()
         return result
 

@@ -155,6 +155,9 @@ static const char *load_clamped(struct emitter *e, int n)
     if (node->layout == LAYOUT_STRIDED)
         return clt__phrase(e, "%s(b%d, %s, N(%d))", FUNCTION(e, "gather_clamped", node->dtype, width),
                            node->buffer, places_of(e, n, 0), size);
+    if (node->whole)
+        return load_run(e, n,
+                        clt__phrase(e, "clamp(%s, (INDEX)0, N(%d) - %d)", start_of(e, node), size, width));
     return clt__phrase(e, "%s(b%d, %s, %s, N(%d), %d)", FUNCTION(e, "load_clamped", node->dtype, width),
                        node->buffer, start_of(e, node), width > 1 ? "count" : "1", size,
                        node->layout == LAYOUT_ALIGNED);

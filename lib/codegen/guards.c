@@ -5,10 +5,17 @@
  * whether any lane is on that side. No vector lies across an aligned boundary. */
 #include "codegen/emitter.h"
 
+/* That of the first lane, or of each lane if it is strided. */
+static const char *position_of(struct emitter *e, const struct node *node)
+{
+    bool runs = node->layout == LAYOUT_CONTIGUOUS || node->layout == LAYOUT_ALIGNED;
+    return clt__phrase(e, "%s%s", clt__address(e, node, UINT64_MAX), runs ? " + first" : "");
+}
+
 static void emit_sides(struct emitter *e, int n)
 {
     const struct node *node = node_at(e, n);
-    const char *position = clt__address(e, node, UINT64_MAX);
+    const char *position = position_of(e, node);
     if (node->layout == LAYOUT_STRIDED) {
         struct name lanes = clt__library_type(e->library, index_dtype(e), e->width);
         struct name any = clt__library_function(e->library, "any_lane", index_dtype(e), e->width);
@@ -17,16 +24,49 @@ static void emit_sides(struct emitter *e, int n)
                   any.text, n);
         return;
     }
-    bool runs = node->layout != LAYOUT_UNIFORM;
-    clt__line(e, "const INDEX p%d = %s%s;", n, position, runs ? " + first" : "");
+    clt__line(e, "const INDEX p%d = %s;", n, position);
     clt__line(e, "const bool before%d = p%d < 0, after%d = p%d%s >= 0;", n, n, n, n,
               node->layout == LAYOUT_CONTIGUOUS ? " + count - 1" : "");
+}
+
+/* Whether it is one load that needs no branch, padded with `fill` by guards that choose whole vectors. */
+static bool is_padded_load(const struct emitter *e, int n, int fill)
+{
+    const struct node *node = node_at(e, n);
+    if (node->op == NODE_LOAD)
+        return node->whole;
+    return has_trait(node->op, TRAIT_GUARDS) &&
+           (node->layout == LAYOUT_UNIFORM || node->layout == LAYOUT_ALIGNED || e->width == 1) &&
+           (node->inputs[0] == fill || node->inputs[1] == fill) &&
+           is_padded_load(e, node->inputs[node->inputs[0] == fill], fill);
+}
+
+/* A GPU starts no load beyond a branch, so the taps of a padded window would each wait for the one before. */
+static void emit_padded_load(struct emitter *e, int n, int fill)
+{
+    int width = width_of(e, n), inner = n;
+    const char *is_fill = "false";
+    for (; node_at(e, inner)->op != NODE_LOAD;) {
+        const struct node *guard = node_at(e, inner);
+        bool fills_before = guard->inputs[0] == fill;
+        is_fill = clt__phrase(e, "%s | (%s %s 0)", is_fill, position_of(e, guard), fills_before ? "<" : ">=");
+        inner = guard->inputs[fills_before];
+    }
+    clt__need(e, fill);
+    clt__need(e, inner);
+    clt__line(e, "const %s v%d = %s ? %s : %s;", TYPE(e, node_at(e, n)->dtype, width), n, is_fill,
+              clt__operand(e, fill, width), clt__operand(e, inner, width));
+    e->facts[n].depth = (int16_t)e->depth;
 }
 
 void clt__emit_guard(struct emitter *e, int n)
 {
     const struct node *node = node_at(e, n);
-    int width = width_of(e, n);
+    int width = width_of(e, n), fill = node->inputs[node_at(e, node->inputs[0])->op != OP_CONSTANT];
+    if (node_at(e, fill)->op == OP_CONSTANT && is_padded_load(e, n, fill)) {
+        emit_padded_load(e, n, fill);
+        return;
+    }
     emit_sides(e, n);
     clt__line(e, "%s v%d = %s;", TYPE(e, node->dtype, width), n,
               clt__literal(e, scalar_of((clt_dtype)node->dtype, 0), width));

@@ -224,7 +224,9 @@ static void emit_seat(struct emitter *e, const char *piece)
 {
     const struct description *description = e->description;
     int teams = description->group / description->team;
-    if (description->lanes_on_rows)
+    if (description->team == 1) /* so that the compiler knows the steps to be those of the whole group */
+        clt__line(e, "const int member = 0, seat = id;");
+    else if (description->lanes_on_rows)
         clt__line(e, "const int member = id %% %d, seat = id / %d;", description->team, description->team);
     else
         clt__line(e, "const int member = id / %d, seat = id %% %d;", teams, teams);

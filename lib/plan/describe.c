@@ -118,8 +118,11 @@ static void add_address(struct plan *plan, const struct term *term, struct node 
         }
     }
     node->clamped = is_clamped(plan->draft, term);
-    if (node->clamped)
-        add_number(plan, term->memory->size);
+    if (!node->clamped)
+        return;
+    add_number(plan, term->memory->size);
+    node->whole = description->gpu && node->layout == LAYOUT_ALIGNED && !description->ragged &&
+                  term->memory->size % description->width == 0;
 }
 
 static void add_constant(struct listing *listing, struct scalar scalar, struct node *node)
