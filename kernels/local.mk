@@ -61,6 +61,7 @@ kernels = \
 	kernels/matmul/blend.cl \
 	kernels/matmul/cpu.cl \
 	kernels/matmul/cpu_packer.cl \
+	kernels/matmul/decoding.cl \
 	kernels/matmul/finish.cl \
 	kernels/matmul/gpu.cl \
 	kernels/matmul/gpu_reader.cl \

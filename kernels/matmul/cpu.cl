@@ -4,6 +4,7 @@
  * of B at a time, which stay in the second cache level. ROWS rows of the block, which stay in the first, times
  * a panel or a few are summed in registers. Packing absorbs every layout, type and loader. */
 #include "matmul/product.cl"
+#include "matmul/decoding.cl"
 
 /* ABREAST panels have their sums in registers at once: AVX-512 has four times the room of AVX2. All the panels take half
  * of a 512 KiB second level. Where they are read one at a time, an odd count spreads each over all sets. */

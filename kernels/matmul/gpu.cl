@@ -5,6 +5,7 @@
  * the next stretch is on its way from global memory, and the next line from local memory, while one is used.
  * A_ALIGNED and B_ALIGNED say whether an operand can be read in whole vectors. */
 #include "matmul/product.cl"
+#include "matmul/decoding.cl"
 
 #define ITEMS_M (TILE_M / ITEM_M)
 #define ITEMS_N (TILE_N / ITEM_N)

@@ -38,20 +38,6 @@ INLINE long scale_at(const struct scaling *s, int outer, uint inner)
     return s->offset + outer * s->outer_stride + inner * s->block_stride;
 }
 
-/* A vector as it is stored, as a T. */
-#define DECODED(coding, stored) PASTE(DECODED_, coding)(stored)
-#define DECODED_0(stored) FN(decode)(stored)
-#define DECODED_1(stored) CONVERT(T, stored)
-#define DECODED_2(stored) OF(f16, decode)(stored)
-#define DECODED_3(stored) OF(bf16, decode)(stored)
-
-/* What has been converted or scaled is rounded, as if it had been stored in the product's type. */
-#if HALF
-#define ROUNDED(values) FN(narrow)(values)
-#else
-#define ROUNDED(values) (values)
-#endif
-
 #if A_WINDOW || B_WINDOW
 #include "matmul/window.cl"
 #endif

@@ -1,0 +1,15 @@
+/* The conversions that A_CODING and B_CODING stand for, in the kernels that can make them. */
+
+/* A vector as it is stored, as a T. */
+#define DECODED(coding, stored) PASTE(DECODED_, coding)(stored)
+#define DECODED_0(stored) FN(decode)(stored)
+#define DECODED_1(stored) CONVERT(T, stored)
+#define DECODED_2(stored) OF(f16, decode)(stored)
+#define DECODED_3(stored) OF(bf16, decode)(stored)
+
+/* What has been converted or scaled is rounded, as if it had been stored in the product's type. */
+#if HALF
+#define ROUNDED(values) FN(narrow)(values)
+#else
+#define ROUNDED(values) (values)
+#endif
