@@ -65,6 +65,7 @@ kernels = \
 	kernels/matmul/finish.cl \
 	kernels/matmul/gpu.cl \
 	kernels/matmul/gpu_reader.cl \
+	kernels/matmul/halves.cl \
 	kernels/matmul/loaders.cl \
 	kernels/matmul/mma.cl \
 	kernels/matmul/product.cl \

@@ -4,8 +4,6 @@
 #define DECODED(coding, stored) PASTE(DECODED_, coding)(stored)
 #define DECODED_0(stored) FN(decode)(stored)
 #define DECODED_1(stored) CONVERT(T, stored)
-#define DECODED_2(stored) OF(f16, decode)(stored)
-#define DECODED_3(stored) OF(bf16, decode)(stored)
 
 /* What has been converted or scaled is rounded, as if it had been stored in the product's type. */
 #if HALF

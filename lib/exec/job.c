@@ -24,6 +24,8 @@ static void write_source(struct library *library, const void *data)
         clt__generate(library, source->epilogue);
     clt__append(&library->source, "#define GROUP %d\n%s\n", kernel->group,
                 kernel->defines ? kernel->defines : "");
+    if (kernel->preface)
+        clt__library_file(library, kernel->preface, kernel->dtype, kernel->width);
     if (kernel->source)
         clt__append(&library->source, "#pragma OPENCL FP_CONTRACT ON\n%s", kernel->source);
     else

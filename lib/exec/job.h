@@ -45,6 +45,7 @@ struct job_kernel {
     int width;
     int group;           /* work-items per group, which the file sees as GROUP */
     const char *defines; /* lines of source before the file, with no number of the user's; or NULL */
+    const char *preface; /* a file that comes before `file`, or NULL. The defines must tell whether it does */
 
     /* Of another library's kernel, or NULL: its text, which `file` and `defines` only name, and the
      * work-items of its launch, which then ignores `groups`. */

@@ -131,6 +131,7 @@ static void complete(struct completed *completed, const struct product *product,
     define_digit(defines, "BLENDS", blends);
     define_digit(defines, "RAGGED", is_ragged(product, kernel.width, blends));
     define_digit(defines, "FUSED", clt__fuses(product, cut));
+    kernel.preface = clt__converts(product) ? "matmul/halves.cl" : NULL;
     kernel.entry = "multiply";
     kernel.dtype = product->dtype;
     kernel.defines = defines->text;
