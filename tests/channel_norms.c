@@ -134,7 +134,8 @@ TEST_SCHEDULES(a_batch_norm_with_its_residual_and_activation_is_the_epilogue_of_
         char text[4096];
         clt_explain(s, y, text, sizeof text);
         const char *epilogue = strstr(text, "its epilogue [");
-        ck_assert_msg(epilogue && strstr(epilogue, "relu]") && !strstr(epilogue, "\nkernel"), "%s", text);
+        ck_assert_msg(epilogue && strstr(epilogue, "stores relu") && !strstr(epilogue, "\nkernel"), "%s",
+                      text);
     }
 }
 

@@ -19,6 +19,9 @@
 #define MOST_ROWS 516
 #define MOST_COLUMNS 1024
 
+/* Under a low memory limit, fewer cores work, so that theirs takes at most this share. */
+#define SCRATCH_SHARE 4
+
 /* Packing an element costs about this many multiply-adds. */
 #define PACKING 12.0
 
@@ -67,7 +70,11 @@ bool clt__multiply_on_cpu(struct product *product)
                    (int64_t)cut.tile_m * (PITCH + cut.tile_n + MOST_PANELS * panel);
     const struct properties *device = &product->job->target->device;
     int64_t items = smaller(clt__count_pieces(product, cut), device->compute_units);
-    items = larger(smaller(items, device->largest_buffer / (each * size)), 1);
+    uint64_t room = product->job->target->memory_limit / SCRATCH_SHARE;
+    items =
+        smaller(items, (room < (uint64_t)device->largest_buffer ? (int64_t)room : device->largest_buffer) /
+                           (each * size));
+    items = larger(items, 1);
 
     const char *defines = panel == 16 ? DEFINES "#define PANEL 16\n" : DEFINES "#define PANEL 8\n";
     struct job_kernel kernel = {
