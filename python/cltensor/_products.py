@@ -18,7 +18,7 @@ _matmul_as = operation("clt_matmul_as")
 
 
 def matmul(x1: Operand, x2: Operand, /, *, dtype: DTypeLike | None = None) -> Array:
-    """x1 @ x2: the products of the matrices in the last two axes. With a `dtype`, both are converted to it."""
+    """x1 @ x2: the products of the matrices in the last two axes. A `dtype` converts both."""
     return _matmul(x1, x2) if dtype is None else _matmul_as(x1, x2, dtype)
 
 

@@ -106,7 +106,8 @@ static struct factor windows_of(const struct job_array *x, const struct job_arra
     return (struct factor){.buffer = x->buffer,
                            .dtype = x->dtype,
                            .outer = (int)(pixels * (steps->channels_last ? axes[0].size : 1)),
-                           .at = {x->view.offset, {steps->channels_last ? 0 : image_stride, group_stride}},
+                           .at = {.offset = x->view.offset,
+                                  .batch_strides = {steps->channels_last ? 0 : image_stride, group_stride}},
                            .windows = windows};
 }
 
