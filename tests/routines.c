@@ -131,7 +131,7 @@ TEST(scratch_memory_is_free_after_its_last_use)
 {
     static const struct routine routine = {.name = "copy_along", .run = copy_along};
     clt_scope *s = OPEN_SCOPE(MODE_CPU, "memory_limit=8M");
-    clt_tensor *x = counting(s, CLT_F32, CLT_DIMS(1 << 18), 0), *y;
+    clt_tensor *x = counting(s, CLT_F32, CLT_DIMS(1 << 18), 0), *y = NULL;
     call(s, &(struct routine_use){&routine, 1, &x, 1, &(struct output){CLT_F32, CLT_DIMS(1 << 18)}, NULL, 0},
          &y);
     clt_eval(s, y);
@@ -224,11 +224,11 @@ TEST_LOOP(blocks_multiply_on_every_back_end, 5)
                      turned = transposed(all);
     struct submatrix left = part_of_matrix(all, 40, 0, 104, 40), odd = part_of_matrix(turned, 37, 1, 99, 35);
     struct block_product products[] = {
-        {CLT_F32, {BATCH, 1}, left, adjoint(left), part_of_matrix(all, 40, 40, 104, 104), -1, 1, true},
-        {CLT_F32, {BATCH, 1}, odd, transposed(odd), part_of_matrix(turned, 37, 37, 99, 99), 2, 0, false},
-        {CLT_C64, {BATCH, 1}, odd, adjoint(odd), part_of_matrix(turned, 37, 37, 99, 99), -1, 1, true},
-        {CLT_C64, {BATCH, 1}, left, adjoint(left), part_of_matrix(all, 40, 40, 104, 104), 1, -3, true},
-        {CLT_F64, {BATCH, 1}, adjoint(left), left, part_of_matrix(all, 0, 40, 40, 40), 1, 0.5, false}};
+        {{BATCH, 1}, left, adjoint(left), part_of_matrix(all, 40, 40, 104, 104), -1, 1, CLT_F32, true},
+        {{BATCH, 1}, odd, transposed(odd), part_of_matrix(turned, 37, 37, 99, 99), 2, 0, CLT_F32, false},
+        {{BATCH, 1}, odd, adjoint(odd), part_of_matrix(turned, 37, 37, 99, 99), -1, 1, CLT_C64, true},
+        {{BATCH, 1}, left, adjoint(left), part_of_matrix(all, 40, 40, 104, 104), 1, -3, CLT_C64, true},
+        {{BATCH, 1}, adjoint(left), left, part_of_matrix(all, 0, 40, 40, 40), 1, 0.5, CLT_F64, false}};
     /* CLBlast takes seconds to compile for each type. */
     int count = strstr(settings[_i][0], "clblast") ? 2 : COUNT_OF(products);
     for (int i = 0; i < count; i++)

@@ -150,7 +150,7 @@ static int list_stores(const struct draft *draft, struct value **values)
     int count = draft->product ? draft->product->recipe->call->output_count : 1;
     if (count == 1)
         return draft->store_count;
-    for (int i = 1; i < count; i++)
+    for (int i = draft->store_count; i < count; i++)
         values[i] = NULL;
     for (const struct input *use = draft->product->uses; use; use = use->next)
         if (use->reader->recipe->op == OP_SIBLING)

@@ -54,15 +54,15 @@ static inline struct submatrix adjoint(struct submatrix x)
 /* c = alpha a b + beta c, for f32, f64, c64 or c128. The rows or the columns of `c` are contiguous, and it
  * has no element in common with an operand. With `beta` 0 it may be uninitialised. */
 struct block_product {
-    clt_dtype dtype;
     int64_t batch_sizes[2];
     struct submatrix a, b, c;
     double alpha, beta;
+    clt_dtype dtype;
     bool lower; /* the elements above the diagonal of `c` may be left as they are, or not */
 };
 
 /* Runs on the back end that a matrix product of these sizes would, but never in tf32. Does nothing if any
  * length is 0. */
-void clt__multiply_blocks(struct job *job, const struct block_product *product);
+void clt__multiply_blocks(struct job *job, const struct block_product *blocks);
 
 #endif

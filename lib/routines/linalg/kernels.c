@@ -37,7 +37,7 @@ void clt__blend_product(const struct work *work, double alpha, struct submatrix 
                         double beta, struct submatrix c)
 {
     clt__multiply_blocks(work->job,
-                         &(struct block_product){work->dtype, {work->count, 1}, a, b, c, alpha, beta, false});
+                         &(struct block_product){{work->count, 1}, a, b, c, alpha, beta, work->dtype, false});
 }
 
 void clt__linalg_kernel(struct linalg_kernel *made, const struct work *work, const char *file, int group,
