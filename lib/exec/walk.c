@@ -150,8 +150,6 @@ static int list_stores(const struct draft *draft, struct value **values)
     int count = draft->product ? draft->product->recipe->call->output_count : 1;
     if (count == 1)
         return draft->store_count;
-    for (int i = draft->store_count; i < count; i++)
-        values[i] = NULL;
     for (const struct input *use = draft->product->uses; use; use = use->next)
         if (use->reader->recipe->op == OP_SIBLING)
             values[use->reader->recipe->place] = use->reader;
@@ -165,7 +163,7 @@ enum run clt__visit_draft(struct walk *walk)
         return RUN_FAILED;
     clt__keep_survivors(draft, walk->since);
     struct buffer *outputs[MAX_ROOTS];
-    struct value *values[MAX_ROOTS];
+    struct value *values[MAX_ROOTS] = {NULL};
     int count = list_stores(draft, values), made = 0;
     for (; made < count; made++)
         if (!(outputs[made] = values[made] ? output_for(walk, draft, values[made]) : NULL) && values[made])
