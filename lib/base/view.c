@@ -91,6 +91,16 @@ void clt__collapse_view(struct view *view)
     view->rank = rank;
 }
 
+bool clt__merge_axes(const struct view *view, int first, int end, struct axis *merged)
+{
+    struct view part = {.rank = end - first};
+    for (int i = first; i < end; i++)
+        part.axes[i - first] = view->axes[i];
+    clt__collapse_view(&part);
+    *merged = part.rank ? part.axes[0] : (struct axis){1, 0};
+    return part.rank <= 1;
+}
+
 /* Strips of this many columns keep a transposed source in the cache from one row to the next. */
 #define STRIP 32
 

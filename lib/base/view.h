@@ -35,6 +35,9 @@ bool clt__may_repeat(const struct view *view);
 /* Drops axes of size 1 and merges neighbours that walk as one. Row-major order stays as it is. */
 void clt__collapse_view(struct view *view);
 
+/* The axes from `first` to before `end` as one, or false if they do not walk as one. */
+bool clt__merge_axes(const struct view *view, int first, int end, struct axis *merged);
+
 /* Copies the elements that a view reaches in `storage` to `out`, in row-major order. */
 void clt__copy_view(void *out, const void *storage, const struct view *view, size_t element_size);
 

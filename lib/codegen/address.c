@@ -94,8 +94,7 @@ static bool is_contiguous(const struct node *node)
     return node->layout == LAYOUT_CONTIGUOUS || node->layout == LAYOUT_ALIGNED;
 }
 
-/* The address of the first lane, of a node that is not strided. */
-static const char *start_of(struct emitter *e, const struct node *node)
+const char *clt__start_of(struct emitter *e, const struct node *node)
 {
     return clt__phrase(e, "%s%s", clt__address(e, node, ALL_AXES), is_contiguous(node) ? " + first" : "");
 }
@@ -107,8 +106,8 @@ static const char *places_of(struct emitter *e, int n, int offset_input)
     int width = width_of(e, n);
     struct name type = clt__library_type(e->library, CLT_I64, width);
     const char *places = node->layout == LAYOUT_UNIFORM
-                             ? clt__phrase(e, "(%s)(%s)", type.text, start_of(e, node))
-                             : clt__phrase(e, "convert_%s(%s%s)", type.text, start_of(e, node),
+                             ? clt__phrase(e, "(%s)(%s)", type.text, clt__start_of(e, node))
+                             : clt__phrase(e, "convert_%s(%s%s)", type.text, clt__start_of(e, node),
                                            is_contiguous(node) ? " + lanes" : "");
     if (offset_input >= node->input_count)
         return places;
@@ -156,10 +155,10 @@ static const char *load_clamped(struct emitter *e, int n)
         return clt__phrase(e, "%s(b%d, %s, N(%d))", FUNCTION(e, "gather_clamped", node->dtype, width),
                            node->buffer, places_of(e, n, 0), size);
     if (node->whole)
-        return load_run(e, n,
-                        clt__phrase(e, "clamp(%s, (INDEX)0, N(%d) - %d)", start_of(e, node), size, width));
+        return load_run(
+            e, n, clt__phrase(e, "clamp(%s, (INDEX)0, N(%d) - %d)", clt__start_of(e, node), size, width));
     return clt__phrase(e, "%s(b%d, %s, %s, N(%d), %d)", FUNCTION(e, "load_clamped", node->dtype, width),
-                       node->buffer, start_of(e, node), width > 1 ? "count" : "1", size,
+                       node->buffer, clt__start_of(e, node), width > 1 ? "count" : "1", size,
                        node->layout == LAYOUT_ALIGNED);
 }
 
@@ -173,12 +172,12 @@ const char *clt__load(struct emitter *e, int n)
     if (node->clamped)
         return load_clamped(e, n);
     if (!gathers && node->layout != LAYOUT_STRIDED)
-        return load_run(e, n, start_of(e, node));
+        return load_run(e, n, clt__start_of(e, node));
     if (!gathers && !e->description->flat)
         return load_strided(e, n);
     /* An offset that the lanes share, as when whole rows are taken, leaves them contiguous. */
     if (gathers && is_contiguous(node) && !e->facts[node->inputs[0]].vector) {
-        const char *start = clt__phrase(e, "%s + v%d", start_of(e, node), node->inputs[0]);
+        const char *start = clt__phrase(e, "%s + v%d", clt__start_of(e, node), node->inputs[0]);
         return clt__phrase(e, "%s < 0 ? %s : %s", start,
                            clt__literal(e, scalar_of((clt_dtype)node->dtype, 0), width),
                            load_run(e, n, start));
@@ -197,7 +196,7 @@ void clt__emit_store(struct emitter *e, int n)
     const char *value = clt__operand(e, node->inputs[0], width);
     /* An offset that the lanes share, as when whole rows are written, leaves them contiguous. */
     if (has_offsets && width > 1 && is_contiguous(node) && !e->facts[node->inputs[1]].vector) {
-        const char *start = clt__phrase(e, "%s + v%d", start_of(e, node), node->inputs[1]);
+        const char *start = clt__phrase(e, "%s + v%d", clt__start_of(e, node), node->inputs[1]);
         clt__line(e, "if (%s < 0) {}", start);
         clt__line(e, "else if (count == %d) %s(b%d, %s, %s);", width,
                   FUNCTION(e, "store_wherever", node->dtype, width), node->buffer, start, value);
@@ -206,7 +205,7 @@ void clt__emit_store(struct emitter *e, int n)
     if (in_one)
         clt__line(e, "%s%s(b%d, %s, %s);", in_lanes ? clt__phrase(e, "if (count == %d) ", width) : "",
                   FUNCTION(e, node->layout == LAYOUT_ALIGNED ? "store_aligned" : "store", node->dtype, width),
-                  node->buffer, start_of(e, node), value);
+                  node->buffer, clt__start_of(e, node), value);
     if (in_lanes)
         clt__line(e, "%s%s(b%d, %s, %s, %s, %d);", in_one ? "else " : "",
                   FUNCTION(e, "scatter", node->dtype, width), node->buffer, places_of(e, n, 1), value,

@@ -122,6 +122,9 @@ void clt__emit_lanes(struct emitter *e);
 /* The offset and the terms of the axes in `axes`. */
 const char *clt__address(struct emitter *e, const struct node *node, uint64_t axes);
 
+/* The address of the first lane, or of each lane if the node is strided. */
+const char *clt__start_of(struct emitter *e, const struct node *node);
+
 const char *clt__load(struct emitter *e, int n);
 const char *clt__iota_lanes(struct emitter *e, int n);
 void clt__emit_store(struct emitter *e, int n);

@@ -5,17 +5,10 @@
  * whether any lane is on that side. No vector lies across an aligned boundary. */
 #include "codegen/emitter.h"
 
-/* That of the first lane, or of each lane if it is strided. */
-static const char *position_of(struct emitter *e, const struct node *node)
-{
-    bool runs = node->layout == LAYOUT_CONTIGUOUS || node->layout == LAYOUT_ALIGNED;
-    return clt__phrase(e, "%s%s", clt__address(e, node, UINT64_MAX), runs ? " + first" : "");
-}
-
 static void emit_sides(struct emitter *e, int n)
 {
     const struct node *node = node_at(e, n);
-    const char *position = position_of(e, node);
+    const char *position = clt__start_of(e, node);
     if (node->layout == LAYOUT_STRIDED) {
         struct name lanes = clt__library_type(e->library, index_dtype(e), e->width);
         struct name any = clt__library_function(e->library, "any_lane", index_dtype(e), e->width);
@@ -46,10 +39,11 @@ static void emit_padded_load(struct emitter *e, int n, int fill)
 {
     int width = width_of(e, n), inner = n;
     const char *is_fill = "false";
-    for (; node_at(e, inner)->op != NODE_LOAD;) {
+    while (node_at(e, inner)->op != NODE_LOAD) {
         const struct node *guard = node_at(e, inner);
         bool fills_before = guard->inputs[0] == fill;
-        is_fill = clt__phrase(e, "%s | (%s %s 0)", is_fill, position_of(e, guard), fills_before ? "<" : ">=");
+        is_fill =
+            clt__phrase(e, "%s | (%s %s 0)", is_fill, clt__start_of(e, guard), fills_before ? "<" : ">=");
         inner = guard->inputs[fills_before];
     }
     clt__need(e, fill);

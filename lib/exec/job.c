@@ -131,7 +131,7 @@ bool clt__job_has_own(struct job *job, const struct job_kernel *kernel, double l
     enum lookup lookup = clt__peek_program(programs, &request, &program);
     if (lookup == PROGRAM_ABSENT)
         lookup = clt__find_hot_program(programs, &request, lost, &program, &worker->error);
-    if (lookup == PROGRAM_ABSENT && state->launches && !state->defers)
+    if (lookup == PROGRAM_ABSENT && will_launch(state))
         clt__charge_program(programs, &request, lost);
     note_lookup(state, lookup);
     return lookup != PROGRAM_ABSENT;
@@ -303,7 +303,7 @@ void clt__job_launch(struct job *job, const struct job_kernel *kernel, int64_t g
         return;
     if (kernel->group > entry->largest_group)
         refuse_group(state, kernel, entry);
-    else if (kernel->trial && entry->verdict != TRUSTED && state->launches && !state->defers)
+    else if (kernel->trial && entry->verdict != TRUSTED && will_launch(state))
         try_launch(state, kernel, entry, count, arguments);
     struct range range = {1, {(size_t)groups * (size_t)kernel->group}, {(size_t)kernel->group}};
     clt__queue_step(state, perform_launch,
@@ -334,7 +334,7 @@ const struct log *clt__job_log(struct job *job)
 {
     static const struct log silent = {0};
     const struct run_state *state = state_of(job);
-    return state->launches && !state->defers ? &state->worker->context->log : &silent;
+    return will_launch(state) ? &state->worker->context->log : &silent;
 }
 
 struct driver *clt__job_driver(struct job *job)

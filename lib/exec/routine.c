@@ -10,7 +10,7 @@ void clt__queue_step(struct run_state *state, performer *perform, const struct c
 {
     struct worker *worker = state->worker;
     state->asked += (uint64_t)launches;
-    if (state->outcome != RUN_DONE || !state->launches || state->defers)
+    if (state->outcome != RUN_DONE || !will_launch(state))
         return;
     note(state, clt__add_step(worker, perform, command));
     if (state->streams && worker->steps.length >= STREAMED_BYTES)

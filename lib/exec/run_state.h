@@ -28,6 +28,12 @@ static inline struct run_state *state_of(struct job *job)
     return (struct run_state *)job;
 }
 
+/* Whether what the routine asks for will happen, and not only have its programs built. */
+static inline bool will_launch(const struct run_state *state)
+{
+    return state->launches && !state->defers;
+}
+
 static inline void note(struct run_state *state, bool done)
 {
     if (!done)

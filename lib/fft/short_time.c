@@ -55,8 +55,7 @@ static clt_tensor *stft(clt_scope *s, clt_tensor *x, int64_t n, int64_t hop, clt
                          samples, n);
     bool real = !has_kind(x->dtype, KIND_COMPLEX);
     clt_tensor *padded = pad_axis(s, clt__widen(s, x), -1, margin, margin, CLT_PAD_REFLECT);
-    clt_tensor *frames = clt_sliding_window_view(s, padded, CLT_DIMS(n), CLT_DIMS(-1));
-    frames = clt_slice(s, frames, -2, 0, CLT_NONE, hop);
+    clt_tensor *frames = clt_sliding_window_view_with(s, padded, CLT_DIMS(n), CLT_DIMS(-1), CLT_DIMS(hop));
     if (window)
         frames = clt_multiply(s, frames, whole_window(s, window, n));
     return clt_matrix_transpose(s, (real ? clt_rfft : clt_fft)(s, frames, n, -1, CLT_FFT_BACKWARD));

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
+#include "ops/axes.h"
 #include "ops/compose.h"
 #include "ops/promote.h"
 
@@ -77,9 +78,8 @@ static bool check_shapes(clt_scope *s, struct problem *p)
 
 static bool check_options(clt_scope *s, struct problem *p, const clt_attention_options *options)
 {
-    for (int i = 0; i < COUNT_OF(options->reserved); i++)
-        if (options->reserved[i])
-            return clt__fail(s, CLT_UNSUPPORTED_ERROR, "the options set a member that this version lacks");
+    if (!clt__check_reserved(s, options->reserved, COUNT_OF(options->reserved)))
+        return false;
     if (options->window < 0)
         return clt__fail(s, CLT_VALUE_ERROR, "the window is %" PRId64 ", which is negative", options->window);
     if (!isfinite(options->scale))

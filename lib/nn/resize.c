@@ -6,6 +6,7 @@
 
 #include "base/numbers.h"
 #include "nn/windows.h"
+#include "ops/axes.h"
 #include "ops/compose.h"
 #include "ops/reductions.h"
 

@@ -31,14 +31,6 @@ bool clt__check_resizable(clt_scope *s, const clt_tensor *x, bool channels_last)
     return true;
 }
 
-bool clt__check_reserved(clt_scope *s, const int64_t *reserved, int count)
-{
-    for (int i = 0; i < count; i++)
-        if (reserved[i])
-            return clt__fail(s, CLT_UNSUPPORTED_ERROR, "the options set a member that this version lacks");
-    return true;
-}
-
 bool clt__read_list(clt_scope *s, const clt_dims *list, const char *name, int rank, int64_t least,
                     int64_t *values)
 {

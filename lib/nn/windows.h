@@ -36,9 +36,6 @@ bool clt__check_spatial_rank(clt_scope *s, const clt_tensor *x);
 /* The same, and whether each of those has 1 to LARGEST_STEP positions. */
 bool clt__check_resizable(clt_scope *s, const clt_tensor *x, bool channels_last);
 
-/* Whether the caller's options leave their reserved members zero. */
-bool clt__check_reserved(clt_scope *s, const int64_t *reserved, int count);
-
 /* Sets one of `values` for each of `rank` axes, from a list whose entries are `least` to LARGEST_STEP. An
  * empty list leaves them as they are. */
 bool clt__read_list(clt_scope *s, const clt_dims *list, const char *name, int rank, int64_t least,

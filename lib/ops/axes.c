@@ -51,6 +51,14 @@ bool clt__axis_mask(clt_scope *s, const clt_tensor *x, clt_dims axes, uint32_t *
     return x && clt__resolve_axes(s, &axes, x->rank, mask);
 }
 
+bool clt__check_reserved(clt_scope *s, const int64_t *reserved, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (reserved[i])
+            return clt__fail(s, CLT_UNSUPPORTED_ERROR, "the options set a member that this version lacks");
+    return true;
+}
+
 bool clt__check_dims(clt_scope *s, const clt_dims *dims, const char *name)
 {
     if (dims->count >= 0 && dims->count <= CLT_MAX_RANK)

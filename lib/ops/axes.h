@@ -17,6 +17,9 @@ bool clt__axis_mask(clt_scope *s, const clt_tensor *x, clt_dims axes, uint32_t *
 /* The same for any rank. Also rewrites `axes` as a plain list of 0 .. rank - 1. */
 bool clt__resolve_axes(clt_scope *s, clt_dims *axes, int rank, uint32_t *mask);
 
+/* Whether the caller's options leave their reserved members zero. */
+bool clt__check_reserved(clt_scope *s, const int64_t *reserved, int count);
+
 /* Whether a list, which messages call `name`, has 0 to CLT_MAX_RANK entries. */
 bool clt__check_dims(clt_scope *s, const clt_dims *dims, const char *name);
 

@@ -79,24 +79,13 @@ static void transform_lines(const struct transform *transform)
         transform_whole(transform, has_program);
 }
 
-/* The axes from `first` to before `end` as one, or false if they do not walk as one. */
-static bool merge_axes(const struct view *view, int first, int end, struct axis *merged)
-{
-    struct view part = {.rank = end - first};
-    for (int i = first; i < end; i++)
-        part.axes[i - first] = view->axes[i];
-    clt__collapse_view(&part);
-    *merged = part.rank ? part.axes[0] : (struct axis){1, 0};
-    return part.rank <= 1;
-}
-
 static struct transform transform_of(struct job *job)
 {
     const struct fft *fft = job->parameters;
     struct job_array input = job->inputs[0];
     struct axis outer, inner;
-    while (!(merge_axes(&input.view, 0, fft->axis, &outer) &&
-             merge_axes(&input.view, fft->axis + 1, input.view.rank, &inner)))
+    while (!(clt__merge_axes(&input.view, 0, fft->axis, &outer) &&
+             clt__merge_axes(&input.view, fft->axis + 1, input.view.rank, &inner)))
         input = clt__job_copy(job, &input, input.dtype);
 
     int64_t parts = has_kind(input.dtype, KIND_COMPLEX) ? 2 : 1;

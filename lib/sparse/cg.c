@@ -7,6 +7,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
+#include "ops/axes.h"
 #include "ops/compose.h"
 #include "ops/promote.h"
 #include "sparse/checks.h"
@@ -189,9 +190,8 @@ static bool take_options(clt_scope *s, struct solver *solver, const clt_cg_optio
                          options->atol);
     if (options->max_iterations < 0 || options->check_every < 0)
         return clt__fail(s, CLT_VALUE_ERROR, "max_iterations and check_every must not be negative");
-    for (int i = 0; i < COUNT_OF(options->reserved); i++)
-        if (options->reserved[i])
-            return clt__fail(s, CLT_UNSUPPORTED_ERROR, "the options set a member that this version lacks");
+    if (!clt__check_reserved(s, options->reserved, COUNT_OF(options->reserved)))
+        return false;
     if (options->rtol == 0 && options->atol == 0)
         options->rtol = DEFAULT_RTOL;
     if (options->max_iterations == 0)

@@ -15,19 +15,6 @@ enum {
     RANK = 6
 };
 
-/* Whether strides alone can make one axis of those from `first` to `end`. */
-static bool merge(const struct view *view, int first, int end, struct axis *merged)
-{
-    *merged = (struct axis){1, 0};
-    for (int i = end - 1; i >= first; i--) {
-        struct axis axis = view->axes[i];
-        if (axis.size > 1 && merged->size > 1 && axis.stride != merged->size * merged->stride)
-            return false;
-        *merged = (struct axis){merged->size * axis.size, merged->size > 1 ? merged->stride : axis.stride};
-    }
-    return true;
-}
-
 static struct job_array with_channels_last(struct job_array x)
 {
     struct axis channels = x.view.axes[CHANNELS];
@@ -42,10 +29,10 @@ static struct job_array with_channels_last(struct job_array x)
 static struct factor as_factor(struct job *job, struct job_array x, int first, int split)
 {
     struct axis outer, inner;
-    if (!merge(&x.view, first, split, &outer) || !merge(&x.view, split, RANK, &inner)) {
+    if (!clt__merge_axes(&x.view, first, split, &outer) || !clt__merge_axes(&x.view, split, RANK, &inner)) {
         x = clt__job_copy(job, &x, x.dtype);
-        merge(&x.view, first, split, &outer);
-        merge(&x.view, split, RANK, &inner);
+        clt__merge_axes(&x.view, first, split, &outer);
+        clt__merge_axes(&x.view, split, RANK, &inner);
     }
     struct axis batch[] = {x.view.axes[0], first > 1 ? x.view.axes[1] : (struct axis){1, 0}};
     x.view = (struct view){.rank = 4, .offset = x.view.offset, .axes = {batch[0], batch[1], outer, inner}};
