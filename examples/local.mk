@@ -12,7 +12,7 @@ examples_replay_LDADD = libcltensor.la
 
 EXTRA_DIST += examples/README.md examples/cmake/CMakeLists.txt examples/kmeans.py
 
-EXTRA_DIST += examples/pagerank.py
+EXTRA_DIST += examples/pagerank.py examples/wave_speed.py
 
 noinst_PROGRAMS += examples/overlap examples/own_queue
 examples_overlap_LDADD = libcltensor.la

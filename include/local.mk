@@ -15,6 +15,7 @@ pkginclude_HEADERS = \
 	include/cltensor/events.h \
 	include/cltensor/fft.h \
 	include/cltensor/files.h \
+	include/cltensor/gradients.h \
 	include/cltensor/graph.h \
 	include/cltensor/indexing.h \
 	include/cltensor/io.h \

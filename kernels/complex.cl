@@ -12,6 +12,14 @@ INLINE T FN(negative)(T z) { return (T){-z.re, -z.im}; }
 /// multiply: complex
 INLINE T FN(multiply)(T a, T b) { return (T){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re}; }
 
+/// chain: complex
+INLINE T FN(chain)(T a, T b)
+{
+    const T product = FN(multiply)(a, b);
+    const I is_cut = ((a.re == 0) & (a.im == 0)) | ((b.re == 0) & (b.im == 0));
+    return (T){is_cut ? (R)0 : product.re, is_cut ? (R)0 : product.im};
+}
+
 /// scaled: complex
 INLINE T FN(scaled)(T z, R factor) { return (T){z.re * factor, z.im * factor}; }
 

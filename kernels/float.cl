@@ -12,6 +12,10 @@ INLINE T FN(negative)(T x) { return -x; }
 /// multiply: float
 INLINE T FN(multiply)(T a, T b) { return a * b; }
 
+/// chain: float
+/* The product of the chain rule. A factor of 0 means that nothing flows, whatever the other is. */
+INLINE T FN(chain)(T a, T b) { return (a == 0) | (b == 0) ? (T)0 : a * b; }
+
 /// square: any
 INLINE T FN(square)(T x) { return FN(multiply)(x, x); }
 

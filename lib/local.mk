@@ -16,6 +16,7 @@ include lib/routines/linalg/local.mk
 include lib/routines/scatter/local.mk
 include lib/scope/local.mk
 include lib/ops/local.mk
+include lib/grad/local.mk
 include lib/fft/local.mk
 include lib/io/local.mk
 include lib/linalg/local.mk

@@ -57,6 +57,8 @@ EXTRA_DIST += \
 	python/cltensor/_evaluation.py \
 	python/cltensor/_exact.py \
 	python/cltensor/_files.py \
+	python/cltensor/_gradient_rules.py \
+	python/cltensor/_gradients.py \
 	python/cltensor/_graph.py \
 	python/cltensor/_hints.py \
 	python/cltensor/_host.py \
@@ -74,6 +76,7 @@ EXTRA_DIST += \
 	python/cltensor/_sorting.py \
 	python/cltensor/_statistics.py \
 	python/cltensor/_streams.py \
+	python/cltensor/_trees.py \
 	python/cltensor/_ufuncs.py \
 	python/cltensor/_views.py \
 	python/cltensor/_warm.py \
@@ -109,6 +112,8 @@ EXTRA_DIST += \
 	tests/python/test_layers.py \
 	tests/python/test_objects.py \
 	tests/python/test_opencl.py \
+	tests/python/test_gradient_programs.py \
+	tests/python/test_gradients.py \
 	tests/python/test_graphs.py \
 	tests/python/test_process.py \
 	tests/python/test_programs.py \

@@ -127,10 +127,13 @@ static bool must_be_refused(const struct attempt *attempt, int position)
     if (position == 0 || (!is_list && strcmp(parameter.type, "clt_tensor *") != 0) ||
         is_among(call->name, " clt_keep clt_detach clt_clear_except clt_unmap "))
         return false;
+    if (is_list && strstr(call->parameters[position - 1].name, "count") &&
+        attempt->supplies[position - 1]->make(attempt->choices[position - 1]).integer == 0)
+        return false;
     int from_end = attempt->supplies[position]->count - attempt->choices[position];
     bool optional =
         is_among(parameter.name, " min max weight weights bias sorter prepend append rtol window ") ||
-        is_among(parameter.name, " running_mean running_variance ") ||
+        is_among(parameter.name, " running_mean running_variance seed ") ||
         (is_among(call->name, " clt_pad clt_cl_event ") && position == call->count - 1);
     return from_end == 1 ? !optional : from_end == 2 && strcmp(call->name, "clt_to_device") != 0;
 }

@@ -122,8 +122,8 @@ static void every_operation(struct run *run)
     clt_tensor *a = operand(run, 1), *b = operand(run, SPECIAL_FLOATS);
 #define OPERANDS_1 a
 #define OPERANDS_2 a, b
-#define INTERNAL(NAME, name, arity, kinds, rule, cost)
-#define ELEMENTWISE(NAME, name, arity, kinds, rule, cost)                                  \
+#define INTERNAL(NAME, name, arity, kinds, rule, cost, ...)
+#define ELEMENTWISE(NAME, name, arity, kinds, rule, cost, ...)                             \
     if (has_kind(dtype, kinds) && ((rule) != RULE_FLOAT || has_kind(dtype, KIND_INEXACT))) \
         add_result(run, clt_##name(s, OPERANDS_##arity), #name);
 #include "graph/elementwise.def"

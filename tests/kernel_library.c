@@ -60,8 +60,8 @@ static const struct {
     unsigned kinds;
     enum type_rule rule;
 } public_rows[] = {
-#define ELEMENTWISE(NAME, name, arity, kinds, rule, cost) {#name, kinds, rule},
-#define INTERNAL(NAME, name, arity, kinds, rule, cost)
+#define ELEMENTWISE(NAME, name, arity, kinds, rule, cost, ...) {#name, kinds, rule},
+#define INTERNAL(NAME, name, arity, kinds, rule, cost, ...)
 #include "graph/elementwise.def"
 };
 

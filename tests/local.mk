@@ -33,6 +33,8 @@ suites = \
 	tests/laziness \
 	tests/runtime \
 	tests/gather \
+	tests/gradients \
+	tests/gradient_costs \
 	tests/graphs \
 	tests/indexing \
 	tests/interruptions \
@@ -138,6 +140,7 @@ tests_idle_libidle_a_SOURCES = \
 	tests/idle/idle.h \
 	$(END)
 tests_idle_libidle_a_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests
+tests_gradient_costs_LDADD = $(tests_idle_libidle_a_OBJECTS) $(LDADD)
 tests_laziness_LDADD = $(tests_idle_libidle_a_OBJECTS) $(LDADD)
 tests_plans_LDADD = $(tests_idle_libidle_a_OBJECTS) $(LDADD)
 tests_warm_LDADD = $(tests_idle_libidle_a_OBJECTS) $(LDADD)

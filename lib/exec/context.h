@@ -28,6 +28,8 @@ struct context {
     struct reader *readers;         /* exec/reader.c */
     struct vkfft_plan *vkfft_plans; /* exec/vkfft.c */
 
+    struct scout *scouts; /* scope/tape.h */
+
     /* exec/faults.c */
     struct buffer *reports;
     int checks;

@@ -11,6 +11,8 @@ void clt__set_value(struct graph *graph, struct storage *storage, struct value *
     forget_positions(graph, storage);
     if (value)
         clt__value_hold(graph, value);
+    for (struct mark *mark = value ? NULL : storage->marks; mark; mark = mark->next)
+        mark->storage = NULL;
     if (old)
         clt__value_let_go(graph, old);
     clt__value_release(graph, old);

@@ -20,8 +20,17 @@ struct known_positions {
     struct value *value; /* with a reference */
 };
 
+/* That a tape follows a storage: scope/tape.h. The tape owns it. */
+struct mark {
+    struct clt_tape *tape;
+    struct version *version;
+    struct storage *storage; /* NULL once that has ended */
+    struct mark *next;
+};
+
 struct storage {
     atomic_int references;
+    struct mark *_Atomic marks; /* a call may look without the lock, to see that there are none */
     struct value *value;
     clt_dtype dtype;
     int64_t size;

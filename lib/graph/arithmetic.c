@@ -195,6 +195,7 @@ static bool of_reals(enum operation op, struct floats *f, double a, double b, do
     case OP_ADD:           *out = a + b; break;
     case OP_SUBTRACT:      *out = a - b; break;
     case OP_MULTIPLY:      *out = a * b; break;
+    case OP_CHAIN:         *out = a == 0 || b == 0 ? 0 : a * b; break;
     case OP_NEGATIVE:      *out = -a; break;
     case OP_SQUARE:        *out = a * a; break;
     case OP_DIVIDE:        *out = divided(f, a / b); break;

@@ -5,15 +5,18 @@
 
 #define PLAIN (TRAIT_ELEMENTWISE | TRAIT_TOTAL)
 
-#define REDUCTION(name, traits, combine, identity)                                   \
-    {                                                                                \
-        name, TRAIT_REDUCES | (traits), 1, KIND_ANY, RULE_SAME, 4, combine, identity \
+#define REDUCTION(name, traits, combine, identity)                                    \
+    {                                                                                 \
+        name, TRAIT_REDUCES | (traits), 1, KIND_ANY, RULE_SAME, 4, combine, identity, \
+        {                                                                             \
+            0                                                                         \
+        }                                                                             \
     }
 
 const struct operation_info clt__operations[OPERATION_COUNT] = {
     [OP_CONSTANT] = {.name = "constant", .traits = PLAIN},
     [OP_IOTA] = {.name = "iota", .traits = PLAIN | TRAIT_POSITIONED},
-    [OP_CAST] = {.name = "cast", .traits = PLAIN, .arity = 1, .cost = 1},
+    [OP_CAST] = {.name = "cast", .traits = PLAIN, .arity = 1, .cost = 1, .slopes = {"1"}},
     [OP_INDEX_OFFSET] = {.name = "index_offset",
                          .traits = TRAIT_ELEMENTWISE | TRAIT_CHECKS,
                          .arity = 3,
@@ -35,8 +38,9 @@ const struct operation_info clt__operations[OPERATION_COUNT] = {
     [OP_MIN] = REDUCTION("min", 0, OP_MINIMUM, INFINITY),
     [OP_ARGMAX] = REDUCTION("argmax", TRAIT_FINDS_INDEX, OP_MAXIMUM, -INFINITY),
     [OP_ARGMIN] = REDUCTION("argmin", TRAIT_FINDS_INDEX, OP_MINIMUM, INFINITY),
-#define INTERNAL(NAME, name, arity, kinds, rule, cost) \
-    [OP_##NAME] = {#name, PLAIN, arity, kinds, rule, cost, OP_##NAME, 0},
+#define SPELL(first, second, third, ...) #first, #second, #third
+#define INTERNAL(NAME, name, arity, kinds, rule, cost, ...) \
+    [OP_##NAME] = {#name, PLAIN, arity, kinds, rule, cost, OP_##NAME, 0, {SPELL(__VA_ARGS__, 0, 0, 0)}},
 #define ELEMENTWISE INTERNAL
 #include "graph/elementwise.def"
 };

@@ -7,6 +7,7 @@
 #define MAX_ARITY 8
 #define MAX_ROUTINE_INPUTS 8
 #define MAX_ROUTINE_OUTPUTS 4
+#define MOST_SLOPES 3
 
 enum operation {
     OP_CONSTANT,     /* every element is one scalar */
@@ -27,7 +28,7 @@ enum operation {
     OP_MIN,
     OP_ARGMAX,
     OP_ARGMIN,
-#define INTERNAL(NAME, name, arity, kinds, rule, cost) OP_##NAME,
+#define INTERNAL(NAME, name, arity, kinds, rule, cost, ...) OP_##NAME,
 #define ELEMENTWISE INTERNAL
 #include "graph/elementwise.def"
 #undef ELEMENTWISE
@@ -67,6 +68,7 @@ struct operation_info {
     int cost;
     enum operation combine; /* of a reduction: the elementwise operation that joins two partial results */
     double identity;        /* of a reduction */
+    const char *slopes[MOST_SLOPES]; /* of an elementwise operation, as its row spells them */
 };
 
 extern const struct operation_info clt__operations[OPERATION_COUNT];

@@ -68,6 +68,8 @@ REAL_LOOPS(f64, double, double, isnan(a))
 /* As in kernels/nvidia.cl, -0 is below +0 in these two. */
 LOOP(ampere_maximum_f32, float, (isnan(a) || a > b || (a == b && signbit(b)) ? a : b))
 LOOP(ampere_minimum_f32, float, (isnan(a) || a < b || (a == b && signbit(a)) ? a : b))
+LOOP(chain_f32, float, (a == 0 || b == 0 ? 0 : a * b))
+LOOP(chain_f64, double, (a == 0 || b == 0 ? 0 : a * b))
 LOOP(divide_f32, float, (a / b))
 LOOP(divide_f64, double, (a / b))
 COMPLEX_LOOPS(c64, float)
@@ -81,8 +83,8 @@ COMPLEX_LOOPS(c128, double)
 static host_loop *const loops[DTYPE_COUNT][OP_MINIMUM + 1] = {
     [CLT_I32] = {REAL(i32)},
     [CLT_I64] = {REAL(i64)},
-    [CLT_F32] = {REAL(f32), [OP_DIVIDE] = divide_f32},
-    [CLT_F64] = {REAL(f64), [OP_DIVIDE] = divide_f64},
+    [CLT_F32] = {REAL(f32), [OP_DIVIDE] = divide_f32, [OP_CHAIN] = chain_f32},
+    [CLT_F64] = {REAL(f64), [OP_DIVIDE] = divide_f64, [OP_CHAIN] = chain_f64},
     [CLT_C64] = {RING(c64)},
     [CLT_C128] = {RING(c128)},
 };

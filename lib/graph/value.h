@@ -75,6 +75,13 @@ struct label {
     int64_t shape[LABEL_RANK];
 };
 
+/* What is known of a value's later use, beyond its references. */
+enum need_of_value {
+    UNKNOWN_NEED,
+    MAY_BE_WANTED, /* a tape has saved it */
+    WILL_BE_WANTED
+};
+
 struct value {
     int references;
     int readers; /* how many of those are inputs of recipes */
@@ -88,6 +95,7 @@ struct value {
     struct value *original, *next_alias; /* graph/alias.h: an original heads the list of its aliases */
     struct origin origin;
     struct label label;
+    enum need_of_value need;
 
     /* Estimates of what is pending behind it, which go stale as inputs are stored. */
     int depth;

@@ -120,11 +120,6 @@ clt_status clt__hand_out(clt_scope *s, bool entered, int count, clt_tensor **res
     return status;
 }
 
-clt_tensor *clt__conjugate(clt_scope *s, clt_tensor *x)
-{
-    return x && has_kind(x->dtype, KIND_COMPLEX) ? clt_conj(s, x) : x;
-}
-
 clt_tensor *clt__identities(clt_scope *s, clt_dtype dtype, int64_t count, int64_t rows, int64_t columns)
 {
     return clt_broadcast_to(s, clt_eye(s, dtype, rows, columns, 0), CLT_DIMS(count, rows, columns));

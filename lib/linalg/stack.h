@@ -50,8 +50,6 @@ static inline clt_tensor *turned(clt_scope *s, clt_tensor *x)
     return clt_matrix_transpose(s, x);
 }
 
-clt_tensor *clt__conjugate(clt_scope *s, clt_tensor *x);
-
 static inline clt_tensor *adjoint_of(clt_scope *s, clt_tensor *x)
 {
     return turned(s, clt__conjugate(s, x));

@@ -22,3 +22,13 @@ clt_tensor *clt__positions(clt_scope *s, int64_t size, int trailing)
         shape.at[i] = 1;
     return clt__iota(s, shape);
 }
+
+clt_tensor *clt__chain(clt_scope *s, clt_tensor *a, clt_tensor *b)
+{
+    return clt__apply(s, OP_CHAIN, (clt_tensor *[]){a, b});
+}
+
+clt_tensor *clt__conjugate(clt_scope *s, clt_tensor *x)
+{
+    return x && has_kind(x->dtype, KIND_COMPLEX) ? clt_conj(s, x) : x;
+}

@@ -15,6 +15,12 @@ clt_tensor *clt__number(clt_scope *s, clt_dtype dtype, double value);
 /* 0 .. size - 1 as i64, along an axis that `trailing` axes of size 1 follow. */
 clt_tensor *clt__positions(clt_scope *s, int64_t size, int trailing);
 
+/* a * b for the chain rule: 0 if either is 0, even where the other is infinite or NaN. One is a float. */
+clt_tensor *clt__chain(clt_scope *s, clt_tensor *a, clt_tensor *b);
+
+/* clt_conj, but a real `x` itself. */
+clt_tensor *clt__conjugate(clt_scope *s, clt_tensor *x);
+
 /* The sum of two tensors of offsets, where the first is NULL until there is one. */
 static inline clt_tensor *add_offsets(clt_scope *s, clt_tensor *total, clt_tensor *offsets)
 {

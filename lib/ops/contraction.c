@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "routines/matmul.h"
 #include "scope/record.h"
+#include "scope/rule.h"
 
 /* Matrices with fewer rows than this are joined even at the price of a copy. */
 #define ENOUGH_ROWS 128
@@ -177,6 +178,9 @@ clt_tensor *clt__contract(clt_scope *s, struct contraction *contraction)
     clt_dims inner = shape_of(&contraction->summed);
     if (clt__checked_size_at(s, dtype, &shape) < 0 || clt__checked_size_at(s, dtype, &inner) < 0)
         return NULL;
+
+    if (has_kind(dtype, KIND_INEXACT) && clt__is_taped(s, 2, operands))
+        return clt__contract_with_rule(s, contraction);
 
     struct joint_axes *kept = &contraction->kept, *summed = &contraction->summed;
     collapse(kept);

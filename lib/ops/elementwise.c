@@ -18,8 +18,8 @@
         clt_tensor *operands[] = {a, b};                                                               \
         return OPERATION(s, ((rule) == RULE_BOOL ? clt__compare : clt__apply)(s, op, operands), a, b); \
     }
-#define ELEMENTWISE(NAME, name, arity, kinds, rule, cost) PUBLIC_##arity(OP_##NAME, clt_##name, rule)
-#define INTERNAL(NAME, name, arity, kinds, rule, cost)
+#define ELEMENTWISE(NAME, name, arity, kinds, rule, cost, ...) PUBLIC_##arity(OP_##NAME, clt_##name, rule)
+#define INTERNAL(NAME, name, arity, kinds, rule, cost, ...)
 #include "graph/elementwise.def"
 
 static clt_tensor *truth(clt_scope *s, clt_tensor *x)

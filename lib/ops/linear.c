@@ -3,6 +3,7 @@
 #include "ops/contraction.h"
 #include "ops/promote.h"
 #include "routines/matmul.h"
+#include "scope/rule.h"
 
 static bool check_weights(clt_scope *s, const clt_tensor *x, const clt_tensor *w, clt_tensor *bias)
 {
@@ -59,8 +60,9 @@ static clt_tensor *scaled_linear(clt_scope *s, clt_tensor *x, clt_tensor *w, clt
         return NULL;
 
     struct matmul_sizes sizes = {1, k ? x->size / k : 0, n, k};
-    if (!x->size || !w->size || !clt__matmul_suits(clt__settings(s), dtype, sizes) ||
-        !clt__loads_as(w->dtype, dtype) || !clt__converts_as_it_loads(clt__target(s), dtype, sizes.m))
+    if (!x->size || !w->size || clt__is_taped(s, 3, (clt_tensor *[]){x, w, scales}) ||
+        !clt__matmul_suits(clt__settings(s), dtype, sizes) || !clt__loads_as(w->dtype, dtype) ||
+        !clt__converts_as_it_loads(clt__target(s), dtype, sizes.m))
         return linear(s, x, scaled_weights(s, w, scales, dtype), bias);
     clt_dims shape = clt_shape_of(x);
     shape.at[shape.count - 1] = n;

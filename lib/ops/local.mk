@@ -9,6 +9,7 @@ libinternal_la_SOURCES += \
 	lib/ops/compose.h \
 	lib/ops/contraction.c \
 	lib/ops/contraction.h \
+	lib/ops/contraction_rule.c \
 	lib/ops/creation.c \
 	lib/ops/cumulative.c \
 	lib/ops/custom.c \

@@ -5,6 +5,7 @@
 #include "ops/scatter.h"
 #include "routines/scatter.h"
 #include "scope/irregular.h"
+#include "scope/rule.h"
 
 /* The host ticks off this many indices in the time of a launch. */
 #define TICKS_PER_LAUNCH 8192
@@ -98,13 +99,19 @@ void clt__write_places(clt_scope *s, clt_tensor *x, const struct places *places,
     }
     struct view whole;
     clt__view_of(x, &whole);
-    if (clt__may_repeat(&whole))
+    if (clt__may_repeat(&whole)) {
         clt__fail(s, CLT_VALUE_ERROR, "cannot write to a view that repeats elements: shape %s, strides %s",
                   SHAPE_TEXT(x), clt__shape_text(clt_strides_of(x)).text);
-    else if (places->distinct)
+        return;
+    }
+    bool taped = clt__begin_rule(s, 2, (clt_tensor *[]){x, value});
+    if (places->distinct)
         write_distinct(s, x, places, value, mode);
     else if (mode == WRITE_ADD)
         clt__scatter_add(s, x, &places->view, places->offsets, value);
     else
         clt__scatter_last(s, x, &places->view, places->offsets, value);
+    if (taped)
+        clt__end_write_rule(s, x, &(struct region_use){places->view, mode == WRITE_ADD, !places->distinct},
+                            places->offsets, value);
 }

@@ -9,6 +9,7 @@
 
 #include "base/numbers.h"
 #include "ops/scatter_keys.h"
+#include "scope/rule.h"
 
 /* Sorting a key, and finding its run, takes as long as streaming this many bytes. */
 #define SORT_BYTES 320
@@ -81,6 +82,20 @@ static clt_tensor *sums_of_runs(clt_scope *s, struct slices *slices, clt_tensor 
                         &parameters, sizeof parameters);
 }
 
+static clt_tensor *sums_of(clt_scope *s, struct slices *slices, clt_tensor *values)
+{
+    if (clt__sums_suit_table(s, slices, values->dtype))
+        return clt__convert(s, clt__sums_in_table(s, slices, values, false), values->dtype);
+    return sums_of_runs(s, slices, values);
+}
+
+static void pull_back_sums(clt_scope *s, const struct pullback *p)
+{
+    p->gradients[0] = clt__gather(s, clt_copy(s, p->seeds[0]), p->parameters, p->saved[0]);
+}
+
+static const struct rule sums_rule = {.pull_back = pull_back_sums};
+
 clt_tensor *clt__scatter_sums(clt_scope *s, int64_t size, const struct view *view, clt_tensor *offsets,
                               clt_tensor *value, enum overlap overlap)
 {
@@ -92,7 +107,10 @@ clt_tensor *clt__scatter_sums(clt_scope *s, int64_t size, const struct view *vie
     if (values->size == 0 || size == 0)
         return clt_zeros(s, values->dtype, CLT_DIMS(size));
     clt__cut_slices(&slices, overlap == SLICES_APART);
-    if (clt__sums_suit_table(s, &slices, values->dtype))
-        return clt__convert(s, clt__sums_in_table(s, &slices, values, false), values->dtype);
-    return sums_of_runs(s, &slices, values);
+    bool taped = clt__begin_rule(s, 1, &values);
+    clt_tensor *sums = sums_of(s, &slices, values);
+    if (taped)
+        clt__end_rule(
+            s, &(struct rule_use){&sums_rule, {1, &values}, {1, &sums}, {1, &offsets}, view, sizeof *view});
+    return sums;
 }

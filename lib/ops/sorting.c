@@ -6,6 +6,7 @@
 #include "base/numbers.h"
 #include "ops/axes.h"
 #include "ops/promote.h"
+#include "scope/rule.h"
 
 /* top_k looks at the best element of each block first if blocks can be this long, and rows this long. */
 #define SHORTEST_BLOCK 4
@@ -30,6 +31,15 @@ clt_tensor *clt__sort_rows(clt_scope *s, clt_tensor *x, struct sort sort)
     return clt__routine(s, &clt__sort_routine, dtype, clt_shape_of(x), 1, &x, &sort, sizeof sort);
 }
 
+/* The indices are a permutation, so its inverse brings the seed back. */
+static void pull_back_sort(clt_scope *s, const struct pullback *p)
+{
+    struct sort sort = {.bits = (int)larger(1, log2_up(clt_length_of(p->saved[0], -1))), .indexed = true};
+    p->gradients[0] = clt_take_along_axis(s, p->seeds[0], clt__sort_rows(s, p->saved[0], sort), -1);
+}
+
+static const struct rule sort_rule = {.pull_back = pull_back_sort};
+
 /* Sets the elements and their indices. */
 static void sort_rows_twofold(clt_scope *s, clt_tensor *rows, bool descending, clt_tensor **results)
 {
@@ -38,14 +48,23 @@ static void sort_rows_twofold(clt_scope *s, clt_tensor *rows, bool descending, c
     struct sort sort = {8 * clt__dtypes[rows->dtype].size, descending, true};
     struct output outputs[] = {{CLT_I64, clt_shape_of(rows)}, {rows->dtype, clt_shape_of(rows)}};
     clt_tensor *sorted[2];
+    bool taped = clt__begin_rule(s, 1, &rows);
     clt__routine_results(
         s, &(struct routine_use){&clt__sort_routine, 1, &rows, 2, outputs, &sort, sizeof sort}, sorted);
+    if (taped)
+        clt__end_rule(s,
+                      &(struct rule_use){&sort_rule, {1, &rows}, {1, &sorted[1]}, .saved = {1, &sorted[0]}});
     results[0] = sorted[1];
     results[1] = sorted[0];
 }
 
 static clt_tensor *sort_rows(clt_scope *s, clt_tensor *rows, bool descending, bool indexed)
 {
+    if (!indexed && clt__is_taped(s, 1, &rows)) {
+        clt_tensor *results[2] = {NULL, NULL};
+        sort_rows_twofold(s, rows, descending, results);
+        return results[0];
+    }
     int bits = 8 * (int)clt_dtype_size(clt_dtype_of(rows));
     return clt__sort_rows(s, rows, (struct sort){bits, descending, indexed});
 }

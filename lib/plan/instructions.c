@@ -22,7 +22,8 @@ static const enum operation common_functions[] = {OP_EXP,  OP_LOG, OP_SIN,     O
                                                   OP_TANH, OP_POW, OP_SIGMOID, OP_GELU};
 
 /* Functions are seldom alone, so their programs have these too. That saves a launch on either side. */
-static const enum operation connectives[] = {OP_ADD, OP_SUBTRACT, OP_MULTIPLY, OP_DIVIDE, OP_NEGATIVE};
+static const enum operation connectives[] = {OP_ADD,   OP_SUBTRACT, OP_MULTIPLY,
+                                             OP_CHAIN, OP_DIVIDE,   OP_NEGATIVE};
 
 /* Masks, indices and guards come with every type, so every type's program has these. */
 static const struct typed_operation helpers[] = {

@@ -170,12 +170,15 @@ static const char *reason_to_keep(const struct draft *draft, const struct fusion
     /* What the planner means to store later should not all take memory now. */
     if (value->group > since)
         return value->holders || draft->store_count <= LAGGING_ARRAYS ? "it is wanted next" : NULL;
-    if (is_inflated(value))
+    if (value->need == WILL_BE_WANTED)
+        return "it is wanted later";
+    if (is_inflated(value) && !(value->need && time_again == INFINITY))
         return NULL;
     if (keeps_larger_orphan(value))
         return HEIR_REASON;
     /* A C program is given the benefit of the doubt in the kernels that it has asked for. */
-    bool may_be_wanted = draft->graph->has_binding || has_outer_readers(fusion) || !draft->roots[0]->reason;
+    bool may_be_wanted =
+        value->need || draft->graph->has_binding || has_outer_readers(fusion) || !draft->roots[0]->reason;
     if (may_be_wanted &&
         time_again > WANTED_LATER * clt__memory_time(draft->target, (double)value_bytes(value)))
         return "it may be wanted later, and would need a reduction or product again";
@@ -186,7 +189,7 @@ static bool may_have_worthy_survivors(const struct draft *draft, uint64_t since)
 {
     for (int at = 1; at < draft->fusion_count; at++) {
         const struct value *value = draft->fusions[at].value;
-        if (value->group > since || value->links == 0 || value->computed)
+        if (value->group > since || value->links == 0 || value->computed || value->need == WILL_BE_WANTED)
             return true;
     }
     return false;

@@ -2,6 +2,7 @@
 #include "exec/small_work.h"
 #include "scope/record.h"
 #include "scope/retyped.h"
+#include "scope/tape.h"
 
 bool clt__scatter(clt_scope *s, clt_tensor *x, const struct view *view, clt_tensor *offsets,
                   clt_tensor *value)
@@ -20,22 +21,25 @@ bool clt__scatter(clt_scope *s, clt_tensor *x, const struct view *view, clt_tens
     /* Every index into an empty storage is bad, and reading them reports it. */
     if (capacity_of(x) == 0)
         return clt_to_host(s, offsets) == CLT_OK;
-    value = clt__readable(s, value, FUSED_READING);
+    const clt_tensor *source = clt__readable(s, value, FUSED_READING);
     offsets = clt__readable(s, offsets, FUSED_READING);
-    if (!value || has_failed(s))
+    if (!source || has_failed(s))
         return false;
     lock_context(context_of(s));
     if (worker_of(s)->stint.is_due && !clt__consider_stint(worker_of(s))) {
         unlock_context(context_of(s));
         return false;
     }
-    piece.value = value->storage->value;
+    piece.value = source->storage->value;
     places.value = offsets ? offsets->storage->value : NULL;
     const struct operand *moves = offsets ? &places : NULL;
     bool written = is_retyped(x) ? clt__write_retyped(worker_of(s), x, view, &piece, moves)
                                  : clt__write(worker_of(s), x->storage, view, &piece, moves);
     unlock_context(context_of(s));
-    return written;
+    if (!is_taped(s, 2, (clt_tensor *[]){x, value}))
+        return written;
+    clt__tape_write(s, x, &(struct region_use){.view = *view}, offsets, value);
+    return !has_failed(s);
 }
 
 clt_tensor *clt__assignable(clt_scope *s, clt_tensor *value, clt_dtype dtype)
@@ -94,7 +98,7 @@ static bool write_elements(clt_scope *s, clt_tensor *x, const void *data, size_t
     struct view view;
     clt__view_of(x, &view);
     lock_context(context_of(s));
-    bool swaps = !storage->read_only && !is_retyped(x) && may_replace_value(storage, &view);
+    bool swaps = !storage->read_only && !is_marked(x) && !is_retyped(x) && may_replace_value(storage, &view);
     if (swaps) {
         struct value *fresh = value_retain(source->storage->value);
         clt__set_value(&context_of(s)->graph, source->storage, value_retain(storage->value));

@@ -78,6 +78,14 @@ clt_graph *clt_end_capture(clt_scope *s, int count, clt_tensor *const *outputs)
     return graph;
 }
 
+static bool uses_watched(const struct recording *recording)
+{
+    for (const struct port *port = recording->ports; port; port = port->hh.next)
+        if (port->storage->marks)
+            return true;
+    return false;
+}
+
 static void replay(clt_scope *s, clt_graph *graph)
 {
     struct worker *worker = worker_of(s);
@@ -85,6 +93,9 @@ static void replay(clt_scope *s, clt_graph *graph)
         clt__fail(s, CLT_VALUE_ERROR, "the graph %s", graph ? "belongs to another context" : "is NULL");
     } else if (worker->recording) {
         clt__fail(s, CLT_VALUE_ERROR, "a replay cannot be captured");
+    } else if (uses_watched(graph->recording)) {
+        clt__fail(s, CLT_UNSUPPORTED_ERROR,
+                  "a replay has no gradient, and a tape follows one of its tensors");
     } else {
         lock_context(worker->context);
         clt__replay(worker, graph->recording);

@@ -2,6 +2,7 @@
 #include "scope/irregular.h"
 #include "scope/result.h"
 #include "scope/retyped.h"
+#include "scope/tape.h"
 
 clt_tensor *clt__index_offsets(clt_scope *s, clt_tensor *indices, struct axis axis)
 {
@@ -30,7 +31,9 @@ clt_tensor *clt__gather(clt_scope *s, clt_tensor *x, const struct view *view, cl
         return NULL;
     operands[0].view = *view;
     /* No offset leads into an empty storage, but the kernel that finds that out needs a buffer. */
-    x = capacity_of(x) ? clt__readable(s, x, STORED_READING)
-                       : clt__constant(s, scalar_of(x->dtype, 0), CLT_NO_DIMS);
-    return x ? clt__record(s, &result, OP_GATHER, 2, (clt_tensor *[]){x, offsets}, operands) : NULL;
+    clt_tensor *source = capacity_of(x) ? clt__readable(s, x, STORED_READING)
+                                        : clt__constant(s, scalar_of(x->dtype, 0), CLT_NO_DIMS);
+    clt_tensor *y =
+        source ? clt__record(s, &result, OP_GATHER, 2, (clt_tensor *[]){source, offsets}, operands) : NULL;
+    return is_taped(s, 1, &x) ? clt__tape_gather(s, x, view, offsets, y) : y;
 }

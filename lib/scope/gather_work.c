@@ -8,7 +8,7 @@
 #include "base/numbers.h"
 #include "scope/irregular.h"
 #include "scope/retyped.h"
-#include "scope/scope.h"
+#include "scope/tape.h"
 
 #define MOST_STEPS 48
 
@@ -284,5 +284,6 @@ clt_tensor *clt__gather_work(clt_scope *s, clt_tensor *x, const struct view *vie
         return clt__gather(s, x, view, offsets);
     clt_tensor *result = record_step(s, work, 0, locator);
     free_work(s, work);
-    return result;
+    /* The steps are on storages of their own, so no tape has seen them. */
+    return is_taped(s, 1, &x) ? clt__tape_gather(s, x, view, offsets, result) : result;
 }

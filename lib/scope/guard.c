@@ -8,6 +8,7 @@
 #include "scope/record.h"
 #include "scope/result.h"
 #include "scope/retyped.h"
+#include "scope/tape.h"
 
 /* The most pieces in one tree. Each is a buffer of the kernel, and a branch of its source. */
 #define MOST_PIECES 32
@@ -131,7 +132,7 @@ static void rearrange_from(const struct rearrangement *r, int axis, const struct
     }
 }
 
-clt_tensor *clt__rearrange(clt_scope *s, clt_tensor *x, const struct stretches *stretches, clt_tensor *fill)
+static clt_tensor *rearrange(clt_scope *s, clt_tensor *x, const struct stretches *stretches, clt_tensor *fill)
 {
     if (has_failed(s))
         return NULL;
@@ -159,6 +160,14 @@ clt_tensor *clt__rearrange(clt_scope *s, clt_tensor *x, const struct stretches *
     lock_context(context_of(s));
     rearrange_from(&r, 0, &view, &tree);
     return clt__tensor_of(s, finish(&r.builder, &tree, has_guards), &result.view);
+}
+
+clt_tensor *clt__rearrange(clt_scope *s, clt_tensor *x, const struct stretches *stretches, clt_tensor *fill)
+{
+    clt_tensor *y = rearrange(s, x, stretches, fill), *inputs[] = {x, fill};
+    return is_taped(s, 2, inputs) ? clt__tape_plain(s, OP_GUARD, tensors_of(2, inputs), stretches,
+                                                    (size_t)x->rank * sizeof *stretches, y)
+                                  : y;
 }
 
 /* ---- Joining tensors */
@@ -264,9 +273,16 @@ clt_tensor *clt__join(clt_scope *s, clt_dtype dtype, clt_dims shape, int axis, i
         return NULL;
     if (result.size == 0)
         return clt__result_on_host(s, &result, NULL);
-    for (int i = 0; i < count; i++)
-        if (!(pieces[i] = clt__readable(s, extensible(s, pieces[i], &result.view), FUSED_READING)))
+    /* The tapes must see how a piece in another type is read. */
+    for (int i = 0; i < count; i++) {
+        bool is_copied = is_retyped(pieces[i]) && is_taped(s, 1, &pieces[i]);
+        pieces[i] = is_copied ? clt_copy(s, pieces[i]) : extensible(s, pieces[i], &result.view);
+        if (!(pieces[i] = clt__readable(s, pieces[i], FUSED_READING)))
             return NULL;
+    }
     lock_context(context_of(s));
-    return clt__tensor_of(s, join(s, &result, axis, count, pieces), &result.view);
+    clt_tensor *y = clt__tensor_of(s, join(s, &result, axis, count, pieces), &result.view);
+    return is_taped(s, count, pieces)
+               ? clt__tape_plain(s, OP_ASSEMBLE, tensors_of(count, pieces), &axis, sizeof axis, y)
+               : y;
 }

@@ -11,6 +11,7 @@
 #include "scope/arguments.h"
 #include "scope/record.h"
 #include "scope/retyped.h"
+#include "scope/tape.h"
 
 static clt_kernel *define(clt_scope *s, const char *source, const char *name)
 {
@@ -254,6 +255,19 @@ static bool show_to_capture(clt_scope *s, int count, const clt_argument *argumen
     return true;
 }
 
+/* What the kernel has written depends on all of its tensors, in a way that only its caller knows. */
+static void show_to_tapes(clt_scope *s, int count, const clt_argument *arguments)
+{
+    for (int in = 0; in < count; in++) {
+        if (!is_tensor_argument(&arguments[in]) || !is_taped(s, 1, &arguments[in].as.tensor))
+            continue;
+        for (int out = 0; out < count; out++)
+            if (arguments[out].kind == ARGUMENT_OUT || arguments[out].kind == ARGUMENT_INOUT)
+                clt__tape_without_rule(s, tensors_of(1, &arguments[in].as.tensor),
+                                       tensors_of(1, &arguments[out].as.tensor));
+    }
+}
+
 static void launch(clt_scope *s, const clt_kernel *kernel, clt_dims global, clt_dims local, int count,
                    const clt_argument *arguments)
 {
@@ -267,6 +281,8 @@ static void launch(clt_scope *s, const clt_kernel *kernel, clt_dims global, clt_
         clt__flush(worker_of(s)->queue);
     }
     clt__write_back_retyped(s, count, arguments, copies);
+    if (!has_failed(s))
+        show_to_tapes(s, count, arguments);
 }
 
 clt_status clt_launch(clt_scope *s, const clt_kernel *kernel, clt_dims global, clt_dims local, int count,

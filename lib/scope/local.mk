@@ -23,11 +23,16 @@ libinternal_la_SOURCES += \
 	lib/scope/result.h \
 	lib/scope/retyped.c \
 	lib/scope/retyped.h \
+	lib/scope/rule.h \
+	lib/scope/saved.c \
 	lib/scope/scatter.c \
 	lib/scope/scope.c \
 	lib/scope/scope.h \
 	lib/scope/shapes.c \
 	lib/scope/sharing.c \
+	lib/scope/tape.c \
+	lib/scope/tape.h \
+	lib/scope/taped.c \
 	lib/scope/tensor.c \
 	lib/scope/warm.c \
 	lib/scope/warm.h \

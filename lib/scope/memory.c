@@ -2,6 +2,7 @@
 #include "base/crew.h"
 #include "device/transfer.h"
 #include "scope/record.h"
+#include "scope/rule.h"
 #include "scope/scope.h"
 
 static clt_tensor *from_host(clt_scope *s, clt_dtype dtype, clt_dims shape, const void *data)
@@ -64,7 +65,8 @@ static clt_tensor *to_device(clt_scope *s, clt_tensor *x)
     if (x->context == context_of(s))
         return clt_copy(s, x);
     void *data;
-    clt_tensor *copy = clt__host_tensor(s, x->dtype, clt_shape_of(x), &data);
+    clt_tensor *copy =
+        clt__refuse_watched(s, x) ? clt__host_tensor(s, x->dtype, clt_shape_of(x), &data) : NULL;
     if (!copy)
         return NULL;
     lock_context(x->context);

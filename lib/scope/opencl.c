@@ -4,6 +4,7 @@
 
 #include "device/foreign.h"
 #include "scope/record.h"
+#include "scope/rule.h"
 #include "scope/scope.h"
 
 clt_scope *clt_cl_open(const char *const *settings, cl_command_queue queue)
@@ -93,7 +94,8 @@ static bool check_no_capture(clt_scope *s)
 
 static cl_mem export(clt_scope *s, clt_tensor *x, clt_access access, int64_t *offset)
 {
-    if (!clt__check_access(s, access) || !check_no_capture(s))
+    if (!clt__check_access(s, access) || !check_no_capture(s) ||
+        (access == CLT_READ_WRITE && !clt__refuse_watched(s, x)))
         return NULL;
     if (access == CLT_READ_WRITE && !caller_may_write(x->storage))
         return clt__fail(s, CLT_VALUE_ERROR, "the tensor is read-only");

@@ -5,6 +5,7 @@
 
 #include "scope/irregular.h"
 #include "scope/retyped.h"
+#include "scope/tape.h"
 
 /* Tells a storage's present elements from all that it has had. A kernel of the caller's, a replay or a map
  * may write a buffer in place, and leave the storage its value. */
@@ -87,8 +88,8 @@ clt_tensor *clt__permute(clt_scope *s, clt_tensor *x, clt_tensor *order)
 
 clt_tensor *clt__permute_once(clt_scope *s, clt_tensor *x, clt_tensor *order)
 {
-    /* A replay must permute the elements that it finds. */
-    if (worker_of(s)->recording || clt_eval(s, x) != CLT_OK)
+    /* A replay must permute the elements that it finds, and a tape must see that. */
+    if (worker_of(s)->recording || is_taped(s, 1, &x) || clt_eval(s, x) != CLT_OK)
         return clt__permute(s, x, order);
 
     lock_context(context_of(s));

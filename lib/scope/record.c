@@ -8,6 +8,7 @@
 #include "exec/elements.h"
 #include "scope/result.h"
 #include "scope/retyped.h"
+#include "scope/tape.h"
 
 bool clt__begin_result(clt_scope *s, struct result *result, clt_dtype dtype, const clt_dims *shape)
 {
@@ -31,7 +32,20 @@ clt_tensor *clt__result_on_host(clt_scope *s, const struct result *result, void 
                           &result->view);
 }
 
-/* Takes the lock, also when it fails. */
+/* What a pending copy of a whole value copies, or else the value itself. */
+static struct value *original_of(struct value *value)
+{
+    for (const struct recipe *recipe; (recipe = value->recipe) && recipe->op == OP_CAST;) {
+        const struct input *input = &recipe->inputs[0];
+        if (input->value->dtype != value->dtype || input->value->size != value->size || input->offset ||
+            recipe->rank != 1 || input->strides[0] != 1)
+            break;
+        value = input->value;
+    }
+    return value;
+}
+
+/* Takes the lock, also when it fails. What needs its operands stored does not have a mere copy made. */
 static bool lock_and_take_values(clt_scope *s, int count, clt_tensor *const *tensors, enum reading reading,
                                  struct operand *operands)
 {
@@ -43,7 +57,8 @@ static bool lock_and_take_values(clt_scope *s, int count, clt_tensor *const *ten
     for (int i = 0; i < count; i++) {
         if (!sources[i])
             return false;
-        operands[i].value = sources[i]->storage->value;
+        struct value *value = sources[i]->storage->value;
+        operands[i].value = reading == STORED_READING ? original_of(value) : value;
     }
     return true;
 }
@@ -63,7 +78,7 @@ clt_tensor *clt__record(clt_scope *s, const struct result *result, enum operatio
     if (result->size == 0)
         return clt__result_on_host(s, result, NULL);
     struct value *value =
-        lock_and_take_values(s, count, tensors, FUSED_READING, operands)
+        lock_and_take_values(s, count, tensors, op == OP_GATHER ? STORED_READING : FUSED_READING, operands)
             ? clt__record_value(worker_of(s), op, result->dtype, result->size, count, operands)
             : NULL;
     return clt__tensor_of(s, value, &result->view);
@@ -164,9 +179,10 @@ static clt_tensor *elementwise(clt_scope *s, enum operation op, clt_dtype dtype,
 {
     struct result result;
     struct operand inputs[MAX_ARITY];
-    return begin_broadcast(s, &result, dtype, count, operands, inputs)
-               ? clt__record(s, &result, op, count, operands, inputs)
-               : NULL;
+    if (!begin_broadcast(s, &result, dtype, count, operands, inputs))
+        return NULL;
+    clt_tensor *y = clt__record(s, &result, op, count, operands, inputs);
+    return is_taped(s, count, operands) ? clt__tape_elementwise(s, op, operands, y) : y;
 }
 
 const struct function *clt__function(clt_scope *s, const clt_function *definition, clt_dtype generic)
@@ -190,7 +206,10 @@ clt_tensor *clt__custom(clt_scope *s, const struct function *function, clt_tenso
     struct value *value = clt__lock_and_record(s, &result, OP_CUSTOM, function->arity, operands, inputs);
     if (value)
         value->recipe->function = function;
-    return clt__tensor_of(s, value, &result.view);
+    clt_tensor *y = clt__tensor_of(s, value, &result.view);
+    if (is_taped(s, function->arity, operands))
+        clt__tape_without_rule(s, tensors_of(function->arity, operands), tensors_of(1, &y));
+    return y;
 }
 
 clt_tensor *clt__elementwise(clt_scope *s, enum operation op, clt_dtype dtype, clt_tensor *const *operands)
@@ -252,7 +271,7 @@ static int64_t reduction_domain(const clt_tensor *x, uint32_t axes, bool ordered
     return extent;
 }
 
-clt_tensor *clt__reduce(clt_scope *s, enum operation op, clt_tensor *x, uint32_t axes, bool keepdims)
+static clt_tensor *reduce(clt_scope *s, enum operation op, clt_tensor *x, uint32_t axes, bool keepdims)
 {
     if (has_failed(s))
         return NULL;
@@ -276,6 +295,12 @@ clt_tensor *clt__reduce(clt_scope *s, enum operation op, clt_tensor *x, uint32_t
     if (value)
         value->recipe->extent = extent;
     return clt__tensor_of(s, value, &result.view);
+}
+
+clt_tensor *clt__reduce(clt_scope *s, enum operation op, clt_tensor *x, uint32_t axes, bool keepdims)
+{
+    clt_tensor *y = reduce(s, op, x, axes, keepdims);
+    return is_taped(s, 1, &x) ? clt__tape_reduction(s, op, x, (struct reduction_use){axes, keepdims}, y) : y;
 }
 
 /* Takes the lock. The values are all there or all NULL. */
@@ -321,6 +346,9 @@ bool clt__routine_results(clt_scope *s, const struct routine_use *use, clt_tenso
             lock_context(context_of(s));
         tensors[i] = clt__tensor_of(s, values[i], &results[i].view);
     }
+    if (is_taped(s, use->input_count, use->inputs))
+        clt__tape_without_rule(s, tensors_of(use->input_count, use->inputs),
+                               tensors_of(use->output_count, tensors));
     return !has_failed(s);
 }
 

@@ -23,8 +23,10 @@ struct quarantine {
 /* What a scope shares with those nested in it. */
 struct family {
     atomic_int references;
-    int frames;         /* open now */
-    size_t frame_start; /* how many tensors the scope held when the outermost opened */
+    int frames;              /* open now */
+    size_t frame_start;      /* how many tensors the scope held when the outermost opened */
+    bool muted;              /* no tape records its calls: scope/rule.h */
+    const char *pulled_back; /* the call whose rule is running */
     struct worker worker;
     struct quarantine quarantine;
 };
@@ -97,6 +99,12 @@ void clt__release_tensor(clt_tensor *x, struct quarantine *quarantine);
 
 /* A tensor on `storage`, to which it adds a reference. */
 clt_tensor *clt__tensor_on(clt_scope *s, struct storage *storage, clt_dtype dtype, const struct view *view);
+
+/* Takes the lock, which it releases, and a reference to a value. Returns a tensor on a new storage. */
+clt_tensor *clt__tensor_on_value(clt_scope *s, struct value *value, clt_dtype dtype, const struct view *view);
+
+/* Drops a reference to a storage that no tensor has. Call it without the lock. */
+void clt__release_storage(struct context *context, struct storage *storage);
 
 /* Takes the lock, which it releases, and a new value, which may be NULL after a failure. Returns a tensor on
  * a new storage. */

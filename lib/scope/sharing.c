@@ -1,5 +1,6 @@
 /* Sharing memory with the caller: wrapping theirs, mapping ours, and handing either back. */
 #include "scope/record.h"
+#include "scope/rule.h"
 #include "scope/scope.h"
 
 bool clt__check_access(clt_scope *s, clt_access access)
@@ -94,7 +95,7 @@ static void *map(clt_scope *s, clt_tensor *x, clt_access access)
 {
     struct storage *storage = x->storage;
     bool writes = access == CLT_READ_WRITE;
-    if (!clt__check_access(s, access))
+    if (!clt__check_access(s, access) || (writes && !clt__refuse_watched(s, x)))
         return NULL;
     if (writes && storage->read_only)
         return clt__fail(s, CLT_VALUE_ERROR, "the tensor is read-only");

@@ -52,25 +52,35 @@ clt_tensor *clt__tensor_on(clt_scope *s, struct storage *storage, clt_dtype dtyp
     return set_up(s, x, storage, dtype, view);
 }
 
-clt_tensor *clt__tensor_of(clt_scope *s, struct value *value, const struct view *view)
+/* Releases the lock and the value, which may be NULL. An earlier failure stays the scope's error. */
+static clt_tensor *give_up(clt_scope *s, struct value *value)
+{
+    clt__out_of_host_memory(&worker_of(s)->error);
+    clt__value_release(&context_of(s)->graph, value);
+    unlock_context(context_of(s));
+    return NULL;
+}
+
+clt_tensor *clt__tensor_on_value(clt_scope *s, struct value *value, clt_dtype dtype, const struct view *view)
 {
     struct context *context = context_of(s);
-    bool sound = value && (value->buffer || clt__catch_up(worker_of(s), value));
-    struct storage *storage = sound ? malloc(sizeof *storage + tensor_bytes(view)) : NULL;
-    if (!storage) {
-        clt__out_of_host_memory(&worker_of(s)->error);
-        clt__value_release(&context->graph, value);
-        unlock_context(context);
-        return NULL;
-    }
+    struct storage *storage = malloc(sizeof *storage + tensor_bytes(view));
+    if (!storage)
+        return give_up(s, value);
     *storage = (struct storage){.references = 1, .dtype = value->dtype, .size = value->size};
-    clt__label_value(worker_of(s), value, view);
     clt__set_value(&context->graph, storage, value);
-    storage->capture = value->origin.capture;
-    clt_dtype dtype = value->dtype;
+    storage->capture = worker_of(s)->recording ? clt__origin(worker_of(s)).capture : 0;
     context->references++;
     unlock_context(context);
     return set_up(s, first_tensor(storage), storage, dtype, view);
+}
+
+clt_tensor *clt__tensor_of(clt_scope *s, struct value *value, const struct view *view)
+{
+    if (!value || (!value->buffer && !clt__catch_up(worker_of(s), value)))
+        return give_up(s, value);
+    clt__label_value(worker_of(s), value, view);
+    return clt__tensor_on_value(s, value, value->dtype, view);
 }
 
 clt_tensor *clt_retain(clt_tensor *x)
@@ -91,6 +101,21 @@ static void discard(void *memory, struct quarantine *quarantine)
     *place = memory;
 }
 
+static void release_storage(struct context *context, struct storage *storage, struct quarantine *quarantine)
+{
+    if (!drop_reference(&storage->references) || clt__forked)
+        return;
+    lock_context(context);
+    clt__set_value(&context->graph, storage, NULL);
+    clt__context_leave(context);
+    discard(storage, quarantine);
+}
+
+void clt__release_storage(struct context *context, struct storage *storage)
+{
+    release_storage(context, storage, NULL);
+}
+
 void clt__release_tensor(clt_tensor *x, struct quarantine *quarantine)
 {
     if (!x || !drop_reference(&x->references))
@@ -100,12 +125,7 @@ void clt__release_tensor(clt_tensor *x, struct quarantine *quarantine)
     x->context = NULL;
     if (x != first_tensor(storage))
         discard(x, quarantine);
-    if (!drop_reference(&storage->references) || clt__forked)
-        return;
-    lock_context(context);
-    clt__set_value(&context->graph, storage, NULL);
-    clt__context_leave(context);
-    discard(storage, quarantine);
+    release_storage(context, storage, quarantine);
 }
 
 void clt_release(clt_tensor *x)

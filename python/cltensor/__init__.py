@@ -140,6 +140,8 @@ from ._elementwise import (
 )
 from ._evaluation import eval, explain, precompile, prefetch, residency, sync, to_host
 from ._files import File, load, save
+from ._gradient_rules import checkpoint, custom_vjp
+from ._gradients import grad, stop_gradient, value_and_grad, vjp
 from ._graph import Graph, capture
 from ._indexing import add_at, put_along_axis, scatter_add, take, take_along_axis, window
 from ._info import __array_namespace_info__
@@ -280,6 +282,7 @@ __all__ = [
     "can_cast",
     "capture",
     "ceil",
+    "checkpoint",
     "clip",
     "complex64",
     "complex128",
@@ -295,6 +298,7 @@ __all__ = [
     "cov",
     "cumulative_prod",
     "cumulative_sum",
+    "custom_vjp",
     "default_device",
     "define_function",
     "define_kernel",
@@ -329,6 +333,7 @@ __all__ = [
     "from_dlpack",
     "full",
     "full_like",
+    "grad",
     "greater",
     "greater_equal",
     "histogram",
@@ -436,6 +441,7 @@ __all__ = [
     "squeeze",
     "stack",
     "std",
+    "stop_gradient",
     "subtract",
     "sum",
     "swapaxes",
@@ -461,11 +467,13 @@ __all__ = [
     "unique_inverse",
     "unique_values",
     "unstack",
+    "value_and_grad",
     "var",
     "vecdot",
     "vector_norm",
     "view",
     "view_as_real",
+    "vjp",
     "wait",
     "warm",
     "where",

@@ -31,6 +31,10 @@ def operator_callback() -> int:
     """The address of a clt_operator_callback whose `user` is the id of a tuple of three: a function from an
     Array to an Array, their Device, and a list that receives what the function raises."""
 
+def lend_function(function: Callable[[list[Any]], list[Any]], device: Device, /) -> tuple[int, int, int]:
+    """A clt_tensors_callback, a clt_release_callback and their `user`, which holds the function until it is
+    released. The function takes and gives lists, of arrays or None. What it raises, the call raises."""
+
 def dlpack_capsule(managed: int, deleter: int, versioned: bool, /) -> object:
     """A capsule that calls the deleter if no consumer takes it."""
 

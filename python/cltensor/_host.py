@@ -16,7 +16,7 @@ import cltensor
 
 from . import _dtypes
 from ._array import Array
-from ._calls import command, operation
+from ._calls import command, operation, query
 from ._device import Device, DeviceLike
 from ._dtypes import DEFAULTS, DTYPES, DType
 from ._library import INT64_MAX, MAX_RANK
@@ -24,6 +24,7 @@ from ._library import INT64_MAX, MAX_RANK
 _from_host = operation("clt_from_host")
 _wrap_host = operation("clt_wrap_host")
 _read = command("clt_read")
+_is_watched = query("clt_is_watched")
 
 
 def python_function(name: str, result: Any, *parameters: Any) -> Any:
@@ -84,6 +85,8 @@ def nested(flat: list[Any], shape: tuple[int, ...]) -> Any:
 def to_numpy(x: Array, dtype: Any, copy: bool | None) -> Any:
     """A snapshot, unless `copy` is False. NumPy has no bfloat16, so that comes as float32."""
     numpy = importlib.import_module("numpy")
+    if x.dtype.kind in "fc" and _is_watched(x):
+        raise TypeError("a NumPy array would lose the gradient that is being taken; use stop_gradient first")
     if copy is False:
         return numpy.asarray(numpy.from_dlpack(x), dtype=dtype, copy=False)
     if x.dtype is _dtypes.bfloat16:

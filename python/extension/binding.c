@@ -93,7 +93,7 @@ static void append_array(PyObject **list, struct lender *device, clt_tensor *han
         dispose((any_function *)library.clt_release, handle);
         return;
     }
-    PyObject *array = new_array(native_dialect, device, handle);
+    PyObject *array = handle ? new_array(native_dialect, device, handle) : Py_NewRef(Py_None);
     if (!array || PyList_Append(*list, array) < 0)
         Py_CLEAR(*list);
     Py_XDECREF(array);

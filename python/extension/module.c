@@ -49,6 +49,7 @@ static PyMethodDef functions[] = {
     {"bind", (PyCFunction)(any_function *)bind_call, METH_VARARGS | METH_KEYWORDS, NULL},
     {"dlpack_capsule", new_dlpack_capsule, METH_VARARGS, NULL},
     {"enumerators", enumerators, METH_VARARGS, NULL},
+    {"lend_function", lend_function, METH_VARARGS, NULL},
     {"load", load, METH_VARARGS, NULL},
     {"operator_callback", operator_callback, METH_NOARGS, NULL},
     {"wrap", (PyCFunction)(any_function *)wrap, METH_FASTCALL, NULL},

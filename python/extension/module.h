@@ -41,6 +41,7 @@ static inline bool is_instance(PyObject *object, PyTypeObject *type)
 /* callback.c */
 
 PyObject *address_of(PyObject *module, PyObject *x);
+PyObject *lend_function(PyObject *module, PyObject *arguments);
 PyObject *operator_callback(PyObject *module, PyObject *nothing);
 
 /* handle.c */

@@ -4,7 +4,7 @@
 
 #include <cltensor/opencl.h>
 
-#define MOST_PARAMETERS 10
+#define MOST_PARAMETERS 12
 
 /* An argument or a result. */
 union datum {

@@ -297,6 +297,18 @@ static void delete_unversioned(struct DLManagedTensor *managed)
     managed->deleter(managed);
 }
 
+/* A tape that is recording, or for the calls that read one, a tape that has ended. */
+static clt_tape *new_tape(clt_scope *s, bool ends)
+{
+    clt_tensor *x = vector(s);
+    clt_tape *tape = clt_begin_tape(s, 1, &x);
+    if (ends)
+        clt_end_tape(s, tape, 1, (clt_tensor *[]){clt_exp(s, x)});
+    return tape;
+}
+
+HANDLE(tape, new_tape(s, false), clt_tape_release(handle))
+HANDLE(ended_tape, new_tape(s, true), clt_tape_release(handle))
 HANDLE(device, clt_device_of(s), )
 HANDLE(stream, sink, )
 HANDLE(queue, clt_cl_queue(s), )
@@ -513,6 +525,7 @@ static const struct supply supplies[] = {
     {"const cl_event *", NULL, HANDLES(events, NULL)},
     {"clt_file *", NULL, HANDLES(file, "clt_file_close")},
     {"clt_graph *", NULL, HANDLES(graph, "clt_graph_release")},
+    {"clt_tape *", NULL, HANDLES(tape, "clt_tape_release")},
     {"clt_csr *", NULL, 2, MATRICES, make_matrix, dispose_of_matrix, "clt_csr_release"},
     {"clt_operator_callback *", NULL, POINTERS(operator, 1, 2)},
     {"const clt_cg_options *", NULL, POINTERS(solver_options, 4, SOLVER_OPTIONS)},
@@ -536,11 +549,10 @@ static const struct supply *find_supply(const char *type, const char *name)
     return NULL;
 }
 
-/* Whether the parameter `count` is the length of an array. */
-static bool takes_a_list(const struct call *call)
+static bool is_length_of_list(const struct call *call, const char *name)
 {
-    for (int i = 1; i < call->count; i++)
-        if (strcmp(call->parameters[i - 1].name, "count") == 0 && strchr(call->parameters[i].type, '*'))
+    for (int i = 1; strstr(name, "count") && i < call->count; i++)
+        if (strcmp(call->parameters[i - 1].name, name) == 0 && strchr(call->parameters[i].type, '*'))
             return true;
     return false;
 }
@@ -567,8 +579,14 @@ const struct supply *supply_for(const struct call *call, struct parameter parame
         return &of_statistics;
     if (is_an_image(call, parameter.name))
         return &of_images;
-    if (strcmp(parameter.name, "count") == 0 && takes_a_list(call))
+    if (is_length_of_list(call, parameter.name))
         return &of_lengths;
+    static const struct supply of_ended_tapes = {"clt_tape *", NULL, HANDLES(ended_tape, NULL)},
+                               of_taken_tapes = {"clt_tape *", NULL, POINTERS(tape, 1, 3)};
+    if (strcmp(type, "clt_tape *") == 0 && strcmp(call->name, "clt_pull_back") == 0)
+        return &of_ended_tapes;
+    if (strcmp(type, "clt_tape *") == 0 && strcmp(call->name, "clt_gradients") == 0)
+        return &of_taken_tapes;
     if (strstr(type, "_callback *") && !find_supply(type, parameter.name))
         return &of_callbacks;
     const struct supply *supply = find_supply(type, parameter.name);

@@ -11,6 +11,10 @@ from typing import Any
 
 import numpy as _numpy
 
+from cltensor import checkpoint as checkpoint
+from cltensor import custom_vjp as custom_vjp
+from cltensor import stop_gradient as stop_gradient
+
 from . import _borrowed, _plan
 from . import fft as fft
 from . import lib as lib
@@ -27,6 +31,9 @@ from ._editing import *
 from ._elementwise import *
 from ._fallback import HostFallbackWarning as HostFallbackWarning
 from ._flat import flatiter as flatiter
+from ._gradients import grad as grad
+from ._gradients import value_and_grad as value_and_grad
+from ._gradients import vjp as vjp
 from ._grids import *
 from ._histograms import *
 from ._index_helpers import *
@@ -63,4 +70,5 @@ __getattr__: Any = _borrowed.borrow
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "HostFallbackWarning", "scalar"]
+    gradients = ["checkpoint", "custom_vjp", "grad", "stop_gradient", "value_and_grad", "vjp"]
+    return [*__all__, "HostFallbackWarning", "scalar", *gradients]

@@ -11,6 +11,11 @@ from cltensor import _core
 from cltensor._core import Container as Container
 from cltensor._dialect import register as register
 from cltensor._dtypes import DTYPES as DTYPES
+from cltensor._gradients import Function as Function
+from cltensor._gradients import grad_in as grad_in
+from cltensor._gradients import is_watched as is_watched
+from cltensor._gradients import value_and_grad_in as value_and_grad_in
+from cltensor._gradients import vjp_in as vjp_in
 from cltensor._graph import capture_on as capture_on
 
 
@@ -36,6 +41,11 @@ def unwrap(a: Tensor) -> cltensor.Array:
 def retype(x: cltensor.Array, cls: type[Holder]) -> Holder:
     """The reverse of `unwrap`."""
     return _core.wrap(cls, x)
+
+
+def as_constant(a: Any) -> Any:
+    """`a`, or a copy that may go to the host although a gradient is being taken."""
+    return cltensor.stop_gradient(a) if is_watched(a) else a
 
 
 def rebind(a: Tensor, x: cltensor.Array) -> None:

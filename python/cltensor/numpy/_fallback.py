@@ -12,7 +12,7 @@ import numpy
 
 from cltensor import Array, Device
 
-from ._bridge import Tensor
+from ._bridge import Tensor, as_constant, is_watched
 from ._convert import holds_device_arrays, is_foreign, store, upload, wrap
 from ._dtypes import is_numeric
 
@@ -55,7 +55,9 @@ def _map_nested(convert: Callable[[Any], Any], value: Any) -> Any:
 class _HostCall:
     """The arrays of one call, on their way to the host and back."""
 
-    def __init__(self) -> None:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.has_watched = False
         self.copies: dict[int, tuple[Any, Any, bytes]] = {}  # by id: the array, its copy and the copy's bytes
         self.callers_own: set[int] = set()  # the ids of NumPy arrays among the arguments
         self.device: Device | None = None
@@ -65,20 +67,30 @@ class _HostCall:
             self.callers_own.add(id(value))
             return value
         self.device = value.device
+        self.has_watched |= is_watched(value)
         if isinstance(value, numpy.generic):
-            return numpy.asarray(value)[()]
+            return numpy.asarray(as_constant(value))[()]
         if id(value) not in self.copies:
-            copy = numpy.asarray(value)
+            copy = numpy.asarray(as_constant(value))
             self.copies[id(value)] = value, copy, copy.tobytes()
         return self.copies[id(value)][1]
+
+    def check_gradient(self, result: Any) -> None:
+        is_float = isinstance(result, float | complex | numpy.inexact) or (
+            isinstance(result, numpy.ndarray) and result.dtype.kind in "fc"
+        )
+        if self.has_watched and is_float:
+            raise NotImplementedError(f"{self.name} has no gradient, since it runs in NumPy, on the host")
 
     def write_back(self) -> None:
         """Carries over what NumPy wrote to its arguments, through `out` or in any other way."""
         for array, copy, before in self.copies.values():
             if copy.tobytes() != before:
+                self.check_gradient(copy)
                 store(array, upload(copy, array.device))
 
     def to_device(self, value: Any) -> Any:
+        self.check_gradient(value)
         if type(value) is not numpy.ndarray or not is_numeric(value.dtype) or id(value) in self.callers_own:
             return value
         for array, copy, _ in self.copies.values():
@@ -101,7 +113,7 @@ def run_on_host(
     given = [*arguments, *options.values()]
     if reason is not None and (holds_device_arrays(given) or not any(map(is_foreign, given))):
         _warn(name, reason)
-    call = _HostCall()
+    call = _HostCall(name)
     result = function(
         *_map_nested(call.to_host, tuple(arguments)),
         **{option: _map_nested(call.to_host, value) for option, value in options.items()},

@@ -14,7 +14,7 @@ import numpy
 import cltensor
 import cltensor.numpy as np
 
-from ._bridge import Container, rebind, retype, unwrap
+from ._bridge import Container, as_constant, rebind, retype, unwrap
 from ._convert import ArrayLike, DTypeLike, cast, check_cast, view_of, wrap
 from ._dtypes import device_dtype, is_numeric
 from ._fallback import run_on_host
@@ -211,7 +211,7 @@ class ndarray(Members, Container):
 
     def to_numpy(self) -> Any:
         """A copy on the host. Matplotlib looks for this name, and then works on the copy."""
-        return numpy.asarray(self)
+        return numpy.asarray(as_constant(self))
 
     def dumps(self) -> bytes:
         return pickle.dumps(self)

@@ -9,7 +9,7 @@ import numpy
 
 import cltensor.numpy as np
 
-from ._bridge import unwrap
+from ._bridge import is_watched, unwrap
 from ._convert import finish
 from ._members import Members, Operator
 
@@ -88,6 +88,8 @@ class scalar(Members):
         return getattr(self._on_host(), name)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        if is_watched(self):
+            return unwrap(self).__array__(dtype, copy)
         return numpy.array(self._on_host(), dtype, copy=copy)
 
     def __hash__(self) -> int:

@@ -22,6 +22,7 @@ EXTRA_DIST += \
 	python/cltensor/numpy/_flat.py \
 	python/cltensor/numpy/_folds.py \
 	python/cltensor/numpy/_formulas.py \
+	python/cltensor/numpy/_gradients.py \
 	python/cltensor/numpy/_grids.py \
 	python/cltensor/numpy/_histograms.py \
 	python/cltensor/numpy/_index_helpers.py \

@@ -1,0 +1,31 @@
+/* Callers' functions that a tape keeps. */
+#ifndef CLT_GRAD_CALLBACKS_H
+#define CLT_GRAD_CALLBACKS_H
+
+#include "scope/tape.h"
+
+/* A rule's parameters start with a pointer to this, and several tapes may share it. */
+struct closure {
+    atomic_int references;
+    clt_tensors_callback *call;
+    clt_release_callback *release;
+    void *user;
+    int count;
+    clt_tensor *tensors[]; /* further ones that it holds, with references */
+};
+
+/* Never calls `release`, which is the closure's to call once this has succeeded. */
+struct closure *clt__new_closure(clt_scope *s, clt_tensors_callback *call, clt_release_callback *release,
+                                 void *user, int count);
+
+void clt__retain_closure(const void *parameters);
+void clt__release_closure(const void *parameters);
+
+/* Inside a frame: calls the function as if no frame were open, and holds its outputs in the scope. */
+bool clt__call_back(clt_scope *s, clt_tensors_callback *call, void *user, struct tensors inputs,
+                    struct tensors outputs);
+
+/* A zeroed list for the caller to free, or NULL after failing the scope. */
+clt_tensor **clt__new_list(clt_scope *s, size_t count);
+
+#endif

@@ -1,0 +1,169 @@
+/* Checkpoints: work that the tapes do not record, and that runs again on a tape of its own when they are
+ * read.
+ *
+ * The entry's inputs are the caller's and then the *captured* storages: the other watched ones that the
+ * function has read. It saves them all. Its outputs are the function's, and then the copies of the inputs
+ * that the function has written. */
+#include <stdlib.h>
+
+#include "grad/callbacks.h"
+#include "ops/lists.h"
+
+struct checkpoint {
+    struct closure *closure; /* holds a tensor on each captured storage */
+    int output_count;
+};
+
+/* Any write gives a storage another value, while a snapshot shares the present one. */
+static bool has_changed(clt_scope *s, const clt_tensor *x, const clt_tensor *snapshot)
+{
+    lock_context(context_of(s));
+    bool changed = x->storage->value != snapshot->storage->value;
+    unlock_context(context_of(s));
+    return changed;
+}
+
+/* Lists of the second run. */
+struct rerun {
+    clt_tensor **watched, **gradients; /* as many as the entry has inputs */
+    clt_tensor **results, **seeds;     /* and outputs */
+};
+
+static void rerun(clt_scope *s, const struct pullback *p, const struct rerun *lists)
+{
+    const struct checkpoint *checkpoint = p->parameters;
+    const struct closure *closure = checkpoint->closure;
+    int given = p->input_count - closure->count, watched = 0, reached = 0;
+    clt_tensor **copies = lists->results + checkpoint->output_count;
+    for (int i = 0; i < p->input_count; i++) {
+        clt_tensor *x = i < given ? copies[i] = clt_copy(s, p->saved[i]) : closure->tensors[i - given];
+        if (i >= given && has_changed(s, x, p->saved[i]))
+            clt__fail(
+                s, CLT_VALUE_ERROR,
+                "a watched tensor that a checkpoint's function reads has been written since; pass it as an "
+                "input");
+        if (p->wanted[i])
+            lists->watched[watched++] = x;
+    }
+    clt_tape *tape = clt_begin_tape(s, watched, lists->watched);
+    clt__call_back(s, closure->call, closure->user, tensors_of(given, copies),
+                   tensors_of(checkpoint->output_count, lists->results));
+    for (int i = 0; i < p->output_count; i++) {
+        lists->seeds[reached] = p->seeds[i];
+        lists->results[reached] = lists->results[i];
+        reached += p->seeds[i] != NULL;
+    }
+    clt_end_tape(s, tape, reached, lists->results);
+    clt_pull_back(s, tape, reached, lists->seeds, false, lists->gradients);
+    clt_tape_release(tape);
+    /* While they are pending, they keep all that the second run has saved. */
+    clt_eval_many(s, watched, lists->gradients);
+    for (int i = p->input_count; i--;)
+        if (p->wanted[i])
+            p->gradients[i] = lists->gradients[--watched];
+}
+
+static void pull_back_checkpoint(clt_scope *s, const struct pullback *p)
+{
+    size_t inputs = (size_t)p->input_count, outputs = (size_t)p->output_count;
+    clt_tensor **room = clt__new_list(s, 2 * (inputs + outputs));
+    if (room)
+        rerun(s, p, &(struct rerun){room, room + inputs, room + 2 * inputs, room + 2 * inputs + outputs});
+    free(room);
+}
+
+static const struct rule checkpoint_rule = {pull_back_checkpoint, true, clt__retain_closure,
+                                            clt__release_closure};
+
+/* Runs the function unrecorded. Returns a closure with the storages that it has captured. */
+static struct closure *scout(clt_scope *s, const struct closure *given, struct tensors copies,
+                             struct tensors outputs)
+{
+    struct context *context = context_of(s);
+    lock_context(context);
+    struct scout scout = {
+        .next = context->scouts, .thread = pthread_self(), .serial = ++context->graph.marks};
+    context->scouts = &scout;
+    unlock_context(context);
+
+    clt__call_back(s, given->call, given->user, copies, outputs);
+    /* An output may be a view of an input or of a captured storage. */
+    for (int i = 0; i < outputs.count; i++)
+        outputs.at[i] = outputs.at[i] ? clt_copy(s, outputs.at[i]) : NULL;
+
+    lock_context(context);
+    struct scout **link = &context->scouts;
+    while (*link != &scout)
+        link = &(*link)->next;
+    *link = scout.next;
+    unlock_context(context);
+
+    struct closure *closure = clt__new_closure(s, given->call, given->release, given->user, scout.count);
+    for (int i = 0; i < scout.count; i++) {
+        struct storage *storage = scout.storages[i];
+        if (closure)
+            closure->tensors[i] = clt_retain(
+                clt__tensor_on(s, storage, storage->dtype, &(struct view){1, 0, {{storage->size, 1}}}));
+        clt__release_storage(context, storage);
+    }
+    free(scout.storages);
+    return closure;
+}
+
+static void record(clt_scope *s, struct checkpoint *checkpoint, struct tensors inputs, clt_tensor **results)
+{
+    const struct closure *closure = checkpoint->closure;
+    int count = inputs.count + closure->count;
+    clt_tensor **all = clt__new_list(s, (size_t)count);
+    for (int i = 0; all && i < count; i++)
+        all[i] = i < inputs.count ? inputs.at[i] : closure->tensors[i - inputs.count];
+    if (all && is_taped(s, count, all))
+        clt__record_entry(s, OP_CUSTOM,
+                          &(struct rule_use){&checkpoint_rule, tensors_of(count, all),
+                                             tensors_of(checkpoint->output_count + inputs.count, results),
+                                             tensors_of(count, all), checkpoint, sizeof *checkpoint},
+                          SAVES_TRACED);
+    free(all);
+}
+
+static void checkpoint(clt_scope *s, struct closure **closure, const struct closure *given,
+                       struct tensors inputs, struct tensors outputs)
+{
+    if (!given->call)
+        clt__fail(s, CLT_VALUE_ERROR, "`function` is NULL");
+    clt_tensor **results = clt__new_list(s, (size_t)outputs.count + 2 * (size_t)inputs.count);
+    if (!results)
+        return;
+    clt_tensor **copies = results + outputs.count, **before = copies + inputs.count;
+    for (int i = 0; i < inputs.count; i++) {
+        copies[i] = clt_stop_gradient(s, inputs.at[i]);
+        before[i] = clt__snapshot(s, copies[i], false);
+    }
+    *closure = scout(s, given, tensors_of(inputs.count, copies), tensors_of(outputs.count, results));
+    for (int i = 0; i < inputs.count && !has_failed(s); i++)
+        copies[i] = has_changed(s, copies[i], before[i]) ? copies[i] : NULL;
+    if (!has_failed(s))
+        record(s, &(struct checkpoint){*closure, outputs.count}, inputs, results);
+    for (int i = 0; i < inputs.count; i++)
+        if (copies[i])
+            clt_assign(s, inputs.at[i], copies[i]);
+    for (int i = 0; i < outputs.count; i++)
+        outputs.at[i] = results[i];
+    free(results);
+}
+
+clt_status clt_checkpoint(clt_scope *s, int input_count, clt_tensor *const *inputs, int output_count,
+                          clt_tensor **outputs, clt_tensors_callback *function, clt_release_callback *release,
+                          void *user)
+{
+    struct closure *closure = NULL, given = {.call = function, .release = release, .user = user};
+    clt_status status = SEVERAL(
+        s,
+        checkpoint(s, &closure, &given, tensors_of(input_count, inputs), tensors_of(output_count, outputs)),
+        output_count, outputs, input_count, inputs);
+    if (closure)
+        clt__release_closure(&closure);
+    else if (release)
+        release(user);
+    return status;
+}

@@ -1,0 +1,119 @@
+"""Functions whose gradients are not those that a tape would find: callers' rules, and checkpoints."""
+
+from __future__ import annotations
+
+import functools
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ._array import Array
+from ._calls import several
+from ._core import Tensor, lend_function
+from ._creation import asarray
+from ._device import Device
+from ._gradients import Function, in_class, is_watched
+from ._trees import leaves, leaves_like, rebuild
+
+_custom_vjp = several("clt_custom_vjp")
+_checkpoint = several("clt_checkpoint")
+
+# The library needs room for a checkpoint's results before anyone knows their number.
+_MOST_RESULTS = 4096
+
+
+def _arrays(tree: Any) -> list[Tensor]:
+    return [leaf for leaf in leaves(tree) if isinstance(leaf, Tensor)]
+
+
+class _Form:
+    """A tree without its arrays, which can be filled with others."""
+
+    def __init__(self, tree: Any) -> None:
+        self._leaves = [(type(x), None) if isinstance(x, Tensor) else (None, x) for x in leaves(tree)]
+        self.pattern = rebuild(tree, [0] * len(self._leaves))
+
+    def fill(self, arrays: Sequence[Array | None]) -> Any:
+        given = iter(arrays)
+        return rebuild(self.pattern, [in_class(cls, next(given)) if cls else x for cls, x in self._leaves])
+
+    def pick(self, tree: Any) -> list[Any]:
+        """What a tree of this form has in the places of the arrays."""
+        return [x for x, (cls, _) in zip(leaves_like(self.pattern, tree), self._leaves, strict=True) if cls]
+
+
+class custom_vjp:
+    """A decorator for a function whose rule the caller gives, with `defvjp`.
+
+    The arguments `nondiff_argnums` get no gradient. Nor does an array that the function only closes over.
+    """
+
+    def __init__(self, function: Function, nondiff_argnums: Sequence[int] = ()) -> None:
+        functools.update_wrapper(self, function)
+        self._function, self._constant = function, tuple(nondiff_argnums)
+        self._rule: tuple[Function, Function] | None = None
+        self._thread = threading.local()
+
+    def defvjp(self, forward: Function, backward: Function) -> None:
+        """`forward(*arguments)` returns the result, and a tree of what to save. It may call the function.
+
+        `backward(*constants, saved, seed)` returns a tuple with a gradient, or None, for each other argument.
+        """
+        self._rule = forward, backward
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        if getattr(self._thread, "is_in_forward", False) or not any(map(is_watched, leaves(arguments))):
+            return self._function(*arguments, **options)
+        if self._rule is None:
+            raise TypeError(f"{getattr(self._function, '__name__', 'the function')} has no rule: call defvjp")
+        forward, backward = self._rule
+        constants = [arguments[place] for place in self._constant]
+        variables = tuple(each for place, each in enumerate(arguments) if place not in self._constant)
+        self._thread.is_in_forward = True
+        try:
+            value, saved = forward(*arguments, **options)
+        finally:
+            self._thread.is_in_forward = False
+        inputs, kept, values = _arrays(variables), _arrays(saved), _arrays(value)
+        of_inputs, of_saved, of_value = _Form(variables), _Form(saved), _Form(value)
+        device, kept_count = _arrays(arguments)[0]._device, len(kept)
+
+        def pull_back(arrays: list[Array | None]) -> list[Any]:
+            found = backward(
+                *constants, of_saved.fill(arrays[:kept_count]), of_value.fill(arrays[kept_count:])
+            )
+            return [x if x is None else asarray(x, device=device) for x in of_inputs.pick(found)]
+
+        lists = len(inputs), inputs, len(kept), kept, len(values), values, len(values)
+        return of_value.fill(_call_lending(_custom_vjp, lists, pull_back, device))
+
+
+def _call_lending(
+    call: Callable[..., tuple[Array, ...]], arguments: Sequence[Any], function: Function, device: Device
+) -> tuple[Array, ...]:
+    return call(*arguments, *lend_function(function, device), device=device)
+
+
+def checkpoint(function: Function) -> Function:
+    """The same function, of which a gradient saves only the arguments, and which it calls a second time.
+
+    So the function must give the same results again: draw random numbers outside it, or from a seed among its
+    arguments. It may write to its arguments, and read other arrays that stay as they are.
+    """
+
+    @functools.wraps(function)
+    def call(*arguments: Any, **options: Any) -> Any:
+        inputs, of_inputs = _arrays((arguments, options)), _Form((arguments, options))
+        forms: list[_Form] = []
+
+        def run(arrays: list[Array | None]) -> list[Any]:
+            positional, named = of_inputs.fill(arrays)
+            value = function(*positional, **named)
+            forms[:] = [_Form(value)]
+            return _arrays(value)
+
+        device = inputs[0]._device if inputs else asarray(0)._device
+        results = _call_lending(_checkpoint, (len(inputs), inputs, _MOST_RESULTS, _MOST_RESULTS), run, device)
+        return forms[0].fill(results)
+
+    return call
