@@ -2,8 +2,6 @@
  * tests/python/test_gradient_programs.py compares whole programs with finite differences. */
 #include "harness.h"
 
-#include <pthread.h>
-
 #define TOTAL(x) clt_sum(s, x, CLT_ALL_AXES, false)
 
 typedef clt_tensor *function(clt_scope *s, clt_tensor *x);
@@ -297,41 +295,4 @@ TEST_SCOPE(a_bad_index_fails_the_gradient)
     float elements[2];
     clt_read(s, gradient, elements, sizeof elements);
     ASSERT_ERROR(s, CLT_INDEX_ERROR, "index 2 is out of range");
-}
-
-struct sharer {
-    clt_scope *s;
-    clt_tensor *x;
-    int factor;
-    bool is_right;
-};
-
-static void *differentiate_often(void *argument)
-{
-    struct sharer *sharer = argument;
-    clt_scope *s = sharer->s;
-    sharer->is_right = true;
-    for (int i = 0; i < 50; i++) {
-        clt_tape *own = clt_begin_tape(s, 1, &sharer->x);
-        clt_tensor *y = clt_multiply(s, clt_square(s, sharer->x), clt_int(s, sharer->factor));
-        sharer->is_right &= clt_item(s, finish(s, own, y)) == 6 * sharer->factor;
-        clt_clear(s);
-    }
-    return NULL;
-}
-
-TEST_SCOPE(threads_may_watch_one_parameter)
-{
-    clt_tensor *x = VECTOR(s, CLT_F32, 3);
-    struct sharer sharers[3];
-    pthread_t threads[3];
-    for (int i = 0; i < 3; i++) {
-        sharers[i] = (struct sharer){clt_stream(s), x, i + 1, false};
-        ck_assert_int_eq(pthread_create(&threads[i], NULL, differentiate_often, &sharers[i]), 0);
-    }
-    for (int i = 0; i < 3; i++) {
-        pthread_join(threads[i], NULL);
-        ck_assert(sharers[i].is_right);
-        close_scope(sharers[i].s);
-    }
 }

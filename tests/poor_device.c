@@ -106,6 +106,14 @@ POOR_TEST(functions_need_no_double_and_no_exact_division, "launch map", "launch 
     ASSERT_EACH(s, y, 2e-6, (at = 1 + (double)i / 100, (exp(at) + log(at)) / sqrt(at) + sin(at) * tanh(at)));
 }
 
+POOR_TEST(gradients_need_no_double, "chain", "chain")
+{
+    clt_tensor *x = ramp_of(s, CLT_F32, CLT_DIMS(5000)), *gradient;
+    clt_tape *tape = clt_begin_tape(s, 1, &x);
+    clt_gradients(s, tape, clt_log1p(s, clt_slice(s, x, 0, 1, CLT_NONE, 2)), clt_float(s, 3), &gradient);
+    ASSERT_EACH(s, gradient, 1e-6, i % 2 ? 3 / (1 + ramp(i)) : 0);
+}
+
 POOR_TEST(tiles_fit_local_memory, "launch tiled map", "launch tiled map")
 {
     clt_tensor *a = ramp_of(s, CLT_I64, CLT_DIMS(70, 67)), *b = ramp_of(s, CLT_I64, CLT_DIMS(70, 67));

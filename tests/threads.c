@@ -342,3 +342,25 @@ TEST_FUSED(a_write_on_one_stream_waits_for_a_read_on_another)
     ASSERT_ELEMENTS(other, slow, int64_t, expected);
     close_scope(other);
 }
+
+static void differentiate_often(clt_scope *s, struct task *task)
+{
+    clt_tensor *total = clt_int(s, 0);
+    for (int i = 0; i < 20; i++) {
+        clt_tape *tape = clt_begin_tape(s, 1, &task->shared);
+        clt_tensor *y = clt_multiply(s, clt_square(s, task->shared), clt_int(s, task->number)),
+                   *gradient = NULL;
+        clt_gradients(s, tape, y, NULL, &gradient);
+        total = clt_add(s, total, gradient);
+        clt_clear_except(s, 1, &total);
+    }
+    task->result = total;
+}
+
+TEST_SCOPE(threads_may_watch_one_parameter)
+{
+    clt_tensor *results[THREADS];
+    run_workers(s, VECTOR(s, CLT_F32, 3), differentiate_often, results);
+    for (int i = 0; i < THREADS; i++)
+        ASSERT_VALUES(s, results[i], 20 * 6 * i);
+}

@@ -43,24 +43,43 @@ static void drop_sums(const struct tape_entry *entry)
             clt__drop_sum(entry->outputs[i].version);
 }
 
-/* While a parameter's sum is pending, it keeps the gradients and the saved values that it is made of. The
- * newest goes first: that stores the seed of the last product, which the others, such as a bias's, then read.
- */
-static void compute_changed(struct pass *pass)
+/* Those that a pass has listed, up to this many at a time. */
+#define LONGEST_GROUP 64
+
+/* A write of this many elements takes longer than its launch. */
+#define LARGE_WRITE 16384
+
+static struct version *next_changed(struct pass *pass)
 {
-    clt_tensor *group[64];
-    int count = 0;
-    for (bool is_first = true; pass->changed; is_first = false) {
-        struct version *version = pass->changed;
+    struct version *version = pass->changed;
+    if (version) {
         pass->changed = version->next_changed;
         version->has_changed = false;
-        if (version->sum)
-            group[count++] = version->sum;
-        if (is_first || count == COUNT_OF(group) || !pass->changed) {
-            clt_eval_many(pass->s, count, group);
-            count = 0;
-        }
     }
+    return version;
+}
+
+/* While a sum is pending, it keeps the gradients and the saved values that it is made of. */
+static void compute_changed(struct pass *pass, int first_group)
+{
+    clt_tensor *group[LONGEST_GROUP];
+    for (int room = first_group; pass->changed; room = LONGEST_GROUP) {
+        int count = 0;
+        for (const struct version *version; count < room && (version = next_changed(pass));)
+            if (version->sum)
+                group[count++] = version->sum;
+        clt_eval_many(pass->s, count, group);
+    }
+}
+
+/* The forward pass had a launch there. With one at the same place, each turn of a loop takes the same
+ * kernels, and frees what it has saved. */
+static bool is_large_patch(const struct tape_entry *entry)
+{
+    if (entry->op != OP_WRITE)
+        return false;
+    int64_t size = clt__view_size(&((const struct region_use *)entry->parameters)->view);
+    return size >= LARGE_WRITE && size < entry->outputs->version->size;
 }
 
 static void read_entries(struct pass *pass, clt_tape *tape, bool keep)
@@ -72,14 +91,17 @@ static void read_entries(struct pass *pass, clt_tape *tape, bool keep)
         bool runs = is_reached(entry) && !has_failed(s), is_costly = entry->rule && entry->rule->is_costly;
         pass->entry = entry;
         s->family->pulled_back = entry->call;
+        if (runs && is_large_patch(entry))
+            compute_changed(pass, LONGEST_GROUP);
         if (runs)
             (entry->rule ? apply_rule : clt__pull_back_primitive)(pass);
         drop_sums(entry);
         clt__release_from(s, mark);
         if (!keep)
             clt__drop_saved(entry);
+        /* The newest goes alone. That stores the product's seed, which a bias's sum then only reads. */
         if (runs && is_costly)
-            compute_changed(pass);
+            compute_changed(pass, 1);
     }
     s->family->pulled_back = outer;
 }
@@ -103,7 +125,6 @@ static void give_gradients(struct pass *pass, const struct tape_entry *first, cl
         clt_tensor *gradient = has_failed(s) ? NULL : clt__gradient_at(pass, &first->outputs[i]);
         gradients[i] =
             clt_retain(gradient ? gradient : clt_zeros(s, first->outputs[i].dtype, clt__view_shape(&view)));
-        first->outputs[i].version->has_changed = false;
     }
     drop_sums(first);
     clt__release_from(s, mark);
@@ -129,4 +150,6 @@ void clt__pull_back(clt_scope *s, clt_tape *tape, clt_tensor *const *seeds, bool
     read_entries(&pass, tape, keep);
     tape->is_spent = !keep;
     give_gradients(&pass, tape->first, gradients);
+    while (pass.changed)
+        next_changed(&pass);
 }

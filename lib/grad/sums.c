@@ -37,7 +37,7 @@ void clt__drop_sum(struct version *version)
 
 static void note_change(struct pass *pass, struct version *version)
 {
-    if (!version->is_parameter || version->has_changed)
+    if (version->has_changed)
         return;
     version->has_changed = true;
     version->next_changed = pass->changed;
@@ -49,11 +49,12 @@ static void set_sum(struct pass *pass, struct version *version, clt_tensor *sum,
 {
     if (!sum)
         return;
+    if (version->is_parameter || version->sum)
+        note_change(pass, version);
     clt_retain(sum);
     clt_release(version->sum);
     version->sum = sum;
     version->owns_sum = owned;
-    note_change(pass, version);
 }
 
 static void add_whole(struct pass *pass, struct version *version, clt_tensor *term)
@@ -90,7 +91,6 @@ static clt_tensor *writable_sum(struct pass *pass, const struct edge *edge)
                 version->sum ? clt_copy(s, version->sum)
                              : clt_zeros(s, version->dtype, CLT_DIMS(version->size)),
                 true);
-    note_change(pass, version);
     return clt__retype(s, version->sum, edge->dtype, &(struct view){1, 0, {{capacity_at(edge), 1}}});
 }
 

@@ -11,7 +11,10 @@
 struct pass {
     clt_scope *s;
     const struct tape_entry *entry;
-    struct version *changed; /* the parameters whose sums have grown since they were last computed */
+
+    /* Since sums were last computed: the parameters that have got a term, and the others that got a further
+     * one. */
+    struct version *changed;
 };
 
 void clt__view_of_edge(const struct edge *edge, struct view *view);

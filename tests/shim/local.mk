@@ -42,6 +42,8 @@ tests_failures_files_LDADD = $(with_shim)
 tests_failures_files_LDFLAGS = $(shim_flags)
 tests_failures_generic_LDADD = $(with_shim)
 tests_failures_generic_LDFLAGS = $(shim_flags)
+tests_failures_gradients_LDADD = $(with_shim)
+tests_failures_gradients_LDFLAGS = $(shim_flags)
 tests_failures_linalg_LDADD = $(with_shim)
 tests_failures_linalg_LDFLAGS = $(shim_flags)
 tests_failures_layers_LDADD = $(with_shim)
@@ -80,6 +82,7 @@ suites += \
 	tests/failures_fft \
 	tests/failures_files \
 	tests/failures_generic \
+	tests/failures_gradients \
 	tests/failures_linalg \
 	tests/failures_layers \
 	tests/failures_memory \

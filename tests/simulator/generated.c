@@ -47,6 +47,23 @@ TEST_TUNED(maps_of_each_layout)
     }
 }
 
+/* Its pads reach before and past their pieces, which are computed in the same kernel. */
+TEST_TUNED(the_gradient_of_a_stencil)
+{
+    FOR_SIZES_AROUND(size, 128)
+    {
+        struct matrix row = DENSE(1, size + 1);
+        double *expected = room_for(size + 1);
+        for (int64_t i = 0; i <= size; i++)
+            expected[i] = (i ? element_at(row, 0, i - 1) : 0) + (i < size ? element_at(row, 0, i + 1) : 0);
+        clt_tensor *x = matrix_of(s, CLT_F32, row), *gradient;
+        clt_tape *tape = clt_begin_tape(s, 1, &x);
+        clt_tensor *y = clt_multiply(s, clt_slice(s, x, 1, 1, CLT_NONE, 1), clt_slice(s, x, 1, 0, -1, 1));
+        clt_gradients(s, tape, y, clt_int(s, 1), &gradient);
+        ASSERT_RESULT(s, gradient, expected);
+    }
+}
+
 TEST_TUNED(tiled_maps)
 {
     const clt_dtype dtypes[] = {CLT_F32, CLT_I8, CLT_C64};
