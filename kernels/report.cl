@@ -25,3 +25,18 @@ INLINE void report_matrix(global struct fault *fault, int kind, uint matrix, lon
     if (found == 0 || found == kind)
         atomic_max((volatile global uint *)&fault->earliest, ~matrix);
 }
+
+/* What decides a conditional write. This mirrors lib/exec/conditions.h. */
+struct condition {
+    ulong doubts, has_failed;
+};
+
+#define CONDITION_PARAMETERS global const struct fault *reports, struct condition condition
+#define CONDITION_HOLDS() condition_holds(reports, condition.doubts, condition.has_failed)
+
+INLINE bool condition_holds(global const struct fault *reports, ulong doubts, bool has_failed)
+{
+    for (int i = 0; doubts; i++, doubts >>= 1)
+        has_failed |= (doubts & 1) && reports[i].found;
+    return !has_failed;
+}

@@ -238,6 +238,7 @@ void clt__doubt(struct driver *driver, struct buffer *buffer, uint64_t doubts)
 void clt__inherit_faults(struct driver *driver, struct buffer *buffer, const struct buffer *source)
 {
     clt__doubt(driver, buffer, source->doubts);
+    buffer->checked |= source->checked;
     if (!buffer->fault.found)
         buffer->fault = source->fault;
 }

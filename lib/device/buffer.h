@@ -34,6 +34,7 @@ struct buffer {
 
     uint64_t doubts; /* the checks that it depends on and whose outcome is not known: exec/faults.h */
     struct fault fault;
+    bool checked; /* it depends on a check, of any outcome, since it last became the input of a capture */
 
     /* In the driver's lists. A `prev` is NULL while the buffer is not in that list. */
     struct buffer *prev, *next;

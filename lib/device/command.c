@@ -7,18 +7,22 @@ void clt__note_writes(struct driver *driver, int count, const struct argument *a
 {
     uint64_t doubts = 0;
     const struct fault *fault = NULL;
+    bool checked = false;
     for (int i = 0; i < count; i++) {
         const struct buffer *buffer = arguments[i].buffer;
         if (buffer && !arguments[i].written) {
             doubts |= buffer->doubts;
+            checked |= buffer->checked;
             fault = buffer->fault.found ? &buffer->fault : fault;
         }
     }
     for (int i = 0; i < count; i++) {
         struct buffer *buffer = arguments[i].buffer;
-        if (buffer && arguments[i].written) {
+        if (buffer && arguments[i].written)
             clt__buffer_written_on_device(driver, buffer);
+        if (buffer && arguments[i].written && !arguments[i].conditional) {
             clt__doubt(driver, buffer, doubts);
+            buffer->checked |= checked;
             buffer->fault = fault ? *fault : buffer->fault;
         }
     }

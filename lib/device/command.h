@@ -9,6 +9,8 @@
 struct argument {
     struct buffer *buffer;
     bool written;
+    bool conditional;  /* it is written only if all that the command reads is sound: exec/conditions.h */
+    bool is_condition; /* `data` is a struct condition, which changes with each replay */
     bool is_report; /* the int at `data` says where a bad index is reported, which changes with each replay */
     const void *data;
     size_t size;
@@ -16,6 +18,7 @@ struct argument {
 
 #define READS(b) ((struct argument){.buffer = (b)})
 #define WRITES(b) ((struct argument){.buffer = (b), .written = true})
+#define MAY_WRITE(b) ((struct argument){.buffer = (b), .written = true, .conditional = true})
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): a type cannot stand in parentheses */
 #define PASSES(type, value) ((struct argument){.data = (type[]){value}, .size = sizeof(type)})
 
@@ -43,7 +46,7 @@ struct command {
 };
 
 /* Brings the command's buffers to the device, orders it after their other uses, and enqueues it. Buffers
- * that it writes inherit the faults and doubts of those that it reads. */
+ * that it writes, unless conditionally, inherit the faults and doubts of those that it reads. */
 bool clt__submit(struct queue *queue, const struct command *command, struct error *error);
 
 /* That inheritance alone, for work that has been done by several commands. */

@@ -31,16 +31,23 @@ bool clt__settle_doubts(struct worker *worker)
     return true;
 }
 
-int clt__claim_report(struct worker *worker)
+struct buffer *clt__reports(struct worker *worker)
 {
     struct context *context = worker->context;
     if (!context->reports) {
         context->reports =
             clt__buffer_on_host(&context->driver, REPORT_COUNT * sizeof(struct fault), &worker->error);
-        if (!context->reports)
-            return -1;
-        memset(context->reports->host, 0, context->reports->bytes);
+        if (context->reports)
+            memset(context->reports->host, 0, context->reports->bytes);
     }
+    return context->reports;
+}
+
+int clt__claim_report(struct worker *worker)
+{
+    struct context *context = worker->context;
+    if (!clt__reports(worker))
+        return -1;
     return context->checks < REPORT_COUNT || clt__settle_doubts(worker) ? context->checks++ : -1;
 }
 
@@ -48,22 +55,25 @@ int clt__claim_report(struct worker *worker)
 struct taint {
     uint64_t doubts;
     const struct fault *fault;
+    bool checked;
 };
 
 static void add_taint(struct taint *taint, struct taint other)
 {
     taint->doubts |= other.doubts;
+    taint->checked |= other.checked;
     taint->fault = taint->fault ? taint->fault : other.fault;
 }
 
 static struct taint taint_of(const struct buffer *buffer)
 {
-    return (struct taint){buffer->doubts, buffer->fault.found ? &buffer->fault : NULL};
+    return (struct taint){buffer->doubts, buffer->fault.found ? &buffer->fault : NULL, buffer->checked};
 }
 
 static struct taint own_taint(const struct plan *plan, const struct node *node, uint64_t report)
 {
-    struct taint taint = {has_trait(node->op, TRAIT_CHECKS) ? report : 0, NULL};
+    bool checks = has_trait(node->op, TRAIT_CHECKS);
+    struct taint taint = {checks ? report : 0, NULL, checks};
     if (node->op == NODE_LOAD || has_trait(node->op, TRAIT_GATHERS))
         add_taint(&taint, taint_of(plan->buffers[node->buffer]->buffer));
     for (int i = 0; node->op == OP_ROUTINE && i < plan->draft->product->recipe->input_count; i++)
@@ -86,7 +96,9 @@ void clt__pass_on_faults(const struct plan *plan, struct buffer *const *outputs,
     uint64_t own = report < 0 ? 0 : (uint64_t)1 << report;
     struct driver *driver = plan->draft->graph->driver;
     clt__doubt(driver, outputs[0], own);
-    if ((!outputs[0]->doubts && !outputs[0]->fault.found) || writes_only_part(plan->draft))
+    outputs[0]->checked |= report >= 0;
+    if ((!outputs[0]->doubts && !outputs[0]->fault.found && !outputs[0]->checked) ||
+        writes_only_part(plan->draft))
         return;
 
     struct taint taints[MAX_NODES];
@@ -99,6 +111,7 @@ void clt__pass_on_faults(const struct plan *plan, struct buffer *const *outputs,
             outputs[node->buffer]->doubts = 0;
             clt__doubt(driver, outputs[node->buffer], taints[n].doubts);
             outputs[node->buffer]->fault = taints[n].fault ? *taints[n].fault : (struct fault){0};
+            outputs[node->buffer]->checked = taints[n].checked;
         }
     }
 }
@@ -111,6 +124,12 @@ void clt__mark_half_written(struct driver *driver, struct buffer *buffer)
 
 bool clt__report_bad_index(struct error *error, int64_t index, int64_t length)
 {
+    /* An unsigned index this close to 2^64 has been a negative number, such as a label. */
+    if (length < 0 && index < 0 && index >= INT32_MIN)
+        return clt__error(error, CLT_INDEX_ERROR,
+                          "index %" PRIu64 " is out of range for an axis of size %" PRId64
+                          "; with a sign, it is %" PRId64,
+                          (uint64_t)index, -length, index);
     if (length < 0)
         return clt__error(error, CLT_INDEX_ERROR,
                           "index %" PRIu64 " is out of range for an axis of size %" PRId64, (uint64_t)index,
@@ -135,7 +154,7 @@ static bool report_fault(struct worker *worker, const struct fault *fault)
 {
     if (fault->found == FAULT_HALF_WRITTEN)
         return clt__error(&worker->error, CLT_DEVICE_ERROR,
-                          "the elements depend on a replay that failed part of the way");
+                          "the elements depend on a replay that failed part of the way, or on such a step");
     if (fault->found == FAULT_INDEX)
         return clt__report_bad_index(&worker->error, fault->index, fault->length);
     return !fault->found || report_matrix(&worker->error, fault);

@@ -8,6 +8,9 @@
 
 #include "exec/context.h"
 
+/* `context->reports`, which the first call makes; NULL on failure. */
+struct buffer *clt__reports(struct worker *worker);
+
 /* The number of a report in `context->reports`, or -1 on failure. Keeps the lock. */
 int clt__claim_report(struct worker *worker);
 

@@ -55,4 +55,7 @@ void clt__look_ahead(struct worker *worker);
 enum run clt__run_routine(struct worker *worker, const struct draft *epilogue, struct buffer *const *outputs,
                           bool launches);
 
+/* The same for a routine that computes no value, and finds its buffers in its parameters. */
+enum run clt__run_bare_routine(struct worker *worker, const struct routine *routine, const void *parameters);
+
 #endif

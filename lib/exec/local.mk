@@ -1,4 +1,6 @@
 libinternal_la_SOURCES += \
+	lib/exec/conditions.c \
+	lib/exec/conditions.h \
 	lib/exec/context.c \
 	lib/exec/context.h \
 	lib/exec/custom.c \

@@ -92,8 +92,11 @@ static bool fill_step(struct worker *worker, struct step *step, const struct com
         return clt__out_of_host_memory(&worker->error);
     for (int i = 0; i < command->count; i++) {
         const struct argument *argument = &command->arguments[i];
-        step->arguments[i] =
-            (struct argument){.written = argument->written, .is_report = argument->is_report};
+        step->arguments[i] = (struct argument){.written = argument->written,
+                                               .conditional = argument->conditional,
+                                               .is_condition = argument->is_condition,
+                                               .is_report = argument->is_report};
+        worker->recording->has_conditions |= argument->is_condition;
         if (argument->buffer && !(step->links[i].slot = slot_for(worker, argument->buffer)))
             return false;
     }
@@ -150,7 +153,10 @@ static bool add_input(struct worker *worker, struct storage *storage)
     if (!buffer)
         return false;
     struct slot *slot = find_slot(worker->recording, buffer);
-    slot = slot ? slot : add_slot(worker, buffer, SLOT_INPUT);
+    if (!slot) {
+        buffer->checked = false;
+        slot = add_slot(worker, buffer, SLOT_INPUT);
+    }
     return slot && add_port(worker, storage, slot);
 }
 
@@ -212,6 +218,7 @@ bool clt__finish_recording(struct worker *worker)
         port->after = buffer ? slot_for(worker, buffer) : NULL;
         if (!port->after)
             return false;
+        port->shares_report = buffer->checked || !worker->recording->has_conditions;
         if (is_swapped(port))
             port->after->kind = SLOT_RESULT;
     }

@@ -9,7 +9,7 @@
 #include <uthash.h>
 
 #include "device/command.h"
-#include "exec/storage.h"
+#include "exec/conditions.h"
 
 enum slot_kind {
     SLOT_INPUT,    /* a storage's buffer as the replay finds it */
@@ -28,6 +28,7 @@ struct slot {
 
     /* exec/seal.c */
     bool live, written;
+    bool always_written;    /* by a write that is not conditional */
     size_t steps_left;      /* from its last use on */
     struct argument *place; /* among the recording's arguments */
 };
@@ -51,11 +52,16 @@ struct port {
     struct storage *storage;
     struct slot *before, *after; /* one slot if it is read only or written in place */
     struct value *spare;         /* what the next replay fills, if they differ */
+
+    /* A bad index in a replay fails it. That is so for all that a graph writes, unless the graph has
+     * conditional writes: it is meant to go on afterwards, so it spares what depends on no check, such as a
+     * counter. */
+    bool shares_report;
 };
 
 struct recording {
     uint64_t number; /* marks the storages that are made during the capture */
-    bool paused;
+    bool paused, has_conditions;
     struct slot *slots; /* by serial */
     struct port *ports; /* by storage */
     struct step *steps;
@@ -67,6 +73,7 @@ struct recording {
 
     /* exec/replay.c */
     int report;
+    struct condition condition;
     uint64_t blocks_destroyed; /* the driver's count when the kernels' arguments were last right */
 };
 

@@ -72,6 +72,21 @@ static bool bind(struct worker *worker, struct recording *recording)
     return recording->report >= 0;
 }
 
+static uint64_t own_doubt(const struct recording *recording)
+{
+    return recording->reports ? (uint64_t)1 << recording->report : 0;
+}
+
+/* A replay does not know which of its inputs and checks lead to a conditional write, so all of them count. */
+static struct condition condition_of(const struct recording *recording)
+{
+    struct condition condition = {own_doubt(recording), false};
+    for (const struct port *port = recording->ports; port; port = port->hh.next)
+        if (is_read(port))
+            add_to_condition(&condition, port->storage->value->buffer);
+    return condition;
+}
+
 static cl_int enqueue_step(const struct recording *recording, struct step *step, bool rebind,
                            cl_command_queue queue, cl_event *event)
 {
@@ -81,6 +96,8 @@ static cl_int enqueue_step(const struct recording *recording, struct step *step,
         struct link *link = &step->links[i];
         if (step->arguments[i].is_report)
             status = clt__set_argument(command->kernel, i, &PASSES(int, recording->report));
+        if (step->arguments[i].is_condition)
+            status = clt__set_argument(command->kernel, i, &PASSES(struct condition, recording->condition));
         if (!link->slot)
             continue;
         struct buffer *buffer = step->arguments[i].buffer = link->slot->place->buffer;
@@ -128,13 +145,15 @@ static bool submit(struct worker *worker, struct recording *recording)
     command.arguments = recording->arguments;
     command.enqueue = enqueue_steps;
     command.data = &(struct progress *){&progress};
+    if (recording->has_conditions)
+        recording->condition = condition_of(recording);
     clt__end_stint(worker);
     bool done = clt__submit(worker->queue, &command, &worker->error);
     if (done)
         recording->blocks_destroyed = driver->blocks_destroyed;
 
-    uint64_t doubt = recording->reports ? (uint64_t)1 << recording->report : 0;
     for (const struct port *port = recording->ports; port; port = port->hh.next) {
+        uint64_t doubt = port->shares_report ? own_doubt(recording) : 0;
         if (is_swapped(port))
             clt__doubt(driver, port->spare->buffer, doubt);
         if (!is_read(port) || !port->before->written)

@@ -53,9 +53,36 @@ static void share_faults(const struct run_state *state, int output_count)
         struct buffer *output = state->outputs[i];
         for (int input = 0; output && input < state->job.input_count; input++)
             clt__inherit_faults(driver, output, state->job.inputs[input].buffer);
-        if (output && state->report >= 0)
+        if (output && state->report >= 0) {
             clt__doubt(driver, output, (uint64_t)1 << state->report);
+            output->checked = true;
+        }
     }
+}
+
+static struct run_state new_state(struct worker *worker, const struct routine *routine,
+                                  const void *parameters)
+{
+    struct context *context = worker->context;
+    return (struct run_state){.job = {.target = &context->target,
+                                      .settings = &context->settings,
+                                      .largest_group = context->target.device.largest_group,
+                                      .parameters = parameters},
+                              .worker = worker,
+                              .routine = routine,
+                              .launches = true,
+                              .report = -1};
+}
+
+enum run clt__run_bare_routine(struct worker *worker, const struct routine *routine, const void *parameters)
+{
+    static const struct routine_call no_outputs;
+    struct run_state state = new_state(worker, routine, parameters);
+    do
+        run_once(&state, &no_outputs);
+    while (state.too_large);
+    free(state.scratch.at);
+    return state.outcome;
 }
 
 /* If it defers the epilogue, it launches nothing, and `deferred` is how many launches the fused form has. */
@@ -69,20 +96,13 @@ static enum run run_routine(struct worker *worker, const struct draft *epilogue,
     const struct routine_call *call = recipe->call;
     int output_count = call->output_count;
     bool plain = epilogue->root_count == 1 && epilogue->roots[0] == value;
-    struct run_state state = {.job = {.target = &context->target,
-                                      .settings = &context->settings,
-                                      .largest_group = context->target.device.largest_group,
-                                      .parameters = call->parameters,
-                                      .input_count = recipe->input_count},
-                              .worker = worker,
-                              .routine = call->routine,
-                              .epilogue = epilogue,
-                              .outputs = outputs,
-                              .launches = launches,
-                              .streams =
-                                  call->routine->streams && !worker->has_compiled && !worker->recording,
-                              .may_defer = !plain,
-                              .report = -1};
+    struct run_state state = new_state(worker, call->routine, call->parameters);
+    state.job.input_count = recipe->input_count;
+    state.epilogue = epilogue;
+    state.outputs = outputs;
+    state.launches = launches;
+    state.streams = call->routine->streams && !worker->has_compiled && !worker->recording;
+    state.may_defer = !plain;
     for (int i = 0; i < recipe->input_count; i++) {
         const struct value *input = recipe->inputs[i].value;
         state.job.inputs[i] = (struct job_array){input->buffer, input->dtype, call->inputs[i]};

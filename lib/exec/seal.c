@@ -41,6 +41,7 @@ static void drop_unneeded_steps(struct recording *recording)
             slot->steps_left = slot->live ? slot->steps_left : from_end;
             slot->live = true;
             slot->written |= step->arguments[i].written;
+            slot->always_written |= step->arguments[i].written && !step->arguments[i].conditional;
         }
         recording->command.classes |= step->command.classes;
     }
@@ -80,7 +81,8 @@ static void place_slot(struct recording *recording, struct lenders *lenders, str
     if (slot->kind == SLOT_SCRATCH)
         lenders->at[lenders->count++] = slot;
     slot->place = &recording->arguments[recording->command.count++];
-    *slot->place = (struct argument){.buffer = slot->buffer, .written = slot->written};
+    *slot->place = (struct argument){
+        .buffer = slot->buffer, .written = slot->written, .conditional = !slot->always_written};
     /* An input that is written in place is listed again as read, so that its faults reach the results. */
     recording->command.count += slot->kind == SLOT_INPUT && slot->written;
     if (slot->kind == SLOT_REPORTS)

@@ -148,6 +148,7 @@ static void share_faults(struct launch *launch)
 {
     uint64_t doubts = 0;
     struct fault fault = {0};
+    bool checked = false;
     for (int pass = 0; pass < 2; pass++) {
         for (int i = 0; i < launch->count; i++) {
             struct buffer *buffer = launch->arguments[i].buffer;
@@ -155,6 +156,7 @@ static void share_faults(struct launch *launch)
                 continue;
             clt__doubt(launch->graph->driver, buffer, doubts);
             doubts = buffer->doubts;
+            checked = buffer->checked |= checked;
             fault = buffer->fault = buffer->fault.found ? buffer->fault : fault;
         }
     }

@@ -6,6 +6,8 @@ libinternal_la_SOURCES += \
 	lib/scope/call.h \
 	lib/scope/capture.c \
 	lib/scope/compute.c \
+	lib/scope/conditional.c \
+	lib/scope/conditional.h \
 	lib/scope/device.c \
 	lib/scope/events.c \
 	lib/scope/gather.c \
