@@ -41,6 +41,7 @@
 #include <cltensor/sparse.h>
 #include <cltensor/statistics.h>
 #include <cltensor/tensor.h>
+#include <cltensor/training.h>
 #include <cltensor/types.h>
 #include <cltensor/views.h>
 

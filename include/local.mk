@@ -36,6 +36,7 @@ pkginclude_HEADERS = \
 	include/cltensor/sparse.h \
 	include/cltensor/statistics.h \
 	include/cltensor/tensor.h \
+	include/cltensor/training.h \
 	include/cltensor/types.h \
 	include/cltensor/views.h \
 	$(END)

@@ -107,6 +107,9 @@ kernels = \
 	kernels/sparse/tiles.cl \
 	kernels/sparse/vector_cpu.cl \
 	kernels/sparse/vector_gpu.cl \
+	kernels/training/optimizers.cl \
+	kernels/training/slots.cl \
+	kernels/training/squares.cl \
 	$(END)
 
 EXTRA_DIST += build-aux/embed-kernels build-aux/fit-polynomials.py $(kernels)

@@ -22,6 +22,7 @@ include lib/io/local.mk
 include lib/linalg/local.mk
 include lib/sparse/local.mk
 include lib/nn/local.mk
+include lib/training/local.mk
 
 # Both libraries are made of its position-independent objects, so libtool need not compile any others.
 libinternal_la_LIBTOOLFLAGS = --tag=disable-static

@@ -77,6 +77,7 @@ EXTRA_DIST += \
 	python/cltensor/_statistics.py \
 	python/cltensor/_streams.py \
 	python/cltensor/_trees.py \
+	python/cltensor/_training.py \
 	python/cltensor/_ufuncs.py \
 	python/cltensor/_views.py \
 	python/cltensor/_warm.py \
@@ -84,6 +85,7 @@ EXTRA_DIST += \
 	python/cltensor/linalg.py \
 	python/cltensor/nn.py \
 	python/cltensor/opencl.py \
+	python/cltensor/optim.py \
 	python/cltensor/py.typed \
 	python/cltensor/random.py \
 	python/cltensor/sparse/__init__.py \
@@ -122,5 +124,6 @@ EXTRA_DIST += \
 	tests/python/test_sklearn.py \
 	tests/python/test_sparse.py \
 	tests/python/test_streams.py \
+	tests/python/test_training.py \
 	tests/python/test_warm.py \
 	$(END)

@@ -49,6 +49,7 @@ suites = \
 	tests/lost_gpu \
 	tests/manipulation \
 	tests/memory \
+	tests/optimizers \
 	tests/print \
 	tests/products \
 	tests/program_order \
@@ -75,6 +76,7 @@ suites = \
 	tests/threads \
 	tests/streams \
 	tests/events \
+	tests/training \
 	tests/transfers \
 	tests/opencl \
 	tests/views \

@@ -414,6 +414,20 @@ TEST_LOOP(generic_kernels_fit_the_arguments_and_need_no_double, 2)
     close_poor(s, "launch map of generic;launch reduce of generic");
 }
 
+TEST(a_step_of_many_parameters_fits_the_arguments)
+{
+    clt_scope *s = open_poor(MODE_GPU, 0);
+    clt_tensor *parameters[9];
+    for (int i = 0; i < 9; i++)
+        parameters[i] = ramp_of(s, CLT_F32, CLT_DIMS(3000));
+    clt_optimizer *optimizer =
+        clt_sgd(s, 9, parameters, &(clt_sgd_options){.momentum = 0.5, .max_grad_norm = 1e6});
+    clt_optimizer_step(s, optimizer, 9, parameters, clt_int(s, 3));
+    clt_optimizer_release(optimizer);
+    ASSERT_EACH(s, parameters[8], 0, -2 * ramp(i));
+    close_poor(s, "launch sum_squares;launch update");
+}
+
 /* It flushes subnormals, so the host's loops would round otherwise. */
 TEST(the_host_leaves_it_float_arithmetic_on_small_arrays)
 {

@@ -33,8 +33,8 @@ CLT_API clt_graph *clt_end_capture(clt_scope *s, int count, clt_tensor *const *o
 /* Starts the captured work again on the inputs as they are now, on any stream of the same context, and does
  * not wait. It writes the outputs, and the inputs that the captured calls wrote. As after clt_assign,
  * operations called earlier still see the old elements; only while one of those is pending does a replay
- * allocate or copy. An index out of range fails all that the replay writes. One thread at a time replays a
- * graph. */
+ * allocate or copy. An index out of range fails all that the replay writes, unless it has a
+ * clt_optimizer_step. One thread at a time replays a graph. */
 CLT_API clt_status clt_replay(clt_scope *s, clt_graph *graph);
 
 /* Replays that have started go on. NULL is ignored. */

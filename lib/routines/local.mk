@@ -25,16 +25,21 @@ libinternal_la_SOURCES += \
 	lib/routines/matmul/repack.c \
 	lib/routines/matmul/tiles.c \
 	lib/routines/matmul/trial.c \
+	lib/routines/optimizers.c \
+	lib/routines/optimizers.h \
 	lib/routines/scan.c \
 	lib/routines/scan.h \
 	lib/routines/search.c \
 	lib/routines/search.h \
 	lib/routines/shapes.h \
+	lib/routines/slots.h \
 	lib/routines/sort.c \
 	lib/routines/sort.h \
 	lib/routines/sparse.c \
 	lib/routines/sparse.h \
 	lib/routines/sparse_tiles.c \
+	lib/routines/squares.c \
+	lib/routines/squares.h \
 	lib/routines/stand_in.c \
 	lib/routines/stand_in.h \
 	$(END)

@@ -5,7 +5,7 @@ Operations only record their work. It runs, fused into few kernels, when a resul
 
 from math import e, inf, nan, pi
 
-from . import _array, _hints, _library, fft, linalg, nn, opencl, random, sparse
+from . import _array, _hints, _library, fft, linalg, nn, opencl, optim, random, sparse
 from ._array import Array
 from ._creation import (
     arange,
@@ -397,6 +397,7 @@ __all__ = [
     "ones_like",
     "open_device",
     "opencl",
+    "optim",
     "pad",
     "permute_dims",
     "pi",

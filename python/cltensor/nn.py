@@ -15,6 +15,7 @@ from ._layers import (
     max_pool,
     resize,
 )
+from ._training import cross_entropy, dropout
 
 __all__ = [
     "adaptive_avg_pool",
@@ -23,6 +24,8 @@ __all__ = [
     "batch_norm",
     "conv",
     "conv_transpose",
+    "cross_entropy",
+    "dropout",
     "elu",
     "gelu",
     "gelu_sigmoid",

@@ -467,6 +467,67 @@ static union datum make_attention_options(int which)
     return pointer(&options);
 }
 
+/* ---- Training */
+
+static clt_optimizer *new_optimizer(clt_scope *s)
+{
+    return clt_adamw(s, 1, (clt_tensor *[]){vector(s)}, NULL);
+}
+
+HANDLE(optimizer, new_optimizer(s), clt_optimizer_release(handle))
+
+#define LOSS_OPTIONS (2 * TENSORS + COUNT_OF(reals) + 1)
+
+static union datum make_loss_options(int which)
+{
+    static clt_cross_entropy_options options;
+    if (which == LAST(LOSS_OPTIONS))
+        return pointer(NULL);
+    int turn = which - COUNT_OF(reals);
+    options = turn < 0 ? (clt_cross_entropy_options){.label_smoothing = reals[which], .reduction = which % 4}
+              : turn % 2 ? (clt_cross_entropy_options){.weight = listed_tensor(turn / 2)}
+                         : (clt_cross_entropy_options){.ignore_index = listed_tensor(turn / 2),
+                                                       .channels_last = true};
+    return pointer(&options);
+}
+
+/* Each number in turn takes each value. */
+#define OPTIMIZER_OPTIONS (4 * COUNT_OF(reals) + 1)
+
+static union datum make_sgd_options(int which)
+{
+    static clt_sgd_options options;
+    double *numbers[] = {&options.momentum, &options.dampening, &options.weight_decay,
+                         &options.max_grad_norm};
+    if (which == LAST(OPTIMIZER_OPTIONS))
+        return pointer(NULL);
+    options = (clt_sgd_options){.nesterov = which % 8 == 4};
+    *numbers[which % 4] = reals[which / 4];
+    return pointer(&options);
+}
+
+static union datum make_adamw_options(int which)
+{
+    static clt_adamw_options options;
+    double *numbers[] = {&options.betas[1], &options.eps, &options.weight_decay, &options.max_grad_norm};
+    if (which == LAST(OPTIMIZER_OPTIONS))
+        return pointer(NULL);
+    options = (clt_adamw_options){0};
+    *numbers[which % 4] = reals[which / 4];
+    return pointer(&options);
+}
+
+/* Chance would seldom give logits their labels, or an optimizer its gradient and its rate. */
+static union datum make_labels(int which)
+{
+    return make_tensor(which == 0 || which == 2 ? 2 - which : which);
+}
+
+static union datum make_rate(int which)
+{
+    return make_tensor(which == 0 || which == 5 ? 5 - which : which);
+}
+
 /* Fresh, capturing, with an error, never opened, and NULL. */
 static union datum make_scope(int which)
 {
@@ -500,6 +561,8 @@ static const struct supply supplies[] = {
     {"clt_scope *", NULL, 2, 5, make_scope, dispose_of_scope, "clt_close"},
     {"clt_tensor *", "cos", 1, TENSORS, make_one_angle, dispose_of_tensor, NULL},
     {"clt_tensor *", "sin", 1, TENSORS, make_one_angle, dispose_of_tensor, NULL},
+    {"clt_tensor *", "labels", 1, TENSORS, make_labels, dispose_of_tensor, NULL},
+    {"clt_tensor *", "lr", 1, TENSORS, make_rate, dispose_of_tensor, NULL},
     {"clt_tensor *", "indptr", 1, TENSORS, make_indptr, dispose_of_tensor, NULL},
     {"clt_tensor *", NULL, PLAIN_TENSORS, TENSORS, make_tensor, dispose_of_tensor, "clt_release"},
     {"clt_tensor *const *", NULL, POINTERS(tensors, PLAIN_TENSORS - 1, TENSORS)},
@@ -534,6 +597,10 @@ static const struct supply supplies[] = {
     {"const clt_conv_options *", NULL, POINTERS(conv_options, 15, WINDOW_OPTIONS(5))},
     {"const clt_pool_options *", NULL, POINTERS(pool_options, 12, WINDOW_OPTIONS(4))},
     {"const clt_resize_options *", NULL, POINTERS(resize_options, 20, RESIZE_OPTIONS)},
+    {"const clt_cross_entropy_options *", NULL, POINTERS(loss_options, 2, LOSS_OPTIONS)},
+    {"const clt_sgd_options *", NULL, POINTERS(sgd_options, 8, OPTIMIZER_OPTIONS)},
+    {"const clt_adamw_options *", NULL, POINTERS(adamw_options, 4, OPTIMIZER_OPTIONS)},
+    {"clt_optimizer *", NULL, HANDLES(optimizer, "clt_optimizer_release")},
     {"clt_event *", NULL, HANDLES(event, "clt_event_release")},
     {"clt_function *", NULL, HANDLES(function, "clt_function_release")},
     {"clt_kernel *", NULL, HANDLES(kernel, "clt_kernel_release")},

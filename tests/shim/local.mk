@@ -54,6 +54,8 @@ tests_failures_runtime_LDADD = $(with_shim)
 tests_failures_runtime_LDFLAGS = $(shim_flags)
 tests_failures_sparse_LDADD = $(with_shim)
 tests_failures_sparse_LDFLAGS = $(shim_flags)
+tests_failures_training_LDADD = $(with_shim)
+tests_failures_training_LDFLAGS = $(shim_flags)
 tests_failures_writes_LDADD = $(with_shim)
 tests_failures_writes_LDFLAGS = $(shim_flags)
 tests_host_program_LDADD = $(with_shim)
@@ -88,6 +90,7 @@ suites += \
 	tests/failures_memory \
 	tests/failures_runtime \
 	tests/failures_sparse \
+	tests/failures_training \
 	tests/failures_writes \
 	tests/host_program \
 	tests/poor_device \

@@ -14,6 +14,7 @@ tests_simulator_edges_SOURCES = \
 	tests/simulator/routines.c \
 	tests/simulator/sparse.c \
 	tests/simulator/thoroughness.c \
+	tests/simulator/training.c \
 	$(END)
 tests_simulator_edges_LDFLAGS = -Wl,--wrap=clt__block_acquire,--wrap=clt__choose_tile,--wrap=clt__pin \
 	-Wl,--wrap=clt__is_small,--wrap=clReleaseMemObject,--wrap=clReleaseProgram
