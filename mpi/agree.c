@@ -100,6 +100,9 @@ static void compare(const struct collective *call, const struct intent *own, con
     else if (own->dtype != first->dtype)
         clt__mpi_fail(call, CLT_TYPE_ERROR, "rank %d has type %s, and rank 0 has %s", rank,
                       clt_dtype_name(own->dtype), clt_dtype_name(first->dtype));
+    else if (own->digest != first->digest)
+        clt__mpi_fail(call, CLT_SHAPE_ERROR,
+                      "the lists of rank %d and rank 0 differ in a length, a type or a shape", rank);
     else if (!shapes_fit(own, first))
         clt__mpi_fail(call, CLT_SHAPE_ERROR, "rank %d has shape %s, and rank 0 has %s", rank,
                       shape_text(&own->shape).text, shape_text(&first->shape).text);

@@ -21,6 +21,7 @@ struct intent {
     clt_dtype dtype;
     clt_dims shape;
     bool any_length; /* of the first axis */
+    uint64_t digest; /* of the types and shapes in a list */
 };
 
 /* False, with the scope failed, if this rank cannot reach the others at all. */

@@ -1,5 +1,5 @@
-/* All-reduce, broadcast and all-gather. Each reads into the host's memory, lets MPI work there, and makes a
- * tensor of that. An agreement follows each step that can fail on one rank alone. */
+/* All-reduce, the sums of a list, broadcast and all-gather. Each reads into the host's memory, lets MPI work
+ * there, and makes a tensor of that. An agreement follows each step that can fail on one rank alone. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -39,6 +39,9 @@ static void check_tensor(const struct collective *call, const clt_tensor *x)
 {
     if (!x)
         clt__mpi_fail(call, CLT_VALUE_ERROR, "the tensor is NULL");
+    else if (clt_is_watched(x))
+        clt__mpi_fail(call, CLT_UNSUPPORTED_ERROR,
+                      "this has no gradient, and a tape follows the tensor; use clt_stop_gradient first");
 }
 
 /* Frees the elements. `dtype` is the result's. */
@@ -78,6 +81,18 @@ static struct combination check_operation(const struct collective *call, MPI_Op 
     return combination;
 }
 
+/* The type that elements are combined in. */
+static clt_dtype widened(clt_dtype dtype)
+{
+    return dtype == CLT_F16 || dtype == CLT_BF16 ? CLT_F32 : dtype;
+}
+
+/* An operation of our own must be made known to MPI, and freed. */
+static bool make_operation(const struct collective *call, struct combination combination, MPI_Op *operation)
+{
+    return combination.function && clt__mpi_done(call, MPI_Op_create(combination.function, 1, operation));
+}
+
 clt_tensor *clt_mpi_all_reduce(clt_scope *s, clt_tensor *x, MPI_Op operation, MPI_Comm communicator)
 {
     struct collective call;
@@ -85,7 +100,7 @@ clt_tensor *clt_mpi_all_reduce(clt_scope *s, clt_tensor *x, MPI_Op operation, MP
         return NULL;
     check_tensor(&call, x);
     struct intent intent = {.dtype = clt_dtype_of(x), .shape = clt_shape_of(x)};
-    bool widens = intent.dtype == CLT_F16 || intent.dtype == CLT_BF16;
+    bool widens = widened(intent.dtype) != intent.dtype;
     struct combination combination = check_operation(&call, operation, widens || !x ? CLT_F32 : intent.dtype);
     (void)snprintf(intent.operation, sizeof intent.operation, "%s", combination.name ? combination.name : "");
 
@@ -96,14 +111,129 @@ clt_tensor *clt_mpi_all_reduce(clt_scope *s, clt_tensor *x, MPI_Op operation, MP
         clt_read(s, wide, elements.data, elements.bytes);
     clt_close(inner);
 
-    bool creates =
-        combination.function && clt__mpi_done(&call, MPI_Op_create(combination.function, 1, &operation));
+    bool creates = make_operation(&call, combination, &operation);
     bool agreed = clt__mpi_agree_on(&call, &intent);
     if (agreed)
         reduce_pieces(&call, &elements, combination.datatype, operation);
     if (creates)
         MPI_Op_free(&operation);
     return finish(&call, &elements, intent.dtype, agreed);
+}
+
+/* The elements of a list's tensors that are combined in one type, one after another. */
+struct pack {
+    struct elements elements;
+    size_t done;
+    MPI_Op operation;
+    bool owns_operation;
+};
+
+#define PACKS (CLT_C128 + 1)
+
+static size_t widened_bytes(const clt_tensor *x)
+{
+    return (size_t)clt_size_of(x) * clt_dtype_size(widened(clt_dtype_of(x)));
+}
+
+/* FNV-1a, by words. */
+static uint64_t digest_of(uint64_t digest, const clt_tensor *x)
+{
+    clt_dims shape = clt_shape_of(x);
+    for (int i = -2; i < shape.count; i++)
+        digest = (digest ^ (uint64_t)(i >= 0    ? shape.at[i]
+                                      : i == -1 ? shape.count
+                                                : (int)clt_dtype_of(x))) *
+                 0x100000001b3;
+    return digest;
+}
+
+static void measure_list(const struct collective *call, int count, clt_tensor *const *tensors,
+                         struct pack *packs, struct intent *intent)
+{
+    for (int i = 0; i < count && clt_error(call->s) == CLT_OK; i++) {
+        check_tensor(call, tensors[i]);
+        if (clt_error(call->s) != CLT_OK)
+            return;
+        size_t *bytes = &packs[widened(clt_dtype_of(tensors[i]))].elements.bytes;
+        if (__builtin_add_overflow(*bytes, widened_bytes(tensors[i]), bytes))
+            *bytes = SIZE_MAX;
+        intent->digest = digest_of(intent->digest + 1, tensors[i]);
+    }
+}
+
+static void fill_packs(const struct collective *call, int count, clt_tensor *const *tensors,
+                       struct pack *packs)
+{
+    for (clt_dtype dtype = 0; dtype < PACKS; dtype++) {
+        struct pack *pack = &packs[dtype];
+        pack->elements.dtype = dtype;
+        pack->operation = MPI_SUM;
+        if (clt_error(call->s) == CLT_OK && pack->elements.bytes) {
+            pack->elements.data = allocate(call, pack->elements.bytes);
+            pack->owns_operation =
+                make_operation(call, clt__mpi_combination(MPI_SUM, dtype), &pack->operation);
+        }
+    }
+    clt_eval_many(call->s, count, tensors);
+    for (int i = 0; i < count && clt_error(call->s) == CLT_OK; i++) {
+        struct pack *pack = &packs[widened(clt_dtype_of(tensors[i]))];
+        size_t bytes = widened_bytes(tensors[i]);
+        if (!bytes)
+            continue;
+        clt_scope *inner = clt_nest(call->s);
+        bool widens = pack->elements.dtype != clt_dtype_of(tensors[i]);
+        clt_read(inner, widens ? clt_astype(inner, tensors[i], CLT_F32) : tensors[i],
+                 pack->elements.data + pack->done, bytes);
+        clt_close(inner);
+        pack->done += bytes;
+    }
+}
+
+/* The next elements of a pack, as a tensor like `x`. */
+static clt_tensor *unpack(clt_scope *s, struct pack *pack, const clt_tensor *x)
+{
+    clt_scope *inner = clt_nest(s);
+    clt_tensor *sum = clt_from_host(inner, pack->elements.dtype, clt_shape_of(x),
+                                    pack->elements.data ? pack->elements.data + pack->done : "");
+    sum =
+        clt_keep(s, pack->elements.dtype == clt_dtype_of(x) ? sum : clt_astype(inner, sum, clt_dtype_of(x)));
+    clt_close(inner);
+    pack->done += widened_bytes(x);
+    return sum;
+}
+
+clt_status clt_mpi_sum_many(clt_scope *s, int count, clt_tensor *const *tensors, clt_tensor **sums,
+                            MPI_Comm communicator)
+{
+    struct collective call;
+    struct pack packs[PACKS] = {0};
+    struct intent intent = {0};
+    bool agreed = clt__mpi_begin(&call, __func__, s, communicator);
+    if (agreed) {
+        if (count < 0 || (count && (!tensors || !sums)))
+            clt__mpi_fail(&call, CLT_VALUE_ERROR, "a list of %d tensors is NULL or impossible", count);
+        else
+            measure_list(&call, count, tensors, packs, &intent);
+        if (tensors)
+            fill_packs(&call, count, tensors, packs);
+        agreed = clt__mpi_agree_on(&call, &intent);
+    }
+    for (struct pack *pack = packs; agreed && pack < packs + PACKS; pack++) {
+        reduce_pieces(&call, &pack->elements, clt__mpi_combination(MPI_SUM, pack->elements.dtype).datatype,
+                      pack->operation);
+        pack->done = 0;
+    }
+    for (int i = 0; agreed && tensors && sums && i < count; i++)
+        sums[i] = unpack(s, &packs[widened(clt_dtype_of(tensors[i]))], tensors[i]);
+    for (struct pack *pack = packs; pack < packs + PACKS; pack++) {
+        free(pack->elements.data);
+        if (pack->owns_operation)
+            MPI_Op_free(&pack->operation);
+    }
+    agreed = agreed && clt__mpi_agree(&call);
+    for (int i = 0; !agreed && sums && i < count; i++)
+        sums[i] = NULL;
+    return clt_error(s);
 }
 
 static void broadcast_pieces(const struct collective *call, char *data, size_t bytes, int root)

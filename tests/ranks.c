@@ -21,6 +21,12 @@ TEST(collectives_take_every_type_and_an_error_on_one_rank_fails_all)
     ASSERT_SAYS("errors passed\npieces passed\n");
 }
 
+TEST(four_ranks_that_sum_their_gradients_have_the_losses_of_one)
+{
+    ASSERT_EXITS(RUN(LAUNCH, RANK, "lists", "training"), 0);
+    ASSERT_SAYS("lists passed\ntraining passed\n");
+}
+
 /* It takes 13 GB of memory. */
 TEST(collectives_take_more_than_2_to_the_31_elements)
 {

@@ -9,7 +9,9 @@
  * and MPI_THREAD_FUNNELED, or a higher level if these calls come from other threads than the main one.
  *
  * Tensors may have any type, layout and size. They travel through the host's memory, and each result is a new
- * tensor that the scope holds. A failure of MPI itself goes to the communicator's error handler. */
+ * tensor that the scope holds. A failure of MPI itself goes to the communicator's error handler.
+ *
+ * These calls have no gradient, so a tensor that a tape follows is a CLT_UNSUPPORTED_ERROR. */
 #ifndef CLTENSOR_MPI_H
 #define CLTENSOR_MPI_H
 
@@ -25,6 +27,12 @@ CLT_API clt_scope *clt_mpi_open(const char *const *settings, MPI_Comm communicat
  * MPI_MAX or MPI_MIN, which act as clt_add, clt_multiply, clt_maximum and clt_minimum do: the type stays,
  * integers wrap and NaN propagates. f16 and bf16 are combined in f32. */
 CLT_API clt_tensor *clt_mpi_all_reduce(clt_scope *s, clt_tensor *x, MPI_Op operation, MPI_Comm communicator);
+
+/* Sets each of `sums` to what MPI_SUM gives for that entry of the ranks' lists, which agree in their types
+ * and shapes; or to NULL, on failure. `sums` may be `tensors`. It is for gradients: the tensors of one type
+ * travel together, so the number of messages does not grow with `count`. */
+CLT_API clt_status clt_mpi_sum_many(clt_scope *s, int count, clt_tensor *const *tensors, clt_tensor **sums,
+                                    MPI_Comm communicator);
 
 /* A copy of the tensor of rank `root`. The other ranks need not know its shape or type: their `x` is ignored,
  * and may be NULL. */

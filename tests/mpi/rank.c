@@ -1,6 +1,6 @@
 /* What each of four ranks does for tests/ranks.c. It needs only MPI and the two installed libraries.
  *
- *     rank SUBJECT...    of: values errors devices pieces huge */
+ *     rank SUBJECT...    of: values errors lists training devices pieces huge */
 #include <cltensor/mpi.h>
 #include <complex.h>
 #include <math.h>
@@ -237,6 +237,100 @@ static void errors(void)
     clt_close(other);
 }
 
+static int reductions;
+
+/* MPI's profiling interface lets a program stand between the library and MPI. */
+int MPI_Allreduce(const void *from, void *to, int count, MPI_Datatype datatype, MPI_Op operation,
+                  MPI_Comm communicator)
+{
+    reductions++;
+    return PMPI_Allreduce(from, to, count, datatype, operation, communicator);
+}
+
+static void a_list_takes_one_message_for_each_type(void)
+{
+    enum {
+        COUNT = 30
+    };
+    const clt_dtype dtypes[] = {CLT_F32, CLT_BF16, CLT_U8};
+    clt_tensor *list[COUNT];
+    for (int i = 0; i < COUNT; i++)
+        list[i] = tensor_of(dtypes[i % 3], rank, CLT_DIMS(i / 2, 2));
+    reductions = 0;
+    EXPECT(clt_mpi_sum_many(s, COUNT, list, list, WORLD) == CLT_OK);
+    /* Two are the agreements, before and after. */
+    EXPECT(reductions == 4);
+    for (int i = 0; i < COUNT; i++) {
+        double complex expected[LENGTH];
+        for (int at = 0; at < COUNT; at++)
+            put(dtypes[i % 3], expected, at, combined(dtypes[i % 3], MPI_SUM, at));
+        EXPECT(holds(list[i], dtypes[i % 3], CLT_DIMS(i / 2, 2), expected));
+    }
+}
+
+static void lists(void)
+{
+    a_list_takes_one_message_for_each_type();
+    EXPECT(clt_mpi_sum_many(s, 0, NULL, NULL, WORLD) == CLT_OK);
+
+    clt_tensor *x = clt_ones(s, CLT_F32, CLT_DIMS(2, 3)), *sums[2];
+    clt_tensor *list[] = {x, rank == 2 ? clt_matrix_transpose(s, x) : x};
+    EXPECT_ERROR(clt_mpi_sum_many(s, 2, list, sums, WORLD) == CLT_OK, CLT_SHAPE_ERROR,
+                 "lists of rank 2 and rank 0");
+    EXPECT(!sums[0] && !sums[1]);
+    list[1] = clt_cross_entropy(s, x, clt_full(s, CLT_I32, CLT_DIMS(2), clt_int(s, rank)), NULL);
+    EXPECT_ERROR(clt_mpi_sum_many(s, 2, list, sums, WORLD) == CLT_OK, CLT_INDEX_ERROR, "index 3");
+
+    clt_tape *tape = rank == 1 ? clt_begin_tape(s, 1, &x) : NULL;
+    for (int which = 0; which < 3; which++)
+        EXPECT_ERROR(collective(which, s, clt_negative(s, x), 1), CLT_UNSUPPORTED_ERROR, "a tape follows");
+    EXPECT_ERROR(clt_mpi_sum_many(s, 1, &x, sums, WORLD) == CLT_OK, CLT_UNSUPPORTED_ERROR,
+                 "clt_mpi_sum_many: this has no gradient");
+    clt_tape_release(tape);
+}
+
+#define SAMPLES 32
+#define STEPS 8
+
+/* A perceptron learns random labels, with each rank of the communicator on its share of the samples. */
+static void train(MPI_Comm communicator, double *losses)
+{
+    int own, ranks;
+    MPI_Comm_rank(communicator, &own);
+    MPI_Comm_size(communicator, &ranks);
+    int64_t first = own * SAMPLES / ranks, end = (own + 1) * SAMPLES / ranks;
+    clt_tensor *x =
+        clt_slice(s, clt_random_normal(s, 1, 0, CLT_F32, CLT_DIMS(SAMPLES, 6), 0, 1), 0, first, end, 1);
+    clt_tensor *labels =
+        clt_slice(s, clt_random_integers(s, 1, 1, CLT_I64, CLT_DIMS(SAMPLES), 0, 3), 0, first, end, 1);
+    clt_tensor *weights[] = {clt_random_normal(s, 1, 2, CLT_F32, CLT_DIMS(6, 16), 0, 0.5),
+                             clt_random_normal(s, 1, 3, CLT_F32, CLT_DIMS(16, 3), 0, 0.5)};
+    clt_optimizer *optimizer = clt_adamw(s, 2, weights, NULL);
+    for (int step = 0; step < STEPS; step++) {
+        clt_tape *tape = clt_begin_tape(s, 2, weights);
+        clt_tensor *logits = clt_matmul(s, clt_relu(s, clt_matmul(s, x, weights[0])), weights[1]);
+        clt_tensor *shares[3] = {
+            [2] = clt_divide(s, clt_cross_entropy(s, logits, labels, NULL), clt_int(s, ranks))};
+        clt_gradients(s, tape, shares[2], NULL, shares);
+        clt_mpi_sum_many(s, 3, shares, shares, communicator);
+        clt_optimizer_step(s, optimizer, 2, shares, clt_float(s, 0.05));
+        losses[step] = clt_item(s, shares[2]);
+    }
+    clt_optimizer_release(optimizer);
+}
+
+static void training(void)
+{
+    double together[STEPS], alone[STEPS];
+    train(WORLD, together);
+    if (rank)
+        return;
+    train(MPI_COMM_SELF, alone);
+    for (int step = 0; step < STEPS; step++)
+        EXPECT(fabs(together[step] - alone[step]) < 1e-5 * alone[step]);
+    EXPECT(alone[STEPS - 1] < 0.6 * alone[0]);
+}
+
 static void devices(void)
 {
     int64_t index = (int64_t)clt_device_number(clt_device_of(s), CLT_DEVICE_INDEX);
@@ -299,8 +393,8 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } subjects[] = {
-        {"values", values}, {"errors", errors}, {"devices", devices}, {"pieces", pieces}, {"huge", huge}};
+    } subjects[] = {{"values", values},   {"errors", errors}, {"lists", lists}, {"training", training},
+                    {"devices", devices}, {"pieces", pieces}, {"huge", huge}};
 
     clt_scope *early = clt_mpi_open((const char *[]){"device=absent", NULL}, WORLD);
     int provided;
