@@ -7,10 +7,17 @@ kernels = \
 	kernels/any_type/parts.cl \
 	kernels/any_type/runs.cl \
 	kernels/attention/cpu.cl \
+	kernels/attention/gradient.cl \
+	kernels/attention/gradient_cpu.cl \
+	kernels/attention/gradient_gpu.cl \
+	kernels/attention/gradient_nvidia.cl \
 	kernels/attention/merge.cl \
 	kernels/attention/mma.cl \
 	kernels/attention/nvidia.cl \
+	kernels/attention/operands.cl \
 	kernels/attention/panels.cl \
+	kernels/attention/products_cpu.cl \
+	kernels/attention/products_gpu.cl \
 	kernels/attention/rows_cpu.cl \
 	kernels/attention/rows_gpu.cl \
 	kernels/attention/task.cl \

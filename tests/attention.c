@@ -6,62 +6,11 @@
 
 #define OPTIONS(...) (&(clt_attention_options){__VA_ARGS__})
 
-/* What a program is built for. Everything else is drawn at random, and needs none. */
-static const struct attention_case forms[] = {
-    {CLT_F32, .sharing = 1, .size = 64, .value_size = 64},
-    {CLT_BF16, .sharing = 3, .size = 40, .value_size = 72, .mask = FLOATS_BY_HEAD},
-    {CLT_F64, .sharing = 2, .size = 7, .value_size = 19, .mask = F32_BY_KEY},
-
-    /* Compiling is quick on a GPU. Elsewhere these need TEST_SCALE. */
-    {CLT_F16, .sharing = 1, .size = 64, .value_size = 64},
-    {CLT_BF16, .sharing = 8, .size = 128, .value_size = 128},
-    {CLT_F16, .sharing = 2, .size = 96, .value_size = 8, .mask = BOOLS_BY_ITEM},
-    {CLT_BF16, .sharing = 1, .size = 256, .value_size = 256, .mask = F32_BY_KEY},
-    {CLT_F32, .sharing = 5, .size = 1, .value_size = 255, .mask = BOOLS_BY_ITEM},
-    {CLT_F16, .sharing = 4, .size = 20, .value_size = 12, .mask = FLOATS_BY_HEAD},
-};
-
 #define QUICK_FORMS 3
-
-static struct attention_case random_case(struct attention_case c, uint64_t seed, int layouts)
-{
-    uint64_t state = c.seed = seed;
-    bool few = seed % 2;
-    c.batch = (int)random_between(&state, 1, 2);
-    c.key_heads = (int)random_between(&state, 1, 2);
-    c.queries = (int)random_between(&state, 1, few ? 2 : 200 / c.sharing);
-    c.keys = (int)random_between(&state, 1, random_bits(&state) % 3 ? 300 : few ? 5000 : 1200);
-    c.layout = (enum test_layout)random_between(&state, 0, layouts - 1);
-    c.causal = random_bits(&state) % 2;
-    c.has_lengths = random_bits(&state) % 2;
-    c.window = random_bits(&state) % 3 ? 0 : (int)random_between(&state, 1, c.keys + 2);
-    c.scale = random_bits(&state) % 3 ? 0 : -0.125;
-    return c;
-}
-
-static void check_random_cases(clt_scope *s, int form_count, int cases, int layouts)
-{
-    for (int i = 0; i < form_count; i++) {
-        if (forms[i].dtype == CLT_F64 && !has_dtype(s, CLT_F64))
-            continue;
-        for (uint64_t seed = first_seed(); seed < first_seed() + (uint64_t)(cases * test_scale()); seed++) {
-            struct attention_case c =
-                random_case(forms[i], 1000 * (uint64_t)i + seed, i ? layouts : TEST_LAYOUTS);
-            assert_attention(HERE, s, &c);
-            clt_clear(s);
-        }
-    }
-}
-
-static bool is_gpu(clt_scope *s)
-{
-    return clt__target(s)->gpu_schedule && !clt__target(s)->device.cpu;
-}
 
 TEST_SCHEDULES(random_geometries_agree_with_plain_loops)
 {
-    bool all = is_gpu(s) || test_scale() > 1;
-    check_random_cases(s, all ? COUNT_OF(forms) : QUICK_FORMS, 20, all ? TEST_LAYOUTS : UNALIGNED);
+    check_random_attention(s, QUICK_FORMS, 20, NO_SEEDS);
 }
 
 TEST_LOOP(nvidia_has_two_more_back_ends_that_agree_with_plain_loops, 2)
@@ -71,7 +20,7 @@ TEST_LOOP(nvidia_has_two_more_back_ends_that_agree_with_plain_loops, 2)
     close_scope(s);
     SKIP_UNLESS(has_them, "the device has no tensor cores");
     s = OPEN_SCOPE(MODE_GPU, _i ? "matmul=gpu" : "matmul=mma");
-    check_random_cases(s, COUNT_OF(forms), 12, UNALIGNED);
+    check_random_attention(s, QUICK_FORMS, 12, NO_SEEDS);
     close_scope(s);
 }
 

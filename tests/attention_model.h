@@ -19,6 +19,14 @@ enum test_layout {
     TEST_LAYOUTS
 };
 
+/* Which results get a seed, for a check of the gradients. */
+enum test_seeds {
+    NO_SEEDS,
+    SEEDED_RESULT,
+    SEEDED_LOGSUMEXP,
+    SEEDED_BOTH
+};
+
 struct attention_case {
     clt_dtype dtype;
     int batch, key_heads, sharing, queries, keys, size, value_size;
@@ -28,11 +36,17 @@ struct attention_case {
     int window;
     double scale;
     uint64_t seed;
+    enum test_seeds seeds;
+    bool watches_mask;
 };
 
-/* Checks the result and the log-sum-exp. */
+/* Checks the result and the log-sum-exp, and with `seeds` the gradients. */
 #define ASSERT_ATTENTION(s, ...) assert_attention(HERE, s, &(struct attention_case){__VA_ARGS__})
 
 void assert_attention(struct place place, clt_scope *s, const struct attention_case *c);
+
+/* So many random cases of each form: a type, sizes of heads and a kind of mask. Away from a GPU, only the
+ * first `quick_forms` run without TEST_SCALE. With `seeds`, every other case seeds the log-sum-exp too. */
+void check_random_attention(clt_scope *s, int quick_forms, int cases, enum test_seeds seeds);
 
 #endif

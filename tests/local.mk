@@ -10,6 +10,7 @@ suites = \
 	tests/matmul \
 	tests/linalg \
 	tests/attention \
+	tests/attention_gradients \
 	tests/overwrites \
 	tests/forms \
 	tests/loops \
@@ -95,6 +96,7 @@ tests_libharness_a_SOURCES = \
 	tests/attention_model.h \
 	tests/crafted.h \
 	tests/harness.h \
+	tests/harness/attention_cases.c \
 	tests/harness/attention_model.c \
 	tests/harness/compare.c \
 	tests/harness/crafted.c \

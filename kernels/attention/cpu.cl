@@ -1,5 +1,4 @@
-/* What the two kernels of attention for a CPU share. A work-item is a core, and takes a run of tasks. */
-#include "attention/task.cl"
+/* What the kernels of attention for a CPU share. A work-item is a core, and takes a run of tasks. */
 
 #define FOR_OWN_TASKS(number)                                                                \
     for (uint number = (ulong)task_count(&g) * get_group_id(0) / get_num_groups(0),          \

@@ -3,29 +3,11 @@
  * The queries stay in registers, and blocks of keys and of values alternate between two places each. The values
  * run one block behind: while they are being summed, the next scores become weights. */
 
-#define KEY_BYTES (KEYS * PANELS(SIZE) * 128)
-#define VALUE_BYTES (KEYS * PANELS(VALUE_SIZE) * 128)
-#define LARGER(a, b) ((a) > (b) ? (a) : (b))
+#define KEY_BYTES BLOCK_BYTES(KEYS, SIZE)
+#define VALUE_BYTES BLOCK_BYTES(KEYS, VALUE_SIZE)
 
 /* At the start the queries lie behind the first keys, and at the end the results take the place of all. */
-#define LOCAL_BYTES \
-    LARGER(2 * (KEY_BYTES + VALUE_BYTES), KEY_BYTES + ROWS * PANELS(LARGER(SIZE, VALUE_SIZE)) * 128)
-
-/* Scores count in powers of two, unless a mask is added: its lowest finite number would overflow. */
-#define UNIT (MASK > BOOL_MASK ? 1 : M_LOG2E_F)
-
-INLINE float weight_of(float difference)
-{
-    float weight;
-    asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(weight) : "f"(MASK > BOOL_MASK ? difference * M_LOG2E_F : difference));
-    return weight;
-}
-
-INLINE float from_lane(float x, int flipped_bit)
-{
-    asm volatile("shfl.sync.bfly.b32 %0, %0, %1, 31, 0xffffffff;" : "+f"(x) : "r"(flipped_bit));
-    return x;
-}
+#define LOCAL_BYTES LARGER(2 * (KEY_BYTES + VALUE_BYTES), KEY_BYTES + BLOCK_BYTES(ROWS, LARGER(SIZE, VALUE_SIZE)))
 
 /* The upper or lower of a lane's two rows. Four neighbouring lanes share it, each with a part of the total. */
 struct row {
@@ -33,21 +15,6 @@ struct row {
     int2 seen;
     long mask;
 };
-
-#define ROW_OF(result) ((result) / 2 % 2)
-#define COLUMN_OF(result) ((result) / 4 * 8 + (int)get_local_id(0) % 4 * 2 + (result) % 2)
-
-INLINE int own_row(int which)
-{
-    return get_local_id(0) / 32 * 16 + get_local_id(0) % 32 / 4 + 8 * which;
-}
-
-INLINE void await_copies(void)
-{
-    asm volatile("cp.async.wait_all;" ::: "memory");
-    PUBLISH_COPIES();
-    barrier(CLK_LOCAL_MEM_FENCE);
-}
 
 INLINE void read_queries(uint *queries, uint block, global const S *q, const struct geometry *g,
                          const struct task *task)
@@ -61,9 +28,7 @@ INLINE void read_queries(uint *queries, uint block, global const S *q, const str
         }
     }
     await_copies();
-    UNROLL for (int step = 0; step < STEPS; step++)
-        READ_MATRICES(queries + 4 * step,
-                      block + chunk_at(item / 32 * 16 + item % 16, 2 * step + item % 32 / 16, ROWS), "");
+    read_rows(queries, block, SIZE);
     barrier(CLK_LOCAL_MEM_FENCE);
 }
 
@@ -73,9 +38,10 @@ INLINE void weigh(float *scores, struct row *rows, const struct geometry *g, con
 {
     UNROLL for (int i = 0; i < SCORES; i++)
         scores[i] *= scale * UNIT;
-    if (is_edge(task, key)) {
+    if (is_edge(task->common, key)) {
         UNROLL for (int i = 0; i < SCORES; i++)
-            scores[i] = visible(scores[i], g, rows[ROW_OF(i)].seen, mask, rows[ROW_OF(i)].mask, key + COLUMN_OF(i));
+            scores[i] =
+                visible(scores[i], rows[ROW_OF(i)].seen, mask, rows[ROW_OF(i)].mask, g->mask_key, key + COLUMN_OF(i));
     } else {
         UNROLL for (int i = 0; i < SCORES; i++)
             scores[i] = masked(scores[i], mask, rows[ROW_OF(i)].mask + (key + COLUMN_OF(i)) * g->mask_key);
@@ -96,22 +62,13 @@ INLINE void weigh(float *scores, struct row *rows, const struct geometry *g, con
         rows[ROW_OF(i)].total += scores[i] = weight_of(scores[i] - shifts[ROW_OF(i)]);
 }
 
-INLINE void round_weights(uint *weights, const float *scores)
-{
-    UNROLL for (int i = 0; i < SCORES / 2; i++)
-        weights[i] = pair_of(scores[2 * i], scores[2 * i + 1]);
-}
-
-/* Results pass through local memory, so that neighbouring lanes store neighbouring chunks. */
 INLINE void emit_rows(global S *result, local uchar *block, const float *sums, const struct row *rows,
                       const struct geometry *g, const struct task *task)
 {
     const uint item = get_local_id(0);
     const float reciprocals[2] = {reciprocal_of(rows[0].total), reciprocal_of(rows[1].total)};
     barrier(CLK_LOCAL_MEM_FENCE);
-    UNROLL for (int i = 0; i < VALUE_SIZE / 2; i += 2)
-        *(local uint *)(block + chunk_at(own_row(ROW_OF(i)), i / 4, ROWS) + item % 4 * 4) =
-            pair_of(sums[i] * reciprocals[ROW_OF(i)], sums[i + 1] * reciprocals[ROW_OF(i)]);
+    write_rows(block, sums, reciprocals, VALUE_SIZE);
     barrier(CLK_LOCAL_MEM_FENCE);
     UNROLL for (int i = 0; i < ROWS; i += GROUP / 8) {
         const int row = i + item / 8;
@@ -126,9 +83,9 @@ INLINE void emit_rows(global S *result, local uchar *block, const float *sums, c
 
 #define KEYS_AT(turn) (start + (turn) % 2 * KEY_BYTES)
 #define VALUES_AT(turn) (start + 2 * KEY_BYTES + (turn) % 2 * VALUE_BYTES)
-#define FETCH_KEYS(turn, key) fetch_block(KEYS_AT(turn), k + (key) * g.k.line, g.k.line, task.end - (key), SIZE)
+#define FETCH_KEYS(turn, key) fetch_block(KEYS_AT(turn), KEYS, k + (key) * g.k.line, g.k.line, task.end - (key), SIZE)
 #define FETCH_VALUES(turn, key) \
-    fetch_block(VALUES_AT(turn), v + (key) * g.v.line, g.v.line, task.end - (key), VALUE_SIZE)
+    fetch_block(VALUES_AT(turn), KEYS, v + (key) * g.v.line, g.v.line, task.end - (key), VALUE_SIZE)
 
 KERNEL attend(PARAMETERS)
 {
@@ -138,20 +95,18 @@ KERNEL attend(PARAMETERS)
     k += head_at(&g.k, &task);
     v += head_at(&g.v, &task);
 
-    uint queries[4 * STEPS], weights[SCORES / 2];
+    uint queries[4 * STEPS(SIZE)], weights[SCORES / 2];
     FETCH_KEYS(0, task.begin);
     read_queries(queries, KEYS_AT(1), q, &g, &task);
     struct row rows[2];
     UNROLL for (int r = 0; r < 2; r++)
         rows[r] = (struct row){-INFINITY, 0, 0, seen_by(&g, &task, own_row(r)), row_at(&g.mask, &g, &task, own_row(r))};
-    float scores[SCORES], sums[SUMS];
-    UNROLL for (int i = 0; i < SCORES; i++)
-        scores[i] = 0;
-    UNROLL for (int i = 0; i < SUMS; i++)
-        sums[i] = 0;
+    float scores[SCORES], sums[SUMS(VALUE_SIZE)];
+    CLEAR(scores, SCORES);
+    CLEAR(sums, SUMS(VALUE_SIZE));
 
     if (task.begin < task.end) {
-        start_scores(scores, queries, KEYS_AT(0));
+        start_scores(scores, queries, KEYS_AT(0), SIZE);
         FETCH_KEYS(1, task.begin + KEYS);
         FETCH_VALUES(0, task.begin);
         AWAIT(scores, SCORES, 0);
@@ -161,25 +116,24 @@ KERNEL attend(PARAMETERS)
         uint turn = 1;
         for (int key = task.begin + KEYS; key < task.end; key += KEYS, turn++) {
             await_copies();
-            start_scores(scores, queries, KEYS_AT(turn));
-            start_sums(sums, weights, VALUES_AT(turn - 1));
+            start_scores(scores, queries, KEYS_AT(turn), SIZE);
+            start_sums(sums, weights, VALUES_AT(turn - 1), VALUE_SIZE);
             FETCH_KEYS(turn + 1, key + KEYS);
             FETCH_VALUES(turn, key);
             AWAIT(scores, SCORES, 1);
             weigh(scores, rows, &g, &task, scale, mask, key);
-            AWAIT(sums, SUMS, 0);
-            UNROLL for (int i = 0; i < SUMS; i++)
+            AWAIT(sums, SUMS(VALUE_SIZE), 0);
+            UNROLL for (int i = 0; i < SUMS(VALUE_SIZE); i++)
                 sums[i] *= rows[ROW_OF(i)].factor;
             round_weights(weights, scores);
         }
         await_copies();
-        start_sums(sums, weights, VALUES_AT(turn - 1));
-        AWAIT(sums, SUMS, 0);
+        start_sums(sums, weights, VALUES_AT(turn - 1), VALUE_SIZE);
+        AWAIT(sums, SUMS(VALUE_SIZE), 0);
     }
 
     UNROLL for (int r = 0; r < 2; r++) {
-        rows[r].total += from_lane(rows[r].total, 1);
-        rows[r].total += from_lane(rows[r].total, 2);
+        rows[r].total = row_sum(rows[r].total);
         if (own_row(r) < task.rows) {
             const struct outlet to = OUTLET(task, own_row(r));
             if (get_local_id(0) % 4 == 0)

@@ -1,5 +1,6 @@
 /* Attention of few queries on a CPU, with WIDTH 8. Vectors run along the features, and the keys and values are
  * read once, where they lie. A task's rows are heads of one query, so all of them see the same keys. */
+#include "attention/task.cl"
 #include "attention/cpu.cl"
 
 #define PARTS DIVIDE_UP(SIZE, WIDTH)

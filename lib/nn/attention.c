@@ -1,5 +1,5 @@
 /* Attention: checks the operands, brings them to one batch axis, and records the routine or a composition. */
-#include "routines/attention.h"
+#include "nn/attention.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -8,15 +8,7 @@
 #include "ops/axes.h"
 #include "ops/compose.h"
 #include "ops/promote.h"
-
-/* Operands in the shapes of routines/attention.h, but for the mask, which only broadcasts to its own. */
-struct problem {
-    clt_tensor *q, *k, *v, *mask, *lengths;
-    struct attention_sizes sizes;
-    struct attention_parameters parameters;
-    int64_t key_heads;
-    clt_dims batch; /* the caller's axes */
-};
+#include "scope/rule.h"
 
 /* The size of an axis counted from the end, where a missing one has size 1. */
 static int64_t from_end(const clt_tensor *x, int place)
@@ -137,73 +129,40 @@ static void normalize(clt_scope *s, struct problem *p, clt_dtype dtype)
     }
 }
 
-/* The scores, with -infinity for what the query does not see. `lengths` broadcasts to them. */
-static clt_tensor *hide(clt_scope *s, const struct problem *p, clt_tensor *scores, clt_tensor *lengths)
-{
-    clt_tensor *hidden = clt_float(s, -INFINITY), *keys = clt__positions(s, p->sizes.keys, 0),
-               *ends = lengths;
-    if (p->mask && p->mask->dtype == CLT_BOOL)
-        scores = clt_where(s, p->mask, scores, hidden);
-    else if (p->mask)
-        scores = clt_add(s, scores, p->mask);
-    if (p->parameters.causal)
-        ends = clt_add(s, clt_subtract(s, lengths, clt_int(s, p->sizes.queries - 1)),
-                       clt__positions(s, p->sizes.queries, 1));
-    clt_tensor *seen = clt_less(s, keys, ends);
-    if (p->parameters.window)
-        seen = clt_logical_and(
-            s, seen, clt_greater_equal(s, keys, clt_subtract(s, ends, clt_int(s, p->parameters.window))));
-    return clt_where(s, seen, scores, hidden);
-}
-
-/* The definition, which stores the scores. */
-static void compose(clt_scope *s, const struct problem *p, clt_tensor **results)
+clt_tensor **clt__attention_inputs(clt_scope *s, const struct problem *p, clt_tensor **inputs)
 {
     const struct attention_sizes *n = &p->sizes;
-    clt_dtype dtype = p->q->dtype, wide = clt__dtypes[dtype].computed;
-    int64_t rows = n->heads / larger(p->key_heads, 1) * n->queries;
-    clt_tensor *zero = clt_float(s, 0), *v = clt__convert(s, p->v, wide);
-    clt_tensor *lengths = clt_int(s, n->keys);
-    if (p->lengths) {
-        lengths =
-            clt_reshape(s, clt_clip(s, p->lengths, clt_int(s, 0), lengths), CLT_DIMS(n->batch, 1, 1, 1));
-        v = clt_where(s, clt_less(s, clt__positions(s, n->keys, 1), lengths), v, zero);
-    }
-    clt_tensor *q =
-        clt_reshape(s, clt__convert(s, p->q, wide), CLT_DIMS(n->batch, p->key_heads, rows, n->size));
-    clt_tensor *scores = clt_matmul(s, q, clt_matrix_transpose(s, clt__convert(s, p->k, wide)));
-    scores = clt_reshape(s, clt_multiply(s, scores, clt_float(s, p->parameters.scale)),
-                         CLT_DIMS(n->batch, n->heads, n->queries, n->keys));
-    scores = hide(s, p, scores, lengths);
-
-    clt_tensor *logsumexp = results[1] = clt_logsumexp(s, scores, CLT_DIMS(-1), true);
-    clt_tensor *weights =
-        clt_where(s, clt_equal(s, logsumexp, clt_float(s, -INFINITY)), zero, clt_softmax(s, scores, -1));
-    weights = clt_reshape(s, weights, CLT_DIMS(n->batch, p->key_heads, rows, n->keys));
-    results[0] = clt__convert(s, clt_matmul(s, weights, v), dtype);
-}
-
-static void record(clt_scope *s, const struct problem *p, clt_tensor **results)
-{
-    const struct attention_sizes *n = &p->sizes;
-    clt_tensor *inputs[5] = {p->q, p->k, p->v};
-    int count = 3;
+    *inputs++ = p->q;
+    *inputs++ = p->k;
+    *inputs++ = p->v;
     if (p->mask)
-        inputs[count++] = clt_broadcast_to(s, p->mask, CLT_DIMS(n->batch, n->heads, n->queries, n->keys));
+        *inputs++ = clt_broadcast_to(s, p->mask, CLT_DIMS(n->batch, n->heads, n->queries, n->keys));
     if (p->lengths)
-        inputs[count++] = p->lengths;
+        *inputs++ = p->lengths;
+    return inputs;
+}
+
+static void record(clt_scope *s, struct problem *p, clt_tensor **results)
+{
+    const struct attention_sizes *n = &p->sizes;
+    bool taped = clt__begin_rule(s, 4, (clt_tensor *[]){p->q, p->k, p->v, p->mask});
+    p->parameters.gives_logsumexp |= taped;
+    clt_tensor *inputs[MAX_ROUTINE_INPUTS];
     const struct output outputs[] = {
         {p->q->dtype, CLT_DIMS(n->batch, n->heads, n->queries, n->value_size)},
         {clt__dtypes[p->q->dtype].computed, CLT_DIMS(n->batch, n->heads, n->queries)}};
-    clt__routine_results(s,
-                         &(struct routine_use){.routine = &clt__attention_routine,
-                                               .input_count = count,
-                                               .inputs = inputs,
-                                               .output_count = 1 + p->parameters.gives_logsumexp,
-                                               .outputs = outputs,
-                                               .parameters = &p->parameters,
-                                               .parameter_bytes = sizeof p->parameters},
-                         results);
+    clt__routine_results(
+        s,
+        &(struct routine_use){.routine = &clt__attention_routine,
+                              .input_count = (int)(clt__attention_inputs(s, p, inputs) - inputs),
+                              .inputs = inputs,
+                              .output_count = 1 + p->parameters.gives_logsumexp,
+                              .outputs = outputs,
+                              .parameters = &p->parameters,
+                              .parameter_bytes = sizeof p->parameters},
+        results);
+    if (taped)
+        clt__end_attention_rule(s, p, results);
 }
 
 /* Sets the first `count` of the result and the log-sum-exp. */
@@ -220,7 +179,10 @@ static void attend(clt_scope *s, clt_tensor *const operands[3], const clt_attent
     normalize(s, &p, inexact_type(s, dtype));
     if (clt_error(s) != CLT_OK)
         return;
-    (clt__attention_suits(clt__settings(s), &p.sizes) ? record : compose)(s, &p, results);
+    if (clt__attention_suits(clt__settings(s), &p.sizes))
+        record(s, &p, results);
+    else
+        clt__compose_attention(s, &p, results);
 
     clt_dims shape = extended(p.batch, 2 + has_heads, p.sizes.heads, p.sizes.queries, p.sizes.value_size);
     for (int i = 0; i < count; i++, shape.count--)

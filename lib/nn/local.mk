@@ -1,5 +1,8 @@
 libinternal_la_SOURCES += \
 	lib/nn/attention.c \
+	lib/nn/attention.h \
+	lib/nn/attention_composition.c \
+	lib/nn/attention_gradient.c \
 	lib/nn/convolution.c \
 	lib/nn/convolution.h \
 	lib/nn/dense.c \

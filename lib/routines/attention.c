@@ -1,4 +1,5 @@
-/* Chooses the back end for attention. The setting `matmul` steers this as it does products. */
+/* Chooses the back end for attention and its gradient. The setting `matmul` steers this as it does products.
+ */
 #include "routines/attention/attention.h"
 
 #include <inttypes.h>
@@ -27,9 +28,8 @@ bool clt__attention_suits(const struct settings *settings, const struct attentio
            larger(sizes->size, sizes->value_size) <= MOST_FEATURES && !is_forced(settings, "reduction");
 }
 
-static struct attention attention_of(struct job *job)
+static struct attention attention_of(struct job *job, const struct attention_parameters *parameters)
 {
-    const struct attention_parameters *parameters = job->parameters;
     const struct job_array *inputs = job->inputs;
     const struct axis *q = inputs[0].view.axes, *v = inputs[2].view.axes;
     struct attention attention = {.job = job,
@@ -38,7 +38,8 @@ static struct attention attention_of(struct job *job)
                                   .k = inputs[1],
                                   .v = inputs[2],
                                   .mask = parameters->has_mask ? &inputs[3] : NULL,
-                                  .lengths = parameters->has_lengths ? &inputs[job->input_count - 1] : NULL,
+                                  .lengths =
+                                      parameters->has_lengths ? &inputs[3 + parameters->has_mask] : NULL,
                                   .dtype = inputs[0].dtype,
                                   .size = (int)q[3].size,
                                   .value_size = (int)v[3].size,
@@ -51,20 +52,38 @@ static struct attention attention_of(struct job *job)
     return attention;
 }
 
-static void attend(struct job *job)
+struct backends {
+    attention_backend *wgmma, *mma, *gpu, *cpu;
+};
+
+static void run_first_that_serves(struct attention *attention, struct backends on)
 {
-    struct attention attention = attention_of(job);
-    const struct properties *device = &job->target->device;
-    const struct settings *settings = job->settings;
-    if (job->target->gpu_schedule && !is_forced(settings, "cpu")) {
-        bool tensor_cores = has_ampere_instructions(device) && !is_forced(settings, "gpu");
-        if (tensor_cores && device->nvidia == 90 && !is_forced(settings, "mma") &&
-            clt__attend_with_wgmma(&attention))
+    const struct target *target = attention->job->target;
+    const struct settings *settings = attention->job->settings;
+    if (target->gpu_schedule && !is_forced(settings, "cpu")) {
+        bool tensor_cores = has_ampere_instructions(&target->device) && !is_forced(settings, "gpu");
+        if (tensor_cores && target->device.nvidia == 90 && !is_forced(settings, "mma") && on.wgmma(attention))
             return;
-        if ((tensor_cores && clt__attend_with_mma(&attention)) || clt__attend_on_gpu(&attention))
+        if ((tensor_cores && on.mma(attention)) || on.gpu(attention))
             return;
     }
-    clt__attend_on_cpu(&attention);
+    on.cpu(attention);
+}
+
+static void attend(struct job *job)
+{
+    struct attention attention = attention_of(job, job->parameters);
+    run_first_that_serves(&attention, (struct backends){clt__attend_with_wgmma, clt__attend_with_mma,
+                                                        clt__attend_on_gpu, clt__attend_on_cpu});
+}
+
+static void differentiate(struct job *job)
+{
+    const struct attention_gradient_parameters *parameters = job->parameters;
+    struct attention attention = attention_of(job, &parameters->forward);
+    run_first_that_serves(
+        &attention, (struct backends){clt__attention_gradient_with_wgmma, clt__attention_gradient_with_mma,
+                                      clt__attention_gradient_on_gpu, clt__attention_gradient_on_cpu});
 }
 
 static void describe(const struct routine_call *call, struct text *text)
@@ -75,3 +94,6 @@ static void describe(const struct routine_call *call, struct text *text)
 }
 
 const struct routine clt__attention_routine = {.name = "attention", .run = attend, .describe = describe};
+
+const struct routine clt__attention_gradient_routine = {
+    .name = "gradient of attention", .run = differentiate, .describe = describe};

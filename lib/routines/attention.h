@@ -1,4 +1,4 @@
-/* Attention with an online softmax, as a routine. */
+/* Attention with an online softmax, and its gradient, as routines. */
 #ifndef CLT_ROUTINES_ATTENTION_H
 #define CLT_ROUTINES_ATTENTION_H
 
@@ -19,11 +19,21 @@ struct attention_parameters {
     bool causal, has_mask, has_lengths, gives_logsumexp;
 };
 
+/* Takes the same inputs, and three more: the result; its seed; and the log-sum-exp, with a last axis on which
+ * its own seed may follow it. The outputs are flat: the gradient of q, and perhaps those of k and v. */
+extern const struct routine clt__attention_gradient_routine;
+
+struct attention_gradient_parameters {
+    struct attention_parameters forward;
+    bool gives_all;
+    int64_t strides[3][3]; /* of each output's batch, heads and lines, which are dense in some order */
+};
+
 struct attention_sizes {
     int64_t batch, heads, queries, keys, size, value_size;
 };
 
-/* Whether the routine takes these sizes, and is not turned off. */
+/* Whether the routines take these sizes, and are not turned off. */
 bool clt__attention_suits(const struct settings *settings, const struct attention_sizes *sizes);
 
 #endif

@@ -2,6 +2,9 @@ libinternal_la_SOURCES += \
 	lib/routines/attention.c \
 	lib/routines/attention.h \
 	lib/routines/attention/attention.h \
+	lib/routines/attention/gradient.c \
+	lib/routines/attention/gradient_trial.c \
+	lib/routines/attention/known.h \
 	lib/routines/attention/launch.c \
 	lib/routines/attention/nvidia.c \
 	lib/routines/attention/portable.c \

@@ -15,3 +15,14 @@ TEST_TUNED(attention_of_few_queries_with_split_keys)
                      .has_lengths = true);
     ASSERT_LAUNCHED("merge of attention/merge.cl");
 }
+
+TEST_TUNED(the_gradient_of_attention)
+{
+    int columns = pose.gpu ? 65 : 97;
+    ASSERT_ATTENTION(s, CLT_F32, 1, 1, 1, columns, columns, 4, 5, .mask = F32_BY_KEY, .has_lengths = true,
+                     .seeds = SEEDED_BOTH);
+    ASSERT_ATTENTION(s, CLT_F32, 1, 1, 2, 9, columns, 4, 5, .mask = F32_BY_KEY, .window = 90,
+                     .seeds = SEEDED_RESULT);
+    ASSERT_LAUNCHED(pose.gpu ? "differentiate of attention/gradient_gpu.cl"
+                             : "differentiate of attention/gradient_cpu.cl");
+}

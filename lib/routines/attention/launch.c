@@ -9,12 +9,13 @@
 /* The merge adds a row's shares one after another. */
 #define MOST_SHARES 64
 
-/* Copies an operand unless its features are adjacent, and its lines start on a multiple of `width` wherever
+/* Its features must be adjacent. On a GPU its lines must also start on a multiple of the kernel's width, if
  * their size is one. */
-static struct head_layout arrange(struct job *job, struct job_array *x, int width)
+struct head_layout clt__arrange_lines(struct job *job, struct job_array *x,
+                                      const struct attention_kernel *kernel)
 {
     const struct axis *axes = x->view.axes;
-    width = axes[3].size % width ? 1 : width;
+    int width = kernel->group == 1 || axes[3].size % kernel->width ? 1 : kernel->width;
     bool ready = (axes[3].stride == 1 || axes[3].size == 1) && x->view.offset % width == 0 &&
                  buffer_alignment(x->buffer) >= (int64_t)width * clt__dtypes[x->dtype].size;
     for (int i = 0; i < 3; i++)
@@ -34,13 +35,14 @@ static int64_t count_shares(const struct attention *attention, const struct atte
     return larger(smaller(room / ((int64_t)g->matrices * g->tiles), useful), 1);
 }
 
-static struct attention_geometry geometry_of(struct attention *attention,
-                                             const struct attention_kernel *kernel)
+struct attention_geometry clt__attention_geometry(struct attention *attention,
+                                                  const struct attention_kernel *kernel, int64_t matrices,
+                                                  int64_t rows, int64_t columns)
 {
     const struct attention_parameters *parameters = attention->parameters;
     const struct axis *k = attention->k.view.axes;
-    int64_t keys = k[2].size, matrices = k[0].size * k[1].size;
-    int64_t bytes = keys * (attention->size + attention->value_size) * clt__dtypes[attention->dtype].size;
+    int64_t keys = k[2].size;
+    int64_t bytes = columns * (attention->size + attention->value_size) * clt__dtypes[attention->dtype].size;
     struct attention_geometry g = {.queries = (int32_t)attention->q.view.axes[2].size,
                                    .keys = (int32_t)keys,
                                    .key_heads = (int32_t)k[1].size,
@@ -49,12 +51,11 @@ static struct attention_geometry geometry_of(struct attention *attention,
                                    .window = (int32_t)(parameters->window ? parameters->window : keys),
                                    .matrices = (uint32_t)matrices,
                                    .band = (uint32_t)smaller(divide_up(BAND_BYTES, bytes), matrices),
-                                   .tiles = (uint32_t)divide_up(attention->rows, kernel->rows)};
-    g.shares = (uint32_t)count_shares(attention, kernel, &g);
-    int width = kernel->group == 1 ? 1 : kernel->width;
-    g.q = arrange(attention->job, &attention->q, width);
-    g.k = arrange(attention->job, &attention->k, width);
-    g.v = arrange(attention->job, &attention->v, width);
+                                   .tiles = (uint32_t)divide_up(rows, kernel->rows),
+                                   .shares = 1};
+    g.q = clt__arrange_lines(attention->job, &attention->q, kernel);
+    g.k = clt__arrange_lines(attention->job, &attention->k, kernel);
+    g.v = clt__arrange_lines(attention->job, &attention->v, kernel);
     if (attention->mask) {
         const struct view *mask = &attention->mask->view;
         g.mask = (struct head_layout){mask->offset, mask->axes[0].stride, mask->axes[1].stride,
@@ -89,10 +90,11 @@ static void launch(struct attention *attention, const struct attention_kernel *k
                    const struct job_kernel *program)
 {
     struct job *job = attention->job;
-    struct attention_geometry g = geometry_of(attention, kernel);
-    int64_t groups = (int64_t)g.matrices * g.tiles * g.shares;
-    if (kernel->group == 1)
-        groups = smaller(groups, cpu_workers(job));
+    const struct axis *k = attention->k.view.axes;
+    struct attention_geometry g =
+        clt__attention_geometry(attention, kernel, k[0].size * k[1].size, attention->rows, k[2].size);
+    g.shares = (uint32_t)count_shares(attention, kernel, &g);
+    int64_t groups = groups_for(job, kernel, &g);
 
     struct scalar scale = scalar_of(clt__dtypes[attention->dtype].computed, attention->parameters->scale);
     int64_t partial_bytes = (int64_t)(attention->value_size + 2) * clt__dtypes[scale.dtype].size;
@@ -110,25 +112,35 @@ static void launch(struct attention *attention, const struct attention_kernel *k
         merge(attention, partials, logsumexp, (int)g.shares);
 }
 
+bool clt__prepare_attention(struct attention_program *program, const struct attention *attention,
+                            const struct attention_kernel *kernel)
+{
+    *program = (struct attention_program){.attention = attention,
+                                          .kernel = kernel,
+                                          .request = {.file = kernel->file,
+                                                      .entry = kernel->gives ? "differentiate" : "attend",
+                                                      .dtype = attention->dtype,
+                                                      .width = kernel->width,
+                                                      .group = kernel->group,
+                                                      .defines = program->defines,
+                                                      .rewrite = kernel->rewrite,
+                                                      .candidate = program}};
+    (void)snprintf(program->defines, sizeof program->defines,
+                   "#define SIZE %d\n#define VALUE_SIZE %d\n#define MASK %d\n#define ROWS %d\n#define "
+                   "COLUMNS %d\n#define GIVES %d\n%s",
+                   attention->size, attention->value_size, attention->mask_kind, kernel->rows,
+                   kernel->columns, kernel->gives, kernel->defines);
+    if (!kernel->on_tensor_cores)
+        return true;
+    program->request.trial = kernel->gives ? clt__try_attention_gradient : clt__try_attention;
+    return clt__job_builds(attention->job, &program->request);
+}
+
 bool clt__launch_attention(struct attention *attention, const struct attention_kernel *kernel)
 {
-    char defines[256];
-    (void)snprintf(
-        defines, sizeof defines,
-        "#define SIZE %d\n#define VALUE_SIZE %d\n#define MASK %d\n#define ROWS %d\n#define KEYS %d\n%s",
-        attention->size, attention->value_size, attention->mask_kind, kernel->rows, kernel->keys,
-        kernel->defines);
-    struct job_kernel program = {.file = kernel->file,
-                                 .entry = "attend",
-                                 .dtype = attention->dtype,
-                                 .width = kernel->width,
-                                 .group = kernel->group,
-                                 .defines = defines,
-                                 .rewrite = kernel->rewrite,
-                                 .trial = kernel->on_tensor_cores ? clt__try_attention : NULL,
-                                 .candidate = &(struct attention_candidate){attention, kernel}};
-    if (kernel->on_tensor_cores && !clt__job_builds(attention->job, &program))
+    struct attention_program program;
+    if (!clt__prepare_attention(&program, attention, kernel))
         return false;
-    launch(attention, kernel, &program);
+    launch(attention, kernel, &program.request);
     return true;
 }

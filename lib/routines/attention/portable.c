@@ -1,4 +1,5 @@
-/* The back ends of attention in plain OpenCL C. Each has a kernel for tiles of rows, and one for few rows. */
+/* The back ends of attention in plain OpenCL C. Each has a kernel for tiles of rows, one for few rows, and
+ * one for the gradient. */
 #include <stdio.h>
 
 #include "routines/attention/attention.h"
@@ -27,16 +28,27 @@ static int computed_bytes(const struct attention *attention)
 /* The keys, or features of the values, whose sums are in registers at once. */
 #define LINES 6
 
+static int64_t whole_lines(int count)
+{
+    return divide_up(count, LINES) * LINES;
+}
+
+/* Of a line that has been packed. */
+static int64_t pitch_of(int64_t size, int width)
+{
+    return divide_up(size + LINES, width) * width;
+}
+
 static struct attention_kernel tiles_on_cpu(const struct attention *attention)
 {
     int bytes = computed_bytes(attention), width = CACHE_LINE / bytes, rows = 4 * width, keys = 16 * LINES;
-    int64_t sum_lines = divide_up(attention->value_size, LINES) * LINES;
-    int64_t pitch = divide_up(larger(attention->size, attention->value_size) + LINES, width) * width;
+    int64_t sum_lines = whole_lines(attention->value_size);
+    int64_t pitch = pitch_of(larger(attention->size, attention->value_size), width);
     return (struct attention_kernel){.file = "attention/tiles_cpu.cl",
                                      .width = width,
                                      .group = 1,
                                      .rows = rows,
-                                     .keys = keys,
+                                     .columns = keys,
                                      .resident = 2,
                                      .least_share = 4 * keys,
                                      .scratch_bytes =
@@ -50,12 +62,31 @@ bool clt__attend_on_cpu(struct attention *attention)
                                       .width = 8,
                                       .group = 1,
                                       .rows = rows_together(attention),
-                                      .keys = 64,
+                                      .columns = 64,
                                       .resident = 2,
                                       .least_share = 1024};
     if (attention->rows > FEW_ROWS)
         kernel = tiles_on_cpu(attention);
     return clt__launch_attention(attention, &kernel);
+}
+
+static struct attention_kernel pass_on_cpu(const struct attention *attention, int gives)
+{
+    (void)gives;
+    struct attention_kernel kernel = tiles_on_cpu(attention);
+    const int sizes[] = {attention->size, attention->value_size};
+    kernel.file = "attention/gradient_cpu.cl";
+    kernel.scratch_bytes = 0;
+    for (int i = 0; i < COUNT_OF(sizes); i++)
+        kernel.scratch_bytes += ((sizes[i] + kernel.columns + whole_lines(sizes[i])) * kernel.rows +
+                                 kernel.columns * pitch_of(sizes[i], kernel.width)) *
+                                computed_bytes(attention);
+    return kernel;
+}
+
+bool clt__attention_gradient_on_cpu(struct attention *attention)
+{
+    return clt__launch_attention_gradient(attention, false, pass_on_cpu);
 }
 
 /* ---- GPUs. Each of these gives the local memory that its kernel takes. */
@@ -68,7 +99,7 @@ static int64_t rows_on_gpu(const struct attention *attention, int group, struct 
                                         .width = width,
                                         .group = group,
                                         .rows = rows,
-                                        .keys = group,
+                                        .columns = group,
                                         .resident = 4,
                                         .least_share = 2 * group};
     (void)snprintf(kernel->defines, sizeof kernel->defines, "#define LANES %d\n", lanes);
@@ -84,7 +115,7 @@ static int64_t tiles_on_gpu(const struct attention *attention, int group, int de
                                         .width = 4,
                                         .group = group,
                                         .rows = rows,
-                                        .keys = keys,
+                                        .columns = keys,
                                         .resident = 2,
                                         .least_share = 2 * keys};
     (void)snprintf(kernel->defines, sizeof kernel->defines, "#define DEPTH %d\n", depth);
@@ -93,20 +124,44 @@ static int64_t tiles_on_gpu(const struct attention *attention, int group, int de
 }
 
 /* Takes the largest form that fits in local memory, with a little to spare for the driver's own use. */
-bool clt__attend_on_gpu(struct attention *attention)
+static bool fit_to_gpu(const struct attention *attention, bool tiles, struct attention_kernel *kernel)
 {
     static const struct {
         int group, depth;
     } forms[] = {{128, 8}, {128, 4}, {64, 4}, {64, 2}};
     int64_t room = attention->job->target->device.local_memory - 256;
     int largest = group_size(attention->job);
-    struct attention_kernel kernel;
     for (int i = 0; i < COUNT_OF(forms); i++) {
         int group = forms[i].group;
-        int64_t bytes = attention->rows > FEW_ROWS ? tiles_on_gpu(attention, group, forms[i].depth, &kernel)
-                                                   : rows_on_gpu(attention, group, &kernel);
+        int64_t bytes = tiles ? tiles_on_gpu(attention, group, forms[i].depth, kernel)
+                              : rows_on_gpu(attention, group, kernel);
         if (group <= largest && bytes <= room)
-            return clt__launch_attention(attention, &kernel);
+            return true;
     }
     return false;
+}
+
+bool clt__attend_on_gpu(struct attention *attention)
+{
+    struct attention_kernel kernel;
+    return fit_to_gpu(attention, attention->rows > FEW_ROWS, &kernel) &&
+           clt__launch_attention(attention, &kernel);
+}
+
+static struct attention_kernel pass_on_gpu(const struct attention *attention, int gives)
+{
+    (void)gives;
+    struct attention_kernel kernel;
+    fit_to_gpu(attention, true, &kernel);
+    kernel.file = "attention/gradient_gpu.cl";
+    return kernel;
+}
+
+/* A work-item's sums take half a register for each f32 of a row, and 128 registers is all that they can have.
+ */
+bool clt__attention_gradient_on_gpu(struct attention *attention)
+{
+    bool apart = (attention->size + attention->value_size) * computed_bytes(attention) > 1024;
+    return fit_to_gpu(attention, true, &(struct attention_kernel){0}) &&
+           clt__launch_attention_gradient(attention, apart, pass_on_gpu);
 }
