@@ -134,6 +134,22 @@ TEST_LOOP(no_product_runs_twice_and_saved_values_are_freed_on_the_way, 4 * (IDLE
     close_scope(keeper);
 }
 
+COSTS(the_differences_of_all_pairs_are_never_stored)
+{
+    clt_scope *s = open_idle(_i);
+    clt_tensor *parameters[] = {stored(s, CLT_DIMS(8192, 1, 3)), stored(s, CLT_DIMS(3, 3))}, *gradients[2];
+    struct counts start = counts_of(s);
+    clt_tape *tape = clt_begin_tape(s, 2, parameters);
+    clt_tensor *apart = clt_subtract(s, parameters[0], clt_swapaxes(s, parameters[0], 0, 1));
+    clt_tensor *turned = TOTAL(clt_matmul(s, parameters[0], parameters[1]));
+    clt_tensor *squares = clt_sum(s, clt_multiply(s, apart, apart), CLT_DIMS(2), false);
+    clt_gradients(s, tape, clt_add(s, turned, TOTAL(clt_rsqrt(s, clt_add(s, squares, clt_int(s, 1))))), NULL,
+                  gradients);
+    clt_eval_many(s, 2, gradients);
+    ck_assert_int_le(PEAK_OVER(start), 1 << 20);
+    close_scope(s);
+}
+
 #define ROWS 300
 #define ROW_BYTES ((int64_t)4 * 4096)
 

@@ -59,6 +59,15 @@ static struct version *next_changed(struct pass *pass)
     return version;
 }
 
+/* Such as the differences of all pairs, which may be far too many to store. */
+static bool is_broadcast_work(clt_scope *s, const clt_tensor *sum)
+{
+    lock_context(context_of(s));
+    bool is = is_expanded(sum->storage->value);
+    unlock_context(context_of(s));
+    return is;
+}
+
 /* While a sum is pending, it keeps the gradients and the saved values that it is made of. */
 static void compute_changed(struct pass *pass, int first_group)
 {
@@ -66,7 +75,7 @@ static void compute_changed(struct pass *pass, int first_group)
     for (int room = first_group; pass->changed; room = LONGEST_GROUP) {
         int count = 0;
         for (const struct version *version; count < room && (version = next_changed(pass));)
-            if (version->sum)
+            if (version->sum && (version->is_parameter || !is_broadcast_work(pass->s, version->sum)))
                 group[count++] = version->sum;
         clt_eval_many(pass->s, count, group);
     }

@@ -2,8 +2,8 @@
  * read.
  *
  * The entry's inputs are the caller's and then the *captured* storages: the other watched ones that the
- * function has read. It saves them all. Its outputs are the function's, and then the copies of the inputs
- * that the function has written. */
+ * function has read. It saves them all. Its outputs are the copies of the inputs that the function has
+ * written, and then the function's, up to the last that it has set. */
 #include <stdlib.h>
 
 #include "grad/callbacks.h"
@@ -26,7 +26,7 @@ static bool has_changed(clt_scope *s, const clt_tensor *x, const clt_tensor *sna
 /* Lists of the second run. */
 struct rerun {
     clt_tensor **watched, **gradients; /* as many as the entry has inputs */
-    clt_tensor **results, **seeds;     /* and outputs */
+    clt_tensor **results, **seeds;     /* and as it could have outputs */
 };
 
 static void rerun(clt_scope *s, const struct pullback *p, const struct rerun *lists)
@@ -34,7 +34,7 @@ static void rerun(clt_scope *s, const struct pullback *p, const struct rerun *li
     const struct checkpoint *checkpoint = p->parameters;
     const struct closure *closure = checkpoint->closure;
     int given = p->input_count - closure->count, watched = 0, reached = 0;
-    clt_tensor **copies = lists->results + checkpoint->output_count;
+    clt_tensor **copies = lists->results;
     for (int i = 0; i < p->input_count; i++) {
         clt_tensor *x = i < given ? copies[i] = clt_copy(s, p->saved[i]) : closure->tensors[i - given];
         if (i >= given && has_changed(s, x, p->saved[i]))
@@ -47,7 +47,7 @@ static void rerun(clt_scope *s, const struct pullback *p, const struct rerun *li
     }
     clt_tape *tape = clt_begin_tape(s, watched, lists->watched);
     clt__call_back(s, closure->call, closure->user, tensors_of(given, copies),
-                   tensors_of(checkpoint->output_count, lists->results));
+                   tensors_of(checkpoint->output_count, copies + given));
     for (int i = 0; i < p->output_count; i++) {
         lists->seeds[reached] = p->seeds[i];
         lists->results[reached] = lists->results[i];
@@ -65,7 +65,8 @@ static void rerun(clt_scope *s, const struct pullback *p, const struct rerun *li
 
 static void pull_back_checkpoint(clt_scope *s, const struct pullback *p)
 {
-    size_t inputs = (size_t)p->input_count, outputs = (size_t)p->output_count;
+    size_t inputs = (size_t)p->input_count;
+    size_t outputs = inputs + (size_t)((const struct checkpoint *)p->parameters)->output_count;
     clt_tensor **room = clt__new_list(s, 2 * (inputs + outputs));
     if (room)
         rerun(s, p, &(struct rerun){room, room + inputs, room + 2 * inputs, room + 2 * inputs + outputs});
@@ -113,15 +114,17 @@ static struct closure *scout(clt_scope *s, const struct closure *given, struct t
 static void record(clt_scope *s, struct checkpoint *checkpoint, struct tensors inputs, clt_tensor **results)
 {
     const struct closure *closure = checkpoint->closure;
-    int count = inputs.count + closure->count;
+    int count = inputs.count + closure->count, set = inputs.count + checkpoint->output_count;
+    while (set && !results[set - 1])
+        set--;
     clt_tensor **all = clt__new_list(s, (size_t)count);
     for (int i = 0; all && i < count; i++)
         all[i] = i < inputs.count ? inputs.at[i] : closure->tensors[i - inputs.count];
     if (all && is_taped(s, count, all))
         clt__record_entry(s, OP_CUSTOM,
                           &(struct rule_use){&checkpoint_rule, tensors_of(count, all),
-                                             tensors_of(checkpoint->output_count + inputs.count, results),
-                                             tensors_of(count, all), checkpoint, sizeof *checkpoint},
+                                             tensors_of(set, results), tensors_of(count, all), checkpoint,
+                                             sizeof *checkpoint},
                           SAVES_TRACED);
     free(all);
 }
@@ -131,10 +134,10 @@ static void checkpoint(clt_scope *s, struct closure **closure, const struct clos
 {
     if (!given->call)
         clt__fail(s, CLT_VALUE_ERROR, "`function` is NULL");
-    clt_tensor **results = clt__new_list(s, (size_t)outputs.count + 2 * (size_t)inputs.count);
-    if (!results)
+    clt_tensor **copies = clt__new_list(s, (size_t)outputs.count + 2 * (size_t)inputs.count);
+    if (!copies)
         return;
-    clt_tensor **copies = results + outputs.count, **before = copies + inputs.count;
+    clt_tensor **results = copies + inputs.count, **before = results + outputs.count;
     for (int i = 0; i < inputs.count; i++) {
         copies[i] = clt_stop_gradient(s, inputs.at[i]);
         before[i] = clt__snapshot(s, copies[i], false);
@@ -143,13 +146,13 @@ static void checkpoint(clt_scope *s, struct closure **closure, const struct clos
     for (int i = 0; i < inputs.count && !has_failed(s); i++)
         copies[i] = has_changed(s, copies[i], before[i]) ? copies[i] : NULL;
     if (!has_failed(s))
-        record(s, &(struct checkpoint){*closure, outputs.count}, inputs, results);
+        record(s, &(struct checkpoint){*closure, outputs.count}, inputs, copies);
     for (int i = 0; i < inputs.count; i++)
         if (copies[i])
             clt_assign(s, inputs.at[i], copies[i]);
     for (int i = 0; i < outputs.count; i++)
         outputs.at[i] = results[i];
-    free(results);
+    free(copies);
 }
 
 clt_status clt_checkpoint(clt_scope *s, int input_count, clt_tensor *const *inputs, int output_count,

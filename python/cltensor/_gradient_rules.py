@@ -19,7 +19,7 @@ _custom_vjp = several("clt_custom_vjp")
 _checkpoint = several("clt_checkpoint")
 
 # The library needs room for a checkpoint's results before anyone knows their number.
-_MOST_RESULTS = 4096
+_MOST_RESULTS = 1024
 
 
 def _arrays(tree: Any) -> list[Tensor]:
@@ -98,7 +98,8 @@ def checkpoint(function: Function) -> Function:
     """The same function, of which a gradient saves only the arguments, and which it calls a second time.
 
     So the function must give the same results again: draw random numbers outside it, or from a seed among its
-    arguments. It may write to its arguments, and read other arrays that stay as they are.
+    arguments. It may write to its arguments, and read other arrays that stay as they are. It returns at most
+    1,024 arrays.
     """
 
     @functools.wraps(function)
