@@ -247,8 +247,9 @@ static __attribute__((noinline)) clt_tensor *record_operand(clt_scope *s, const 
     clt_tensor *offsets = source ? locator->locate(s, source, locator->data, &view) : NULL;
     if (!offsets)
         return NULL;
-    return step->treatment == AS_POSITION ? clt_add(s, clt__view(s, source, &view), offsets)
-                                          : clt__gather(s, source, &view, offsets);
+    return step->treatment == AS_POSITION
+               ? clt__elementwise(s, OP_ADD, CLT_I64, (clt_tensor *[]){clt__view(s, source, &view), offsets})
+               : clt__gather(s, source, &view, offsets);
 }
 
 /* NULL after a failure. */

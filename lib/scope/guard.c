@@ -87,7 +87,7 @@ static clt_tensor *extensible(clt_scope *s, clt_tensor *x, const struct view *wh
     for (int axis = 0; axis < x->rank; axis++)
         if (magnitude(x->axes[axis].stride) >
             larger(whole->axes[axis].stride, INT64_MAX / 256 / whole->axes[axis].size))
-            return clt_copy(s, x);
+            return clt__copy(s, x);
     return x;
 }
 
@@ -276,7 +276,7 @@ clt_tensor *clt__join(clt_scope *s, clt_dtype dtype, clt_dims shape, int axis, i
     /* The tapes must see how a piece in another type is read. */
     for (int i = 0; i < count; i++) {
         bool is_copied = is_retyped(pieces[i]) && is_taped(s, 1, &pieces[i]);
-        pieces[i] = is_copied ? clt_copy(s, pieces[i]) : extensible(s, pieces[i], &result.view);
+        pieces[i] = is_copied ? clt__copy(s, pieces[i]) : extensible(s, pieces[i], &result.view);
         if (!(pieces[i] = clt__readable(s, pieces[i], FUSED_READING)))
             return NULL;
     }

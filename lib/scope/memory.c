@@ -63,7 +63,7 @@ static clt_tensor *to_device(clt_scope *s, clt_tensor *x)
     if (x->weak)
         return clt__weak(s, x->exact);
     if (x->context == context_of(s))
-        return clt_copy(s, x);
+        return clt__check_operands(s, 1, &x) ? clt__copy(s, x) : NULL;
     void *data;
     clt_tensor *copy =
         clt__refuse_watched(s, x) ? clt__host_tensor(s, x->dtype, clt_shape_of(x), &data) : NULL;

@@ -243,6 +243,16 @@ clt_tensor *clt__convert(clt_scope *s, clt_tensor *x, clt_dtype dtype)
     return constant(s, &result, converted);
 }
 
+clt_tensor *clt__cast(clt_scope *s, clt_tensor *x, clt_dtype dtype)
+{
+    return has_failed(s) ? NULL : x->weak ? clt__convert(s, x, dtype) : elementwise(s, OP_CAST, dtype, 1, &x);
+}
+
+clt_tensor *clt__copy(clt_scope *s, clt_tensor *x)
+{
+    return x ? clt__cast(s, x, x->dtype) : NULL;
+}
+
 /* The kept axes, then the reduced ones. Where the order is free, these go as they lie in memory. */
 static int64_t reduction_domain(const clt_tensor *x, uint32_t axes, bool ordered, struct view *domain)
 {

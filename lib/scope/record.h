@@ -62,6 +62,10 @@ clt_tensor *clt__custom(clt_scope *s, const struct function *function, clt_tenso
  * value, and fails if it is an integer that an integer type cannot hold. */
 clt_tensor *clt__convert(clt_scope *s, clt_tensor *x, clt_dtype dtype);
 
+/* The same, but always a new tensor. */
+clt_tensor *clt__cast(clt_scope *s, clt_tensor *x, clt_dtype dtype);
+clt_tensor *clt__copy(clt_scope *s, clt_tensor *x);
+
 /* Reduces the axes whose bits are set, in the type of `x`, which for a sum or product is not a half type.
  * Arg reductions give the i64 row-major index among those axes. An empty reduction gives the identity. */
 clt_tensor *clt__reduce(clt_scope *s, enum operation op, clt_tensor *x, uint32_t axes, bool keepdims);

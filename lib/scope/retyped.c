@@ -113,7 +113,7 @@ clt_argument *clt__copy_retyped(clt_scope *s, int count, const clt_argument *arg
                 return clt__fail_to_allocate(s);
             memcpy(copies, arguments, (size_t)count * sizeof *copies);
         }
-        copies[i].as.tensor = clt_copy(s, arguments[i].as.tensor);
+        copies[i].as.tensor = clt__copy(s, arguments[i].as.tensor);
     }
     return copies;
 }

@@ -37,8 +37,7 @@ clt_tensor *clt__snapshot(clt_scope *s, clt_tensor *x, bool may_copy)
     struct view distinct;
     if (!may_copy || !is_small_part(x, &distinct))
         return share_value(s, x);
-    clt_tensor *part = clt__view(s, x, &distinct);
-    part = clt__broadcast(s, clt__elementwise(s, OP_CAST, x->dtype, &part), clt_shape_of(x));
+    clt_tensor *part = clt__broadcast(s, clt__copy(s, clt__view(s, x, &distinct)), clt_shape_of(x));
     if (part)
         part->storage->read_only = true;
     return part;

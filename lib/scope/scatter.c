@@ -105,7 +105,7 @@ bool clt__update(clt_scope *s, clt_tensor *x, const struct update *update)
     apart.inputs = inputs;
     for (int i = 0; i < apart.input_count; i++)
         inputs[i] = update->inputs[i]->storage == x->storage
-                        ? clt_copy(s, update->inputs[i])
+                        ? clt__copy(s, update->inputs[i])
                         : clt__readable(s, update->inputs[i], STORED_READING);
     if (has_failed(s))
         return false;

@@ -132,7 +132,7 @@ void clt__end_rule(clt_scope *s, const struct rule_use *use)
     for (int i = 0; i < use->outputs.count && !has_failed(s); i++) {
         clt_tensor **y = &use->outputs.at[i];
         if (is_inexact(*y) && needs_own_storage(*y, use->inputs))
-            *y = clt__elementwise(s, OP_CAST, (*y)->dtype, y);
+            *y = clt__copy(s, *y);
     }
     s->family->muted = false;
     if (!has_failed(s))
@@ -151,7 +151,7 @@ clt_tensor *clt__untaped(clt_scope *s, clt_tensor *x)
 {
     if (!clt__begin_rule(s, 1, &x))
         return x;
-    clt_tensor *copy = clt__elementwise(s, OP_CAST, x->dtype, &x);
+    clt_tensor *copy = clt__copy(s, x);
     s->family->muted = false;
     return copy;
 }
