@@ -81,6 +81,18 @@ static void compute_changed(struct pass *pass, int first_group)
     }
 }
 
+/* A loss that is still pending would keep its part of the forward pass to the end, and then compute that
+ * again. One that only the tape holds is just let go. */
+static void compute_losses(clt_scope *s, struct tape_entry *results)
+{
+    for (int i = 0; i < results->saved_count; i++) {
+        clt_tensor *y = results->saved[i];
+        if (y->size == 1 && (y->references > 1 || y->storage->references > 1))
+            clt_eval(s, y);
+    }
+    clt__drop_saved(results);
+}
+
 /* The forward pass had a launch there. With one at the same place, each turn of a loop takes the same
  * kernels, and frees what it has saved. */
 static bool is_large_patch(const struct tape_entry *entry)
@@ -98,6 +110,8 @@ static void read_entries(struct pass *pass, clt_tape *tape, bool keep)
     for (struct tape_entry *entry = tape->results->older; entry != tape->first; entry = entry->older) {
         size_t mark = s->count;
         bool runs = is_reached(entry) && !has_failed(s), is_costly = entry->rule && entry->rule->is_costly;
+        if (runs && (is_costly || is_large_patch(entry)))
+            compute_losses(s, tape->results);
         pass->entry = entry;
         s->family->pulled_back = entry->call;
         if (runs && is_large_patch(entry))
@@ -113,6 +127,7 @@ static void read_entries(struct pass *pass, clt_tape *tape, bool keep)
             compute_changed(pass, 1);
     }
     s->family->pulled_back = outer;
+    clt__drop_saved(tape->results);
 }
 
 /* Whether the caller could write it and change nothing else. */

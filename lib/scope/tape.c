@@ -175,7 +175,8 @@ struct tape_entry *clt__add_bare_entry(clt_scope *s, clt_tape *tape, struct tens
                                        struct tensors outputs)
 {
     struct builder builder = {.tape = tape};
-    add_entry(s, &builder, OP_CONSTANT, &(struct rule_use){.inputs = inputs, .outputs = outputs}, NULL, 0);
+    add_entry(s, &builder, OP_CONSTANT,
+              &(struct rule_use){.inputs = inputs, .outputs = outputs, .saved = inputs}, inputs.at, 0);
     return builder.entry;
 }
 

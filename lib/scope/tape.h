@@ -103,7 +103,7 @@ enum saving {
 /* Adds an entry to each tape that follows an input, and gives the outputs' storages new versions there. */
 void clt__record_entry(clt_scope *s, enum operation op, const struct rule_use *use, enum saving saving);
 
-/* Under the lock: the same for one tape, whatever it follows, and with nothing saved. */
+/* Under the lock: the same for one tape, whatever it follows. The entry holds the inputs themselves. */
 struct tape_entry *clt__add_bare_entry(clt_scope *s, clt_tape *tape, struct tensors inputs,
                                        struct tensors outputs);
 

@@ -86,7 +86,7 @@ def _check_result(y: Any) -> None:
 
 
 def value_and_grad_in(
-    adopt: Adopt, function: Function, argnums: int | Sequence[int], has_aux: bool
+    adopt: Adopt, function: Function, argnums: int | Sequence[int], has_aux: bool, *, gives_value: bool = True
 ) -> Function:
     is_one = not isinstance(argnums, Sequence)
     wanted = [operator.index(each) for each in (argnums if isinstance(argnums, Sequence) else [argnums])]
@@ -104,6 +104,9 @@ def value_and_grad_in(
 
         call = _Pullback(of_primals, tuple(arguments[place] for place in places), has_aux, adopt)
         _check_result(call.returned[0] if has_aux else call.returned)
+        if not gives_value:
+            # Then the library need not compute it.
+            call.returned = (None, call.returned[1]) if has_aux else None
         gradients = call.gradients(1, keep=False)
         return call.returned, gradients[0] if is_one else gradients
 
@@ -111,7 +114,7 @@ def value_and_grad_in(
 
 
 def grad_in(adopt: Adopt, function: Function, argnums: int | Sequence[int], has_aux: bool) -> Function:
-    both = value_and_grad_in(adopt, function, argnums, has_aux)
+    both = value_and_grad_in(adopt, function, argnums, has_aux, gives_value=False)
 
     @functools.wraps(function)
     def differentiated(*arguments: Any, **options: Any) -> Any:
