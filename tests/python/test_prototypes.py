@@ -1,5 +1,6 @@
 """What the package says in Python of the C library, held against the headers."""
 
+import re
 import subprocess
 from pathlib import Path
 
@@ -38,6 +39,45 @@ def test_the_extension_has_every_function_of_the_headers():
     names = [name for name, *_ in records("function", *headers)]
     assert len(names) > 300
     assert [_core.bind(name).__name__ for name in names] == names
+
+
+def public_functions():
+    return {name for name, *_ in records("function", *ROOT.glob("include/cltensor/*.h"))}
+
+
+def text_of(*patterns):
+    return "".join(path.read_text() for pattern in patterns for path in ROOT.glob(pattern))
+
+
+# The functions that the package does not call, by what it has in their place.
+NOT_BOUND = {
+    "subscripts": "fill select masked_select",
+    "a more general call": "allclose dropout eval linspace load prod reshape sliding_window_view sum write",
+    "the calls that take a shape": "empty_like full_like ones_like zeros_like",
+    "futures": "event_done event_wait",
+    "reference counts": "clear_except",
+    "the steps of it": "gradients",
+    "DLPack": "map unmap",
+    "generators, with the `_at` forms": "random_bits random_uniform random_normal random_integers random_permutation",
+    "its own ways to look up and to print": "file_inspect file_find find_device print",
+    "the queue, which PyOpenCL asks for these": "cl_context cl_device",
+    "mpi4py": "mpi_open mpi_all_reduce mpi_sum_many mpi_broadcast mpi_all_gather mpi_check",
+}
+
+
+def test_every_function_has_a_binding_or_a_reason(run_python):
+    script = """
+        import gc, cltensor.numpy
+        print(*(each.__name__ for each in gc.get_objects() if type(each) is type(len)))
+    """
+    # Some names are put together at the import, and some are bound only at their first use.
+    source = text_of("python/cltensor/**/*.py", "python/extension/*.c")
+    bound = run_python(script).stdout.split() + re.findall(r'(?:"|library\.)(clt_\w+)', source)
+    assert public_functions() - set(bound) == {f"clt_{name}" for name in " ".join(NOT_BOUND.values()).split()}
+
+
+def test_every_function_is_in_the_manual():
+    assert public_functions() - set(re.findall(r"\bclt_\w+", text_of("docs/*.md"))) == set()
 
 
 def test_a_binding_that_the_headers_contradict_fails_at_once():
