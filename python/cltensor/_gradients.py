@@ -13,6 +13,7 @@ from ._calls import command, operation, query, several
 from ._core import Tensor, wrap
 from ._creation import asarray, copy
 from ._trees import leaves, leaves_like, outline, rebuild
+from ._views import permute_dims
 
 _begin = query("clt_begin_tape", released_by="clt_tape_release")
 _end = command("clt_end_tape")
@@ -35,12 +36,21 @@ def in_class(cls: type[Any], x: Array | None) -> Any:
     return None if x is None else wrap(cls, x)
 
 
+def _copy_as_stored(x: Array) -> Array:
+    """A copy whose axes lie in the order of x's. So that of a transposed array moves no element either."""
+    strides = x.strides if x.ndim > 1 else ()
+    order = sorted(range(len(strides)), key=lambda axis: -abs(strides[axis]))
+    if order == sorted(order):
+        return copy(x)
+    return permute_dims(copy(permute_dims(x, order)), [order.index(axis) for axis in range(x.ndim)])
+
+
 def _parameter(x: Any, adopt: Adopt) -> Tensor:
     """A copy, so that the function may write it, and may also use the original as a constant."""
     x = x if isinstance(x, Tensor) else adopt(x)
     if x._array.dtype.kind not in "fc":
         raise TypeError(f"only floats have gradients, and an argument holds {x.dtype}")
-    parameter: Tensor = wrap(type(x), copy(x._array))
+    parameter: Tensor = wrap(type(x), _copy_as_stored(x._array))
     return parameter
 
 
