@@ -29,6 +29,7 @@ kernels = \
 	kernels/compact.cl \
 	kernels/complex.cl \
 	kernels/complex_elementary.cl \
+	kernels/depthwise.cl \
 	kernels/elementary.cl \
 	kernels/exponential_cpu.cl \
 	kernels/fft/butterflies.cl \

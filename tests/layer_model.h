@@ -24,7 +24,8 @@ struct layer_case {
     int64_t batch, groups;
     int64_t inputs, outputs; /* channels in each group. Pooling has one of each */
     bool channels_last, has_bias, ceil_mode, exclude_padding;
-    bool scrambled; /* the operands are views whose strides are in reverse order */
+    bool scrambled;  /* the operands are views whose strides are in reverse order */
+    bool pulls_back; /* the gradients are checked too */
     uint64_t seed;
 };
 

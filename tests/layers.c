@@ -122,16 +122,19 @@ TEST_SCHEDULES(wide_and_depthwise_convolutions_agree_with_plain_loops)
 
 /* ---- Plans */
 
-/* The input is read by the last kernel, which reduces. Any other only reorders the weights. */
+/* The input is read by the last kernel, which reduces. Any other only reorders the weights. The dilation
+ * keeps the convolution from its own routine. */
 TEST_SCHEDULES(depthwise_convolutions_and_pools_copy_no_windows_and_no_padding)
 {
     clt_tensor *x = counting(s, CLT_F32, CLT_DIMS(2, 48, 48, 48), 0),
                *w = counting(s, CLT_F32, CLT_DIMS(48, 1, 3, 3), 0);
     for (int last = 0; last < 2; last++) {
         const clt_pool_options pool = {.stride = CLT_DIMS(2), .padding = CLT_DIMS(1), .channels_last = last};
-        clt_tensor *results[] = {
-            clt_max_pool(s, x, CLT_DIMS(3), &pool), clt_avg_pool(s, x, CLT_DIMS(3), &pool),
-            clt_conv(s, x, w, NULL, CONV_WITH(.padding = CLT_DIMS(1), .groups = 48, .channels_last = last))};
+        clt_tensor *results[] = {clt_max_pool(s, x, CLT_DIMS(3), &pool),
+                                 clt_avg_pool(s, x, CLT_DIMS(3), &pool),
+                                 clt_conv(s, x, w, NULL,
+                                          CONV_WITH(.dilation = CLT_DIMS(2), .padding = CLT_DIMS(1),
+                                                    .groups = 48, .channels_last = last))};
         for (int i = 0; i < COUNT_OF(results); i++) {
             char text[2048];
             clt_explain(s, results[i], text, sizeof text);

@@ -137,6 +137,39 @@ TEST_BACKENDS(windows_are_gathered_as_they_are_loaded)
     }
 }
 
+/* The first has enough pixels for a split on any device, and channels that fill no vector. */
+TEST_BACKENDS(the_gradient_of_weights_sums_windows_as_they_are_loaded)
+{
+    const struct layer_axis rows = {11, 3, .before = 1, .after = 1}, columns = {14, 2, 2, 3, .before = 2};
+    struct layer_case cases[] = {
+        {CONV, CLT_F32, 2, {rows, columns}, 120, 1, 3, 5, .channels_last = true},
+        {CONV, CLT_F16, 2, {rows, columns}, 2, 2, 24, 72, .has_bias = false},
+        {CONV, CLT_F16, 2, {rows, rows}, 40, 1, 64, 136, .channels_last = true},
+        {CONV, CLT_F16, 2, {columns, rows}, 2, 1, 3, 64, .channels_last = true},
+        {CONV, CLT_BF16, 3, {columns, rows, rows}, 1, 2, 24, 40, .channels_last = true},
+        {CONV, CLT_F32, 1, {columns}, 9, 1, 16, 32, .channels_last = true, .scrambled = true},
+        {CONV, CLT_F64, 2, {rows, columns}, 3, 1, 17, 40, .channels_last = true},
+        {CONV_TRANSPOSE,
+         CLT_F16,
+         2,
+         {rows, {9, 4, 2, .before = 1, .after = 1}},
+         2,
+         1,
+         32,
+         48,
+         .has_bias = true}};
+    for (int i = 0; i < (thorough(s) ? COUNT_OF(cases) : 1); i++) {
+        cases[i].pulls_back = true;
+        if (has_dtype(s, cases[i].dtype))
+            ASSERT_LAYER(s, cases[i]);
+    }
+    for (int i = 0; thorough(s) && i < 4 * test_scale(); i++) {
+        struct layer_case c = random_layer_case(CONV, i % 3 ? CLT_F16 : CLT_F32, first_seed() + (uint64_t)i);
+        c.inputs *= 4, c.outputs *= 8, c.pulls_back = true;
+        ASSERT_LAYER(s, c);
+    }
+}
+
 static clt_tensor *stored_ones(clt_scope *s, clt_dtype dtype, clt_dims shape)
 {
     clt_tensor *x = clt_ones(s, dtype, shape);
@@ -155,6 +188,10 @@ TEST_SCHEDULES(operands_are_not_widened_in_memory)
     x = stored_ones(t, CLT_F32, CLT_DIMS(1, 64, 64, 64)), w = stored_ones(t, CLT_F32, CLT_DIMS(16, 64, 3, 3));
     clt_tensor *y = clt_conv(t, x, w, NULL, &(clt_conv_options){.padding = CLT_DIMS(1)});
     ASSERT_VALUES(t, clt_max(t, y, CLT_ALL_AXES, false), 64 * 9);
+    clt_tape *tape = clt_begin_tape(t, 1, &w);
+    clt_gradients(t, tape, clt_conv(t, x, w, NULL, &(clt_conv_options){.padding = CLT_DIMS(1)}),
+                  clt_float(t, 1), &y);
+    ASSERT_VALUES(t, clt_max(t, y, CLT_ALL_AXES, false), 64 * 64);
     close_scope(t);
     ASSERT_OK(s);
 }

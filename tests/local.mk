@@ -9,6 +9,7 @@ suites = \
 	tests/float_functions \
 	tests/matmul \
 	tests/linalg \
+	tests/layer_gradients \
 	tests/attention \
 	tests/attention_gradients \
 	tests/overwrites \

@@ -43,7 +43,7 @@ INLINE void OWN(copy_run)(global E *to, global const OWN(TYPE) *from, long strid
 
 #endif
 
-#if OWN(WINDOW) && OWN(IS_FIRST)
+#if OWN(WINDOW) && (OWN(IS_FIRST) || SUMS_PIXELS)
 
 #define PIXELS_AT_ONCE 24
 
@@ -73,7 +73,7 @@ APART void OWN(pack_windows)(global E *to, int pitch, global const OWN(TYPE) *fr
         struct spot pixels[PIXELS_AT_ONCE];
         const int height = min(PIXELS_AT_ONCE, lines - line);
         for (int i = 0; i < height; i++)
-            pixels[i] = pixel_at(w, outer + line + i, UINT_MAX);
+            pixels[i] = pixel_at(w, outer + line + i);
         for (int done = 0, count; done < length; done += count) {
             count = min(run - (inner + done) % run, length - done);
             const struct spot first = tap_at(w, inner + done), last = tap_at(w, inner + done + count - 1);
@@ -99,7 +99,7 @@ APART void OWN(pack_windows)(global E *to, int pitch, global const OWN(TYPE) *fr
     const long stride = (long)step * as_int(w->strides[2]);
     for (int done = 0, count; done < length; done += count) {
         uint quotient = outer + done;
-        struct spot pixel = pixel_at(w, quotient, UINT_MAX);
+        struct spot pixel = pixel_at(w, quotient);
         count = min((int)(w->outputs[2].value - divide(&quotient, &w->outputs[2])), length - done);
         const int start = pixel.at[2];
         for (int line = 0; line < min(lines, taps); line++) {

@@ -9,7 +9,7 @@ struct OWN(reader) {
     T scales[LOADS(OWN(TILE))];
 #endif
 #if OWN(WINDOW)
-    struct spot pixels[OWN(ALONG_K) ? LOADS(OWN(TILE)) : 4]; /* of each vector, or of the lanes of all */
+    struct spot outers[OWN(ALONG_K) ? LOADS(OWN(TILE)) : 4]; /* of each vector, or of the lanes of all */
 #endif
 };
 
@@ -22,7 +22,7 @@ INLINE void OWN(start)(struct OWN(reader) *r, global const OWN(TYPE) *from, cons
     r->from = from + matrix_of(x, piece);
     UNROLL for (int i = 0; i < (OWN(ALONG_K) ? LOADS(OWN(TILE)) : 4); i++) {
         const int2 place = place_of(OWN(ALONG_K) ? i : 0, OWN(TILE), OWN(ALONG_K));
-        r->pixels[i] = pixel_at(&t->window, outer + place.x + (OWN(ALONG_K) ? 0 : i), end);
+        r->outers[i] = outer_spot(&t->window, outer + place.x + (OWN(ALONG_K) ? 0 : i), end);
     }
 #else
     r->from = from + start_of(x, piece, outer);
@@ -40,10 +40,10 @@ INLINE void OWN(fetch)(struct OWN(reader) *r, const struct matrices *x, const st
         BY_LANE(OWN(TYPE)) vector = {(VECTOR(OWN(TYPE)))OWN(PADDING)};
 #if OWN(WINDOW)
         UNROLL for (int lane = 0; lane < (OWN(ALIGNED) ? 1 : 4); lane++) {
-            const struct spot tap = tap_at(&t->window, r->inner + place.y + OWN(ALONG_K) * lane);
-            const struct spot *pixel = &r->pixels[OWN(ALONG_K) ? load : lane];
-            global const OWN(TYPE) *from = r->from + offset_of(pixel, &tap);
-            if ((OWN(ALONG_K) && !OWN(ALIGNED) ? lane < count : inside) & is_inside(&t->window, pixel, &tap)) {
+            const struct spot inner = inner_spot(&t->window, r->inner + place.y + OWN(ALONG_K) * lane);
+            const struct spot *outer = &r->outers[OWN(ALONG_K) ? load : lane];
+            global const OWN(TYPE) *from = r->from + offset_of(outer, &inner);
+            if ((OWN(ALONG_K) && !OWN(ALIGNED) ? lane < count : inside) & is_inside(&t->window, outer, &inner)) {
                 if (OWN(ALIGNED))
                     vector.all = *(global const VECTOR(OWN(TYPE)) *)from;
                 else

@@ -43,21 +43,29 @@ INLINE void fetch(local S *to, global const S *from, const struct matrices *x, i
 
 #if A_WINDOW || B_WINDOW
 #define WINDOW_TILE (A_WINDOW ? TILE_M : TILE_N)
-#define WINDOW_LINE(i) (get_local_id(0) / 4 + (i) * GROUP / 4)
-#define PIXELS (WINDOW_TILE * 4 / GROUP)
+#define COPIES (WINDOW_TILE * 4 / GROUP)
 
-/* The same for windows, from `inner` on. A work-item keeps the pixels of its lines. */
-INLINE void fetch_windows(local S *to, global const S *from, const struct window *w, const struct spot *pixels,
-                          int inner, int left)
+/* The (outer, inner) place in a stage of this work-item's copy number `i`. All start equally far along their lines. */
+INLINE int2 window_place(int i)
 {
-    const int start = get_local_id(0) % 4 * CHUNK;
-    const struct spot tap = tap_at(w, inner + start);
-    UNROLL for (int i = 0; i < PIXELS; i++)
-        copy_chunk(local_address(to + in_stage(WINDOW_LINE(i), start, WINDOW_TILE, true)),
-                   from + offset_of(&pixels[i], &tap), (start < left) & is_inside(w, &pixels[i], &tap) ? 16 : 0);
+    const uint per_line = (SUMS_PIXELS ? WINDOW_TILE : TILE_K) / CHUNK;
+    const int2 place = (int2)(get_local_id(0) / per_line + i * (GROUP / per_line), get_local_id(0) % per_line * CHUNK);
+    return SUMS_PIXELS ? place.yx : place;
+}
+
+/* The same for windows, from `first` on. A work-item keeps the outer spots of its copies. */
+INLINE void fetch_windows(local S *to, global const S *from, const struct window *w, const struct spot *outers,
+                          int first, int left)
+{
+    UNROLL for (int i = 0; i < COPIES; i++) {
+        const int2 place = window_place(i);
+        const struct spot inner = inner_spot(w, first + place.y);
+        copy_chunk(local_address(to + in_stage(place.x, place.y, WINDOW_TILE, !SUMS_PIXELS)),
+                   from + offset_of(&outers[i], &inner), (place.y < left) & is_inside(w, &outers[i], &inner) ? 16 : 0);
+    }
 }
 #else
-#define PIXELS 1
+#define COPIES 1
 struct spot { int unused; };
 #endif
 
@@ -128,16 +136,16 @@ INLINE void add_stage(E sums[WARP_M / 16][WARP_N / 2], local const S *stage, uin
 
 /* Starts filling a stage with the inner elements from `done` on. */
 INLINE void fetch_stage(local S *stage, global const S *a, global const S *b, const struct tiling *t,
-                        const struct spot *pixels, int first, int3 left, int done)
+                        const struct spot *outers, int first, int3 left, int done)
 {
     left.z -= done;
 #if A_WINDOW
-    fetch_windows(stage, a, &t->window, pixels, first + done, left.z);
+    fetch_windows(stage, a, &t->window, outers, first + done, left.z);
 #else
     fetch(stage, a + done * t->a.inner_stride, &t->a, left.xz, TILE_M, A_ALONG_K);
 #endif
 #if B_WINDOW
-    fetch_windows(stage + TILE_M * TILE_K, b, &t->window, pixels, first + done, left.z);
+    fetch_windows(stage + TILE_M * TILE_K, b, &t->window, outers, first + done, left.z);
 #else
     fetch(stage + TILE_M * TILE_K, b + done * t->b.inner_stride, &t->b, left.yz, TILE_N, B_ALONG_K);
 #endif
@@ -156,10 +164,10 @@ multiply(global const S *a, global const S *b, struct tiling t, global E *trial_
     const int3 left = (int3)(t.m - piece.row, t.n - piece.column, piece.depth);
     a += start_of(&t.a, &piece, piece.row);
     b += start_of(&t.b, &piece, piece.column);
-    struct spot pixels[PIXELS];
+    struct spot outers[COPIES];
 #if A_WINDOW || B_WINDOW
-    UNROLL for (int i = 0; i < PIXELS; i++)
-        pixels[i] = pixel_at(&t.window, (A_WINDOW ? piece.row : piece.column) + WINDOW_LINE(i), A_WINDOW ? t.m : t.n);
+    UNROLL for (int i = 0; i < COPIES; i++)
+        outers[i] = outer_spot(&t.window, (A_WINDOW ? piece.row : piece.column) + window_place(i).x, A_WINDOW ? t.m : t.n);
 #endif
 
     E sums[WARP_M / 16][WARP_N / 2];
@@ -168,13 +176,13 @@ multiply(global const S *a, global const S *b, struct tiling t, global E *trial_
             sums[i][j] = 0;
 
     UNROLL for (int i = 0; i < STAGES - 1; i++)
-        fetch_stage(stages + i * STAGE, a, b, &t, pixels, piece.first, left, i * TILE_K);
+        fetch_stage(stages + i * STAGE, a, b, &t, outers, piece.first, left, i * TILE_K);
     uint full = 0, empty = (STAGES - 1) * STAGE;
     for (int done = 0; done < piece.depth; done += TILE_K) {
         asm volatile("cp.async.wait_group %0;" ::"n"(STAGES - 2) : "memory");
         barrier(CLK_LOCAL_MEM_FENCE);
         add_stage(sums, stages + full, corner);
-        fetch_stage(stages + empty, a, b, &t, pixels, piece.first, left, done + (STAGES - 1) * TILE_K);
+        fetch_stage(stages + empty, a, b, &t, outers, piece.first, left, done + (STAGES - 1) * TILE_K);
         empty = full;
         full = full == (STAGES - 1) * STAGE ? 0 : full + STAGE;
     }

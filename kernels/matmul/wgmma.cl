@@ -90,18 +90,32 @@ INLINE void add_stage(float *sums, uint a_address, uint b_address, bool first)
 }
 
 #if WINDOWED
-#define PIXELS ((A_WINDOW ? TILE_M : TILE_N) / 16)
+#define COPIES ((A_WINDOW ? TILE_M : TILE_N) / 16)
 
-/* Eight fillers take a line of 128 bytes, whose chunks are swizzled as the accelerator's are. */
-INLINE void fetch_windows(uint to, global const S *from, const struct tiling *t, const struct spot *pixels, int inner,
+/* Eight fillers take a line of 128 bytes. */
+INLINE uint line_of(int copy)
+{
+    return get_local_id(0) % 128 / 8 + 16 * copy;
+}
+
+/* The (outer, inner) place in a stage of a filler's copy. Lines along the outer axis come in boxes. */
+INLINE int2 window_place(int copy)
+{
+    const int start = get_local_id(0) % 8 * (16 / SIZE), per_box = BOX / 16;
+    return SUMS_PIXELS ? (int2)(copy / per_box * BOX + start, line_of(copy % per_box)) : (int2)(line_of(copy), start);
+}
+
+/* A line's chunks are swizzled as the accelerator's are. */
+INLINE void fetch_windows(uint to, global const S *from, const struct tiling *t, const struct spot *outers, int first,
                           uint barrier)
 {
-    const uint chunk = get_local_id(0) % 8, line = get_local_id(0) % 128 / 8;
-    inner += chunk * (16 / SIZE);
-    const struct spot tap = tap_at(&t->window, inner);
-    UNROLL for (int i = 0; i < PIXELS; i++)
-        copy_chunk(to + (line + 16 * i) * 128 + (chunk ^ line % 8) * 16, from + offset_of(&pixels[i], &tap),
-                   (inner < t->k) & is_inside(&t->window, &pixels[i], &tap) ? 16 : 0);
+    to += (get_local_id(0) % 8 ^ line_of(0) % 8) * 16;
+    UNROLL for (int i = 0; i < COPIES; i++) {
+        const int index = first + window_place(i).y;
+        const struct spot inner = inner_spot(&t->window, index);
+        copy_chunk(to + line_of(i) * 128, from + offset_of(&outers[i], &inner),
+                   (index < t->k) & is_inside(&t->window, &outers[i], &inner) ? 16 : 0);
+    }
     asm volatile("cp.async.mbarrier.arrive.noinc.shared::cta.b64 [%0];" ::"r"(barrier) : "memory");
 }
 #endif
@@ -114,10 +128,10 @@ INLINE void fill_ring(global const uint *maps, global const S *a, global const S
         const struct piece piece = piece_at(t, number);
 #if WINDOWED
         global const S *input = A_WINDOW ? a + matrix_of(&t->a, &piece) : b + matrix_of(&t->b, &piece);
-        struct spot pixels[PIXELS];
-        UNROLL for (int i = 0; i < PIXELS; i++)
-            pixels[i] = pixel_at(&t->window, (A_WINDOW ? piece.row : piece.column) + get_local_id(0) % 128 / 8 + 16 * i,
-                                 A_WINDOW ? t->m : t->n);
+        struct spot outers[COPIES];
+        UNROLL for (int i = 0; i < COPIES; i++)
+            outers[i] = outer_spot(&t->window, (A_WINDOW ? piece.row : piece.column) + window_place(i).x,
+                                   A_WINDOW ? t->m : t->n);
 #endif
         for (int inner = piece.first; inner < piece.first + piece.depth; inner += BOX, advance(&cursor)) {
             const uint stage = ring + cursor.stage * STAGE_BYTES, filled = full + 8 * cursor.stage;
@@ -131,7 +145,7 @@ INLINE void fill_ring(global const uint *maps, global const S *a, global const S
                                 filled);
             }
 #if WINDOWED
-            fetch_windows(stage + (A_WINDOW ? 0 : A_BYTES), input, t, pixels, inner, filled);
+            fetch_windows(stage + (A_WINDOW ? 0 : A_BYTES), input, t, outers, inner, filled);
 #endif
         }
     }

@@ -2,7 +2,9 @@
  * *pixel*, and its inner one a *tap* and a channel. Whatever is outside the input is zero.
  *
  *     WINDOW_RANK      2 or 3. The axes before those have one position
- *     CHANNELS_INNER   1 if a tap's channels are neighbours along the inner axis, and 0 if a channel's taps are */
+ *     CHANNELS_INNER   1 if a tap's channels are neighbours along the inner axis, and 0 if a channel's taps are
+ *     SUMS_PIXELS      1 if the two indices change places, as for the weights' gradient. The operand is then B, and a
+ *                      tap's channels are neighbours */
 
 #define FOR_AXES(axis) UNROLL for (int axis = 2; axis >= 3 - WINDOW_RANK; axis--)
 
@@ -12,17 +14,14 @@ struct spot {
     int at[3];
 };
 
-/* One from `end` on is far outside. */
-INLINE struct spot pixel_at(const struct window *w, uint outer, uint end)
+INLINE struct spot pixel_at(const struct window *w, uint outer)
 {
     struct spot pixel = {0};
-    const bool exists = outer < end;
     FOR_AXES(axis) {
         pixel.at[axis] = divide(&outer, &w->outputs[axis]) * w->steps[axis] - w->before[axis];
         pixel.offset += (uint)pixel.at[axis] * w->strides[axis];
     }
     pixel.offset += outer * w->image_stride;
-    pixel.at[2] = exists ? pixel.at[2] : INT_MIN / 2;
     return pixel;
 }
 
@@ -39,6 +38,20 @@ INLINE struct spot tap_at(const struct window *w, uint inner)
     return tap;
 }
 
+/* The spots of the operand's two indices. An outer one from `end` on is far outside. */
+INLINE struct spot outer_spot(const struct window *w, uint outer, uint end)
+{
+    struct spot spot = SUMS_PIXELS ? tap_at(w, outer) : pixel_at(w, outer);
+    spot.at[2] = outer < end ? spot.at[2] : INT_MIN / 2;
+    return spot;
+}
+
+INLINE struct spot inner_spot(const struct window *w, uint inner)
+{
+    return SUMS_PIXELS ? pixel_at(w, inner) : tap_at(w, inner);
+}
+
+/* These two take the spots in either order. */
 INLINE bool is_inside(const struct window *w, const struct spot *pixel, const struct spot *tap)
 {
     bool inside = true;

@@ -1,62 +1,11 @@
-/* The public convolutions: their checks, types and bias, and the depthwise form. */
+/* The public convolutions: their checks, types and bias. */
 #include "nn/convolution.h"
 
 #include <inttypes.h>
 
 #include "base/numbers.h"
-#include "exec/job.h"
 #include "ops/axes.h"
-#include "ops/compose.h"
 #include "ops/promote.h"
-
-static void store_copy(struct job *job)
-{
-    clt__job_copy_to(job, &job->inputs[0], job->output.dtype, job->output.buffer);
-}
-
-/* With the channels last, the lanes of a vector are channels, and in PyTorch's order each would load its
- * weight apart. A plain copy would be fused away. */
-static clt_tensor *with_adjacent_channels(clt_scope *s, clt_tensor *w)
-{
-    static const struct routine reordering = {.name = "reordering", .run = store_copy};
-    if (w->axes[0].stride == 1)
-        return w;
-    w = clt_moveaxis(s, w, CLT_DIMS(0), CLT_DIMS(-1));
-    w = w ? clt__routine(s, &reordering, w->dtype, clt_shape_of(w), 1, &w, NULL, 0) : NULL;
-    return clt_moveaxis(s, w, CLT_DIMS(-1), CLT_DIMS(0));
-}
-
-/* Each channel has its own kernels, so nothing that is loaded could be shared as in a matrix product. */
-static clt_tensor *convolve_depthwise(clt_scope *s, clt_tensor *x, clt_tensor *w,
-                                      const struct convolution *geometry)
-{
-    int channel = channel_axis(x, geometry->channels_last);
-    int64_t multiplier = w->axes[0].size / geometry->groups;
-    clt_tensor *windows = clt_expand_dims(s, clt__windows(s, x, geometry, 0), CLT_DIMS(channel + 1));
-
-    /* The kernels line up with the windows' last axes, from the channels on. */
-    clt_dims shape = CLT_DIMS(geometry->groups, multiplier);
-    for (int i = 0; !geometry->channels_last && i < geometry->rank; i++)
-        shape.at[shape.count++] = 1;
-    for (int i = 0; i < geometry->rank; i++)
-        shape.at[shape.count++] = geometry->axes[i].kernel;
-
-    clt_dtype wide = clt__dtypes[x->dtype].computed;
-    clt_tensor *kernels = clt_reshape(s, geometry->channels_last ? with_adjacent_channels(s, w) : w, shape);
-    clt_tensor *products = clt_multiply(s, clt__convert(s, windows, wide), clt__convert(s, kernels, wide));
-    clt_tensor *sums = clt__convert(s, clt__reduce_taps(s, OP_SUM, products, geometry->rank), x->dtype);
-    return clt_reshape(s, sums, clt__result_shape(x, w->axes[0].size, geometry));
-}
-
-clt_tensor *clt__convolve(clt_scope *s, clt_tensor *x, clt_tensor *w, const struct convolution *geometry)
-{
-    if (!x || !w)
-        return NULL;
-    bool is_depthwise = geometry->groups > 1 && w->axes[1].size == 1;
-    return (is_depthwise ? convolve_depthwise : clt__convolve_dense)(s, x, w, geometry);
-}
-
-/* ---- Checking */
 
 /* The number of the result's channels, or -1 after failing the scope. */
 static int64_t checked_channels(clt_scope *s, const clt_tensor *x, const clt_tensor *w,
@@ -156,8 +105,8 @@ static clt_tensor *conv(clt_scope *s, clt_tensor *x, clt_tensor *w, clt_tensor *
     if (!x->size || !w->size)
         result = clt_zeros(s, dtype, shape);
     else
-        result = (transposed ? clt__convolve_transposed : clt__convolve)(
-            s, clt__convert(s, x, dtype), clt__convert(s, w, dtype), &geometry);
+        result = clt__convolve_on_tape(s, clt__convert(s, x, dtype), clt__convert(s, w, dtype), &geometry,
+                                       transposed);
     return bias ? clt_add(s, result, clt__along_channels(s, bias, x, geometry.channels_last)) : result;
 }
 

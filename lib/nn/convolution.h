@@ -4,12 +4,17 @@
 
 #include "nn/windows.h"
 
-/* Any convolution: a depthwise one is a generated reduction, and the others are dense. */
+/* Any convolution: depthwise or dense. And likewise its weights' gradient. */
 clt_tensor *clt__convolve(clt_scope *s, clt_tensor *x, clt_tensor *w, const struct convolution *geometry);
+clt_tensor *clt__correlate(clt_scope *s, clt_tensor *x, clt_tensor *y, const struct convolution *geometry);
 
 /* Here `w` has the shape (C, O / groups, ...), and tap j of input i adds to the output
  * i * stride + j * dilation - before. */
 clt_tensor *clt__convolve_transposed(clt_scope *s, clt_tensor *x, clt_tensor *w,
                                      const struct convolution *geometry);
+
+/* A convolution or its transpose, with its rule for gradients. */
+clt_tensor *clt__convolve_on_tape(clt_scope *s, clt_tensor *x, clt_tensor *w,
+                                  const struct convolution *geometry, bool transposed);
 
 #endif

@@ -5,6 +5,7 @@
 #include "ops/axes.h"
 #include "ops/promote.h"
 #include "ops/reductions.h"
+#include "scope/rule.h"
 
 /* What every call here is given. The weight and the bias may be NULL. */
 struct norm {
@@ -39,15 +40,31 @@ static clt_tensor *per_channel(clt_scope *s, const struct norm *norm, clt_tensor
                                norm->channels_last);
 }
 
+static clt_tensor *inverse_deviation(clt_scope *s, const struct norm *norm, clt_tensor *variance)
+{
+    return clt_rsqrt(s, clt_add(s, clt__convert(s, variance, widened_type(s, norm->x->dtype)),
+                                clt_float(s, norm->epsilon)));
+}
+
+static clt_tensor *centre(clt_scope *s, const struct norm *norm, clt_tensor *mean)
+{
+    return clt_subtract(s, clt__widen(s, norm->x), per_channel(s, norm, mean));
+}
+
+/* `vector` times the weight, if there is one. */
+static clt_tensor *weighted(clt_scope *s, const struct norm *norm, clt_tensor *vector)
+{
+    return norm->weight
+               ? clt_multiply(s, vector, clt__convert(s, norm->weight, widened_type(s, norm->x->dtype)))
+               : vector;
+}
+
 /* Apart from the scale, which has one element for each channel, this is three cheap operations. So it fits
  * the epilogue of the kernel that makes `x`. */
 static clt_tensor *scale_and_shift(clt_scope *s, const struct norm *norm, clt_tensor *centred,
-                                   clt_tensor *variance)
+                                   clt_tensor *scale)
 {
-    clt_tensor *scale = clt_rsqrt(s, clt_add(s, per_channel(s, norm, variance), clt_float(s, norm->epsilon)));
-    if (norm->weight)
-        scale = clt_multiply(s, scale, per_channel(s, norm, norm->weight));
-    clt_tensor *result = clt_multiply(s, centred, scale);
+    clt_tensor *result = clt_multiply(s, centred, per_channel(s, norm, scale));
     if (norm->bias)
         result = clt_add(s, result, per_channel(s, norm, norm->bias));
     return clt__convert(s, result, norm->x->dtype);
@@ -58,8 +75,8 @@ static clt_tensor *batch_norm(clt_scope *s, const struct norm *norm, clt_tensor 
     if (!check_norm(s, norm) || !check_vector(s, norm, mean, "the mean") ||
         !check_vector(s, norm, variance, "the variance"))
         return NULL;
-    return scale_and_shift(s, norm, clt_subtract(s, clt__widen(s, norm->x), per_channel(s, norm, mean)),
-                           variance);
+    clt_tensor *centred = centre(s, norm, mean);
+    return scale_and_shift(s, norm, centred, weighted(s, norm, inverse_deviation(s, norm, variance)));
 }
 
 clt_tensor *clt_batch_norm(clt_scope *s, clt_tensor *x, clt_tensor *mean, clt_tensor *variance,
@@ -69,11 +86,83 @@ clt_tensor *clt_batch_norm(clt_scope *s, clt_tensor *x, clt_tensor *mean, clt_te
     return OPERATION(s, batch_norm(s, &norm, mean, variance), x, mean, variance);
 }
 
+/* ---- Training */
+
+/* The statistics are outputs of the rule, since its gradients depend on `x` through them too. */
+enum {
+    X,
+    WEIGHT,
+    BIAS,
+    INPUTS
+};
+enum {
+    RESULT,
+    MEAN,
+    INVERSE_DEVIATION,
+    OUTPUTS
+};
+enum {
+    SAVED_MEAN = BIAS,
+    SAVED_INVERSE,
+    SAVED
+};
+
+static uint32_t all_but_channels(const struct norm *norm)
+{
+    return (UINT32_MAX >> (32 - norm->x->rank)) & ~axis_bit(channel_axis(norm->x, norm->channels_last));
+}
+
+/* Starts those of the vectors that are not NULL. They then end one kernel, which makes all the sums that they
+ * need. Left to their readers, each would take a kernel of its own, or even a pass over `x`. */
+static void start_together(clt_scope *s, int count, clt_tensor **vectors)
+{
+    int kept = 0;
+    for (int i = 0; i < count; i++)
+        if (vectors[i])
+            vectors[kept++] = vectors[i];
+    clt_eval_many(s, kept, vectors);
+}
+
+static clt_tensor *plus_seed(clt_scope *s, clt_tensor *gradient, clt_tensor *seed)
+{
+    return seed ? clt_add(s, gradient, seed) : gradient;
+}
+
+/* One pass over `x` and the seed makes two sums for each channel. With factors made of those, a second gives
+ * the gradient of `x`. */
+static void pull_back(clt_scope *s, const struct pullback *p)
+{
+    struct norm norm = {p->saved[X], p->saved[WEIGHT], NULL, 0, *(const bool *)p->parameters};
+    clt_tensor *inverse = p->saved[SAVED_INVERSE], *centred = centre(s, &norm, p->saved[SAVED_MEAN]);
+    clt_tensor *seed = clt__widen(s, p->seeds[RESULT] ? p->seeds[RESULT] : clt_zeros_like(s, norm.x));
+    clt_tensor *total = clt__reduce(s, OP_SUM, seed, all_but_channels(&norm), false);
+    clt_tensor *moment =
+        clt__reduce(s, OP_SUM, clt_multiply(s, seed, centred), all_but_channels(&norm), false);
+    if (p->wanted[BIAS])
+        p->gradients[BIAS] = total;
+    if (p->wanted[WEIGHT])
+        p->gradients[WEIGHT] = clt_multiply(s, moment, inverse);
+    if (!p->wanted[X])
+        return;
+
+    clt_tensor *scale = weighted(s, &norm, inverse), *count = clt_int(s, norm.x->size / channels_of(&norm));
+    clt_tensor *of_mean = plus_seed(s, clt_negative(s, clt_multiply(s, scale, total)), p->seeds[MEAN]);
+    clt_tensor *of_inverse = plus_seed(s, weighted(s, &norm, moment), p->seeds[INVERSE_DEVIATION]);
+    clt_tensor *shift = clt_divide(s, of_mean, count);
+    clt_tensor *slope =
+        clt_multiply(s, clt_divide(s, clt_multiply(s, of_inverse, inverse), count), clt_square(s, inverse));
+    start_together(s, 5, (clt_tensor *[]){scale, shift, slope, p->gradients[WEIGHT], p->gradients[BIAS]});
+    clt_tensor *gradient =
+        clt_add(s, clt_multiply(s, seed, per_channel(s, &norm, scale)), per_channel(s, &norm, shift));
+    p->gradients[X] = clt_subtract(s, gradient, clt_multiply(s, centred, per_channel(s, &norm, slope)));
+}
+
 /* Moves a running statistic, if there is one, towards `factor` times the batch's. */
 static void update(clt_scope *s, clt_tensor *running, clt_tensor *observed, double factor, double momentum)
 {
     if (!running)
         return;
+    observed = clt_stop_gradient(s, observed);
     clt_tensor *kept = clt_multiply(s, clt__widen(s, running), clt_float(s, 1 - momentum));
     clt_assign(s, running, clt_add(s, kept, clt_multiply(s, observed, clt_float(s, factor * momentum))));
 }
@@ -94,14 +183,26 @@ static clt_tensor *train(clt_scope *s, const struct norm *norm, clt_tensor *runn
         return clt__fail(s, CLT_SHAPE_ERROR,
                          "x of shape %s has one element for each channel, and no variance", SHAPE_TEXT(x));
 
-    uint32_t others = (UINT32_MAX >> (32 - x->rank)) & ~axis_bit(channel_axis(x, norm->channels_last));
-    clt_tensor *wide = clt__widen(s, x), *mean = clt__average(s, wide, others, 0, false);
-    clt_tensor *centred = clt_subtract(s, wide, per_channel(s, norm, mean));
-    clt_tensor *variance = clt__average(s, clt_square(s, centred), others, 0, false);
-    clt_tensor *result = scale_and_shift(s, norm, centred, variance);
+    static const struct rule rule = {.pull_back = pull_back};
+    clt_tensor *inputs[INPUTS] = {x, norm->weight, norm->bias};
+    bool taped = clt__begin_rule(s, INPUTS, inputs);
+    clt_tensor *mean = clt__average(s, clt__widen(s, x), all_but_channels(norm), 0, false);
+    clt_tensor *centred = centre(s, norm, mean);
+    clt_tensor *variance = clt__average(s, clt_square(s, centred), all_but_channels(norm), 0, false);
+    clt_tensor *inverse = inverse_deviation(s, norm, variance), *scale = weighted(s, norm, inverse);
+    clt_tensor *outputs[OUTPUTS] = {scale_and_shift(s, norm, centred, scale), mean, inverse};
+    if (taped)
+        clt__end_rule(s, &(struct rule_use){&rule,
+                                            {INPUTS, inputs},
+                                            {OUTPUTS, outputs},
+                                            {SAVED, (clt_tensor *[]){x, norm->weight, mean, inverse}},
+                                            &norm->channels_last,
+                                            sizeof norm->channels_last});
     update(s, running_mean, mean, 1, momentum);
     update(s, running_variance, variance, (double)count / (double)(count - 1), momentum);
-    return result;
+    if (taped)
+        start_together(s, 4, (clt_tensor *[]){scale, inverse, running_mean, running_variance});
+    return outputs[RESULT];
 }
 
 clt_tensor *clt_batch_norm_training(clt_scope *s, clt_tensor *x, clt_tensor *running_mean,
@@ -111,6 +212,8 @@ clt_tensor *clt_batch_norm_training(clt_scope *s, clt_tensor *x, clt_tensor *run
     struct norm norm = {x, weight, bias, epsilon, channels_last};
     return OPERATION(s, train(s, &norm, running_mean, running_variance, momentum), x);
 }
+
+/* ---- Groups */
 
 /* A layer norm, of `x` as (N, groups, channels of a group, positions) or with the positions second. */
 static clt_tensor *group_norm(clt_scope *s, const struct norm *norm, int64_t groups)

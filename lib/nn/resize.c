@@ -5,16 +5,30 @@
 #include <math.h>
 
 #include "base/numbers.h"
+#include "nn/filters.h"
 #include "nn/windows.h"
 #include "ops/axes.h"
 #include "ops/compose.h"
 #include "ops/reductions.h"
+#include "scope/rule.h"
 
 /* One spatial axis. */
 struct scaling {
     int axis;
     int64_t size, outputs;
     double step; /* between outputs, in elements of the input */
+};
+
+struct method {
+    clt_resize_mode mode;
+    bool align_corners, antialias;
+};
+
+/* The axes that change, in the order of the passes. */
+struct resizing {
+    struct method method;
+    int count;
+    struct scaling scalings[MOST_SPATIAL_AXES];
 };
 
 static clt_tensor *plus(clt_scope *s, clt_tensor *x, double number)
@@ -35,24 +49,29 @@ static clt_tensor *coordinates(clt_scope *s, const struct scaling *scaling, doub
     return times(s, plus(s, outputs, shift), scaling->step);
 }
 
-/* The offsets of the elements at these positions, or of the nearest within the axis. */
-static clt_tensor *clamped_offsets(clt_scope *s, clt_tensor *positions, struct axis axis)
+/* These positions as indices, or the nearest within the axis. */
+static clt_tensor *clamped(clt_scope *s, clt_tensor *positions, const struct scaling *scaling)
 {
-    clt_tensor *indices = clt__convert(s, positions, CLT_I64);
-    return clt_multiply(s, clt_clip(s, indices, clt_int(s, 0), clt_int(s, axis.size - 1)),
-                        clt_int(s, axis.stride));
+    return clt_clip(s, clt__convert(s, positions, CLT_I64), clt_int(s, 0), clt_int(s, scaling->size - 1));
+}
+
+static clt_tensor *nearest(clt_scope *s, const struct scaling *scaling, const struct method *method,
+                           int trailing)
+{
+    double shift = method->mode == CLT_RESIZE_NEAREST_EXACT ? 0.5 : 0;
+    return clamped(s, coordinates(s, scaling, shift, CLT_F32, trailing), scaling);
 }
 
 /* All axes take one gather. */
-static clt_tensor *pick_nearest(clt_scope *s, clt_tensor *x, const struct scaling *scalings, int count,
-                                double shift)
+static clt_tensor *pick_nearest(clt_scope *s, clt_tensor *x, const struct resizing *resizing)
 {
     struct view view;
     clt__view_of(x, &view);
     clt_tensor *offsets = NULL;
-    for (const struct scaling *each = scalings; each < scalings + count; each++) {
-        clt_tensor *positions = coordinates(s, each, shift, CLT_F32, x->rank - 1 - each->axis);
-        offsets = add_offsets(s, offsets, clamped_offsets(s, positions, x->axes[each->axis]));
+    for (const struct scaling *each = resizing->scalings; each < resizing->scalings + resizing->count;
+         each++) {
+        clt_tensor *indices = nearest(s, each, &resizing->method, x->rank - 1 - each->axis);
+        offsets = add_offsets(s, offsets, clt_multiply(s, indices, clt_int(s, x->axes[each->axis].stride)));
         view.axes[each->axis] = (struct axis){each->outputs, 0};
     }
     return clt__gather(s, x, &view, offsets);
@@ -68,26 +87,23 @@ static clt_tensor *cubic(clt_scope *s, clt_tensor *distance, double a)
     return clt_multiply(s, from_one, clt_where(s, clt_less(s, distance, clt_int(s, 1)), near, far));
 }
 
-/* Each output is a weighted sum of the elements within the filter's radius. The result is widened. */
-static clt_tensor *filter_axis(clt_scope *s, clt_tensor *x, const struct scaling *scaling,
-                               const clt_resize_options *options)
+/* Each output is a weighted sum of the elements within the filter's radius. */
+static struct filter interpolation(clt_scope *s, const struct scaling *scaling, const struct method *method,
+                                   clt_dtype real)
 {
-    clt_dtype wide = widened_type(s, x->dtype), real = clt__dtypes[wide].real;
-    bool is_cubic = options->mode == CLT_RESIZE_CUBIC;
-    double stretch = options->antialias ? fmax(scaling->step, 1) : 1, radius = (1 + is_cubic) * stretch;
+    bool is_cubic = method->mode == CLT_RESIZE_CUBIC;
+    double stretch = method->antialias ? fmax(scaling->step, 1) : 1, radius = (1 + is_cubic) * stretch;
     int64_t taps = (int64_t)ceil(2 * radius);
 
-    int trailing = x->rank - scaling->axis;
-    clt_tensor *centres = options->align_corners
-                              ? coordinates(s, scaling, 0, real, trailing)
-                              : plus(s, coordinates(s, scaling, 0.5, real, trailing), -0.5);
-    clt_tensor *first = options->antialias ? clt_floor(s, plus(s, centres, 1 - radius))
-                                           : plus(s, clt_floor(s, centres), 1 - radius);
+    clt_tensor *centres = method->align_corners ? coordinates(s, scaling, 0, real, 1)
+                                                : plus(s, coordinates(s, scaling, 0.5, real, 1), -0.5);
+    clt_tensor *first = method->antialias ? clt_floor(s, plus(s, centres, 1 - radius))
+                                          : plus(s, clt_floor(s, centres), 1 - radius);
     clt_tensor *positions = clt_add(s, first, clt__convert(s, clt__positions(s, taps, 0), real));
     clt_tensor *distances = times(s, clt_abs(s, clt_subtract(s, positions, centres)), 1 / stretch);
-    clt_tensor *weights = is_cubic ? cubic(s, distances, options->antialias ? -0.5 : -0.75)
+    clt_tensor *weights = is_cubic ? cubic(s, distances, method->antialias ? -0.5 : -0.75)
                                    : clt_relu(s, clt_subtract(s, clt_int(s, 1), distances));
-    if (options->antialias) {
+    if (method->antialias) {
         /* Here the filter is cut off at the edges, where otherwise the last element repeats. */
         clt_tensor *inside = clt_logical_and(s, clt_greater_equal(s, positions, clt_int(s, 0)),
                                              clt_less(s, positions, clt_int(s, scaling->size)));
@@ -95,15 +111,49 @@ static clt_tensor *filter_axis(clt_scope *s, clt_tensor *x, const struct scaling
         weights = clt_divide(s, weights, clt_sum(s, weights, CLT_DIMS(-1), true));
     }
 
-    /* An element that has no weight is not read, in case it is infinite. */
-    clt_tensor *offsets = clt_where(s, clt_equal(s, weights, clt_int(s, 0)), clt_int(s, NOWHERE),
-                                    clamped_offsets(s, positions, x->axes[scaling->axis]));
-    struct view view;
-    clt__view_of(x, &view);
-    view.axes[scaling->axis] = (struct axis){scaling->outputs, 0};
-    view.axes[view.rank++] = (struct axis){taps, 0};
-    clt_tensor *elements = clt__convert(s, clt__gather(s, x, &view, offsets), wide);
-    return clt__reduce_taps(s, OP_SUM, clt_multiply(s, elements, weights), 1);
+    return (struct filter){scaling->axis, clamped(s, positions, scaling), weights};
+}
+
+/* The same for any mode. */
+static struct filter filter_of(clt_scope *s, const struct scaling *scaling, const struct method *method,
+                               clt_dtype dtype)
+{
+    clt_dtype real = clt__dtypes[widened_type(s, dtype)].real;
+    if (method->mode >= CLT_RESIZE_LINEAR)
+        return interpolation(s, scaling, method, real);
+    return (struct filter){scaling->axis, nearest(s, scaling, method, 1),
+                           clt_ones(s, real, CLT_DIMS(scaling->outputs, 1))};
+}
+
+static clt_tensor *resample(clt_scope *s, clt_tensor *x, const struct resizing *resizing, clt_dtype dtype)
+{
+    if (resizing->method.mode < CLT_RESIZE_LINEAR)
+        return pick_nearest(s, x, resizing);
+    for (int i = 0; i < resizing->count; i++) {
+        struct filter filter = filter_of(s, &resizing->scalings[i], &resizing->method, dtype);
+        x = clt__apply_filter(s, x, &filter);
+    }
+    return clt__convert(s, x, dtype);
+}
+
+/* An input lies among the taps of those outputs whose centres fall in a stretch as long as the taps. Rounding
+ * moves a centre by far less than 2^-20 of the axis. */
+static void pull_back(clt_scope *s, const struct pullback *p)
+{
+    const struct resizing *resizing = p->parameters;
+    clt_tensor *gradient = p->seeds[0];
+    for (int i = resizing->count - 1; i >= 0; i--) {
+        const struct scaling *scaling = &resizing->scalings[i];
+        struct filter filter = filter_of(s, scaling, &resizing->method, p->seeds[0]->dtype);
+        if (clt_error(s))
+            return;
+        double taps = (double)filter.positions->axes[1].size, outputs = (double)scaling->outputs;
+        double readers =
+            scaling->step > 0 ? fmin(ceil(taps / scaling->step + 0x1p-20 * outputs), outputs) : outputs;
+        filter = clt__transpose_filter(s, &filter, scaling->size, (int64_t)readers);
+        gradient = clt__apply_filter(s, gradient, &filter);
+    }
+    p->gradients[0] = gradient;
 }
 
 static bool check_options(clt_scope *s, const clt_resize_options *options)
@@ -145,8 +195,7 @@ static clt_tensor *resize(clt_scope *s, clt_tensor *x, const clt_dims *size,
 
     /* From the last axis on, so that the last pass of an enlargement, which is the largest, reads whole rows.
      */
-    struct scaling scalings[MOST_SPATIAL_AXES];
-    int count = 0;
+    struct resizing resizing = {.method = {options->mode, options->align_corners, options->antialias}};
     clt_dims shape = clt_shape_of(x);
     for (int i = (int)smaller(x->rank - 2, MOST_SPATIAL_AXES) - 1; i >= 0; i--) {
         int axis = spatial_axis(i, options->channels_last);
@@ -155,20 +204,21 @@ static clt_tensor *resize(clt_scope *s, clt_tensor *x, const clt_dims *size,
             return NULL;
         shape.at[axis] = scaling.outputs;
         if (scaling.outputs != scaling.size)
-            scalings[count++] = scaling;
+            resizing.scalings[resizing.count++] = scaling;
     }
 
-    bool filters = options->mode >= CLT_RESIZE_LINEAR;
-    clt_dtype dtype = filters ? inexact_type(s, x->dtype) : x->dtype;
+    clt_dtype dtype = options->mode >= CLT_RESIZE_LINEAR ? inexact_type(s, x->dtype) : x->dtype;
     if (!x->size)
         return clt_zeros(s, dtype, shape);
-    if (!count)
+    if (!resizing.count)
         return clt_copy(s, clt__convert(s, x, dtype));
-    if (!filters)
-        return pick_nearest(s, x, scalings, count, options->mode == CLT_RESIZE_NEAREST_EXACT ? 0.5 : 0);
-    for (int i = 0; x && i < count; i++)
-        x = filter_axis(s, x, &scalings[i], options);
-    return clt__convert(s, x, dtype);
+
+    static const struct rule rule = {.pull_back = pull_back};
+    bool taped = clt__begin_rule(s, 1, &x);
+    clt_tensor *y = resample(s, x, &resizing, dtype);
+    if (taped)
+        clt__end_rule(s, &(struct rule_use){&rule, {1, &x}, {1, &y}, {0, NULL}, &resizing, sizeof resizing});
+    return y;
 }
 
 clt_tensor *clt_resize(clt_scope *s, clt_tensor *x, clt_dims size, const clt_resize_options *options)

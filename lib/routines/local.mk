@@ -13,6 +13,8 @@ libinternal_la_SOURCES += \
 	lib/routines/convolution.h \
 	lib/routines/count.c \
 	lib/routines/count.h \
+	lib/routines/depthwise.c \
+	lib/routines/depthwise.h \
 	lib/routines/matmul.c \
 	lib/routines/matmul.h \
 	lib/routines/matmul/blocks.c \

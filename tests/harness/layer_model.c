@@ -75,6 +75,11 @@ static struct array new_array(int64_t first, int64_t channels, const int64_t *si
     return a;
 }
 
+static int64_t count_of(const struct array *a)
+{
+    return a->first * a->channels * a->volume;
+}
+
 static double *plane(const struct array *a, int64_t first, int64_t channel)
 {
     return a->at + (first * a->channels + channel) * a->volume;
@@ -92,7 +97,7 @@ static clt_dims shape_of(const struct array *a, int rank, bool channels_last)
 /* The elements in a layout's order, rounded to a type. The caller frees them. */
 static double *in_layout(const struct array *a, bool channels_last, clt_dtype dtype)
 {
-    double *values = calloc((size_t)larger(a->first * a->channels * a->volume, 1), sizeof(double));
+    double *values = calloc((size_t)larger(count_of(a), 1), sizeof(double));
     ck_assert_ptr_nonnull(values);
     for (int64_t n = 0; n < a->first; n++)
         for (int64_t c = 0; c < a->channels; c++)
@@ -107,8 +112,7 @@ static clt_tensor *to_tensor(clt_scope *s, const struct layer_case *c, const str
                              bool channels_last)
 {
     double *values = in_layout(a, channels_last, c->dtype);
-    clt_tensor *x = tensor_of(s, c->dtype, shape_of(a, c->rank, channels_last),
-                              (size_t)(a->first * a->channels * a->volume), values);
+    clt_tensor *x = tensor_of(s, c->dtype, shape_of(a, c->rank, channels_last), (size_t)count_of(a), values);
     free(values);
     if (!c->scrambled)
         return x;
@@ -143,12 +147,12 @@ static int64_t locate(const struct layer_case *c, const struct array *windows, c
     return outside ? outside : place;
 }
 
-/* A convolution gathers from the array that its windows reach, and its transpose scatters to it. */
-static void convolve(const struct layer_case *c, const struct array *x, const struct array *w,
-                     const struct array *y)
+/* Each tap of each window joins three elements. The one in `sums`, which is one of the arrays, gains the
+ * product of the other two. That is a convolution for `windows`, its transpose for `reached`, and a gradient
+ * for `w`. */
+static void convolve(const struct layer_case *c, const struct array *windows, const struct array *w,
+                     const struct array *reached, const struct array *sums)
 {
-    bool scatters = c->layer == CONV_TRANSPOSE;
-    const struct array *windows = scatters ? x : y, *reached = scatters ? y : x;
     for (int64_t pair = 0; pair < windows->volume * w->volume; pair++) {
         int64_t window = pair / w->volume, tap = pair % w->volume;
         int64_t place = locate(c, windows, reached, window, tap);
@@ -158,13 +162,26 @@ static void convolve(const struct layer_case *c, const struct array *x, const st
                 for (int64_t other = 0; other < w->channels; other++) {
                     double *near = &plane(windows, n, own)[window];
                     double *far = &plane(reached, n, first + other)[place];
-                    *(scatters ? far : near) += *(scatters ? near : far) * plane(w, own, other)[tap];
+                    double *weight = &plane(w, own, other)[tap];
+                    if (sums == w)
+                        *weight += *near * *far;
+                    else
+                        *(sums == windows ? near : far) += *(sums == windows ? far : near) * *weight;
                 }
             }
     }
 }
 
-static void pool(const struct layer_case *c, const struct array *x, int64_t taps, const struct array *y)
+/* The same for the layer's input and result. */
+static void convolve_layer(const struct layer_case *c, const struct array *x, const struct array *w,
+                           const struct array *y, const struct array *sums)
+{
+    convolve(c, c->layer == CONV ? y : x, w, c->layer == CONV ? x : y, sums);
+}
+
+/* Also adds to `gradient` what the `seed` of each window gives it. */
+static void pool(const struct layer_case *c, const struct array *x, int64_t taps, const struct array *y,
+                 const struct array *seed, const struct array *gradient)
 {
     for (int64_t map = 0; map < c->batch * c->groups; map++)
         for (int64_t window = 0; window < y->volume; window++) {
@@ -178,6 +195,15 @@ static void pool(const struct layer_case *c, const struct array *x, int64_t taps
                 }
             }
             plane(y, 0, map)[window] = c->layer == MAX_POOL ? largest : sum / count;
+            for (int64_t tap = 0; tap < taps; tap++) {
+                int64_t place = locate(c, y, x, window, tap);
+                if (place >= 0 && c->layer == AVG_POOL) {
+                    plane(gradient, 0, map)[place] += plane(seed, 0, map)[window] / count;
+                } else if (place >= 0 && plane(x, 0, map)[place] == largest) {
+                    plane(gradient, 0, map)[place] += plane(seed, 0, map)[window];
+                    break;
+                }
+            }
         }
 }
 
@@ -189,20 +215,43 @@ static void pool(const struct layer_case *c, const struct array *x, int64_t taps
     .stride = LIST(c, stride), .dilation = LIST(c, dilation), .padding = LIST(c, before), \
     .padding_after = LIST(c, after), .channels_last = (c)->channels_last
 
-static clt_tensor *run_layer(clt_scope *s, const struct layer_case *c, const struct array *x,
-                             const struct array *w, const struct array *bias)
+enum {
+    INPUT,
+    WEIGHTS,
+    BIAS,
+    OPERANDS
+};
+
+static clt_tensor *run_layer(clt_scope *s, const struct layer_case *c, clt_tensor *const *operands)
 {
-    clt_tensor *input = to_tensor(s, c, x, c->channels_last);
     if (pools(c))
         return (c->layer == MAX_POOL ? clt_max_pool : clt_avg_pool)(
-            s, input, LIST(c, kernel),
+            s, operands[INPUT], LIST(c, kernel),
             &(clt_pool_options){WINDOW_OPTIONS(c), .ceil_mode = c->ceil_mode,
                                 .exclude_padding = c->exclude_padding});
     return (c->layer == CONV ? clt_conv : clt_conv_transpose)(
-        s, input, to_tensor(s, c, w, false),
-        c->has_bias ? tensor_of(s, c->dtype, CLT_ALL_AXES, (size_t)bias->channels, bias->at) : NULL,
+        s, operands[INPUT], operands[WEIGHTS], c->has_bias ? operands[BIAS] : NULL,
         &(clt_conv_options){WINDOW_OPTIONS(c), .output_padding = LIST(c, output_padding),
                             .groups = c->groups});
+}
+
+/* `expected` has a pool's gradient already. The quotients of a mean are rounded before they cancel. */
+static void assert_gradients(struct place place, clt_scope *s, const struct layer_case *c,
+                             const struct array *arrays, const struct array *seed,
+                             const struct array *expected, clt_tensor *const *gradients)
+{
+    if (!pools(c)) {
+        convolve_layer(c, &expected[INPUT], &arrays[WEIGHTS], seed, &expected[INPUT]);
+        convolve_layer(c, &arrays[INPUT], &expected[WEIGHTS], seed, &expected[WEIGHTS]);
+    }
+    for (int64_t i = 0; c->has_bias && i < count_of(seed); i++)
+        expected[BIAS].at[i / seed->volume % seed->channels] += seed->at[i];
+    double tolerance = c->layer != AVG_POOL ? 0 : c->dtype == CLT_F16 ? 0x1p-10 : 1e-6;
+    for (int i = 0; i < OPERANDS; i++) {
+        double *values = in_layout(&expected[i], i == INPUT && c->channels_last, c->dtype);
+        assert_at_scale(place, s, gradients[i], tolerance, 1, (size_t)count_of(&expected[i]), values);
+        free(values);
+    }
 }
 
 void assert_layer(struct place place, clt_scope *s, struct layer_case c)
@@ -222,25 +271,38 @@ void assert_layer(struct place place, clt_scope *s, struct layer_case c)
                                      : new_array(c.groups * c.inputs, c.outputs, kernel, &random);
     struct array y = new_array(c.batch, c.groups * c.outputs, outputs, NULL);
     struct array bias = new_array(1, y.channels, (int64_t[]){1, 1, 1}, &random);
+    struct array seed = new_array(c.batch, y.channels, outputs, &random);
+    struct array arrays[OPERANDS] = {x, w, bias}, slopes[OPERANDS];
+    for (int i = 0; i < OPERANDS; i++)
+        slopes[i] = new_array(arrays[i].first, arrays[i].channels, arrays[i].sizes, NULL);
     if (pools(&c))
-        pool(&c, &x, w.volume, &y);
+        pool(&c, &x, w.volume, &y, &seed, &slopes[INPUT]);
     else
-        convolve(&c, &x, &w, &y);
-    int64_t count = y.first * y.channels * y.volume;
-    for (int64_t i = 0; c.has_bias && i < count; i++)
+        convolve_layer(&c, &x, &w, &y, &y);
+    for (int64_t i = 0; c.has_bias && i < count_of(&y); i++)
         y.at[i] = nearest_in(c.dtype, y.at[i]) + bias.at[i / y.volume % y.channels];
 
     clt_scope *inner = clt_nest(s);
-    clt_tensor *result = run_layer(inner, &c, &x, &w, &bias);
+    clt_tensor *operands[OPERANDS] = {
+        to_tensor(inner, &c, &x, c.channels_last), to_tensor(inner, &c, &w, false),
+        tensor_of(inner, c.dtype, CLT_ALL_AXES, (size_t)bias.channels, bias.at)};
+    clt_tape *tape = c.pulls_back ? clt_begin_tape(inner, OPERANDS, operands) : NULL;
+    clt_tensor *result = run_layer(inner, &c, operands), *gradients[OPERANDS] = {0};
+    if (c.pulls_back)
+        clt_gradients(inner, tape, result, to_tensor(inner, &c, &seed, c.channels_last), gradients);
     double *expected = in_layout(&y, c.channels_last, c.dtype);
     char where[256];
     snprintf(where, sizeof where, "seed %llu, %s", (unsigned long long)c.seed, place.file);
     place.file = where;
-    assert_values(place, inner, result, c.layer == AVG_POOL ? 4e-7 : 0, (size_t)count, expected);
+    assert_values(place, inner, result, c.layer == AVG_POOL ? 4e-7 : 0, (size_t)count_of(&y), expected);
     assert_dims(place, clt_shape_of(result), shape_of(&y, c.rank, c.channels_last));
     struct view view;
     clt__view_of(result, &view);
     ck_assert(clt_dtype_of(result) == c.dtype && clt__is_contiguous(&view));
+    if (c.pulls_back)
+        assert_gradients(place, inner, &c, arrays, &seed, slopes, gradients);
     clt_close(inner);
-    free(expected), free(x.at), free(w.at), free(y.at), free(bias.at);
+    free(expected), free(y.at), free(seed.at);
+    for (int i = 0; i < OPERANDS; i++)
+        free(arrays[i].at), free(slopes[i].at);
 }

@@ -132,6 +132,33 @@ TEST_TUNED(products_of_windows)
             s, (struct layer_case){CONV, CLT_F32, 2, {rows, columns}, 2, 1, 4, 9, .channels_last = last});
         ASSERT_LAUNCHED(pose.gpu ? "multiply of matmul/gpu.cl" : "multiply of matmul/cpu.cl");
     }
+    for (int channels = 3; channels <= 4; channels++)
+        ASSERT_LAYER(s, (struct layer_case){CONV,
+                                            CLT_F32,
+                                            2,
+                                            {rows, columns},
+                                            2,
+                                            1,
+                                            channels,
+                                            9,
+                                            .channels_last = true,
+                                            .pulls_back = true});
+    settings->matmul = NULL;
+}
+
+/* The rows fill no whole number of strips. */
+TEST_TUNED(depthwise_convolutions)
+{
+    const struct layer_axis rows = {5, 3, .before = 1, .after = 1},
+                            columns = {7, 2, 2, .before = 1, .after = 1};
+    struct settings *settings = (struct settings *)clt__settings(s);
+    settings->matmul = pose.gpu ? "gpu" : "cpu";
+    ASSERT_LAYER(s, (struct layer_case){CONV, CLT_F32, 2, {columns, rows}, 2, 3, 1, 1, .has_bias = true});
+    ASSERT_LAUNCHED("convolve of depthwise.cl");
+    ASSERT_LAYER(s,
+                 (struct layer_case){
+                     CONV, CLT_F32, 2, {rows, rows}, 2, 8, 1, 1, .channels_last = true, .pulls_back = true});
+    ASSERT_LAUNCHED("correlate of depthwise.cl");
     settings->matmul = NULL;
 }
 

@@ -64,9 +64,9 @@ static uint32_t stride_of(struct axis axis)
     return axis.size > 1 ? (uint32_t)axis.stride : 0;
 }
 
-/* `x` and `w` have their channels last if those are inner. */
-static struct factor windows_of(const struct job_array *x, const struct job_array *w,
-                                const struct convolution_steps *steps, struct windows *windows)
+/* `x` has its channels last if those are inner. */
+static struct factor windows_of(const struct job_array *x, const struct convolution_steps *steps,
+                                struct windows *windows)
 {
     const struct axis *axes = x->view.axes;
     int space = windows->channels_inner ? CHANNELS : SPACE;
@@ -78,7 +78,7 @@ static struct factor windows_of(const struct job_array *x, const struct job_arra
     int64_t pixels = 1;
     for (int i = 0; i < 3; i++) {
         at->outputs[i] = clt__divisor(steps->axes[i].outputs);
-        at->kernel_sizes[i] = clt__divisor(w->view.axes[space + i].size);
+        at->kernel_sizes[i] = clt__divisor(steps->axes[i].kernel);
         at->sizes[i] = (int32_t)axes[space + i].size;
         at->steps[i] = steps->axes[i].stride;
         at->dilations[i] = steps->axes[i].dilation;
@@ -98,8 +98,24 @@ static struct factor windows_of(const struct job_array *x, const struct job_arra
                            .windows = windows};
 }
 
-/* Tensor cores copy 16 bytes of channels at a time. An input that lacks those gets a copy, of about its own
- * size. */
+/* Tensor cores copy a chunk of 16 bytes of channels at a time, and an input that lacks those gets a copy.
+ * This is the length of a chunk, or 0 if other back ends will read the input, of `size` elements. */
+static int chunk_for(const struct target *target, const struct settings *settings, clt_dtype dtype,
+                     int64_t size)
+{
+    int chunk = 16 / clt__dtypes[dtype].size;
+    return clt__takes_tensor_cores(target, settings, dtype) && size < INT32_MAX / chunk ? chunk : 0;
+}
+
+/* The other operand, whose first two axes are the groups and the outputs. */
+static struct factor by_group(struct job *job, struct job_array x)
+{
+    struct factor factor = as_factor(job, x, 1, CHANNELS);
+    factor.at.batch_strides[1] = factor.at.batch_strides[0];
+    factor.at.batch_strides[0] = 0;
+    return factor;
+}
+
 static void convolve(struct job *job)
 {
     const struct convolution_steps *steps = job->parameters;
@@ -109,22 +125,19 @@ static void convolve(struct job *job)
         .result_dtype = x.dtype,
         .dtype = x.dtype,
         .batch_sizes = {steps->channels_last ? 1 : x.view.axes[0].size, x.view.axes[1].size}};
-    int64_t chunk = 16 / clt__dtypes[x.dtype].size;
-    bool has_chunks = clt__takes_tensor_cores(&product) && clt__view_size(&x.view) < INT32_MAX / chunk;
-    struct windows windows = {.channels_inner = steps->channels_last || has_chunks};
+    int chunk = chunk_for(job->target, job->settings, x.dtype, clt__view_size(&x.view));
+    struct windows windows = {.channels_inner = steps->channels_last || chunk};
     if (windows.channels_inner) {
         x = with_channels_last(x);
         w = with_channels_last(w);
     }
-    struct factor input = windows_of(&x, &w, steps, &windows);
-    if (has_chunks && !clt__lines_aligned(&input, (int)chunk)) {
+    struct factor input = windows_of(&x, steps, &windows);
+    if (chunk && !clt__lines_aligned(&input, chunk)) {
         w = w.view.axes[RANK - 1].size % chunk ? with_whole_chunks(job, w) : w;
         x = with_whole_chunks(job, x);
-        input = windows_of(&x, &w, steps, &windows);
+        input = windows_of(&x, steps, &windows);
     }
-    struct factor weights = as_factor(job, w, 1, CHANNELS);
-    weights.at.batch_strides[1] = weights.at.batch_strides[0];
-    weights.at.batch_strides[0] = 0;
+    struct factor weights = by_group(job, w);
     product.k = (int)(clt__view_size(&w.view) / w.view.axes[0].size / w.view.axes[1].size);
     product.a = steps->channels_last ? input : weights;
     product.b = steps->channels_last ? weights : input;
@@ -141,3 +154,51 @@ static void describe(const struct routine_call *call, struct text *text)
 
 const struct routine clt__convolution_routine = {
     .name = "convolution", .run = convolve, .takes_epilogue = true, .describe = describe};
+
+/* ---- The weights' gradient */
+
+int64_t clt__correlated_channels(const struct target *target, const struct settings *settings,
+                                 clt_dtype dtype, int64_t channels, int64_t size)
+{
+    int chunk = chunk_for(target, settings, dtype, size);
+    return chunk ? divide_up(channels, chunk) * chunk : channels;
+}
+
+/* Every back end reads the windows along their channels. A copy that makes those adjacent is of the input's
+ * size, where the product reads each element once for every tap. */
+static void correlate(struct job *job)
+{
+    struct convolution_steps steps = *(const struct convolution_steps *)job->parameters;
+    struct job_array x = with_channels_last(job->inputs[0]);
+    struct axis channels = x.view.axes[RANK - 1];
+    int chunk = chunk_for(job->target, job->settings, x.dtype, clt__view_size(&x.view));
+    struct windows windows = {.channels_inner = true, .sums_pixels = true};
+    steps.channels_last = true;
+    struct factor input = windows_of(&x, &steps, &windows);
+    if (chunk && !clt__lines_aligned(&input, chunk))
+        x = with_whole_chunks(job, x);
+    else if (channels.size > 1 && channels.stride != 1 && clt__view_size(&x.view) < INT32_MAX)
+        x = clt__job_copy(job, &x, x.dtype);
+    input = windows_of(&x, &steps, &windows);
+
+    struct product product = {.job = job,
+                              .result_dtype = x.dtype,
+                              .dtype = x.dtype,
+                              .a = by_group(job, job->inputs[1]),
+                              .b = input,
+                              .k = input.outer,
+                              .batch_sizes = {1, x.view.axes[1].size}};
+    product.b.outer = (int)(clt__view_size(&job->output.view) / batches_of(&product) / product.a.outer);
+    clt__multiply(&product);
+}
+
+static void describe_correlation(const struct routine_call *call, struct text *text)
+{
+    const struct axis *x = call->inputs[0].axes, *y = call->inputs[1].axes;
+    clt__append(text, " of %" PRId64 " channels with %" PRId64 ", over %" PRId64 " pixels",
+                x[1].size * x[CHANNELS].size, y[0].size * y[1].size,
+                x[0].size * y[SPACE].size * y[SPACE + 1].size * y[SPACE + 2].size);
+}
+
+const struct routine clt__correlation_routine = {
+    .name = "correlation", .run = correlate, .takes_epilogue = true, .describe = describe_correlation};

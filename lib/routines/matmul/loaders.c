@@ -40,6 +40,7 @@ void clt__define_loaders(struct defines *defines, const struct product *product)
     define_digit(defines, "B_SCALED", product->scales.buffer != NULL);
     define_digit(defines, "WINDOW_RANK", windows ? windows->rank : 0);
     define_digit(defines, "CHANNELS_INNER", windows && windows->channels_inner);
+    define_digit(defines, "SUMS_PIXELS", windows && windows->sums_pixels);
 }
 
 bool clt__windows_aligned(const struct factor *factor, int elements)

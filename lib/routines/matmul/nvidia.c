@@ -163,13 +163,12 @@ static bool takes_tf32(const struct product *product)
     return !product->blend && clt__dtypes[product->dtype].real == CLT_F32 && product->job->settings->tf32;
 }
 
-bool clt__takes_tensor_cores(const struct product *product)
+bool clt__takes_tensor_cores(const struct target *target, const struct settings *settings, clt_dtype dtype)
 {
-    const struct job *job = product->job;
-    const char *forced = job->settings->matmul;
-    return has_ampere_instructions(&job->target->device) &&
-           (forced ? strstr(forced, "mma") != NULL : job->target->gpu_schedule) &&
-           (clt__dtypes[product->dtype].real != CLT_F32 || takes_tf32(product));
+    const char *forced = settings->matmul;
+    return has_ampere_instructions(&target->device) &&
+           (forced ? strstr(forced, "mma") != NULL : target->gpu_schedule) &&
+           (dtype != CLT_F32 || settings->tf32);
 }
 
 static bool has_loaders(const struct product *product)
@@ -239,6 +238,9 @@ unsigned char *clt__retarget_to_sm_90a(const unsigned char *binary, size_t *size
 bool clt__multiply_with_wgmma(struct product *product)
 {
     if ((!is_half(product->dtype) && !takes_tf32(product)) || !has_loaders(product))
+        return false;
+    /* In tf32 it reads only along the inner axis, and windows cannot be copied to suit that. */
+    if (!is_half(product->dtype) && product->b.windows && !clt__along_k(&product->b))
         return false;
     clt__make_real(product);
     struct factor *factors[] = {&product->a, &product->b};

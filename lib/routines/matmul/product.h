@@ -32,7 +32,7 @@ struct scaling {
 struct windows {
     struct window at;
     int rank;
-    bool channels_inner;
+    bool channels_inner, sums_pixels;
 };
 
 struct factor {
@@ -106,8 +106,8 @@ bool clt__multiply_with_clblast(struct product *product);
 /* Whether the `gpu` back end takes less time than the host takes to launch it, so that none can be faster. */
 bool clt__is_brief_on_gpu(const struct product *product);
 
-/* Whether one of the two back ends for tensor cores is likely to serve products of its type. */
-bool clt__takes_tensor_cores(const struct product *product);
+/* Whether one of the two back ends for tensor cores is likely to serve a convolution of this type. */
+bool clt__takes_tensor_cores(const struct target *target, const struct settings *settings, clt_dtype dtype);
 
 /* Edits PTX for sm_90 as kernels/matmul/tensor_map.cl expects, unless it is too old for that. */
 rewriter clt__retarget_to_sm_90a;

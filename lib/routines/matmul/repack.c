@@ -13,7 +13,7 @@ struct lines {
 bool clt__along_k(const struct factor *factor)
 {
     if (factor->windows)
-        return factor->windows->channels_inner;
+        return factor->windows->channels_inner && !factor->windows->sums_pixels;
     /* An axis of length 1 has stride 0, and is no way to read. */
     int64_t inner = magnitude(factor->at.inner_stride), outer = magnitude(factor->at.outer_stride);
     return !outer || (inner && inner <= outer);

@@ -75,13 +75,15 @@ cl_int clt__try_tensor_cores(const void *candidate, const struct command *real, 
                             .batch_sizes = {1, BATCHES}};
     /* A matrix is the windows of one tap, over a line of pixels. */
     struct factor *windowed = product->a.windows ? &known.a : &known.b;
-    struct windows windows = {.at = {.channels = clt__divisor(trial.k), .channel_stride = 1}};
+    bool sums_pixels = !trial.along_k[product->a.windows ? TRIAL_A : TRIAL_B];
+    int channels = sums_pixels ? windowed->outer : known.k, pixels = sums_pixels ? known.k : windowed->outer;
+    struct windows windows = {.at = {.channels = clt__divisor(channels), .channel_stride = 1}};
     for (int i = 0; i < 3; i++) {
-        windows.at.sizes[i] = i < 2 ? 1 : windowed->outer;
+        windows.at.sizes[i] = i < 2 ? 1 : pixels;
         windows.at.outputs[i] = clt__divisor(windows.at.sizes[i]);
         windows.at.kernel_sizes[i] = clt__divisor(1);
         windows.at.steps[i] = windows.at.dilations[i] = 1;
-        windows.at.strides[i] = (uint32_t)trial.k;
+        windows.at.strides[i] = (uint32_t)channels;
     }
     if (has_windows(product)) {
         windowed->windows = &windows;
