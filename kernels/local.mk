@@ -115,6 +115,7 @@ kernels = \
 	kernels/sparse/tiles.cl \
 	kernels/sparse/vector_cpu.cl \
 	kernels/sparse/vector_gpu.cl \
+	kernels/training/long_rows.cl \
 	kernels/training/optimizers.cl \
 	kernels/training/slots.cl \
 	kernels/training/squares.cl \

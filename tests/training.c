@@ -1,5 +1,6 @@
 /* Cross-entropy and dropout against their formulas, and whole steps of training. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "harness.h"
 
@@ -70,6 +71,49 @@ TEST_SCHEDULES(half_logits_give_an_f32_loss_and_a_half_gradient)
     ck_assert_int_eq(clt_dtype_of(gradient), CLT_BF16);
     ASSERT_CLOSE(s, loss, 1e-6, sum_of_losses(&p) / (ROWS - 1));
     assert_gradient(s, gradient, &p, 4e-3);
+}
+
+#define LONG_ROW 32771
+
+/* The logits rise along a row, so that a running maximum changes, and those of the first half are minus
+ * infinity in the first row. The rows start at every alignment. */
+static double long_logit(int64_t row, int64_t at)
+{
+    return row == 0 && at < LONG_ROW / 2 ? -INFINITY
+                                         : floor((double)at / 4096) + (double)((row + at) % 5) / 4;
+}
+
+TEST(a_gpu_reads_long_rows_once_and_stores_only_their_gradient)
+{
+    clt_scope *s = open_scope(MODE_GPU, NULL);
+    int64_t rows = 8 + (int64_t)clt_device_number(clt_device_of(s), CLT_DEVICE_COMPUTE_UNITS);
+    double *values = calloc((size_t)(rows * LONG_ROW), sizeof *values),
+           *losses = calloc((size_t)rows, sizeof *losses);
+    for (int64_t row = 0; row < rows; row++) {
+        for (int64_t at = 0; at < LONG_ROW; at++)
+            losses[row] += exp(values[row * LONG_ROW + at] = long_logit(row, at));
+        losses[row] = log(losses[row]) - long_logit(row, LONG_ROW - 1);
+    }
+    clt_tensor *logits = tensor_of(s, CLT_BF16, CLT_DIMS(rows, LONG_ROW), (size_t)(rows * LONG_ROW), values),
+               *gradient;
+    clt_tensor *labels = clt_full(s, CLT_I64, CLT_DIMS(rows), clt_int(s, LONG_ROW - 1));
+    clt_eval(s, labels);
+    uint64_t written = clt_counter(s, CLT_WRITTEN_BYTES);
+
+    clt_tape *tape = clt_begin_tape(s, 1, &logits);
+    clt_tensor *loss =
+        clt_cross_entropy(s, logits, labels, &(clt_cross_entropy_options){.reduction = CLT_REDUCTION_NONE});
+    char plan[4096];
+    clt_explain(s, loss, plan, sizeof plan);
+    ck_assert_ptr_nonnull(strstr(plan, "long rows"));
+    ASSERT_ARRAY(s, loss, 1e-6, (size_t)rows, losses);
+    clt_gradients(s, tape, loss, clt_int(s, 1), &gradient);
+    clt_eval(s, gradient);
+    ck_assert_uint_le(clt_counter(s, CLT_WRITTEN_BYTES) - written, (uint64_t)rows * (2 * LONG_ROW + 64));
+    ASSERT_CLOSE(s, clt_select(s, clt_select(s, gradient, 0, -1), 0, -1), 4e-3, exp(-losses[rows - 1]) - 1);
+    free(values);
+    free(losses);
+    close_scope(s);
 }
 
 TEST_SCOPE(weights_smoothing_and_an_ignored_class_follow_the_formula)

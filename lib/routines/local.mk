@@ -15,6 +15,8 @@ libinternal_la_SOURCES += \
 	lib/routines/count.h \
 	lib/routines/depthwise.c \
 	lib/routines/depthwise.h \
+	lib/routines/long_rows.c \
+	lib/routines/long_rows.h \
 	lib/routines/matmul.c \
 	lib/routines/matmul.h \
 	lib/routines/matmul/blocks.c \

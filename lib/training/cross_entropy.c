@@ -6,6 +6,7 @@
 #include "ops/axes.h"
 #include "ops/compose.h"
 #include "ops/promote.h"
+#include "routines/long_rows.h"
 #include "scope/rule.h"
 
 #define DEFAULT_IGNORE_INDEX (-100)
@@ -110,6 +111,9 @@ static clt_tensor *gradient_of_logits(clt_scope *s, const struct saved *saved, c
 static void pull_back(clt_scope *s, const struct pullback *p)
 {
     struct saved saved = {p->saved[0], p->saved[1], p->saved[2], p->saved[3], p->saved[4]};
+    /* If the loss is still pending, the gradient's kernel would go over each row for these, and so would it.
+     */
+    clt_eval_many(s, 2, (clt_tensor *[]){saved.peak, saved.log_total});
     if (p->wanted[LOGITS])
         p->gradients[LOGITS] = gradient_of_logits(s, &saved, p->seeds);
     if (p->wanted[WEIGHTS] && p->seeds[OF_ALL])
@@ -133,6 +137,28 @@ static clt_tensor *pick(clt_scope *s, clt_tensor *x, clt_tensor *classes)
     return classes ? clt__gather(s, x, &view, classes) : NULL;
 }
 
+/* Sets the peak and the total, if the rows are those of a matrix that suits the routine. */
+static bool measure_long_rows(clt_scope *s, struct saved *saved)
+{
+    struct view view;
+    struct axis rows;
+    clt__view_of(saved->logits, &view);
+    struct axis classes = view.axes[view.rank - 1];
+    if (classes.stride != 1 || !clt__merge_axes(&view, 0, view.rank - 1, &rows) ||
+        !clt__suits_long_rows(clt__target(s), rows.size, classes.size))
+        return false;
+    clt_tensor *matrix = clt__view(s, saved->logits, &(struct view){2, view.offset, {rows, classes}}),
+               *results[2];
+    struct output output = {clt__dtypes[saved->logits->dtype].computed, clt_shape_of(saved->classes)};
+    struct routine_use use = {&clt__long_rows_routine,           1,    &matrix, 2,
+                              (struct output[]){output, output}, NULL, 0};
+    if (matrix && clt__routine_results(s, &use, results)) {
+        saved->peak = results[0];
+        saved->log_total = results[1];
+    }
+    return true;
+}
+
 static void measure_rows(clt_scope *s, clt_tensor *logits, clt_tensor *weights, clt_tensor *classes,
                          bool smooths, clt_tensor **outputs)
 {
@@ -140,9 +166,14 @@ static void measure_rows(clt_scope *s, clt_tensor *logits, clt_tensor *weights, 
     clt_tensor *inputs[INPUTS] = {logits, smooths ? weights : NULL};
     bool taped = clt__begin_rule(s, INPUTS, inputs);
     struct saved saved = {logits, inputs[WEIGHTS], classes, NULL, NULL};
-    outputs[PEAK] = saved.peak = clt_max(s, widened(s, logits), CLT_DIMS(-1), true);
-    clt_tensor *shifted = clt_subtract(s, widened(s, logits), saved.peak);
-    outputs[LOG_TOTAL] = saved.log_total = clt_log(s, sum_rows(s, clt_exp(s, shifted)));
+    clt_tensor *shifted = NULL;
+    if (smooths || !measure_long_rows(s, &saved)) {
+        saved.peak = clt_max(s, widened(s, logits), CLT_DIMS(-1), true);
+        shifted = clt_subtract(s, widened(s, logits), saved.peak);
+        saved.log_total = clt_log(s, sum_rows(s, clt_exp(s, shifted)));
+    }
+    outputs[PEAK] = saved.peak;
+    outputs[LOG_TOTAL] = saved.log_total;
     outputs[OF_LABEL] =
         clt_subtract(s, saved.log_total, clt_subtract(s, widened(s, pick(s, logits, classes)), saved.peak));
     if (smooths) {

@@ -45,9 +45,9 @@ def cross_entropy(
 ) -> Array:
     """-log(softmax(logits)[label]), with the probabilities never stored. Half types give float32.
 
-    `logits` are (C,) or (N, C, ...), or (..., C) with `channels_last`, and `labels` are integers in that shape
-    without C. `weight` has a factor for each class. A label that is `ignore_index` counts for nothing. Any other
-    outside 0 to C - 1 makes a read of the loss or of a gradient raise IndexError.
+    `logits` are (C,) or (N, C, ...), or (..., C) with `channels_last`, and `labels` are integers in that
+    shape without C. `weight` has a factor for each class. A label that is `ignore_index` counts for nothing.
+    Any other outside 0 to C - 1 makes a read of the loss or of a gradient raise IndexError.
     """
     device = device_among([logits, labels, weight])
     if weight is not None and not isinstance(weight, Tensor):

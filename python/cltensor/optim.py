@@ -91,10 +91,10 @@ class Optimizer:
         self._lock = threading.Lock()
 
     def step(self, grads: Any) -> None:
-        """Starts to update the parameters in place, from gradients that are nested as they are. Does not wait.
+        """Starts to update the parameters in place, from gradients that are nested alike. Does not wait.
 
-        If a gradient carries an error, such as that of a bad label, all parameters and all of the state stay as
-        they are. This raises nothing then: a read of the loss does.
+        If a gradient carries an error, such as that of a bad label, all parameters and all of the state
+        stay as they are. This raises nothing then: a read of the loss does.
         """
         gradients = leaves_like(self._structure, grads)
         if any(gradient is None for gradient in gradients):
@@ -125,8 +125,8 @@ class Optimizer:
 class SGD(Optimizer):
     """Gradient descent, which may have momentum. Parameters of a half type get float32 masters.
 
-    `weight_decay` is one number, or numbers that are nested as the parameters are. With `max_grad_norm`, a step
-    acts as if the gradients had been through `clip_grad_norm_`, and leaves them as they are.
+    `weight_decay` is one number, or numbers that are nested as the parameters are. With `max_grad_norm`, a
+    step acts as if the gradients had been through `clip_grad_norm_`, and leaves them as they are.
     """
 
     def __init__(

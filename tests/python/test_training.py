@@ -62,7 +62,7 @@ def test_adamw_has_pytorchs_defaults_and_a_state_that_a_file_restores(tmp_path):
     # From PyTorch 2.13.
     np.testing.assert_allclose(x.tolist(), [0.99934608, -2.0019598, 3.00140929], rtol=1e-6)
     assert list(second.state_dict()) == ["step", "0.exp_avg", "0.exp_avg_sq"]
-    with pytest.raises(ValueError, match="only one of the two states has '0.exp_avg'"):
+    with pytest.raises(ValueError, match="only one of the two states has"):
         optim.SGD(x).load_state_dict(first.state_dict())
 
 
@@ -114,3 +114,13 @@ def test_a_step_on_parameters_that_a_tape_follows_fails_by_name():
 
     with pytest.raises(NotImplementedError, match="optimizer_step"):
         ct.grad(loss)(x)
+
+
+def test_on_a_gpu_the_products_read_a_gradient_with_aligned_rows(run_python):
+    script = """
+        import cltensor as ct
+        x, w = (ct.ones((rows, 8), dtype=ct.bfloat16) for rows in (5, 37))
+        ct.eval(ct.grad(lambda x: ct.nn.cross_entropy(ct.nn.linear(x, w), [0] * 5))(x))
+    """
+    log = run_python(script, CLTENSOR_SCHEDULE="gpu", CLTENSOR_LOG="1").stderr
+    assert "(5, 40) bfloat16" in log

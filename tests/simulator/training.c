@@ -21,3 +21,13 @@ TEST_TUNED(a_clipped_step_of_adamw_with_masters)
     ASSERT_LAUNCHED("update of training/optimizers.cl");
     clt_optimizer_release(optimizer);
 }
+
+/* Equal logits give the logarithm of their number. */
+TEST_TUNED(long_rows_that_start_unaligned)
+{
+    const int64_t rows = pose.compute_units + 1, length = 32769;
+    clt_tensor *logits = clt_ones(s, CLT_BF16, CLT_DIMS(rows, length));
+    ASSERT_CLOSE(s, clt_cross_entropy(s, logits, clt_zeros(s, CLT_I64, CLT_DIMS(rows)), NULL), 1e-6,
+                 log((double)length));
+    ASSERT_LAUNCHED(pose.gpu ? "measure_rows of training/long_rows.cl" : "exp sum");
+}
