@@ -17,6 +17,7 @@ import attention
 import fft
 import first_runs
 import gpt2
+import gpt2_training
 import irregular
 import layers
 import linalg
@@ -53,6 +54,7 @@ SECTIONS: dict[str, Callable[[Bench], Iterable[Row]]] = {
     "resnet": resnet.inference,
     "attention": attention.attention,
     "gpt2": gpt2.generation,
+    "gpt2-training": gpt2_training.training,
 }
 
 LIBRARIES = {

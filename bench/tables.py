@@ -216,6 +216,28 @@ def gpt2(run: Run) -> str:
     return _table(header, lines)
 
 
+def gpt2_training(run: Run) -> str:
+    step, first = _rows(run, "gpt2-training")
+    header = [
+        run.title,
+        f"{step.name}, ms a step",
+        "Over ours",
+        "Peak GiB",
+        "First step with empty caches, s",
+    ]
+    lines = [
+        [
+            side,
+            figure(seconds * 1e3),
+            figure(seconds / step.seconds[US]),
+            figure(step.peaks[side] / 2**30) if step.peaks[side] else "",
+            figure(first.seconds[side]),
+        ]
+        for side, seconds in step.seconds.items()
+    ]
+    return _table(header, lines)
+
+
 # The summary has its lines in this order.
 def linalg(run: Run) -> str:
     """A line for each work, whose rows in f32 and f64 follow each other."""
@@ -253,4 +275,5 @@ TABLES: dict[str, Callable[[Run], str]] = {
     "resnet": lambda run: _comparison(_rows(run, "resnet"), "ms"),
     "attention": attention,
     "gpt2": gpt2,
+    "gpt2-training": gpt2_training,
 }

@@ -48,6 +48,7 @@ class Row:
     flops: float = 0
     wrong: list[str] = field(default_factory=list)  # the peers that disagree with cltensor
     builds: dict[str, list[int]] = field(default_factory=dict)  # programs built, and how many were awaited
+    peaks: dict[str, int] = field(default_factory=dict)  # bytes of device memory, or 0 if unknown
 
     @property
     def ratios(self) -> dict[str, float]:

@@ -36,7 +36,7 @@ EXTRA_DIST += examples/resnet/README.md examples/resnet/check_logits.py
 
 if HAVE_PCRE2
 noinst_LIBRARIES = examples/language/liblanguage.a
-noinst_PROGRAMS += examples/gpt2/gpt2 examples/llama/llama
+noinst_PROGRAMS += examples/gpt2/gpt2 examples/gpt2/train examples/llama/llama
 endif
 language_cppflags = $(AM_CPPFLAGS) -I$(srcdir)/examples $(PCRE2_CFLAGS)
 language_libs = examples/language/liblanguage.a libcltensor.la $(JANSSON_LIBS) $(PCRE2_LIBS) -lm
@@ -55,6 +55,16 @@ examples_language_liblanguage_a_CPPFLAGS = $(language_cppflags)
 examples_gpt2_gpt2_SOURCES = examples/gpt2/main.c examples/gpt2/model.c examples/gpt2/model.h
 examples_gpt2_gpt2_CPPFLAGS = $(language_cppflags)
 examples_gpt2_gpt2_LDADD = $(language_libs)
+examples_gpt2_train_SOURCES = \
+	examples/gpt2/checkpoint.c \
+	examples/gpt2/checkpoint.h \
+	examples/gpt2/model.c \
+	examples/gpt2/model.h \
+	examples/gpt2/train.c \
+	$(END)
+examples_gpt2_train_CPPFLAGS = $(language_cppflags)
+examples_gpt2_train_LDADD = $(language_libs)
+EXTRA_DIST += examples/gpt2/check_training.py tests/python/test_gpt2_training.py
 examples_llama_llama_SOURCES = examples/llama/load.c examples/llama/main.c examples/llama/model.c examples/llama/model.h
 examples_llama_llama_CPPFLAGS = $(language_cppflags)
 examples_llama_llama_LDADD = $(language_libs)

@@ -46,7 +46,7 @@ int main(int argc, char **argv)
     }
 
     clt_scope *s = clt_open(NULL);
-    gpt2_load(s, &gpt2, argv[optind], dtype);
+    gpt2_load(s, &gpt2, argv[optind], dtype, false);
     generator.tokenizer = tokenizer_load(s, argv[optind]);
     clt_tensor *prompt = generator.tokenizer ? encode_prompt(s, &generator, argv[optind + 1]) : NULL;
     for (int64_t i = 0; i < samples && clt_error(s) == CLT_OK; i++) {

@@ -8,6 +8,10 @@
 
 #define MOST_BLOCKS 1000
 
+/* Two embeddings and a norm; and six layers with a weight and a bias. */
+#define OUTER_PARAMETERS 4
+#define BLOCK_PARAMETERS 12
+
 /* ---- The network. Activations have one row for each new token. */
 
 static clt_tensor *linear(clt_scope *s, clt_tensor *x, struct affine layer)
@@ -20,26 +24,45 @@ static clt_tensor *normalize(clt_scope *s, const struct gpt2 *gpt2, clt_tensor *
     return clt_layer_norm(s, x, CLT_DIMS(-1), norm.weight, norm.bias, gpt2->epsilon);
 }
 
-/* From a part of the cache, the queries (0), keys (1) or values (2) as (heads, positions, size). */
+/* One pass through the network: over the new tokens of one text, with the cache; or over whole texts,
+ * without. */
+struct pass {
+    const struct positions *at;
+    const struct batch *batch;
+    uint64_t dropouts; /* so far. Each has its own seed */
+};
+
+static clt_tensor *drop(clt_scope *s, struct pass *pass, clt_tensor *x)
+{
+    const struct batch *batch = pass->batch;
+    return batch && batch->dropout > 0 ? clt_dropout_at(s, x, batch->dropout, pass->dropouts++, batch->draw)
+                                       : x;
+}
+
+/* From (..., positions, 3, heads, size), the queries (0), keys (1) or values (2) as (..., heads, positions,
+ * size). */
 static clt_tensor *by_head(clt_scope *s, clt_tensor *parts, int part)
 {
-    return clt_swapaxes(s, clt_select(s, parts, 1, part), 0, 1);
+    return clt_swapaxes(s, clt_select(s, parts, -3, part), -3, -2);
 }
 
 static clt_tensor *attend(clt_scope *s, const struct gpt2 *gpt2, const struct block *block, clt_tensor *x,
-                          const struct positions *at)
+                          const struct pass *pass)
 {
     int64_t count = clt_length_of(x, 0), size = gpt2->width / gpt2->heads;
-    clt_tensor *parts =
-        clt_reshape(s, linear(s, x, block->attention_in), CLT_DIMS(count, 3, gpt2->heads, size));
-    clt_tensor *fresh = clt_slice(s, block->cache, 0, 0, count, 1);
-    clt_assign(s, fresh, parts);
-
-    clt_tensor *seen = clt_slice(s, block->cache, 0, 0, at->reach, 1);
+    clt_tensor *parts = linear(s, x, block->attention_in), *fresh, *seen;
+    if (pass->batch) {
+        int64_t texts = clt_length_of(pass->batch->tokens, 0);
+        fresh = seen = clt_reshape(s, parts, CLT_DIMS(texts, -1, 3, gpt2->heads, size));
+    } else {
+        fresh = clt_slice(s, block->cache, 0, 0, count, 1);
+        clt_assign(s, fresh, clt_reshape(s, parts, CLT_DIMS(count, 3, gpt2->heads, size)));
+        seen = clt_slice(s, block->cache, 0, 0, pass->at->reach, 1);
+    }
     clt_tensor *queries = by_head(s, fresh, 0), *keys = by_head(s, seen, 1), *values = by_head(s, seen, 2);
-    clt_tensor *heads = clt_attention(s, queries, keys, values,
-                                      &(clt_attention_options){.causal = true, .key_length = at->length});
-    clt_tensor *joined = clt_reshape(s, clt_swapaxes(s, heads, 0, 1), CLT_DIMS(count, gpt2->width));
+    clt_attention_options options = {.causal = true, .key_length = pass->at ? pass->at->length : NULL};
+    clt_tensor *heads = clt_attention(s, queries, keys, values, &options);
+    clt_tensor *joined = clt_reshape(s, clt_swapaxes(s, heads, -3, -2), CLT_DIMS(count, gpt2->width));
     return linear(s, joined, block->attention_out);
 }
 
@@ -48,53 +71,83 @@ static clt_tensor *perceptron(clt_scope *s, const struct block *block, clt_tenso
     return linear(s, clt_gelu_tanh(s, linear(s, x, block->perceptron_in)), block->perceptron_out);
 }
 
+static clt_tensor *transform(clt_scope *s, const struct gpt2 *gpt2, const struct block *block, clt_tensor *x,
+                             struct pass *pass)
+{
+    x = clt_add(s, x,
+                drop(s, pass, attend(s, gpt2, block, normalize(s, gpt2, x, block->attention_norm), pass)));
+    return clt_add(s, x, drop(s, pass, perceptron(s, block, normalize(s, gpt2, x, block->perceptron_norm))));
+}
+
+static clt_tensor *embed(clt_scope *s, const struct gpt2 *gpt2, clt_tensor *tokens, clt_subscript positions)
+{
+    clt_tensor *x = clt_take(s, gpt2->token_embeddings, tokens, 0);
+    return clt_add(s, x, clt_index(s, gpt2->position_embeddings, 1, &positions));
+}
+
 static clt_tensor *predict(clt_scope *s, const struct model *model, clt_tensor *text,
                            const struct positions *at)
 {
     const struct gpt2 *gpt2 = (const struct gpt2 *)model;
-    clt_tensor *x = clt_take(s, gpt2->token_embeddings, clt_index(s, text, 1, &at->fresh), 0);
-    x = clt_add(s, x, clt_index(s, gpt2->position_embeddings, 1, &at->fresh));
+    clt_tensor *x = embed(s, gpt2, clt_index(s, text, 1, &at->fresh), at->fresh);
 
     /* New tokens take the first rows of the cache, where attention finds their queries in a replay too. The
      * order of the earlier ones does not matter, so the one that is in the way moves to the end. */
     if (clt_length_of(x, 0) < at->reach)
         clt_index_put(s, gpt2->caches, CLT_SUBSCRIPTS(CLT_ALL, at->fresh),
                       clt_slice(s, gpt2->caches, 1, 0, 1, 1));
-    for (int i = 0; i < gpt2->block_count; i++) {
-        const struct block *block = &gpt2->blocks[i];
-        x = clt_add(s, x, attend(s, gpt2, block, normalize(s, gpt2, x, block->attention_norm), at));
-        x = clt_add(s, x, perceptron(s, block, normalize(s, gpt2, x, block->perceptron_norm)));
-    }
+    for (int i = 0; i < gpt2->block_count; i++)
+        x = transform(s, gpt2, &gpt2->blocks[i], x, &(struct pass){.at = at});
     clt_tensor *last = normalize(s, gpt2, clt_select(s, x, 0, -1), gpt2->final_norm);
     return clt_matmul(s, gpt2->token_embeddings, last);
+}
+
+clt_tensor *gpt2_logits(clt_scope *parent, const struct gpt2 *gpt2, const struct batch *batch)
+{
+    clt_scope *s = clt_nest(parent);
+    struct pass pass = {.batch = batch};
+    clt_tensor *x = embed(s, gpt2, batch->tokens, CLT_RANGE(0, clt_length_of(batch->tokens, 1)));
+    x = drop(s, &pass, clt_reshape(s, x, CLT_DIMS(-1, gpt2->width)));
+    for (int i = 0; i < gpt2->block_count; i++) {
+        x = transform(s, gpt2, &gpt2->blocks[i], x, &pass);
+        clt_clear_except(s, 1, &x); /* a tape keeps what the gradients need */
+    }
+    x = clt_keep(parent,
+                 clt_linear(s, normalize(s, gpt2, x, gpt2->final_norm), gpt2->token_embeddings, NULL));
+    clt_close(s);
+    return x;
 }
 
 /* ---- Loading */
 
 struct loader {
     clt_scope *s;
+    struct gpt2 *gpt2;
     clt_file *file;
+    bool will_write;
     clt_dtype dtype;
     char prefix[32]; /* of the names */
 };
 
 static clt_tensor *load_tensor(struct loader *loader, const char *layer, const char *kind)
 {
-    char name[80];
-    snprintf(name, sizeof name, "%s%s.%s", loader->prefix, layer, kind);
+    struct gpt2 *gpt2 = loader->gpt2;
+    char *name = gpt2->names[gpt2->parameter_count];
+    snprintf(name, sizeof *gpt2->names, "%s%s.%s", loader->prefix, layer, kind);
     clt_scope *s = clt_nest(loader->s);
-    clt_tensor *x = clt_file_load(s, loader->file, name);
+    clt_tensor *x = (loader->will_write ? clt_file_read : clt_file_load)(s, loader->file, name);
     if (clt_dtype_of(x) != loader->dtype)
         x = clt_astype(s, x, loader->dtype);
     clt_prefetch(s, x);
     x = clt_keep(loader->s, x);
     clt_close(s);
-    return x;
+    return gpt2->parameters[gpt2->parameter_count++] = x;
 }
 
 static struct affine load_affine(struct loader *loader, const char *layer)
 {
-    return (struct affine){load_tensor(loader, layer, "weight"), load_tensor(loader, layer, "bias")};
+    clt_tensor *weight = load_tensor(loader, layer, "weight");
+    return (struct affine){weight, load_tensor(loader, layer, "bias")};
 }
 
 static void load_weights(struct loader *loader, struct gpt2 *gpt2)
@@ -116,13 +169,14 @@ static void load_weights(struct loader *loader, struct gpt2 *gpt2)
         CLT_DIMS(gpt2->block_count, gpt2->model.context, 3, gpt2->heads, gpt2->width / gpt2->heads));
     for (int i = 0; i < gpt2->block_count; i++) {
         snprintf(loader->prefix, sizeof loader->prefix, "%sh.%d.", root, i);
-        gpt2->blocks[i] = (struct block){.attention_norm = load_affine(loader, "ln_1"),
-                                         .attention_in = load_affine(loader, "attn.c_attn"),
-                                         .attention_out = load_affine(loader, "attn.c_proj"),
-                                         .perceptron_norm = load_affine(loader, "ln_2"),
-                                         .perceptron_in = load_affine(loader, "mlp.c_fc"),
-                                         .perceptron_out = load_affine(loader, "mlp.c_proj"),
-                                         .cache = clt_select(loader->s, gpt2->caches, 0, i)};
+        struct block *block = &gpt2->blocks[i];
+        block->attention_norm = load_affine(loader, "ln_1");
+        block->attention_in = load_affine(loader, "attn.c_attn");
+        block->attention_out = load_affine(loader, "attn.c_proj");
+        block->perceptron_norm = load_affine(loader, "ln_2");
+        block->perceptron_in = load_affine(loader, "mlp.c_fc");
+        block->perceptron_out = load_affine(loader, "mlp.c_proj");
+        block->cache = clt_select(loader->s, gpt2->caches, 0, i);
     }
 }
 
@@ -162,14 +216,21 @@ static bool read_configuration(clt_scope *s, struct gpt2 *gpt2, const char *fold
     return clt_error(s) == CLT_OK;
 }
 
-void gpt2_load(clt_scope *s, struct gpt2 *gpt2, const char *folder, clt_dtype dtype)
+void gpt2_load(clt_scope *s, struct gpt2 *gpt2, const char *folder, clt_dtype dtype, bool will_write)
 {
     *gpt2 = (struct gpt2){.model.predict = predict};
     if (!read_configuration(s, gpt2, folder))
         return;
-    struct loader loader = {.s = s, .file = open_tensors(s, folder, "model.safetensors"), .dtype = dtype};
+    struct loader loader = {.s = s,
+                            .gpt2 = gpt2,
+                            .file = open_tensors(s, folder, "model.safetensors"),
+                            .will_write = will_write,
+                            .dtype = dtype};
+    size_t parameters = OUTER_PARAMETERS + BLOCK_PARAMETERS * (size_t)gpt2->block_count;
+    gpt2->parameters = allocate(s, parameters, sizeof(clt_tensor *));
+    gpt2->names = allocate(s, parameters, sizeof *gpt2->names);
     gpt2->blocks = allocate(s, (size_t)gpt2->block_count, sizeof *gpt2->blocks);
-    if (gpt2->blocks)
+    if (gpt2->parameters && gpt2->names && gpt2->blocks)
         load_weights(&loader, gpt2);
     clt_file_close(loader.file);
 }
@@ -177,4 +238,6 @@ void gpt2_load(clt_scope *s, struct gpt2 *gpt2, const char *folder, clt_dtype dt
 void gpt2_free(struct gpt2 *gpt2)
 {
     free(gpt2->blocks);
+    free(gpt2->parameters);
+    free(gpt2->names);
 }

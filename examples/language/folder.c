@@ -38,6 +38,23 @@ clt_file *open_tensors(clt_scope *s, const char *folder, const char *name)
     return join(s, path, folder, name) ? clt_file_open(s, path) : NULL;
 }
 
+void save_tensors(clt_scope *s, const char *folder, const char *name, int count, const char *const *names,
+                  clt_tensor *const *tensors, const char *const *metadata)
+{
+    char path[PATH_BYTES];
+    if (join(s, path, folder, name))
+        clt_save_many(s, path, CLT_FILE_SAFETENSORS, count, names, tensors, metadata);
+}
+
+void copy_json(clt_scope *s, const char *from, const char *to, const char *name)
+{
+    char path[PATH_BYTES];
+    json_t *json = read_json(s, from, name);
+    if (json && join(s, path, to, name) && json_dump_file(json, path, JSON_INDENT(2)) != 0)
+        fail(s, CLT_IO_ERROR, "%s cannot be written", path);
+    json_decref(json);
+}
+
 json_t *read_json(clt_scope *s, const char *folder, const char *name)
 {
     char path[PATH_BYTES];

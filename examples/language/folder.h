@@ -15,6 +15,10 @@ void *allocate(clt_scope *s, size_t count, size_t size);
 clt_file *open_tensors(clt_scope *s, const char *folder, const char *name);
 json_t *read_json(clt_scope *s, const char *folder, const char *name);
 
+void save_tensors(clt_scope *s, const char *folder, const char *name, int count, const char *const *names,
+                  clt_tensor *const *tensors, const char *const *metadata);
+void copy_json(clt_scope *s, const char *from, const char *to, const char *name);
+
 /* Members of a JSON object, which may be NULL. */
 bool has_text(const json_t *object, const char *key, const char *text);
 int64_t integer_or(const json_t *object, const char *key, int64_t otherwise);

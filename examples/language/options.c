@@ -19,13 +19,13 @@ int64_t parse_whole(const struct options *options, const char *name, int64_t lea
     exit(EXIT_USAGE);
 }
 
-static double parse_temperature(const struct options *options)
+double parse_real(const struct options *options, const char *name)
 {
     char *rest;
-    double temperature = strtod(optarg, &rest);
-    if (rest != optarg && !*rest && temperature >= 0 && isfinite((float)temperature))
-        return temperature;
-    fprintf(stderr, "%s: --temperature takes a number from 0 on, not \"%s\"\n", options->program, optarg);
+    double number = strtod(optarg, &rest);
+    if (rest != optarg && !*rest && number >= 0 && isfinite((float)number))
+        return number;
+    fprintf(stderr, "%s: --%s takes a number from 0 on, not \"%s\"\n", options->program, name, optarg);
     exit(EXIT_USAGE);
 }
 
@@ -39,7 +39,7 @@ void parse_common_option(struct options *options, int letter, const char *usage)
         options->top_k = parse_whole(options, "top-k", 1);
         break;
     case 't':
-        options->temperature = parse_temperature(options);
+        options->temperature = parse_real(options, "temperature");
         break;
     case 's':
         options->seed = parse_whole(options, "seed", 0);

@@ -35,8 +35,9 @@ struct options {
         "help", no_argument, NULL, 'h'                                                         \
     }
 
-/* These two read `optarg`, and end the program if it is wrong. */
+/* These read `optarg`, and end the program if it is wrong. */
 void parse_common_option(struct options *options, int letter, const char *usage);
 int64_t parse_whole(const struct options *options, const char *name, int64_t least);
+double parse_real(const struct options *options, const char *name);
 
 #endif

@@ -249,7 +249,7 @@ static bool encode_matches(clt_scope *s, struct encoder *encoder, const pcre2_co
         if (code < 0) {
             PCRE2_UCHAR cause[120];
             pcre2_get_error_message(code, cause, sizeof cause);
-            return fail(s, CLT_VALUE_ERROR, "the prompt, at byte %zu: %s",
+            return fail(s, CLT_VALUE_ERROR, "the text, at byte %zu: %s",
                         start + pcre2_get_startchar(encoder->match), (const char *)cause);
         }
         size_t length = pcre2_get_ovector_pointer(encoder->match)[1];
