@@ -47,6 +47,7 @@ kernels = \
 	kernels/generic/reduce.cl \
 	kernels/group/group.cl \
 	kernels/group/nvidia.cl \
+	kernels/group/subgroups.cl \
 	kernels/guard.cl \
 	kernels/half.cl \
 	kernels/histogram.cl \
@@ -84,6 +85,7 @@ kernels = \
 	kernels/matmul/window.cl \
 	kernels/memory.cl \
 	kernels/nvidia.cl \
+	kernels/pieces.cl \
 	kernels/polynomials.cl \
 	kernels/prelude.cl \
 	kernels/random.cl \

@@ -43,6 +43,19 @@ INLINE T FN(partners)(T x, int gap)
     return out.all;
 }
 
+/// exchange: any on subgroups
+/* The value of the work-item whose place among its NEIGHBOURS differs by `gap`, in the bits that are set there. */
+INLINE T FN(exchange)(T value, int gap)
+{
+    union { T value; uint words[(sizeof(T) + 3) / 4]; } own;
+    own.words[0] = 0;
+    own.value = value;
+#pragma unroll
+    for (int i = 0; i < (sizeof(T) + 3) / 4; i++)
+        own.words[i] = EXCHANGED(own.words[i], gap);
+    return own.value;
+}
+
 /// exchange: any
 /* The value of the work-item whose lane in the warp differs by `gap`: NVIDIA only. */
 INLINE T FN(exchange)(T value, int gap)

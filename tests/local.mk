@@ -81,6 +81,8 @@ suites = \
 	tests/training \
 	tests/transfers \
 	tests/opencl \
+	tests/vendors \
+	tests/vendor_paths \
 	tests/views \
 	tests/warm \
 	$(END)
@@ -138,8 +140,10 @@ if TESTS_ENABLED
 check_LIBRARIES += tests/idle/libidle.a
 endif
 tests_idle_libidle_a_SOURCES = \
+	tests/idle/answers.h \
 	tests/idle/costs.c \
 	tests/idle/costs.h \
+	tests/idle/devices.c \
 	tests/idle/driver.c \
 	tests/idle/explanations.c \
 	tests/idle/idle.h \
@@ -148,6 +152,7 @@ tests_idle_libidle_a_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests
 tests_gradient_costs_LDADD = $(tests_idle_libidle_a_OBJECTS) $(LDADD)
 tests_laziness_LDADD = $(tests_idle_libidle_a_OBJECTS) $(LDADD)
 tests_plans_LDADD = $(tests_idle_libidle_a_OBJECTS) $(LDADD)
+tests_vendors_LDADD = $(tests_idle_libidle_a_OBJECTS) $(LDADD)
 tests_warm_LDADD = $(tests_idle_libidle_a_OBJECTS) $(LDADD)
 
 include tests/shim/local.mk

@@ -32,27 +32,28 @@ TEST(defaults_need_no_list_and_no_environment)
               !settings.matmul);
     ck_assert_uint_eq(settings.cache_size, 1073741824);
     ck_assert_uint_eq(settings.memory_limit, 0);
-    ck_assert(settings.fusion && !settings.tf32 && !settings.default_f64);
+    ck_assert(settings.fusion && !settings.tf32 && !settings.portable && !settings.default_f64);
     ck_assert_int_eq(settings.schedule, SCHEDULE_AUTO);
     ck_assert_int_eq(settings.log, 0);
 }
 
 TEST_LOOP(each_setting_comes_from_the_list_or_its_variable, 2)
 {
-    const char *const *list =
-        LIST("device=a=b", "cache_dir=/c", "cache_size=3M", "shipped_cache=/s", "memory_limit=2g", "fusion=0",
-             "schedule=gpu", "matmul=clblast", "tf32=1", "default_float=f64", "log=2", "trace=t.json");
-    const char *const *environment = LIST(
-        "CLTENSOR_DEVICE=a=b", "CLTENSOR_CACHE_DIR=/c", "CLTENSOR_CACHE_SIZE=3M", "CLTENSOR_SHIPPED_CACHE=/s",
-        "CLTENSOR_MEMORY_LIMIT=2g", "CLTENSOR_FUSION=0", "CLTENSOR_SCHEDULE=gpu", "CLTENSOR_MATMUL=clblast",
-        "CLTENSOR_TF32=1", "CLTENSOR_DEFAULT_FLOAT=f64", "CLTENSOR_LOG=2", "CLTENSOR_TRACE=t.json");
+    const char *const *list = LIST("device=a=b", "cache_dir=/c", "cache_size=3M", "shipped_cache=/s",
+                                   "memory_limit=2g", "fusion=0", "schedule=gpu", "matmul=clblast", "tf32=1",
+                                   "portable=1", "default_float=f64", "log=2", "trace=t.json");
+    const char *const *environment =
+        LIST("CLTENSOR_DEVICE=a=b", "CLTENSOR_CACHE_DIR=/c", "CLTENSOR_CACHE_SIZE=3M",
+             "CLTENSOR_SHIPPED_CACHE=/s", "CLTENSOR_MEMORY_LIMIT=2g", "CLTENSOR_FUSION=0",
+             "CLTENSOR_SCHEDULE=gpu", "CLTENSOR_MATMUL=clblast", "CLTENSOR_TF32=1", "CLTENSOR_PORTABLE=1",
+             "CLTENSOR_DEFAULT_FLOAT=f64", "CLTENSOR_LOG=2", "CLTENSOR_TRACE=t.json");
     ck_assert(_i ? parse(NULL, environment) : parse(list, NOTHING));
     ck_assert_str_eq(settings.device, "a=b");
     ck_assert_str_eq(settings.cache_dir, "/c");
     ck_assert_str_eq(settings.shipped_cache, "/s");
     ck_assert_uint_eq(settings.cache_size, 3145728);
     ck_assert_uint_eq(settings.memory_limit, 2147483648);
-    ck_assert(!settings.fusion && settings.tf32 && settings.default_f64);
+    ck_assert(!settings.fusion && settings.tf32 && settings.portable && settings.default_f64);
     ck_assert_int_eq(settings.schedule, SCHEDULE_GPU);
     ck_assert_str_eq(settings.matmul, "clblast");
     ck_assert_int_eq(settings.log, 2);

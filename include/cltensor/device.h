@@ -14,9 +14,9 @@ typedef enum clt_device_text_id {
 } clt_device_text_id;
 
 typedef enum clt_device_number_id {
-    CLT_DEVICE_INDEX = 0, /* for clt_device_at and the `device` setting */
-    CLT_DEVICE_COMPUTE_UNITS = 1,
-    CLT_DEVICE_MEMORY = 2, /* bytes, as are the next two */
+    CLT_DEVICE_INDEX = 0,         /* for clt_device_at and the `device` setting */
+    CLT_DEVICE_COMPUTE_UNITS = 1, /* as the driver counts them, which differs by vendor */
+    CLT_DEVICE_MEMORY = 2,        /* bytes, as are the next two */
     CLT_DEVICE_LARGEST_BUFFER = 3,
     CLT_DEVICE_LOCAL_MEMORY = 4,
     CLT_DEVICE_LARGEST_GROUP = 5,

@@ -27,6 +27,7 @@
  *   matmul        cpu, gpu, mma, wgmma, clblast or reduction: that back end for matrix products and attention
  *   fft           generic: Fourier transforms never compile for a length. vkfft: VkFFT does all that it can
  *   tf32          1 lets tensor cores round the operands of f32 and c64 matrix products to 10 fraction bits
+ *   portable      1 keeps kernels to plain OpenCL C 1.2: none of NVIDIA's instructions, and no subgroups
  *   lapack        The file name or path of LAPACK, or none. By default OpenBLAS, or else the system's
  *   default_float f64: that type, and c128, wherever these headers give f32 and c64 for want of another
  *   log           1 logs decisions, 2 also kernel source

@@ -20,10 +20,14 @@
 #define VECTORS(tile) ((tile) * TILE_K / 4)
 #define LOADS(tile) ((VECTORS(tile) + GROUP - 1) / GROUP)
 
-#if HAS_FMA && !WHOLE
+/* Where the driver reports no fused multiply-add, fma may be emulated. The chip often has one all the same, and
+ * mad takes it. */
+#if WHOLE
+#define MULTIPLY_ADD(a, b, c) ((a) * (b) + (c))
+#elif HAS_FMA
 #define MULTIPLY_ADD(a, b, c) fma(a, b, c)
 #else
-#define MULTIPLY_ADD(a, b, c) ((a) * (b) + (c))
+#define MULTIPLY_ADD(a, b, c) mad(a, b, c)
 #endif
 
 /* The (outer, inner) place in a stretch of this work-item's vector number `load`. */

@@ -12,18 +12,26 @@ struct properties {
     bool fused_multiply_add; /* in hardware, for f32 */
     bool shares_memory;      /* with the host */
     bool oclgrind;           /* the simulator, whose checks need a way around some constructs */
-    int compute_units;
+    bool subgroups;          /* has those that kernels/group/subgroups.cl uses */
+
+    /* From the table of vendors, device/vendors.c */
+    bool groups_keep_running; /* once started, so that one may wait for another */
+    bool prefers_clblast;     /* whose authors have tuned it for such GPUs, while we have not */
+    bool few_registers;       /* for a work-item: about 128 words, where others have 256 */
+    int64_t largest_launch;   /* in work-items, or 0 for any */
+    int nvidia;               /* the compute capability times ten under NVIDIA's own driver, else 0 */
+    int compute_units;        /* cores, whatever the driver counts */
+
     int largest_group;
     int argument_bytes;
-    int nvidia; /* the compute capability times ten under NVIDIA's own driver, else 0 */
     int64_t local_memory, largest_buffer, memory;
 };
 
 /* A device as one context uses it. */
 struct target {
-    struct properties device;
-    bool gpu_schedule; /* GPU kernel shapes rather than CPU ones */
-    bool always_tuned; /* small tensors get tuned kernels too */
+    struct properties device; /* less what the setting `portable` turns off */
+    bool gpu_schedule;        /* GPU kernel shapes rather than CPU ones */
+    bool always_tuned;        /* small tensors get tuned kernels too */
     bool fusion;
     uint64_t memory_limit;
 };

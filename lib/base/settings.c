@@ -27,6 +27,7 @@ enum setting {
     MATMUL,
     FFT,
     TF32,
+    PORTABLE,
     LAPACK,
     DEFAULT_FLOAT,
     LOG,
@@ -49,6 +50,7 @@ static const struct {
     [MATMUL] = {"matmul", "CLTENSOR_MATMUL"},
     [FFT] = {"fft", "CLTENSOR_FFT"},
     [TF32] = {"tf32", "CLTENSOR_TF32"},
+    [PORTABLE] = {"portable", "CLTENSOR_PORTABLE"},
     [LAPACK] = {"lapack", "CLTENSOR_LAPACK"},
     [DEFAULT_FLOAT] = {"default_float", "CLTENSOR_DEFAULT_FLOAT"},
     [LOG] = {"log", "CLTENSOR_LOG"},
@@ -311,6 +313,7 @@ bool clt__settings_parse(struct settings *settings, const char *const *list, str
     settings->matmul = parse_text(given[MATMUL], error);
     settings->fft = parse_fft(given[FFT], error);
     settings->tf32 = parse_level(given[TF32], 1, 0, error);
+    settings->portable = parse_level(given[PORTABLE], 1, 0, error);
     settings->lapack = parse_text(given[LAPACK], error);
     settings->default_f64 = parse_default_f64(given[DEFAULT_FLOAT], error);
     settings->log = parse_level(given[LOG], 2, 0, error);

@@ -38,7 +38,8 @@ struct settings {
     uint64_t cache_size;
     uint64_t memory_limit; /* 0: the device's memory */
     bool fusion;
-    bool tf32; /* f32 products may round their operands to tf32 */
+    bool portable; /* kernels are plain OpenCL C 1.2 */
+    bool tf32;     /* f32 products may round their operands to tf32 */
     bool default_f64;
     enum schedule_setting schedule;
     enum compile_setting compile;       /* with the default applied */

@@ -29,7 +29,7 @@ static bool write_together(const struct programs *programs, int count, struct or
                            struct text *source, struct error *error)
 {
     struct library library;
-    clt__library_start(&library, &programs->driver->device->properties, error);
+    clt__library_start(&library, programs->device, error);
     for (; library.member < count; library.member++)
         orders[library.member]->request.write(&library, orders[library.member]->request.data);
     if (library.source.failed)

@@ -20,6 +20,7 @@ typedef unsigned char *rewriter(const unsigned char *binary, size_t *size, struc
 
 struct programs {
     struct driver *driver;
+    const struct properties *device; /* that sources are written for */
     const struct settings *settings;
     const struct log *log;
     pthread_mutex_t *lock; /* the context's */

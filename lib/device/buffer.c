@@ -53,7 +53,7 @@ struct buffer *clt__buffer_borrow(struct driver *driver, void *host, size_t byte
         return NULL;
     }
     buffer->lender = lender;
-    buffer->callers_address = clt__lives_on_host(driver, bytes) ? (uintptr_t)host : 0;
+    buffer->callers_address = clt__adopts_host_memory(driver, bytes) ? (uintptr_t)host : 0;
     buffer->host = host;
     buffer->at_hand = true;
     buffer->residency = CLT_ON_HOST;
@@ -186,7 +186,7 @@ static bool allocate_block(struct queue *queue, struct buffer *buffer, struct er
     if (!clt__fits_one_buffer(driver, buffer->bytes, error))
         return false;
     void *home =
-        clt__lives_on_host(driver, buffer->bytes) && !has_tenant(driver, buffer) ? buffer->host : NULL;
+        clt__adopts_host_memory(driver, buffer->bytes) && !has_tenant(driver, buffer) ? buffer->host : NULL;
     cl_int status;
     do {
         buffer->block = clt__block_acquire(driver, buffer->bytes, home, home && buffer->lender, &status);

@@ -50,9 +50,26 @@ cl_int clt__set_argument(cl_kernel kernel, int index, const struct argument *arg
     return clSetKernelArg(kernel, (cl_uint)index, sizeof(cl_mem), &memory);
 }
 
+/* After a refusal for want of memory a launch is made again. That would repeat the pieces that have run, so
+ * the refusal of a later piece is given as one that is final. */
+static cl_int enqueue_in_pieces(cl_command_queue queue, cl_kernel kernel, const struct range *range,
+                                cl_event *event)
+{
+    for (size_t start = 0; start < range->global[0]; start += range->piece) {
+        size_t left = range->global[0] - start, size = left < range->piece ? left : range->piece;
+        cl_int status = clEnqueueNDRangeKernel(queue, kernel, 1, &start, &size, range->local, 0, NULL,
+                                               size == left ? event : NULL);
+        if (status != CL_SUCCESS)
+            return start && is_shortage(status) ? CL_INVALID_OPERATION : status;
+    }
+    return CL_SUCCESS;
+}
+
 cl_int clt__enqueue_kernel(cl_command_queue queue, cl_kernel kernel, const struct range *range,
                            cl_event *event)
 {
+    if (range->piece && range->global[0] > range->piece)
+        return enqueue_in_pieces(queue, kernel, range, event);
     return clEnqueueNDRangeKernel(queue, kernel, range->dimensions, NULL, range->global,
                                   range->local[0] ? range->local : NULL, 0, NULL, event);
 }

@@ -26,7 +26,15 @@ struct argument {
 struct range {
     cl_uint dimensions;
     size_t global[3], local[3];
+    size_t piece; /* if not 0, the most work-items to enqueue at a time: see kernels/pieces.cl */
 };
+
+/* For one of the library's own kernels. */
+static inline struct range range_of_groups(const struct properties *device, int64_t groups, int group)
+{
+    size_t piece = (size_t)(device->largest_launch / group * group);
+    return (struct range){1, {(size_t)groups * (size_t)group}, {(size_t)group}, piece};
+}
 
 /* A launch of `kernel`, or else whatever `enqueue` does with `data`. That passes `event`, which may be NULL,
  * to the last thing that it enqueues. */

@@ -1,35 +1,13 @@
 /* Asking a driver what a device is and can do. */
-#include <CL/cl_ext.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/numbers.h"
-#include "device/driver.h"
+#include "device/inquiry.h"
 
 /* More axes than any device has. */
 #define MOST_AXES 16
-
-struct inquiry {
-    struct clt_device *device;
-    cl_int status; /* the first failure */
-};
-
-/* A property that the driver does not know keeps the zero that it starts as: some belong to a vendor, and
- * some are gone from later versions of OpenCL. */
-static void note(struct inquiry *inquiry, cl_int status)
-{
-    if (inquiry->status == CL_SUCCESS && is_shortage(status))
-        inquiry->status = status;
-}
-
-#define QUERY(type, name) (*(type *)query(inquiry, name, &(type){0}, sizeof(type)))
-
-static void *query(struct inquiry *inquiry, cl_device_info name, void *out, size_t size)
-{
-    note(inquiry, clGetDeviceInfo(inquiry->device->handle, name, size, out, NULL));
-    return out;
-}
 
 static cl_int ask_text(const struct clt_device *device, cl_uint name, size_t size, char *out, size_t *needed)
 {
@@ -41,9 +19,9 @@ static cl_int ask_text(const struct clt_device *device, cl_uint name, size_t siz
 static char *query_text(struct inquiry *inquiry, cl_uint name)
 {
     size_t size = 0;
-    note(inquiry, ask_text(inquiry->device, name, 0, NULL, &size));
+    note_answer(inquiry, ask_text(inquiry->device, name, 0, NULL, &size));
     char *text = calloc(size + 1, 1);
-    note(inquiry, text ? ask_text(inquiry->device, name, size, text, NULL) : CL_OUT_OF_HOST_MEMORY);
+    note_answer(inquiry, text ? ask_text(inquiry->device, name, size, text, NULL) : CL_OUT_OF_HOST_MEMORY);
     return text;
 }
 
@@ -79,7 +57,7 @@ static int largest_group(struct inquiry *inquiry)
 static struct properties properties_of(struct inquiry *inquiry, cl_device_type type)
 {
     cl_device_fp_config single = QUERY(cl_device_fp_config, CL_DEVICE_SINGLE_FP_CONFIG);
-    struct properties properties = {
+    return (struct properties){
         .cpu = (type & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)) == CL_DEVICE_TYPE_CPU,
         .fp64 = QUERY(cl_device_fp_config, CL_DEVICE_DOUBLE_FP_CONFIG) != 0,
         .exact_division = single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
@@ -93,10 +71,6 @@ static struct properties properties_of(struct inquiry *inquiry, cl_device_type t
         .largest_buffer = signed_size(QUERY(cl_ulong, CL_DEVICE_MAX_MEM_ALLOC_SIZE)),
         .memory = signed_size(QUERY(cl_ulong, CL_DEVICE_GLOBAL_MEM_SIZE)),
     };
-    if (strcmp(inquiry->device->texts[CLT_DEVICE_PLATFORM], "NVIDIA CUDA") == 0)
-        properties.nvidia = (int)(10 * QUERY(cl_uint, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
-                                  QUERY(cl_uint, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV));
-    return properties;
 }
 
 static const char *what_it_lacks(struct inquiry *inquiry)
@@ -136,6 +110,12 @@ cl_int clt__describe_device(struct clt_device *device)
     device->pocl = strcmp(device->texts[CLT_DEVICE_PLATFORM], "Portable Computing Language") == 0;
     device->properties.oclgrind = strcmp(device->texts[CLT_DEVICE_PLATFORM], "Oclgrind") == 0;
     device->rusticl = strcmp(device->texts[CLT_DEVICE_PLATFORM], "rusticl") == 0;
+    device->lanes = device->reported_units = device->properties.compute_units;
+    if (device->gpu || strcmp(device->texts[CLT_DEVICE_PLATFORM], "NVIDIA CUDA") == 0)
+        clt__apply_vendor(inquiry);
+    device->properties.subgroups =
+        mentions(inquiry, CL_DEVICE_EXTENSIONS,
+                 device->subgroups_need_2_0 ? "cl_khr_subgroups" : "cl_intel_subgroups");
     const char *kind = device->properties.cpu ? "cpu" : "other";
     snprintf(device->texts[CLT_DEVICE_KIND], sizeof device->texts[0], "%s", device->gpu ? "gpu" : kind);
     return inquiry->status;

@@ -130,11 +130,12 @@ static bool matches(const struct clt_device *device, const char *wanted)
            contains(device->texts[CLT_DEVICE_PLATFORM], wanted);
 }
 
-/* A GPU with its own memory, then one without, then a CPU; among equals, the most compute units. */
-static int64_t merit(const struct clt_device *device)
+/* A GPU with its own memory, then one without, then a CPU; among equals, the most lanes. Those
+ * count three quarters under a driver of second choice, so that a card's own driver wins. */
+int64_t clt__merit(const struct clt_device *device)
 {
     int kind = device->gpu ? 3 - device->properties.shares_memory : device->properties.cpu;
-    return ((int64_t)kind << 32) + device->properties.compute_units;
+    return ((int64_t)kind << 48) + device->lanes * (device->second_choice ? 3 : 4);
 }
 
 static void report_no_match(const char *wanted, struct error *error)
@@ -154,7 +155,7 @@ const struct clt_device *clt__choose_device(const char *wanted, struct error *er
     int count = count_devices(&search);
     const struct clt_device *best = NULL;
     for (int i = 0; i < count; i++)
-        if (matches(&devices[i], wanted) && (!best || merit(&devices[i]) > merit(best)))
+        if (matches(&devices[i], wanted) && (!best || clt__merit(&devices[i]) > clt__merit(best)))
             best = &devices[i];
     if (count == 0 && search.obstacle.status != CLT_OK)
         clt__error(error, search.obstacle.status, "%s", search.obstacle.message);

@@ -14,6 +14,7 @@ libinternal_la_SOURCES += \
 	lib/device/exit.h \
 	lib/device/foreign.c \
 	lib/device/foreign.h \
+	lib/device/inquiry.h \
 	lib/device/outcomes.c \
 	lib/device/outcomes.h \
 	lib/device/parameters.c \
@@ -44,6 +45,7 @@ libinternal_la_SOURCES += \
 	lib/device/transfer.h \
 	lib/device/trial.c \
 	lib/device/trial.h \
+	lib/device/vendors.c \
 	lib/device/vkfft.c \
 	lib/device/vkfft.h \
 	$(END)

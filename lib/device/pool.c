@@ -32,16 +32,21 @@ static size_t class_bytes(const struct driver *driver, size_t bytes)
     return (size_t)smaller((int64_t)(9 + class % 8) << (class / 8), largest);
 }
 
-bool clt__lives_on_host(const struct driver *driver, size_t bytes)
+bool clt__adopts_host_memory(const struct driver *driver, size_t bytes)
 {
     return driver->device->properties.shares_memory && bytes >= SMALLEST_SHARED_BLOCK;
+}
+
+bool clt__lives_on_host(const struct driver *driver, size_t bytes)
+{
+    return !driver->device->gpu && clt__adopts_host_memory(driver, bytes);
 }
 
 void *clt__host_allocate(const struct driver *driver, size_t bytes)
 {
     if (bytes < SMALLEST_SHARED_BLOCK)
         return malloc(bytes ? bytes : 1);
-    if (clt__lives_on_host(driver, bytes))
+    if (clt__adopts_host_memory(driver, bytes))
         bytes = class_bytes(driver, bytes);
     bool huge = bytes >= 2 * (size_t)HUGE_PAGE;
     void *memory;
@@ -139,7 +144,7 @@ struct block *clt__block_acquire(struct driver *driver, size_t bytes, void *host
 void clt__block_release(struct driver *driver, struct block *block)
 {
     driver->counters[CLT_DEVICE_BYTES] -= block->bytes;
-    if (block->borrowed) {
+    if (block->borrowed || (block->host && driver->device->gpu)) {
         destroy(driver, block);
         return;
     }

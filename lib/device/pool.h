@@ -17,7 +17,11 @@ struct block {
 /* Host memory, for `free`, that a block of `bytes` could live in. */
 void *clt__host_allocate(const struct driver *driver, size_t bytes);
 
-/* Whether a block of this size should live in host memory, which spares the copies. */
+/* Whether elements of this size that the host has are used where they are, which spares an upload. */
+bool clt__adopts_host_memory(const struct driver *driver, size_t bytes);
+
+/* Whether all blocks of this size live in host memory, results too. A GPU's do not, even if it shares that
+ * memory: its driver would pin their pages, and may copy them or cache them less well. */
 bool clt__lives_on_host(const struct driver *driver, size_t bytes);
 
 /* A block of at least `bytes`, or NULL if the limit or the driver forbids it even with an empty pool.

@@ -11,7 +11,7 @@ static bool launch(cl_command_queue queue, cl_kernel kernel, const struct primer
         if (clt__set_argument(kernel, i, &(struct argument){.data = zeros, .size = primer->sizes[i]}) !=
             CL_SUCCESS)
             return false;
-    struct range range = {1, {(size_t)primer->group}, {(size_t)primer->group}};
+    struct range range = {1, {(size_t)primer->group}, {(size_t)primer->group}, 0};
     return clt__enqueue_kernel(queue, kernel, &range, NULL) == CL_SUCCESS && clFinish(queue) == CL_SUCCESS;
 }
 

@@ -3,10 +3,12 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define PLAIN "-w -cl-std=CL1.2"
 #define EXACT " -cl-fp32-correctly-rounded-divide-sqrt"
 
+/* Each starts with PLAIN. */
 const char *clt__build_options(const struct clt_device *device)
 {
     bool exact = device->properties.exact_division;
@@ -17,6 +19,15 @@ const char *clt__build_options(const struct clt_device *device)
     if (device->rusticl)
         return exact ? PLAIN EXACT " -DRUSTICL" : PLAIN " -DRUSTICL";
     return exact ? PLAIN EXACT : PLAIN;
+}
+
+/* ROCm has subgroups only from OpenCL C 2.0 on. */
+static const char *language_for(const struct clt_device *device, const char *source)
+{
+    return device->subgroups_need_2_0 && strstr(source, "#define SUBGROUPS 1") &&
+                   strstr(source, "sub_group_barrier")
+               ? "-w -cl-std=CL2.0"
+               : PLAIN;
 }
 
 static void fetch_log(cl_program program, cl_device_id device, struct text *log)
@@ -31,13 +42,14 @@ static void fetch_log(cl_program program, cl_device_id device, struct text *log)
 }
 
 /* `callers_log` is NULL for the library's own source, where a refusal is the driver's fault. */
-static cl_program build(const struct driver *driver, cl_program program, cl_int status,
+static cl_program build(const struct driver *driver, cl_program program, cl_int status, const char *language,
                         struct text *callers_log, struct error *error)
 {
     if (!clt__check_status(status, "create a program", error))
         return NULL;
     char options[256];
-    (void)snprintf(options, sizeof options, "%s%s", clt__build_options(driver->device),
+    (void)snprintf(options, sizeof options, "%s%s%s", language,
+                   clt__build_options(driver->device) + strlen(PLAIN),
                    callers_log ? " -cl-kernel-arg-info" : "");
     status = clBuildProgram(program, 1, &driver->device->handle, options, NULL, NULL);
     if (status != CL_SUCCESS && !is_shortage(status)) {
@@ -60,7 +72,7 @@ cl_program clt__build_callers_source(const struct driver *driver, const char *so
 {
     cl_int status;
     cl_program program = clCreateProgramWithSource(driver->handle, 1, &source, NULL, &status);
-    return build(driver, program, status, log, error);
+    return build(driver, program, status, language_for(driver->device, source), log, error);
 }
 
 cl_program clt__build_source(const struct driver *driver, const char *source, struct error *error)
@@ -74,7 +86,7 @@ cl_program clt__build_binary(const struct driver *driver, const unsigned char *b
     cl_int status;
     cl_program program =
         clCreateProgramWithBinary(driver->handle, 1, &driver->device->handle, &size, &binary, NULL, &status);
-    return build(driver, program, status, NULL, error);
+    return build(driver, program, status, PLAIN, NULL, error);
 }
 
 /* A program has a place for each device of its context, and ours are built for one of them. */

@@ -155,7 +155,7 @@ cl_int clt__scribe_launch(cl_kernel kernel, const size_t *global, const size_t *
     struct script_launch *next = &scribe->next;
     require(script->launch_count < MOST_SCRIPT_ITEMS && next->count > WRITTEN_ARGUMENT && kernel);
     next->program = (int)((struct script_program *)kernel - script->programs);
-    next->range = (struct range){3, {global[0], global[1], global[2]}, {local[0], local[1], local[2]}};
+    next->range = (struct range){3, {global[0], global[1], global[2]}, {local[0], local[1], local[2]}, 0};
     script->launches[script->launch_count++] = *next;
     next->count = 0;
     return CL_SUCCESS;

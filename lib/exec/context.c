@@ -59,6 +59,10 @@ static bool set_up(struct context *context, const char *const *list, cl_command_
         .fusion = settings->fusion,
         .memory_limit = context->driver.memory_limit,
     };
+    if (settings->portable) {
+        context->target.device.nvidia = 0;
+        context->target.device.subgroups = false;
+    }
     context->log.level = settings->log;
     return true;
 }
@@ -74,6 +78,7 @@ struct context *clt__context_open(const char *const *settings, cl_command_queue 
     context->references = 1;
     context->graph = (struct graph){.driver = &context->driver, .serial = FIRST_SERIAL};
     context->programs = (struct programs){.driver = &context->driver,
+                                          .device = &context->target.device,
                                           .settings = &context->settings,
                                           .log = &context->log,
                                           .lock = &context->lock};

@@ -305,7 +305,7 @@ void clt__job_launch(struct job *job, const struct job_kernel *kernel, int64_t g
         refuse_group(state, kernel, entry);
     else if (kernel->trial && entry->verdict != TRUSTED && will_launch(state))
         try_launch(state, kernel, entry, count, arguments);
-    struct range range = {1, {(size_t)groups * (size_t)kernel->group}, {(size_t)kernel->group}};
+    struct range range = range_of_groups(&job->target->device, groups, kernel->group);
     clt__queue_step(state, perform_launch,
                     &(struct command){.name = entry->name,
                                       .count = count,

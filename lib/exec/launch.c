@@ -19,7 +19,7 @@ bool clt__worker_submit(struct worker *worker, const struct command *command)
 bool clt__launch(struct worker *worker, const struct entry *entry, const char *name, int64_t groups,
                  int group, int count, const struct argument *arguments)
 {
-    struct range range = {1, {(size_t)groups * (size_t)group}, {(size_t)group}};
+    struct range range = range_of_groups(&worker->context->target.device, groups, group);
     return clt__worker_submit(worker, &(struct command){.name = name,
                                                         .count = count,
                                                         .arguments = arguments,

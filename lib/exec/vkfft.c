@@ -81,8 +81,9 @@ static struct vkfft_plan *new_plan(struct run_state *state, const struct vkfft_p
 {
     struct worker *worker = state->worker;
     struct vkfft_plan *plan = calloc(1, sizeof *plan);
-    cl_int status = plan ? clt__write_vkfft_script(worker->context->driver.device, problem, &plan->script)
-                         : CL_OUT_OF_HOST_MEMORY;
+    struct clt_device device = *worker->context->driver.device;
+    device.properties = worker->context->target.device;
+    cl_int status = plan ? clt__write_vkfft_script(&device, problem, &plan->script) : CL_OUT_OF_HOST_MEMORY;
     if (status != CL_SUCCESS && status != CL_INVALID_OPERATION) {
         free(plan);
         note(state, clt__check_status(status, "plan a transform", &worker->error));
@@ -170,7 +171,7 @@ static cl_int run_trial(const void *data, const struct command *launch, bool *pa
                                    {.data = numbers[1].bytes, .size = number_bytes}};
     size_t group = (size_t)trial->group,
            groups = 16 * (size_t)trial->driver->device->properties.compute_units;
-    struct judge judge = {trial->judge, {1, {groups * group}, {group}}, COUNT_OF(arguments), arguments};
+    struct judge judge = {trial->judge, {1, {groups * group}, {group}, 0}, COUNT_OF(arguments), arguments};
     return clt__try_script(trial->driver, &trial->plan->script, trial->kernels, batches, &judge, passed);
 }
 

@@ -32,10 +32,9 @@ static bool has_wgmma(const struct properties *device)
 
 /* CLBlast's parameters for a device that it does not know take this much for granted. With less, it would
  * compile for seconds, and then print an error. */
-static bool is_untuned_gpu(const struct properties *device)
+static bool suits_clblast(const struct properties *device)
 {
-    return !device->cpu && !has_ampere_instructions(device) && device->largest_group >= 256 &&
-           device->local_memory >= 32 << 10;
+    return device->prefers_clblast && device->largest_group >= 256 && device->local_memory >= 32 << 10;
 }
 
 /* In order of preference. The last serves every product. */
@@ -48,7 +47,7 @@ static const struct backend {
 } backends[] = {
     {"wgmma", has_wgmma, has_wgmma, true, clt__multiply_with_wgmma},
     {"mma", has_ampere_instructions, has_ampere_instructions, true, clt__multiply_with_mma},
-    {"clblast", anywhere, is_untuned_gpu, true, clt__multiply_with_clblast},
+    {"clblast", anywhere, suits_clblast, true, clt__multiply_with_clblast},
     {"gpu", anywhere, anywhere, true, clt__multiply_on_gpu},
     {"cpu", anywhere, anywhere, false, clt__multiply_on_cpu},
 };
@@ -74,8 +73,8 @@ bool clt__check_matmul_setting(const struct settings *settings, const struct pro
 {
     const struct backend *backend = forced_backend(settings);
     return !backend || backend->exists(device) ||
-           clt__error(error, CLT_UNSUPPORTED_ERROR, "matmul=%s needs tensor cores that the device lacks",
-                      backend->name);
+           clt__error(error, CLT_UNSUPPORTED_ERROR, "matmul=%s needs tensor cores that %s", backend->name,
+                      settings->portable ? "portable=1 turns off" : "the device lacks");
 }
 
 bool clt__matmul_suits(const struct settings *settings, clt_dtype dtype, struct matmul_sizes sizes)

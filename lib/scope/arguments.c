@@ -193,7 +193,7 @@ static bool check_local_memory(clt_scope *s, const struct entry *entry, int coun
 
     /* NVIDIA's driver gives arrays in the source more than it reports, and refuses at the build what it
      * cannot. */
-    const struct properties *device = &clt__target(s)->device;
+    const struct properties *device = &context_of(s)->driver.device->properties;
     uint64_t most = (uint64_t)device->local_memory;
     return (device->nvidia && !passed) || (own <= most && passed <= most - own) ||
            clt__fail(s, CLT_UNSUPPORTED_ERROR,

@@ -47,7 +47,7 @@ uint64_t clt_device_number(const clt_device *device, clt_device_number_id id)
     const struct properties *properties = &device->properties;
     const int64_t numbers[] = {
         [CLT_DEVICE_INDEX] = device->index,
-        [CLT_DEVICE_COMPUTE_UNITS] = properties->compute_units,
+        [CLT_DEVICE_COMPUTE_UNITS] = device->reported_units,
         [CLT_DEVICE_MEMORY] = properties->memory,
         [CLT_DEVICE_LARGEST_BUFFER] = properties->largest_buffer,
         [CLT_DEVICE_LOCAL_MEMORY] = properties->local_memory,

@@ -1,5 +1,6 @@
 /* Holding the sizes of a launch against the limits of a caller's kernel and of the device. */
 #include "scope/arguments.h"
+#include "scope/scope.h"
 
 /* Drivers count work-groups in 32 bits. Where they choose the groups, those have at least this many items. */
 #define MOST_GROUPS INT32_MAX
@@ -49,7 +50,7 @@ static bool check_group(clt_scope *s, const struct entry *entry, const clt_dims 
 {
     /* NVIDIA's driver says 256 of kernels that run larger groups, and refuses at the launch those that do
      * not. */
-    const struct properties *device = &clt__target(s)->device;
+    const struct properties *device = &context_of(s)->driver.device->properties;
     int most = device->nvidia ? device->largest_group : entry->largest_group;
     double items = 1;
     for (int axis = 0; axis < local->count; axis++)

@@ -149,7 +149,7 @@ def open_device(device: int | str | None = None, **settings: object) -> Device:
 
     `device` is "gpu", "cpu", an index or part of a name. The settings are those of clt_open: cache_dir,
     cache_size, shipped_cache, memory_limit, fusion, schedule, compile, small_work, matmul, fft, tf32,
-    lapack, default_float, log and trace.
+    portable, lapack, default_float, log and trace.
     """
     return make(Device, _open_context(device, settings), settings)
 

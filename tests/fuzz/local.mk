@@ -19,6 +19,7 @@ tests_fuzz_libfuzz_a_SOURCES = \
 	tests/fuzz/arguments.h \
 	tests/fuzz/fuzz.c \
 	tests/fuzz/fuzz.h \
+	tests/idle/devices.c \
 	tests/idle/driver.c \
 	tests/idle/idle.h \
 	$(END)

@@ -9,21 +9,9 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#pragma GCC diagnostic ignored "-Wunused-parameter"
+#include "answers.h"
 
-static struct description {
-    const char *platform;
-    cl_device_type type;
-    bool fp64;
-    cl_uint compute_units;
-    size_t largest_group, argument_bytes;
-    cl_ulong local_memory;
-} descriptions[IDLE_DEVICE_COUNT] = {
-    {"Idle CPU", CL_DEVICE_TYPE_CPU, true, 4, 4096, 1024, 512 << 10},
-    {"Idle GPU", CL_DEVICE_TYPE_GPU, false, 3, 64, 1024, 16 << 10},
-    {"NVIDIA CUDA", CL_DEVICE_TYPE_GPU, true, 108, 1024, 4352, 48 << 10},
-    {"Idle GPU of few arguments", CL_DEVICE_TYPE_GPU, true, 8, 128, 256, 32 << 10},
-};
+#pragma GCC diagnostic ignored "-Wunused-parameter"
 
 #define SMALL_MEMORY ((size_t)4 << 20)
 #define LARGE_MEMORY ((size_t)256 << 30)
@@ -51,10 +39,18 @@ static size_t memory = SMALL_MEMORY;
 static atomic_int live;
 static atomic_size_t hollow;
 static void (*source_observer)(const char *source), (*kernel_observer)(const char *name);
+static void (*build_observer)(const char *options);
+
+struct idle_record idle_record;
 
 void enlarge_idle_devices(void)
 {
     memory = LARGE_MEMORY;
+}
+
+size_t idle_memory(void)
+{
+    return memory;
 }
 
 size_t hollow_bytes(void)
@@ -65,6 +61,11 @@ size_t hollow_bytes(void)
 void observe_sources(void (*observer)(const char *source))
 {
     source_observer = observer;
+}
+
+void observe_builds(void (*observer)(const char *options))
+{
+    build_observer = observer;
 }
 
 void observe_kernels(void (*observer)(const char *name))
@@ -135,81 +136,6 @@ COUNTED(Program, cl_program)
 COUNTED(Kernel, cl_kernel)
 COUNTED(Event, cl_event)
 
-static cl_int answer(const void *value, size_t bytes, size_t room, void *out, size_t *size)
-{
-    if (size)
-        *size = bytes;
-    if (out && room < bytes)
-        return CL_INVALID_VALUE;
-    if (out)
-        memcpy(out, value, bytes);
-    return CL_SUCCESS;
-}
-
-#define ANSWER(type, value) answer(&(type){value}, sizeof(type), room, out, size)
-
-cl_int clGetPlatformIDs(cl_uint room, cl_platform_id *platforms, cl_uint *count)
-{
-    for (cl_uint i = 0; i < room && i < IDLE_DEVICE_COUNT; i++)
-        platforms[i] = (cl_platform_id)&descriptions[i];
-    *count = IDLE_DEVICE_COUNT;
-    return CL_SUCCESS;
-}
-
-cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t room, void *out, size_t *size)
-{
-    const char *text = ((struct description *)platform)->platform;
-    return answer(text, strlen(text) + 1, room, out, size);
-}
-
-cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint room, cl_device_id *devices,
-                      cl_uint *count)
-{
-    if (room)
-        *devices = (cl_device_id)platform;
-    *count = 1;
-    return CL_SUCCESS;
-}
-
-cl_int clGetDeviceInfo(cl_device_id handle, cl_device_info name, size_t room, void *out, size_t *size)
-{
-    const struct description *device = (struct description *)handle;
-    switch (name) {
-    case CL_DEVICE_TYPE:
-        return ANSWER(cl_device_type, device->type);
-    case CL_DEVICE_AVAILABLE:
-    case CL_DEVICE_COMPILER_AVAILABLE:
-    case CL_DEVICE_ENDIAN_LITTLE:
-        return ANSWER(cl_bool, CL_TRUE);
-    case CL_DEVICE_HOST_UNIFIED_MEMORY:
-        return ANSWER(cl_bool, device->type == CL_DEVICE_TYPE_CPU);
-    case CL_DEVICE_SINGLE_FP_CONFIG:
-        return ANSWER(cl_device_fp_config, CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN);
-    case CL_DEVICE_DOUBLE_FP_CONFIG:
-        return ANSWER(cl_device_fp_config, device->fp64);
-    case CL_DEVICE_MAX_COMPUTE_UNITS:
-        return ANSWER(cl_uint, device->compute_units);
-    case CL_DEVICE_MAX_WORK_GROUP_SIZE:
-        return ANSWER(size_t, device->largest_group);
-    case CL_DEVICE_MAX_WORK_ITEM_SIZES: {
-        size_t sides[] = {device->largest_group, device->largest_group, device->largest_group};
-        return answer(sides, sizeof sides, room, out, size);
-    }
-    case CL_DEVICE_MAX_PARAMETER_SIZE:
-        return ANSWER(size_t, device->argument_bytes);
-    case CL_DEVICE_LOCAL_MEM_SIZE:
-        return ANSWER(cl_ulong, device->local_memory);
-    case CL_DEVICE_MAX_MEM_ALLOC_SIZE:
-        return ANSWER(cl_ulong, memory / 4);
-    case CL_DEVICE_GLOBAL_MEM_SIZE:
-        return ANSWER(cl_ulong, memory);
-    case CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV:
-        return ANSWER(cl_uint, 8);
-    default:
-        return CL_INVALID_VALUE;
-    }
-}
-
 cl_context clCreateContext(const cl_context_properties *properties, cl_uint count,
                            const cl_device_id *devices,
                            void (*notify)(const char *, const void *, size_t, void *), void *user,
@@ -227,6 +153,7 @@ cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_int *status)
 {
     REQUIRE(size > 0);
+    idle_record.buffers_on_host += host != NULL;
     bool is_hollow = memory == LARGE_MEMORY && size >= SMALLEST_HOLLOW && !host;
     if (size <= memory / 4)
         return is_hollow ? create_hollow(size, status) : create(size, host, status);
@@ -266,6 +193,8 @@ cl_int clGetProgramInfo(cl_program program, cl_program_info name, size_t room, v
 cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
                       void (*notify)(cl_program, void *), void *user)
 {
+    if (build_observer)
+        build_observer(options);
     return CL_SUCCESS;
 }
 
@@ -288,7 +217,7 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel
                                 size_t room, void *out, size_t *size)
 {
     if (name == CL_KERNEL_WORK_GROUP_SIZE)
-        return ANSWER(size_t, ((struct description *)device)->largest_group);
+        return clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, room, out, size);
     memset(out, 0, room);
     return CL_SUCCESS;
 }
@@ -317,6 +246,11 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
 {
     for (cl_uint axis = 0; axis < rank; axis++)
         REQUIRE(global[axis] > 0 && local[axis] > 0 && global[axis] % local[axis] == 0);
+    idle_record.launches++;
+    idle_record.work_items += global[0];
+    idle_record.last_end = (offset ? offset[0] : 0) + global[0];
+    if (global[0] > idle_record.largest_launch)
+        idle_record.largest_launch = global[0];
     return complete(event);
 }
 
