@@ -119,8 +119,8 @@ def test_a_step_on_parameters_that_a_tape_follows_fails_by_name():
 def test_on_a_gpu_the_products_read_a_gradient_with_aligned_rows(run_python):
     script = """
         import cltensor as ct
-        x, w = (ct.ones((rows, 8), dtype=ct.bfloat16) for rows in (5, 37))
-        ct.eval(ct.grad(lambda x: ct.nn.cross_entropy(ct.nn.linear(x, w), [0] * 5))(x))
+        x, w = (ct.ones((rows, 64), dtype=ct.bfloat16) for rows in (64, 1001))
+        ct.eval(ct.grad(lambda x: ct.nn.cross_entropy(ct.nn.linear(x, w), [0] * 64))(x))
     """
     log = run_python(script, CLTENSOR_SCHEDULE="gpu", CLTENSOR_LOG="1").stderr
-    assert "(5, 40) bfloat16" in log
+    assert "(64, 1008) bfloat16" in log
