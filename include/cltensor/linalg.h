@@ -8,6 +8,9 @@
  * a bad index, that comes at a read of anything that depends on the call's results, and the scope works again
  * once its error is cleared. Where no such error is stated, NaN and infinities give NaN or infinities.
  *
+ * Each call has a gradient. Where a call reads one triangle of a Hermitian matrix, that is Hermitian. Those
+ * of clt_lu, clt_qr and clt_slogdet fail as clt_solve does if the triangle U or R has a 0 on its diagonal.
+ *
  * A call does not wait, unless it says so or gives its matrices to LAPACK. A CPU device does that outside a
  * capture, if LAPACK is installed, for sides of more than 32, or more than 16 in a stack of fewer than 8. */
 #ifndef CLTENSOR_LINALG_H

@@ -109,12 +109,15 @@ typedef struct clt_cg_report {
  * only now and then, and the result does not depend on when. It fails during a capture.
  *
  * `options` may be NULL. With a `report`, a solver that has not converged returns its last iterate. With
- * NULL, that is a value error. */
+ * NULL, that is a value error.
+ *
+ * The gradients of the values and of `b` come from a second solve, which waits too. */
 CLT_API clt_tensor *clt_cg(clt_scope *s, const clt_csr *a, clt_tensor *b, const clt_cg_options *options,
                            clt_cg_report *report);
 
 /* The same for an operator, which has a preconditioner only if the options give one. `b` has any shape, and
- * decides the type. `apply` runs on the calling thread, and may be called a few times after convergence. */
+ * decides the type. `apply` runs on the calling thread, and may be called a few times after convergence.
+ * It is not kept for a backward pass, so this fails if a tape follows `b` or what `apply` returns. */
 CLT_API clt_tensor *clt_cg_operator(clt_scope *s, clt_operator_callback *apply, void *user, clt_tensor *b,
                                     const clt_cg_options *options, clt_cg_report *report);
 

@@ -8,6 +8,7 @@
 #include "ops/compose.h"
 #include "ops/reductions.h"
 #include "routines/fft.h"
+#include "scope/rule.h"
 
 /* What a public function asks for. The last of the axes is the real one, if there is one. */
 struct request {
@@ -73,6 +74,40 @@ static bool resolve(clt_scope *s, const clt_tensor *x, struct request *request)
     return true;
 }
 
+struct transformed {
+    struct fft fft;
+    int64_t given; /* the input's length, to which the routine has added zeros */
+};
+
+/* A half spectrum times `factor`, but for the elements that do not also stand for their conjugates. */
+static clt_tensor *scale_pairs(clt_scope *s, clt_tensor *half, const struct fft *fft, double factor)
+{
+    if (!half)
+        return NULL;
+    clt_tensor *k = clt__positions(s, fft->length / 2 + 1, half->rank - 1 - fft->axis);
+    clt_tensor *is_pair = clt_logical_and(s, clt_greater(s, k, clt_int(s, 0)),
+                                          clt_less(s, k, clt_int(s, (fft->length + 1) / 2)));
+    return clt_where(s, is_pair, clt_multiply(s, half, clt_float(s, factor)), half);
+}
+
+/* The adjoint of a transform is that of the other direction, with the same division. */
+static void pull_back(clt_scope *s, const struct pullback *p)
+{
+    const struct transformed *use = p->parameters;
+    const struct fft *fft = &use->fft;
+    clt_fft_norm norm = fft->inverse && !fft->divides ? CLT_FFT_BACKWARD : CLT_FFT_FORWARD;
+    clt_tensor *seed = p->seeds[0], *whole;
+    if (!fft->real)
+        whole = (fft->inverse ? clt_fft : clt_ifft)(s, seed, fft->length, fft->axis, norm);
+    else if (fft->inverse)
+        whole = scale_pairs(s, clt_rfft(s, seed, fft->length, fft->axis, norm), fft, 2);
+    else
+        whole = clt_irfft(s, scale_pairs(s, seed, fft, 0.5), fft->length, fft->axis, norm);
+    p->gradients[0] = clt_slice(s, whole, fft->axis, 0, use->given, 1);
+}
+
+static const struct rule rule = {.pull_back = pull_back, .is_costly = true};
+
 static clt_tensor *along_axis(clt_scope *s, clt_tensor *x, const struct request *request, int i)
 {
     if (!x)
@@ -87,7 +122,16 @@ static clt_tensor *along_axis(clt_scope *s, clt_tensor *x, const struct request 
     clt_dtype dtype = fft.real && fft.inverse ? clt__dtypes[x->dtype].real : complex_type(x->dtype);
     if (x->size == 0)
         return clt_zeros(s, dtype, shape);
-    return clt__routine(s, &clt__fft_routine, dtype, shape, 1, &x, &fft, sizeof fft);
+    bool taped = clt__begin_rule(s, 1, &x);
+    clt_tensor *y = clt__routine(s, &clt__fft_routine, dtype, shape, 1, &x, &fft, sizeof fft);
+    if (taped)
+        clt__end_rule(s, &(struct rule_use){&rule,
+                                            {1, &x},
+                                            {1, &y},
+                                            {0, NULL},
+                                            &(struct transformed){fft, x->axes[fft.axis].size},
+                                            sizeof(struct transformed)});
+    return y;
 }
 
 /* The routine does the usual division. Any other is elementwise work, which fuses with what follows. */

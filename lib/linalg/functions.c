@@ -3,6 +3,7 @@
 
 #include "linalg/factors.h"
 #include "scope/irregular.h"
+#include "scope/rule.h"
 
 /* From the highest bit of the exponent down, so that only one product is held at a time. */
 static clt_tensor *matrix_power(clt_scope *s, clt_tensor *x, int64_t n)
@@ -39,7 +40,8 @@ static const struct approximant {
  * can be far below the norm, as for a triangular matrix, which too much scaling would spoil. */
 static clt_tensor *effective_norm(clt_scope *s, const struct stack *stack)
 {
-    clt_tensor *sizes = clt_abs(s, stack->matrices), *sums = clt_sum(s, sizes, CLT_DIMS(1), true);
+    clt_tensor *sizes = clt_abs(s, clt__untaped(s, stack->matrices)),
+               *sums = clt_sum(s, sizes, CLT_DIMS(1), true);
     clt_tensor *norm = clt_max(s, sums, CLT_DIMS(2), true);
     clt_tensor *ratio = clt_float(s, pow(clt_finfo(stack->real).smallest_normal, 1.0 / 6));
     sums = clt_divide(s, sums, norm);

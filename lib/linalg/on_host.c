@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "linalg/lapack.h"
+#include "scope/rule.h"
 
 /* A CPU's kernels for small matrices win by giving each of a vector's lanes a matrix. */
 #define SMALL_SIDE 16
@@ -42,11 +43,12 @@ static struct array new_array(clt_scope *s, clt_dtype dtype, int64_t count, int6
     return (struct array){tensor, data, (size_t)(rows * columns * clt__dtypes[dtype].size)};
 }
 
+/* All operands come this way. No tape sees what LAPACK does, so a call that has begun no rule fails here. */
 static struct array array_of(clt_scope *s, clt_tensor *x)
 {
     struct array array =
         new_array(s, x ? x->dtype : CLT_F32, clt_length_of(x, 0), clt_length_of(x, 1), clt_length_of(x, 2));
-    if (array.tensor)
+    if (array.tensor && clt__refuse_watched(s, x))
         clt_read(s, turned(s, x), array.data, array.bytes * (size_t)clt_length_of(x, 0));
     return array;
 }

@@ -1,6 +1,6 @@
 /* The QR factorization. */
-#include "linalg/factors.h"
 #include "linalg/on_host.h"
+#include "linalg/rules.h"
 
 /* Scaling a column changes no reflector, and only that column of R. */
 clt_tensor *clt__householder(clt_scope *s, const struct stack *stack, struct reflectors *q)
@@ -73,7 +73,10 @@ clt_status clt_qr(clt_scope *s, clt_tensor *x, bool complete, clt_tensor **q, cl
     bool entered = ENTER(s, x);
     if (entered && clt__as_stack(s, x, &stack)) {
         int64_t inner = complete ? stack.rows : smaller(stack.rows, stack.columns);
-        clt__qr(s, &stack, (struct qr_form){q ? inner : 0, r ? inner : 0, false}, results);
+        bool taped = clt__begin_rule(s, 1, &stack.matrices);
+        clt__qr(s, &stack, (struct qr_form){q || taped ? inner : 0, r || taped ? inner : 0, false}, results);
+        if (taped)
+            end_factoring(s, &clt__qr_rule, &stack, 2, results);
         for (int i = 0; i < 2; i++)
             results[i] = clt__unstacked(s, &stack, results[i]);
     }

@@ -1,6 +1,6 @@
 /* Eigenvalues and singular values, with their vectors. */
-#include "linalg/factors.h"
 #include "linalg/on_host.h"
+#include "linalg/rules.h"
 
 /* A stack in tridiagonal form, and the eigenvectors of that. */
 struct condensed {
@@ -39,11 +39,7 @@ static struct condensed condense(clt_scope *s, const struct stack *stack, clt_te
 
 static void eigh_in_blocks(clt_scope *s, const struct stack *stack, clt_tensor **results)
 {
-    clt_tensor *x = stack->matrices, *rows = clt__positions(s, stack->rows, 1),
-               *columns = clt__positions(s, stack->rows, 0);
-    clt_tensor *whole = clt_where(s, clt_greater(s, rows, columns), x, adjoint_of(s, x));
-    if (stack->dtype != stack->real)
-        whole = clt_where(s, clt_equal(s, rows, columns), clt_real(s, x), whole);
+    clt_tensor *whole = clt__hermitian(s, stack->matrices);
     clt_tensor *unit = clt__unit_of(s, whole, CLT_DIMS(1, 2));
     struct condensed condensed = condense(s, stack, clt_divide(s, whole, unit), NULL, unit);
     results[0] = condensed.values;
@@ -58,6 +54,8 @@ static void eigh(clt_scope *s, clt_tensor *x, bool upper, bool with_vectors, clt
     if (!clt__require_square(s, x) || !clt__as_stack(s, upper ? turned(s, x) : x, &stack))
         return;
     int64_t n = stack.rows;
+    bool taped = clt__begin_rule(s, 1, &stack.matrices);
+    with_vectors |= taped;
     struct output outputs[] = {{stack.real, CLT_DIMS(stack.count, n)},
                                {stack.dtype, CLT_DIMS(stack.count, n, n)}};
     if (stack.matrices->size > 0 && clt__suits_lapack(s, &stack, 0))
@@ -69,6 +67,8 @@ static void eigh(clt_scope *s, clt_tensor *x, bool upper, bool with_vectors, clt
                              results);
     else
         eigh_in_blocks(s, &stack, results);
+    if (taped)
+        end_factoring(s, &clt__eigh_rule, &stack, 2, results);
     results[0] = clt__unstacked(s, &stack, results[0]);
     results[1] =
         with_vectors ? clt__unstacked(s, &stack, upper ? clt__conjugate(s, results[1]) : results[1]) : NULL;
@@ -102,7 +102,10 @@ clt_status clt_eig(clt_scope *s, clt_tensor *x, clt_tensor **values, clt_tensor 
     bool entered = ENTER(s, x);
     if (entered && clt__as_squares(s, x, &stack)) {
         if (stack.matrices->size > 0) {
-            clt__eig_on_host(s, &stack, vectors, results);
+            bool taped = clt__begin_rule(s, 1, &stack.matrices);
+            clt__eig_on_host(s, &stack, vectors || taped, results);
+            if (taped)
+                end_factoring(s, &clt__eig_rule, &stack, 2, results);
         } else {
             clt_dtype dtype = clt_promote_types(stack.dtype, CLT_C64);
             results[0] = clt_zeros(s, dtype, CLT_DIMS(stack.count, stack.rows));
@@ -199,7 +202,7 @@ static void svd_on_device(clt_scope *s, const struct stack *stack, int64_t width
     results[0] = clt__reflect(s, q, u, (struct reflected){width, false});
 }
 
-void clt__svd(clt_scope *s, const struct stack *stack, enum svd_form form, clt_tensor **results)
+static void svd(clt_scope *s, const struct stack *stack, enum svd_form form, clt_tensor **results)
 {
     int64_t m = stack->rows, n = stack->columns, k = smaller(m, n);
     int64_t width = form == FULL_SVD ? larger(m, n) : form == THIN_SVD ? k : 0;
@@ -220,6 +223,14 @@ void clt__svd(clt_scope *s, const struct stack *stack, enum svd_form form, clt_t
         results[1] = others[1];
         results[2] = width ? turned(s, others[0]) : NULL;
     }
+}
+
+void clt__svd(clt_scope *s, const struct stack *stack, enum svd_form form, clt_tensor **results)
+{
+    bool taped = clt__begin_rule(s, 1, &stack->matrices);
+    svd(s, stack, taped && form == SINGULAR_VALUES ? THIN_SVD : form, results);
+    if (taped)
+        end_factoring(s, &clt__svd_rule, stack, 3, results);
 }
 
 clt_status clt_svd(clt_scope *s, clt_tensor *x, bool full_matrices, clt_tensor **u, clt_tensor **values,

@@ -5,6 +5,7 @@
 
 #include "ops/axes.h"
 #include "ops/promote.h"
+#include "scope/rule.h"
 
 static clt_dtype type_for(clt_scope *s, int count, clt_tensor *const *operands)
 {
@@ -120,6 +121,16 @@ clt_status clt__hand_out(clt_scope *s, bool entered, int count, clt_tensor **res
     return status;
 }
 
+clt_tensor *clt__hermitian(clt_scope *s, clt_tensor *x)
+{
+    clt_tensor *rows = clt__positions(s, clt_length_of(x, -1), 1),
+               *columns = clt__positions(s, clt_length_of(x, -1), 0);
+    clt_tensor *whole = clt_where(s, clt_greater(s, rows, columns), x, adjoint_of(s, x));
+    return whole && has_kind(whole->dtype, KIND_COMPLEX)
+               ? clt_where(s, clt_equal(s, rows, columns), clt_real(s, x), whole)
+               : whole;
+}
+
 clt_tensor *clt__identities(clt_scope *s, clt_dtype dtype, int64_t count, int64_t rows, int64_t columns)
 {
     return clt_broadcast_to(s, clt_eye(s, dtype, rows, columns, 0), CLT_DIMS(count, rows, columns));
@@ -128,7 +139,7 @@ clt_tensor *clt__identities(clt_scope *s, clt_dtype dtype, int64_t count, int64_
 /* The gap to the next number is a power of two. The bounds keep it normal, and its reciprocal too. */
 clt_tensor *clt__unit_of(clt_scope *s, clt_tensor *x, clt_dims axes)
 {
-    clt_tensor *largest = clt_max(s, clt_abs(s, x), axes, true);
+    clt_tensor *largest = clt_max(s, clt_abs(s, clt__untaped(s, x)), axes, true);
     if (!largest)
         return NULL;
     clt_float_info info = clt_finfo(largest->dtype);

@@ -55,6 +55,10 @@ static inline clt_tensor *adjoint_of(clt_scope *s, clt_tensor *x)
     return turned(s, clt__conjugate(s, x));
 }
 
+/* The Hermitian matrices that have the lower triangles of `x`, without the imaginary parts of its diagonal.
+ */
+clt_tensor *clt__hermitian(clt_scope *s, clt_tensor *x);
+
 /* (count, rows, columns) with ones on each diagonal. */
 clt_tensor *clt__identities(clt_scope *s, clt_dtype dtype, int64_t count, int64_t rows, int64_t columns);
 
@@ -65,7 +69,7 @@ static inline clt_tensor *first_along(clt_scope *s, clt_tensor *x, int axis, int
 }
 
 /* A power of two near the largest element along `axes`, which stay. Dividing by it is exact, and keeps the
- * sums of squares in range. */
+ * sums of squares in range. No tape follows it. */
 clt_tensor *clt__unit_of(clt_scope *s, clt_tensor *x, clt_dims axes);
 
 #endif

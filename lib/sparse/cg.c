@@ -3,6 +3,7 @@
  * Every scalar of the iteration stays on the device, and so does the decision to stop: once `going` is false,
  * further iterations change nothing. The host only looks now and then, to learn when to stop recording them.
  */
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -11,7 +12,7 @@
 #include "ops/compose.h"
 #include "ops/promote.h"
 #include "sparse/checks.h"
-#include "sparse/matrix.h"
+#include "sparse/rules.h"
 
 #define DEFAULT_RTOL 1e-5
 #define ITERATIONS_PER_UNKNOWN 10
@@ -73,10 +74,27 @@ static clt_tensor *call(clt_scope *s, clt_operator_callback *callback, void *use
     return clt__assignable(s, y, x->dtype);
 }
 
+/* The backward pass would have to apply the operator again, when the caller's may be gone. And the
+ * iteration's own derivative need not have converged when the iteration has. */
+static clt_tensor *unwatched(clt_scope *s, clt_tensor *x)
+{
+    if (!clt__is_taped(s, 1, &x))
+        return x;
+    return clt__fail(s, CLT_UNSUPPORTED_ERROR,
+                     "this has no gradient, since an operator cannot be kept for the backward pass; use a "
+                     "sparse matrix, or custom_vjp");
+}
+
+static clt_tensor *apply(clt_scope *s, const struct solver *solver, clt_tensor *x)
+{
+    return unwatched(s, call(s, solver->apply, solver->user, x, "operator"));
+}
+
 static clt_tensor *precondition(clt_scope *s, const struct solver *solver, clt_tensor *r)
 {
     if (solver->options.precondition)
-        return call(s, solver->options.precondition, solver->options.precondition_user, r, "preconditioner");
+        return clt__untaped(
+            s, call(s, solver->options.precondition, solver->options.precondition_user, r, "preconditioner"));
     return solver->weights ? clt_multiply(s, solver->weights, r) : r;
 }
 
@@ -100,7 +118,7 @@ static clt_tensor *step_along(clt_scope *s, clt_tensor *going, clt_tensor *from,
 static void iterate(clt_scope *s, const struct solver *solver, clt_tensor **state)
 {
     clt_tensor *p = state[DIRECTION], *before = state[WEIGHTED_SQUARE];
-    clt_tensor *q = call(s, solver->apply, solver->user, p, "operator");
+    clt_tensor *q = apply(s, solver, p);
     clt_tensor *alpha = clt_divide(s, before, inner(s, p, q));
     clt_tensor *going = state[GOING] = clt_logical_and(s, state[GOING], clt_isfinite(s, alpha));
     state[ITERATIONS] = clt_add(s, state[ITERATIONS], going);
@@ -136,7 +154,7 @@ static void start(clt_scope *s, const struct solver *solver, clt_tensor **state,
         /* No iteration could reach a goal of 0, so for a `b` of zeros the guess is dropped. */
         clt_tensor *guess = clt_broadcast_to(s, solver->options.x0, clt_shape_of(b));
         x = clt_where(s, clt_any(s, b, CLT_ALL_AXES, false), in_units(s, solver, guess), x);
-        r = clt_subtract(s, r, call(s, solver->apply, solver->user, x, "operator"));
+        r = clt_subtract(s, r, apply(s, solver, x));
     }
     state[SOLUTION] = x;
     state[GOING] = clt__number(s, CLT_BOOL, 1);
@@ -217,11 +235,13 @@ static clt_dtype solver_type(const clt_scope *s, clt_dtype operands)
 
 static clt_tensor *solve(clt_scope *s, struct solver *solver, clt_tensor *b, clt_cg_report *report)
 {
+    /* The solution does not depend on the guess, nor on the preconditioner. */
     if (solver->options.x0)
-        solver->options.x0 = clt__assignable(s, solver->options.x0, solver->dtype);
+        solver->options.x0 = clt__untaped(s, clt__assignable(s, solver->options.x0, solver->dtype));
     set_goal(s, solver, b);
     if (solver->options.diagonal)
-        solver->weights = jacobi_weights(s, solver, solver->options.diagonal, clt_shape_of(b));
+        solver->weights =
+            jacobi_weights(s, solver, clt__untaped(s, solver->options.diagonal), clt_shape_of(b));
     clt_eval_many(s, solver->weights ? 3 : 2, (clt_tensor *[]){solver->scale, solver->goal, solver->weights});
 
     clt_scope *loop = clt_nest(s);
@@ -245,6 +265,24 @@ static clt_tensor *apply_matrix(clt_scope *s, clt_tensor *x, void *a)
     return clt_csr_matmul(s, a, x);
 }
 
+/* `atol` is in the units of `b`, which the seed does not share, so it becomes a relative one. Another right
+ * side may need more iterations, and more so as the caller's preconditioner is not kept. */
+static struct adjoint_solve plan_adjoint(clt_scope *s, const struct solver *solver, const clt_csr *a,
+                                         clt_tensor *b, const clt_cg_report *report)
+{
+    const clt_cg_options *options = &solver->options;
+    double rtol = fmax(options->rtol, DBL_MIN);
+    if (options->atol > 0) {
+        double size = clt_item(s, clt_vector_norm(s, b, CLT_ALL_AXES, 2, false));
+        rtol = fmax(rtol, fmin(options->atol / size, DEFAULT_RTOL));
+    }
+    bool has_converged = !report || report->converged;
+    int64_t most = options->max_iterations;
+    return (struct adjoint_solve){a->pattern, rtol,
+                                  has_converged ? larger(most, ITERATIONS_PER_UNKNOWN * b->size) : most,
+                                  options->check_every, has_converged};
+}
+
 static clt_tensor *solve_matrix(clt_scope *s, const clt_csr *a, clt_tensor *b, const clt_cg_options *options,
                                 clt_cg_report *report)
 {
@@ -261,9 +299,18 @@ static clt_tensor *solve_matrix(clt_scope *s, const clt_csr *a, clt_tensor *b, c
     solver.dtype = solver_type(s, dtype);
     /* Once, and not in each product. */
     converted.data = clt__convert(s, a->data, solver.dtype);
-    if (converted.data && !solver.options.diagonal && !solver.options.precondition)
+    clt_tensor *inputs[] = {converted.data, b}, *diagonal = solver.options.diagonal;
+    bool taped = clt__begin_rule(s, 2, inputs);
+    if (converted.data && !diagonal && !solver.options.precondition)
         solver.options.diagonal = clt_csr_diagonal(s, &converted, 0);
-    return solve(s, &solver, b, report);
+    clt_tensor *x = solve(s, &solver, b, report);
+    if (taped) {
+        struct adjoint_solve adjoint = plan_adjoint(s, &solver, a, b, report);
+        clt_tensor *saved[] = {converted.data, x, diagonal};
+        clt__end_rule(
+            s, &(struct rule_use){&clt__cg_rule, {2, inputs}, {1, &x}, {3, saved}, &adjoint, sizeof adjoint});
+    }
+    return x;
 }
 
 clt_tensor *clt_cg(clt_scope *s, const clt_csr *a, clt_tensor *b, const clt_cg_options *options,
@@ -280,7 +327,7 @@ static clt_tensor *solve_operator(clt_scope *s, struct solver *solver, clt_tenso
     if (!solver->apply)
         return clt__fail(s, CLT_VALUE_ERROR, "the operator is NULL");
     solver->dtype = solver_type(s, b->dtype);
-    return take_options(s, solver, options, b) ? solve(s, solver, b, report) : NULL;
+    return unwatched(s, b) && take_options(s, solver, options, b) ? solve(s, solver, b, report) : NULL;
 }
 
 clt_tensor *clt_cg_operator(clt_scope *s, clt_operator_callback *apply, void *user, clt_tensor *b,

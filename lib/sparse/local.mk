@@ -10,4 +10,6 @@ libinternal_la_SOURCES += \
 	lib/sparse/pattern.c \
 	lib/sparse/pattern.h \
 	lib/sparse/products.c \
+	lib/sparse/rules.c \
+	lib/sparse/rules.h \
 	$(END)

@@ -26,7 +26,7 @@ clt_csr *clt__new_matrix(clt_scope *s, struct pattern *pattern, clt_tensor *data
 
 /* The product of the matrix that has these values with a vector or a matrix of their type. The values are all
  * of a storage. Passes an earlier failure along. */
-clt_tensor *clt__sparse_product(clt_scope *s, const struct pattern *pattern, clt_tensor *data, clt_tensor *x);
+clt_tensor *clt__sparse_product(clt_scope *s, struct pattern *pattern, clt_tensor *data, clt_tensor *x);
 
 /* sparse/creation.c */
 

@@ -54,7 +54,7 @@ clt_csr *clt_csr_multiply(clt_scope *s, const clt_csr *a, clt_tensor *factor)
 }
 
 /* A product with ones, of which a single one is stored. */
-static clt_tensor *row_sums(clt_scope *s, const struct pattern *pattern, clt_tensor *data)
+static clt_tensor *row_sums(clt_scope *s, struct pattern *pattern, clt_tensor *data)
 {
     clt_tensor *one = data ? clt__number(s, data->dtype, 1) : NULL;
     return clt__sparse_product(s, pattern, data, clt_broadcast_to(s, one, CLT_DIMS(pattern->columns)));
@@ -63,7 +63,7 @@ static clt_tensor *row_sums(clt_scope *s, const struct pattern *pattern, clt_ten
 /* A row may have several entries in one column, so its element is a sum. */
 static clt_tensor *diagonal(clt_scope *s, const clt_csr *a, int64_t k)
 {
-    const struct pattern *pattern = a->pattern;
+    struct pattern *pattern = a->pattern;
     if (k <= -pattern->rows || k >= pattern->columns)
         return clt_zeros(s, a->data->dtype, CLT_DIMS(0));
     clt_tensor *on_it = clt_equal(s, offsets_of_entries(s, pattern, -1, 1), clt_int(s, k));

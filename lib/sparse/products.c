@@ -1,9 +1,9 @@
 /* Products of a sparse matrix with a dense tensor, on either side, and the transpose that one side needs. */
 #include "ops/promote.h"
 #include "scope/irregular.h"
-#include "sparse/matrix.h"
+#include "sparse/rules.h"
 
-clt_tensor *clt__sparse_product(clt_scope *s, const struct pattern *pattern, clt_tensor *data, clt_tensor *x)
+clt_tensor *clt__sparse_product(clt_scope *s, struct pattern *pattern, clt_tensor *data, clt_tensor *x)
 {
     if (!data || !x)
         return NULL;
@@ -17,13 +17,24 @@ clt_tensor *clt__sparse_product(clt_scope *s, const struct pattern *pattern, clt
                             [SPARSE_INDICES] = pattern->indices,
                             [SPARSE_DATA] = clt__convert(s, data, carrier),
                             [SPARSE_DENSE] = clt__convert(s, x, carrier)};
+    clt_tensor *operands[] = {inputs[SPARSE_DATA], inputs[SPARSE_DENSE]};
+    bool taped = clt__begin_rule(s, 2, operands);
     clt_tensor *sums = clt__routine(s, &clt__sparse_product_routine, carrier, shape, SPARSE_INPUT_COUNT,
                                     inputs, &pattern->counts, sizeof pattern->counts);
+    if (taped) {
+        clt_tensor *saved[] = {clt_is_watched(x) ? operands[0] : NULL,
+                               clt_is_watched(data) ? operands[1] : NULL};
+        clt__end_rule(s, &(struct rule_use){&clt__sparse_product_rule,
+                                            {2, operands},
+                                            {1, &sums},
+                                            {2, saved},
+                                            &pattern,
+                                            sizeof(struct pattern *)});
+    }
     return clt__convert(s, sums, data->dtype);
 }
 
-static clt_tensor *promoted_product(clt_scope *s, const struct pattern *pattern, clt_tensor *data,
-                                    clt_tensor *x)
+static clt_tensor *promoted_product(clt_scope *s, struct pattern *pattern, clt_tensor *data, clt_tensor *x)
 {
     clt_dtype dtype = clt__common_type(s, 2, (clt_tensor *[]){data, x});
     if (dtype == CLT_AUTO)

@@ -52,6 +52,8 @@ tests_failures_memory_LDADD = $(with_shim)
 tests_failures_memory_LDFLAGS = $(shim_flags)
 tests_failures_runtime_LDADD = $(with_shim)
 tests_failures_runtime_LDFLAGS = $(shim_flags)
+tests_failures_rules_LDADD = $(with_shim)
+tests_failures_rules_LDFLAGS = $(shim_flags)
 tests_failures_sparse_LDADD = $(with_shim)
 tests_failures_sparse_LDFLAGS = $(shim_flags)
 tests_failures_training_LDADD = $(with_shim)
@@ -89,6 +91,7 @@ suites += \
 	tests/failures_layers \
 	tests/failures_memory \
 	tests/failures_runtime \
+	tests/failures_rules \
 	tests/failures_sparse \
 	tests/failures_training \
 	tests/failures_writes \
