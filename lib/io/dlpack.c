@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "scope/record.h"
+#include "scope/rule.h"
 
 static uint8_t type_code(clt_dtype dtype)
 {
@@ -66,7 +67,7 @@ static void *map(clt_scope *s, clt_tensor *x, uint64_t *flags)
 
 static struct loan *lend(clt_scope *s, clt_tensor *x, bool copy, bool can_say_read_only)
 {
-    if (!clt__check_may_read(s))
+    if (!clt__check_may_read(s) || !clt__refuse_watched(s, x))
         return NULL;
     struct loan *loan = calloc(1, sizeof *loan);
     if (!loan)

@@ -18,6 +18,13 @@ from ._dtypes import as_dtype as as_dtype
 from ._library import INT64_MAX, MAX_RANK, NONE
 
 
+def constant(value: Any) -> Any:
+    """An argument that the library takes as a plain number, which no gradient could reach."""
+    if isinstance(value, Tensor) and cltensor._gradients.is_watched(value):
+        raise TypeError("a plain number would lose the gradient that is being taken; use stop_gradient first")
+    return value
+
+
 def existing(value: object) -> Array:
     """For calls that act on an array itself: on a converted copy of anything else they would be lost."""
     if not isinstance(value, Tensor):

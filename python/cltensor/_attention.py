@@ -8,7 +8,7 @@ import operator
 from ctypes import c_bool, c_double, c_int64, c_void_p
 from typing import Any, Literal, overload
 
-from ._arguments import device_among
+from ._arguments import constant, device_among
 from ._array import Array
 from ._calls import operation, several
 from ._core import Tensor, address_of
@@ -91,7 +91,7 @@ def attention(
     ]
     options = _Options(*(None if x is None else address_of(x) for x in arrays))
     # To the library, a scale of 0 asks for its default.
-    options.scale = 0 if scale is None else float(scale) or math.ulp(0)
+    options.scale = 0 if scale is None else float(constant(scale)) or math.ulp(0)
     options.causal = bool(causal)
     options.window = min(operator.index(window or 0), 2**63 - 1)
     if return_logsumexp:

@@ -6,6 +6,7 @@ from numbers import Integral
 from typing import Any
 
 from . import _dtypes, _host
+from ._arguments import constant
 from ._array import Array, Operand, Scalar, Shape
 from ._calls import choice, operation, query, several, unary
 from ._core import Container, Tensor
@@ -171,7 +172,7 @@ def arange(
 ) -> Array:
     """start, start + step, ... short of stop. Integers give int64 and floats float32."""
     given = (0, start, step) if stop is None else (start, stop, step)
-    bounds = [bound._array.item() if isinstance(bound, Tensor) else bound for bound in given]
+    bounds = [constant(bound)._array.item() if isinstance(bound, Tensor) else bound for bound in given]
     if all(isinstance(bound, Integral) and -(2**63) <= int(bound) < 2**63 for bound in bounds):
         return _arange_int(dtype, *bounds, device=device)
     if dtype is None and all(isinstance(bound, Integral) for bound in bounds):

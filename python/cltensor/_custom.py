@@ -8,6 +8,7 @@ from numbers import Integral, Real
 from typing import Any, final
 
 from ._arguments import (
+    constant,
     device_among,
     existing,
 )
@@ -56,7 +57,7 @@ def _plain(value: Any) -> object:
     if isinstance(value, Container):
         return value._array
     if isinstance(value, Tensor):
-        value = value._item()
+        value = constant(value)._item()
     if isinstance(value, _Written | _Local):
         return value
     if isinstance(value, Real):

@@ -8,7 +8,7 @@ from ctypes import c_bool, c_double, c_int, c_int64, c_void_p
 from typing import Literal
 
 from . import _dtypes
-from ._arguments import device_among
+from ._arguments import constant, device_among
 from ._array import Array
 from ._calls import choice, operation
 from ._core import Tensor, address_of
@@ -56,7 +56,7 @@ def cross_entropy(
     options = _Options(
         None if weight is None else address_of(weight),
         address_of(ignored),
-        label_smoothing,
+        constant(label_smoothing),
         _reduction(reduction),
         bool(channels_last),
     )

@@ -196,6 +196,9 @@ bool convert_argument(struct invocation *invocation, const struct parameter *par
     case FORM_UINT64:
         return convert_integer(object, 0, UINT64_MAX, &datum->wide_natural);
     case FORM_DOUBLE:
+        if (!PyFloat_CheckExact(object) && !PyLong_CheckExact(object) &&
+            !(object = helped(invocation, "constant", object)))
+            return false;
         datum->real = PyFloat_AsDouble(object);
         return datum->real != -1 || !PyErr_Occurred();
     case FORM_DTYPE:

@@ -165,15 +165,20 @@ class _Format:
     def power_of_two(self, exponent: Array) -> Array:
         return xp.view((xp.astype(exponent, self.integer) + self.bias) << self.fraction, self.dtype)
 
+    def scaled(self, x: Array, exponent: Array) -> Array:
+        """Each half of the exponent gives a normal number, and only the second product can round."""
+        return x * self.power_of_two(exponent >> 1) * self.power_of_two(exponent - (exponent >> 1))
+
 
 def frexp(x: Array) -> tuple[Array, Array]:
     x = xp.astype(x, xp.float32) if x.dtype is xp.float16 else x
     layout = _Format(x.dtype)
     is_subnormal = xp.abs(x) < xp.finfo(x.dtype).smallest_normal
-    bits = xp.view(xp.where(is_subnormal, x * 2.0**layout.fraction, x), layout.integer)
-    field = (bits >> layout.fraction) & (2 * layout.bias + 1)
-    mantissa = xp.view(bits + ((layout.bias - 1 - field) << layout.fraction), x.dtype)
-    exponent = field - (layout.bias - 1) - xp.where(is_subnormal, layout.fraction, 0)
+    normal = xp.where(is_subnormal, x * 2.0**layout.fraction, x)
+    power = ((xp.view(normal, layout.integer) >> layout.fraction) & (2 * layout.bias + 1)) - (layout.bias - 1)
+    # Changing the bits would be as exact, but a gradient passes only through products.
+    mantissa = layout.scaled(normal, -power)
+    exponent = power - xp.where(is_subnormal, layout.fraction, 0)
     is_ordinary = xp.isfinite(x) & (x != 0)
     return xp.where(is_ordinary, mantissa, x), xp.where(is_ordinary, exponent, 0)
 
@@ -183,5 +188,4 @@ def ldexp(x: Array, shift: Array) -> Array:
     layout = _Format(mantissa.dtype)
     reach = 2 * (layout.bias - 2)
     total = xp.clip(exponent + xp.clip(shift, -2 * reach, 2 * reach), -reach, reach)
-    # Each half of the exponent gives a normal number, and only the second product can round.
-    return mantissa * layout.power_of_two(total >> 1) * layout.power_of_two(total - (total >> 1))
+    return layout.scaled(mantissa, total)

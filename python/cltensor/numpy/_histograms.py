@@ -14,6 +14,7 @@ import cltensor
 import cltensor.numpy as np
 
 from ._bin_widths import estimated_bins
+from ._bridge import as_constant, is_watched
 from ._convert import ArrayLike, as_array, check_cast, is_on_device, wrap
 from ._dispatch import export, export_beside_data
 from ._operands import array_of, arrays_of, deliver, on_host
@@ -39,7 +40,7 @@ def bincount(x: ArrayLike, /, weights: ArrayLike = None, minlength: int = 0) -> 
 @export_beside_data
 def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Any:
     """The number of the interval that each element is in. The edges ascend or descend."""
-    a, edges = arrays_of(x, bins)[0], on_host(bins)
+    a, edges = arrays_of(x, bins)[0], on_host(as_constant(bins))
     if a.dtype.kind == "c" or edges.dtype.kind == "c":
         raise TypeError("x and bins may not be complex")
     # NumPy checks that they are in order. NaN is above all edges, so its interval tells which way they run.
@@ -52,7 +53,17 @@ def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Any:
 
 def _ends(a: Any) -> Any:
     """On the host, the least and the largest element along the first axis, or nothing if it is empty."""
+    a = as_constant(a)
     return on_host(np.stack([a.min(0), a.max(0)]) if len(a) else a)
+
+
+def _uploaded(edges: Any, a: Any, span_it: bool) -> Any:
+    """Edges that span the vector `a` move with its extremes. A gradient learns that from a term of zeros."""
+    edges = array_of(edges, None, a)
+    if not (span_it and a.size and is_watched(a)):
+        return edges
+    first, last = (end - as_constant(end) for end in (a.min(), a.max()))
+    return edges + np.linspace(first, last, len(edges))
 
 
 def _range_on_host(range: Any) -> Any:
@@ -70,22 +81,23 @@ def _flattened(a: ArrayLike, weights: ArrayLike) -> tuple[Any, Any]:
 
 
 def _edges(a: Any, bins: Any, range: Any, weights: Any) -> Any:
-    """On the host. Given their number they depend only on the extremes, so NumPy's own code serves."""
+    """Given their number they depend only on the extremes, so NumPy's own code serves."""
     range = _range_on_host(None if range is None else tuple(range))
     bins = bins if isinstance(bins, str) else on_host(bins)[()]
-    ends = _ends(a) if range is None and numpy.ndim(bins) == 0 else numpy.empty(0, a.dtype)
+    needs_ends = range is None and numpy.ndim(bins) == 0
+    ends = _ends(a) if needs_ends else numpy.empty(0, a.dtype)
     if isinstance(bins, str):
         if weights is not None:
             raise TypeError("the number of bins cannot be estimated for weighted data")
-        bins = estimated_bins(a, bins, *numpy.histogram_bin_edges(ends, 1, range).tolist())
-    return numpy.histogram_bin_edges(ends, bins, range)
+        bins = estimated_bins(as_constant(a), bins, *numpy.histogram_bin_edges(ends, 1, range).tolist())
+    return _uploaded(numpy.histogram_bin_edges(ends, bins, range), a, needs_ends)
 
 
 @export
 def histogram_bin_edges(a: ArrayLike, bins: Any = 10, range: Any = None, weights: ArrayLike = None) -> Any:
     """The edges that `histogram` would use."""
     a, weights = _flattened(a, weights)
-    return array_of(_edges(a, bins, range, weights), None, a)
+    return _edges(a, bins, range, weights)
 
 
 @export
@@ -94,7 +106,7 @@ def histogram(
 ) -> tuple[Any, Any]:
     """The count or the weight in each interval, and the edges. Only the last interval has its upper edge."""
     a, weights = _flattened(a, weights)
-    edges = array_of(_edges(a, bins, range, weights), None, a)
+    edges = _edges(a, bins, range, weights)
     dtype = numpy.intp if weights is None else weights.dtype
     if edges.size < 2:
         counts = np.zeros(0, dtype, device=a.device)
@@ -126,10 +138,10 @@ def histogramdd(
     if not len(listed) == len(ranges) == rank:
         raise ValueError(f"bins and range must each have an entry for each of the sample's {rank} dimensions")
     bins = [on_host(each)[()] for each in listed]
-    needs_ends = any(each.ndim == 0 and given is None for each, given in zip(bins, ranges, strict=True))
-    ends = _ends(points if needs_ends else points[:0])
+    needs_ends = [each.ndim == 0 and given is None for each, given in zip(bins, ranges, strict=True)]
+    ends = _ends(points if any(needs_ends) else points[:0])
     found = numpy.histogramdd(ends, bins, [_range_on_host(each) for each in ranges])[1]
-    edges, shape = [array_of(each, None, points) for each in found], [len(each) - 1 for each in found]
+    edges, shape = list(map(_uploaded, found, points.T, needs_ends)), [len(each) - 1 for each in found]
 
     cell: Any = 0
     inside: Any = True

@@ -12,6 +12,7 @@ import numpy
 
 import cltensor.numpy as np
 
+from ._bridge import is_watched
 from ._convert import ArrayLike
 from ._dispatch import export
 from ._dtypes import NoDeviceForm, inexact
@@ -198,10 +199,11 @@ def polyfit(
         powers, targets = powers * w, targets * w
     lengths = np.sqrt((powers * powers).sum(1, keepdims=True))
     triangle, left = _triangular_factor(np.concatenate([powers / lengths, targets]), order)
-    factor, projected = numpy.hsplit(on_host(triangle), [order])
-    factor, scale = factor if powers.dtype.kind == "c" else factor.real, on_host(lengths)
+    xp: Any = np if is_watched(triangle) else numpy  # a gradient cannot pass the host
+    factor, projected = xp.hsplit(xp.asarray(triangle), [order])
+    factor, scale = factor if powers.dtype.kind == "c" else factor.real, xp.asarray(lengths)
     rcond = len(x) * numpy.finfo(x.dtype).eps if rcond is None else rcond
-    solution, _, rank, singular_values = numpy.linalg.lstsq(factor, projected, rcond)
+    solution, _, rank, singular_values = xp.linalg.lstsq(factor, projected, rcond)
     coefficients = array_of((solution / scale).reshape(order, *y.shape[1:]), None, x)
     residuals = (abs(left) ** 2).sum(1)[: None if rank == order < len(x) else 0]
     if full:
@@ -212,6 +214,6 @@ def polyfit(
         return coefficients
     if cov != "unscaled" and len(x) <= order:
         raise ValueError("the number of data points must exceed order to scale the covariance matrix")
-    unscaled = array_of(numpy.linalg.inv(factor.conj().T @ factor) / (scale * scale.T), None, x)
+    unscaled = array_of(xp.linalg.inv(factor.conj().T @ factor) / (scale * scale.T), None, x)
     variance = 1 if cov == "unscaled" else residuals / (len(x) - order)
     return coefficients, (unscaled if y.ndim == 1 else unscaled[..., None]) * variance

@@ -13,6 +13,7 @@ import cltensor
 import cltensor.numpy as np
 from cltensor import Array
 
+from ._bridge import is_watched
 from ._convert import ArrayLike, DTypeLike, as_arrays, axis_tuple, cast, check_cast, finish, view_of, wrap
 from ._dispatch import export, publish
 from ._dtypes import NoDeviceForm, dtype_of
@@ -148,6 +149,7 @@ def einsum(
     if (letter := order_letter(order, "K")) in "CF":
         result = laid_out(result, range(result.ndim)[:: 1 if letter == "C" else -1])
     # With one operand the result may be a view, which a scalar must not be.
-    if out is None and result.ndim and len(given) == 1 and np.may_share_memory(wrap(result), wrap(arrays[0])):
+    may_be_view = out is None and result.ndim and len(given) == 1
+    if may_be_view and (is_watched(result) or np.may_share_memory(wrap(result), wrap(arrays[0]))):
         return view_of(given[0], result)
     return finish(result if result.ndim else cltensor.copy(result), out, casting)

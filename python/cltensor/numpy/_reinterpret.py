@@ -7,6 +7,7 @@ import numpy
 import cltensor
 from cltensor import Array
 
+from ._bridge import is_watched
 from ._convert import DTypeLike
 from ._dtypes import device_dtype
 
@@ -25,6 +26,8 @@ def part_of(x: Array, part: int) -> Array:
 
 def with_bytes_swapped(x: Array) -> Array:
     """A copy in which each number, or each part of a complex one, has its bytes reversed."""
+    if is_watched(x):
+        raise NotImplementedError("byteswap has no gradient; use stop_gradient first")
     width = x.dtype.itemsize // (2 if x.dtype.kind == "c" else 1)
     octets = cltensor.view(cltensor.ravel(cltensor.copy(x)), cltensor.uint8).reshape(x.nbytes // width, width)
     return cltensor.view(cltensor.ravel(cltensor.copy(octets[:, ::-1])), x.dtype).reshape(x.shape)

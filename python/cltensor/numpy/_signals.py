@@ -131,4 +131,5 @@ def blackman(M: int) -> Any:
 @export
 def kaiser(M: int, beta: float) -> Any:
     """Kaiser's window of M points. A larger beta narrows it."""
-    return _window(M, lambda x: i0(float(beta) * np.sqrt(1 - x * x)) / numpy.i0(float(beta)))
+    width = np.asarray(beta, float)
+    return _window(M, lambda x: i0(width * np.sqrt(1 - x * x)) / i0(width))
