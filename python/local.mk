@@ -96,6 +96,13 @@ EXTRA_DIST += \
 	python/pyproject.toml \
 	python/setup.py \
 	tests/python/conftest.py \
+	tests/python/gradients/cases_c.py \
+	tests/python/gradients/cases_cltensor.py \
+	tests/python/gradients/cases_numpy.py \
+	tests/python/gradients/cases_shared.py \
+	tests/python/gradients/differences.py \
+	tests/python/gradients/test_algebra_gradients.py \
+	tests/python/gradients/test_every_gradient.py \
 	tests/python/oracle.py \
 	tests/python/programs.py \
 	tests/python/test_attention.py \
