@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "cache/disk.h"
+#include "scope/scope.h"
 
 #define NO_CACHE "cache_dir="
 
@@ -116,4 +117,27 @@ WORKLOAD(the_disk_cache_the_timeline_and_a_second_context, NO_CACHE)
     shim_spare(true);
     clt__disk_clear(cache.text);
     shim_spare(false);
+}
+
+/* A context either fails to open, or has the file's parameters: it never goes on without them. */
+HOST_WORKLOAD(a_tuning_file, NO_CACHE)
+{
+    if (!context_of(s)) /* the device was lost as it opened */
+        return;
+    struct path folder = in_scratch("");
+    shim_spare(true);
+    struct tuning_owner owner = clt__tuning_owner(context_of(s));
+    struct tuning_path path = clt__tuning_path(folder.text, &owner);
+    struct text text = {0};
+    clt__write_tuning(&text, &owner, &(struct tuning){{[TUNE_CPU_STRIP] = 16}});
+    write_file(path.text, text.data, text.length);
+    clt__text_free(&text);
+    shim_spare(false);
+
+    char setting[sizeof folder.text + 16];
+    snprintf(setting, sizeof setting, "tuning_dir=%s", folder.text);
+    clt_scope *other;
+    OPEN(other, clt_open((const char *[]){setting, NO_CACHE, NULL}));
+    REQUIRE(!context_of(other) || tuned(&context_of(other)->target.tuning, TUNE_CPU_STRIP) == 16);
+    clt_close(other);
 }

@@ -14,6 +14,7 @@
  *     CK_FORK=yes          a process for each test
  *     CLTENSOR_DEVICE=gpu  another device; likewise the library's other settings
  *     TEST_SCALE=10        ten times as many random cases, and as much time
+ *     TEST_TUNING_DIR      tuning files to run under; by default none
  *     TEST_SHARED_DIR      the sample files; by default ../shared, beside the source tree
  *     TEST_PROGRAM_DIR     the programs that tests run; by default the build directory */
 #ifndef CLT_TESTS_HARNESS_H

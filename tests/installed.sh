@@ -15,7 +15,7 @@ cflags=$(pkg-config --cflags cltensor)
 headers=$(pkg-config --variable=includedir cltensor)
 libraries=$(pkg-config --variable=libdir cltensor)
 manual=${MAN_DIR:-$(pkg-config --variable=prefix cltensor)/share/man}
-export CLTENSOR_CACHE_DIR="$work/cache"
+export CLTENSOR_CACHE_DIR="$work/cache" CLTENSOR_TUNING_DIR=
 
 exports_are_what_the_headers_declare() {
     nm -D --defined-only "$libraries"/libcltensor*.so |

@@ -80,6 +80,7 @@ suites = \
 	tests/events \
 	tests/training \
 	tests/transfers \
+	tests/tuning \
 	tests/opencl \
 	tests/vendors \
 	tests/vendor_paths \

@@ -60,6 +60,16 @@ TEST_LOOP(each_setting_comes_from_the_list_or_its_variable, 2)
     ck_assert_str_eq(settings.trace, "t.json");
 }
 
+TEST(tunings_live_with_the_configuration_and_empty_turns_them_off)
+{
+    ck_assert(parse(NULL, LIST("HOME=/h", "XDG_CACHE_HOME=/c")));
+    ck_assert_str_eq(settings.tuning_dir, "/h/.config/cltensor");
+    ck_assert(parse(NULL, LIST("HOME=/h", "XDG_CONFIG_HOME=/x")));
+    ck_assert_str_eq(settings.tuning_dir, "/x/cltensor");
+    ck_assert(parse(NULL, LIST("HOME=/h", "CLTENSOR_TUNING_DIR=")));
+    ck_assert_ptr_null(settings.tuning_dir);
+}
+
 TEST(the_last_entry_wins_even_over_a_bad_variable)
 {
     ck_assert(parse(LIST("schedule=gpu", "schedule=cpu", "device="),

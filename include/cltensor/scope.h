@@ -15,6 +15,8 @@
  *   cache_dir     Default $XDG_CACHE_HOME/cltensor, else ~/.cache/cltensor. Empty: no disk cache
  *   cache_size    A size, such as 4096, 512M or 1.5GiB. Default 1G. 0: nothing is stored
  *   shipped_cache A second cache, searched after cache_dir and never written. It may belong to root
+ *   tuning_dir    Where `cltensor tune` saves a device's parameters, which can change the order of sums.
+ *                 Default $XDG_CONFIG_HOME/cltensor, else ~/.config/cltensor. Empty: the library's own
  *   memory_limit  Device bytes that the context may hold, written likewise. Default, or 0: all
  *   fusion        0 runs one kernel per operation
  *   schedule      gpu or cpu: that kind of device's tuned kernels, on any device and at any size

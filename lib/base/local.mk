@@ -22,6 +22,10 @@ libinternal_la_SOURCES += \
 	lib/base/text.h \
 	lib/base/thread.c \
 	lib/base/thread.h \
+	lib/base/tuning.c \
+	lib/base/tuning.h \
+	lib/base/tuning_file.c \
+	lib/base/tuning_file.h \
 	lib/base/view.c \
 	lib/base/view.h \
 	$(END)

@@ -4,6 +4,8 @@
 
 #include <cltensor/types.h>
 
+#include "base/tuning.h"
+
 struct properties {
     bool cpu;                /* the hardware's kind, whichever schedule is in use */
     bool fp64;               /* has double */
@@ -34,6 +36,7 @@ struct target {
     bool always_tuned;        /* small tensors get tuned kernels too */
     bool fusion;
     uint64_t memory_limit;
+    struct tuning tuning;
 };
 
 static inline bool has_ampere_instructions(const struct properties *device)

@@ -19,6 +19,7 @@ enum setting {
     CACHE_DIR,
     CACHE_SIZE,
     SHIPPED_CACHE,
+    TUNING_DIR,
     MEMORY_LIMIT,
     FUSION,
     SCHEDULE,
@@ -42,6 +43,7 @@ static const struct {
     [CACHE_DIR] = {"cache_dir", "CLTENSOR_CACHE_DIR"},
     [CACHE_SIZE] = {"cache_size", "CLTENSOR_CACHE_SIZE"},
     [SHIPPED_CACHE] = {"shipped_cache", "CLTENSOR_SHIPPED_CACHE"},
+    [TUNING_DIR] = {"tuning_dir", "CLTENSOR_TUNING_DIR"},
     [MEMORY_LIMIT] = {"memory_limit", "CLTENSOR_MEMORY_LIMIT"},
     [FUSION] = {"fusion", "CLTENSOR_FUSION"},
     [SCHEDULE] = {"schedule", "CLTENSOR_SCHEDULE"},
@@ -272,13 +274,16 @@ static uint64_t parse_bytes(struct given given, uint64_t fallback, struct error 
 }
 
 /* The XDG Base Directory Specification has relative paths ignored. */
-static char *default_cache_dir(struct error *error)
+static char *parse_user_directory(struct given given, const char *variable, const char *in_home,
+                                  struct error *error)
 {
-    const char *base = secure_getenv("XDG_CACHE_HOME");
+    if (given.value)
+        return parse_directory(given, error);
+    const char *base = secure_getenv(variable);
     const char *below = "cltensor";
     if (!base || *base != '/') {
         base = secure_getenv("HOME");
-        below = ".cache/cltensor";
+        below = in_home;
     }
     if (!base || *base != '/')
         return NULL;
@@ -303,8 +308,9 @@ bool clt__settings_parse(struct settings *settings, const char *const *list, str
             return false;
 
     settings->device = parse_text(given[DEVICE], error);
-    settings->cache_dir =
-        given[CACHE_DIR].value ? parse_directory(given[CACHE_DIR], error) : default_cache_dir(error);
+    settings->cache_dir = parse_user_directory(given[CACHE_DIR], "XDG_CACHE_HOME", ".cache/cltensor", error);
+    settings->tuning_dir =
+        parse_user_directory(given[TUNING_DIR], "XDG_CONFIG_HOME", ".config/cltensor", error);
     settings->shipped_cache = parse_directory(given[SHIPPED_CACHE], error);
     settings->cache_size = parse_bytes(given[CACHE_SIZE], DEFAULT_CACHE_SIZE, error);
     settings->memory_limit = parse_bytes(given[MEMORY_LIMIT], 0, error);
@@ -328,6 +334,7 @@ void clt__settings_free(struct settings *settings)
     free(settings->device);
     free(settings->cache_dir);
     free(settings->shipped_cache);
+    free(settings->tuning_dir);
     free(settings->trace);
     free(settings->matmul);
     free(settings->lapack);

@@ -32,6 +32,7 @@ struct settings {
     char *device;        /* NULL: the best one */
     char *cache_dir;     /* with the default applied; NULL: no disk cache */
     char *shipped_cache; /* a second cache, which is only read; or NULL */
+    char *tuning_dir;    /* with the default applied; NULL: no tuning */
     char *trace;         /* NULL: no timeline */
     char *matmul;        /* the back end for matrix products; NULL: choose */
     char *lapack;        /* its library, or "none"; NULL: the system's */
@@ -47,6 +48,11 @@ struct settings {
     enum fft_setting fft;
     int log;
 };
+
+static inline bool takes_gpu_schedule(const struct settings *settings, bool device_is_cpu)
+{
+    return settings->schedule == SCHEDULE_AUTO ? !device_is_cpu : settings->schedule == SCHEDULE_GPU;
+}
 
 /* `list` is NULL or ends with NULL. Free the settings whether or not this succeeds. */
 bool clt__settings_parse(struct settings *settings, const char *const *list, struct error *error);

@@ -36,6 +36,26 @@ static void destroy(struct context *context)
     free(context);
 }
 
+struct tuning_owner clt__tuning_owner(const struct context *context)
+{
+    const struct clt_device *device = context->driver.device;
+    return (struct tuning_owner){device->texts[CLT_DEVICE_PLATFORM], device->texts[CLT_DEVICE_NAME],
+                                 device->texts[CLT_DEVICE_DRIVER], context->target.gpu_schedule,
+                                 context->settings.portable};
+}
+
+static void take_tuning(struct context *context)
+{
+    struct target *target = &context->target;
+    struct tuning_owner owner = clt__tuning_owner(context);
+    struct tuning_path path = clt__tuning_path(context->settings.tuning_dir, &owner);
+    struct error flaw = {0};
+    if (clt__read_tuning(path.text, &owner, &target->device, &target->tuning, &flaw))
+        clt__log(&context->log, LOG_DECISIONS, "tuned by %s", path.text);
+    else if (flaw.status != CLT_OK)
+        clt__log(&context->log, LOG_DECISIONS, "ignoring %s: %s", path.text, flaw.message);
+}
+
 static bool set_up(struct context *context, const char *const *list, cl_command_queue queue,
                    struct error *error)
 {
@@ -53,8 +73,7 @@ static bool set_up(struct context *context, const char *const *list, cl_command_
                           "the device has no fp64, which default_float=f64 needs");
     context->target = (struct target){
         .device = device->properties,
-        .gpu_schedule = settings->schedule == SCHEDULE_AUTO ? !device->properties.cpu
-                                                            : settings->schedule == SCHEDULE_GPU,
+        .gpu_schedule = takes_gpu_schedule(settings, device->properties.cpu),
         .always_tuned = settings->schedule != SCHEDULE_AUTO,
         .fusion = settings->fusion,
         .memory_limit = context->driver.memory_limit,
@@ -64,6 +83,8 @@ static bool set_up(struct context *context, const char *const *list, cl_command_
         context->target.device.subgroups = false;
     }
     context->log.level = settings->log;
+    if (settings->tuning_dir)
+        take_tuning(context);
     return true;
 }
 

@@ -6,6 +6,7 @@
 #ifndef CLT_EXEC_CONTEXT_H
 #define CLT_EXEC_CONTEXT_H
 
+#include "base/tuning_file.h"
 #include "cache/programs.h"
 #include "graph/list.h"
 #include "plan/sequence.h"
@@ -76,6 +77,8 @@ struct worker {
 
 /* Returns with one reference and the lock held, or NULL. With the caller's `queue`, it is on that context. */
 struct context *clt__context_open(const char *const *settings, cl_command_queue queue, struct error *error);
+
+struct tuning_owner clt__tuning_owner(const struct context *context);
 
 static inline void lock_context(struct context *context)
 {

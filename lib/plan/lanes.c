@@ -13,13 +13,14 @@ void clt__count_work(struct plan *plan)
     plan->steps = description->lanes_on_rows ? vectors : clt__range_size(plan, group_axes(plan, true));
 }
 
-static int cpu_width(const struct draft *draft)
+static int cpu_width(const struct plan *plan)
 {
+    const struct draft *draft = plan->draft;
     for (int t = 0; t < draft->term_count; t++)
         if (computed_size(draft->terms[t].value->dtype) > 4 &&
             has_kind(draft->terms[t].value->dtype, KIND_INEXACT))
-            return cpu.vector_bytes / 8;
-    return cpu.vector_bytes / 4;
+            return parameter(plan, TUNE_CPU_VECTOR_BYTES) / 8;
+    return parameter(plan, TUNE_CPU_VECTOR_BYTES) / 4;
 }
 
 /* The width at which the leader, and any larger operand like it, moves in whole accesses. */
@@ -35,7 +36,8 @@ static int gpu_width(const struct plan *plan, const struct term *leader)
             most = larger(most, clt__dtypes[term->memory->dtype].size);
         }
     }
-    int64_t width = smaller(gpu.vector_bytes / least, (most > 4 ? 2 : 1) * gpu.vector_bytes / most);
+    int bytes = parameter(plan, TUNE_GPU_VECTOR_BYTES);
+    int64_t width = larger(1, smaller(bytes / least, (most > 4 ? 2 : 1) * bytes / most));
     return (int)(draft->serial_count || draft->cost > 64 ? smaller(width, 4) : width);
 }
 
@@ -69,7 +71,7 @@ void clt__choose_lanes(struct plan *plan, const struct term *leader, int widest)
     int64_t run = plan->axes.sizes[lanes.end - 1];
     bool several = lanes.end - lanes.first > 1;
     if (!description->gpu) {
-        int width = clt__range_size(plan, lanes) > 1 ? cpu_width(plan->draft) : 1;
+        int width = clt__range_size(plan, lanes) > 1 ? cpu_width(plan) : 1;
         description->width = (uint8_t)width;
         description->flat = several && run % width != 0 && run < (int64_t)cpu.shortest_run * width;
     } else {

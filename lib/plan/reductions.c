@@ -23,7 +23,7 @@ static bool is_shared(const struct plan *plan, const struct term *leader)
 
 static int64_t resident_threads(const struct plan *plan)
 {
-    return (int64_t)plan->draft->target->device.compute_units * gpu.threads_per_unit;
+    return (int64_t)plan->draft->target->device.compute_units * parameter(plan, TUNE_GPU_THREADS_PER_UNIT);
 }
 
 static bool wants_lanes_on_rows(const struct plan *plan, const struct term *leader)
@@ -34,7 +34,7 @@ static bool wants_lanes_on_rows(const struct plan *plan, const struct term *lead
     if (items < (on_gpu ? 2 : smaller(8, extent)))
         return true;
     if (is_shared(plan, leader))
-        return items < (on_gpu ? gpu.group : 16);
+        return items < (on_gpu ? parameter(plan, TUNE_GPU_GROUP) : 16);
     if (!on_gpu && extent < 16)
         return false;
     /* Neighbouring small windows share their lines of the cache, and a team would mostly add up its members.
@@ -70,7 +70,8 @@ static int64_t fitting_group(const struct plan *plan, int64_t wanted)
 /* The steps of a member that are written out, with all their loads under way at once. */
 static int64_t unrolled_steps(const struct plan *plan)
 {
-    return plan->draft->feeds_back ? gpu.most_kept / plan->description.width : 2 * gpu.steps_per_member;
+    return plan->draft->feeds_back ? gpu.most_kept / plan->description.width
+                                   : 2 * parameter(plan, TUNE_GPU_STEPS_PER_MEMBER);
 }
 
 /* The steps that a team is sized for. A row that stays in registers may need a step more for its edges. With
@@ -79,7 +80,7 @@ static int64_t sizing_steps(const struct plan *plan)
 {
     int width = plan->description.width;
     bool stretches = plan->draft->feeds_back && plan->pacer &&
-                     width * gpu.steps_per_member >= gpu.most_kept &&
+                     width * parameter(plan, TUNE_GPU_STEPS_PER_MEMBER) >= gpu.most_kept &&
                      plan->steps * width <= (int64_t)gpu.largest_team * gpu.most_kept;
     return stretches ? divide_up(4 * plan->steps, 5) : plan->steps;
 }
@@ -89,7 +90,9 @@ static void choose_team(struct plan *plan)
     struct description *description = &plan->description;
     int64_t threads = resident_threads(plan), group = description->group, filling = filling_team(plan), team;
     if (description->lanes_on_rows) {
-        team = larger(power_of_two_up(divide_up(sizing_steps(plan), gpu.steps_per_member)), filling);
+        team =
+            larger(power_of_two_up(divide_up(sizing_steps(plan), parameter(plan, TUNE_GPU_STEPS_PER_MEMBER))),
+                   filling);
         bool loops = !plan->draft->feeds_back && plan->steps > group * unrolled_steps(plan);
         /* A larger group is worth it if it lets the row stay in registers. */
         int64_t keeping = power_of_two_up(divide_up(sizing_steps(plan) * description->width, gpu.most_kept));
@@ -101,7 +104,8 @@ static void choose_team(struct plan *plan)
                  (plan->items * group < 2 * threads || loops))
             group *= 2;
     } else {
-        team = smaller(filling, larger(1, group >> log2_up(smaller(gpu.columns, plan->items))));
+        team = smaller(filling,
+                       larger(1, group >> log2_up(smaller(parameter(plan, TUNE_GPU_COLUMNS), plan->items))));
     }
     group = fitting_group(plan, group);
     description->group = (uint16_t)group;
@@ -114,7 +118,7 @@ static void widen_over_short_axis(struct plan *plan, const struct term *leader)
 {
     int64_t run = plan->axes.sizes[plan->axes.outer_rank - 1];
     if (run > gpu.short_axis ||
-        elements_reached(plan->draft, leader) / plan->steps > plan->items / gpu.columns)
+        elements_reached(plan->draft, leader) / plan->steps > plan->items / parameter(plan, TUNE_GPU_COLUMNS))
         return;
     plan->description.width = (uint8_t)power_of_two_up(run);
     plan->description.flat = false;
@@ -158,7 +162,8 @@ static bool narrow_few_columns(struct plan *plan, const struct term *leader)
     int64_t group = fitting_group(plan, gpu.narrow_group),
             team = smaller(filling_team(plan), group / columns);
     /* Several passes cannot be split at all. */
-    if (team <= group / gpu.columns || (plan->steps > team * gpu.narrow_steps && !draft->feeds_back))
+    if (team <= group / parameter(plan, TUNE_GPU_COLUMNS) ||
+        (plan->steps > team * gpu.narrow_steps && !draft->feeds_back))
         return false;
     fix_team(plan, group, team);
     return true;
@@ -199,7 +204,9 @@ static void schedule_gpu_rows(struct plan *plan, const struct term *leader)
         int64_t wanted = streams_columns ? resident / 2 : resident * gpu.waves;
         int64_t threads = larger(1, plan->items * description->team);
         if (threads <= resident / 4)
-            plan->parts = larger(1, smaller(wanted / threads, each / (2 * (int64_t)gpu.steps_per_member)));
+            plan->parts =
+                larger(1, smaller(wanted / threads,
+                                  each / (2 * (int64_t)parameter(plan, TUNE_GPU_STEPS_PER_MEMBER))));
     }
 }
 
@@ -215,13 +222,14 @@ static void schedule_cpu_rows(struct plan *plan, const struct term *leader, int6
     /* Going down one column of vectors would touch a new page at every step. */
     if (!description->lanes_on_rows && !is_shared(plan, leader) && plan->items > 1 && plan->steps > 16 &&
         !plan->draft->serial_count)
-        description->strip = (uint8_t)private_length(plan, cpu.strip);
+        description->strip = (uint8_t)private_length(plan, parameter(plan, TUNE_CPU_STRIP));
     int64_t wanted = cpu_work_items(plan, INT64_MAX, points);
     /* A core that reads one run from memory gets two thirds of the speed of one that reads four. */
-    if (description->lanes_on_rows && plan->items >= cpu.streams * wanted &&
+    int streams = parameter(plan, TUNE_CPU_STREAMS);
+    if (description->lanes_on_rows && streams > 1 && plan->items >= streams * wanted &&
         plan->steps >= cpu.streamed_steps && !plan->draft->serial_count &&
         elements_reached(plan->draft, leader) >= cpu.streamed_bytes / clt__dtypes[leader->value->dtype].size)
-        description->strip = (uint8_t)cpu.streams;
+        description->strip = (uint8_t)streams;
     int64_t units = divide_up(plan->items, larger(1, description->strip));
     if (units < wanted / 4)
         plan->parts = larger(1, smaller(wanted / units, plan->steps / 64));

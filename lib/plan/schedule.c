@@ -33,8 +33,9 @@ static bool choose_tile(struct plan *plan)
         for (int i = 0; i < plan->operand_count && side >= SHORTEST_TILE_SIDE; i++)
             if (clt__is_transposed(plan, plan->operands[i], axis))
                 bytes += clt__dtypes[plan->operands[i]->value->dtype].size;
-        int64_t tile =
-            smaller(description->gpu ? gpu.tile : private_length(plan, cpu.tile), power_of_two_up(side));
+        int64_t tile = smaller(description->gpu ? parameter(plan, TUNE_GPU_TILE)
+                                                : private_length(plan, parameter(plan, TUNE_CPU_TILE)),
+                               power_of_two_up(side));
         while (tile >= SHORTEST_TILE_SIDE && tile * (tile + (description->gpu ? 1 : 8)) * bytes > room)
             tile /= 2;
         if (bytes && tile >= SHORTEST_TILE_SIDE) {
@@ -51,6 +52,8 @@ static void schedule_tiles(struct plan *plan, const struct term *leader, int64_t
     struct description *description = &plan->description;
     int last = plan->axes.outer_rank - 1;
     description->form = FORM_TILED;
+    /* Each work-item stages a whole number of the tile's cells. */
+    description->group = (uint16_t)smaller(description->group, description->tile * description->tile);
     clt__choose_lanes(plan, leader, 16);
     if (description->flat && description->gpu)
         description->width = 1;
@@ -125,7 +128,8 @@ void clt__schedule(struct plan *plan, int epilogue_width)
     memset(description, 0, offsetof(struct description, nodes));
     description->form = draft->has_rows ? FORM_ROWS : FORM_MAP;
     description->gpu = draft->target->gpu_schedule;
-    description->group = (uint16_t)(description->gpu ? smaller(gpu.group, plan->largest_group) : 1);
+    description->group =
+        (uint16_t)(description->gpu ? smaller(parameter(plan, TUNE_GPU_GROUP), plan->largest_group) : 1);
     description->width = 1;
     description->team = 1;
     description->serial_count = (uint8_t)draft->serial_count;

@@ -6,6 +6,11 @@
 #include "plan/plan.h"
 #include "plan/tuning.h"
 
+static inline int parameter(const struct plan *plan, enum tunable_id id)
+{
+    return tuned(&plan->draft->target->tuning, id);
+}
+
 static inline int64_t elements_reached(const struct draft *draft, const struct term *term)
 {
     int64_t count = 1;
@@ -18,7 +23,8 @@ static inline int64_t elements_reached(const struct draft *draft, const struct t
 /* Shares `units` of work among few work-items. */
 static inline int64_t cpu_work_items(const struct plan *plan, int64_t units, int64_t elements)
 {
-    int64_t most = (int64_t)plan->draft->target->device.compute_units * cpu.items_per_unit;
+    int64_t most =
+        (int64_t)plan->draft->target->device.compute_units * parameter(plan, TUNE_CPU_ITEMS_PER_UNIT);
     return smaller(smaller(units, most), divide_up(elements, cpu.least_work));
 }
 

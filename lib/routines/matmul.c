@@ -7,6 +7,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "graph/value.h"
+#include "plan/cost.h"
 #include "routines/matmul/product.h"
 
 #define REDUCTION "reduction"
@@ -52,12 +53,32 @@ static const struct backend {
     {"cpu", anywhere, anywhere, false, clt__multiply_on_cpu},
 };
 
-static const struct backend *forced_backend(const struct settings *settings)
+static const struct backend *backend_named(const char *name)
 {
-    for (int i = 0; settings->matmul && i < COUNT_OF(backends); i++)
-        if (strcmp(settings->matmul, backends[i].name) == 0)
+    for (int i = 0; name && i < COUNT_OF(backends); i++)
+        if (strcmp(name, backends[i].name) == 0)
             return &backends[i];
     return NULL;
+}
+
+static const struct backend *forced_backend(const struct settings *settings)
+{
+    return backend_named(settings->matmul);
+}
+
+/* The tuner has timed large products of f32 and f64, without tf32. */
+static const struct backend *tuned_backend(const struct product *product)
+{
+    const struct job *job = product->job;
+    enum tunable_id id = needs_fp64(product->dtype) ? TUNE_F64_BACKEND : TUNE_F32_BACKEND;
+    int choice = tuned(&job->target->tuning, id);
+    double work = (double)batches_of(product) * product->a.outer * product->b.outer * product->k;
+    if (!choice || job->settings->matmul || !has_kind(product->dtype, KIND_INEXACT) ||
+        is_half(product->dtype) ||
+        (id == TUNE_F32_BACKEND && clt__takes_tensor_cores(job->target, job->settings, product->dtype)) ||
+        clt__arithmetic_time(job->target, work) < clt__launch_time(job->target))
+        return NULL;
+    return backend_named(clt__choice_text(id, choice).text);
 }
 
 bool clt__check_matmul_name(const struct settings *settings, struct error *error)
@@ -135,8 +156,11 @@ void clt__multiply(struct product *product)
     /* The other back ends of a GPU add in orders of their own, so the sizes alone must choose. */
     if (job->target->gpu_schedule && clt__is_brief_on_gpu(product) && clt__multiply_on_gpu(product))
         return;
+    const struct backend *winner = tuned_backend(product);
+    if (winner && winner->multiply(product))
+        return;
     for (const struct backend *backend = backends;; backend++)
-        if (backend != forced && backend->is_default(&job->target->device) &&
+        if (backend != forced && backend != winner && backend->is_default(&job->target->device) &&
             (job->target->gpu_schedule || !backend->gpu_schedule) && backend->multiply(product))
             return;
 }

@@ -148,8 +148,8 @@ def open_device(device: int | str | None = None, **settings: object) -> Device:
     """A Device with a context of its own, which lasts as long as it or any of its arrays.
 
     `device` is "gpu", "cpu", an index or part of a name. The settings are those of clt_open: cache_dir,
-    cache_size, shipped_cache, memory_limit, fusion, schedule, compile, small_work, matmul, fft, tf32,
-    portable, lapack, default_float, log and trace.
+    cache_size, shipped_cache, tuning_dir, memory_limit, fusion, schedule, compile, small_work, matmul,
+    fft, tf32, portable, lapack, default_float, log and trace.
     """
     return make(Device, _open_context(device, settings), settings)
 

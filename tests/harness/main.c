@@ -63,6 +63,8 @@ int64_t random_between(uint64_t *state, int64_t lowest, int64_t highest)
 int main(void)
 {
     setenv("CLTENSOR_CACHE_DIR", BUILD_DIR "/tests/cache", 0);
+    const char *tuning = getenv("TEST_TUNING_DIR");
+    setenv("CLTENSOR_TUNING_DIR", tuning ? tuning : "", 1); /* never the developer's own */
     setenv("TEST_SHARED_DIR", SOURCE_DIR "/../shared", 0);
     setenv("TEST_PROGRAM_DIR", BUILD_DIR, 0);
     setenv("POCL_SIGFPE_HANDLER", "0", 0); /* or PoCL would hide a kernel's division by zero */

@@ -17,6 +17,9 @@ import cltensor
 # SciPy reads this when it is first imported.
 os.environ["SCIPY_ARRAY_API"] = "1"
 
+# The tests count launches and programs, which a developer's own tuning could change.
+os.environ["CLTENSOR_TUNING_DIR"] = os.environ.get("TEST_TUNING_DIR", "")
+
 # A shell starts background jobs with SIGINT ignored, and there the tests of Ctrl-C would wait for ever.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+os.environ["CLTENSOR_TUNING_DIR"] = ""
+
 
 @pytest.fixture
 def build():

@@ -15,10 +15,6 @@
 /* The kernel chooses how many by its vectors. */
 #define MOST_PANELS 8
 
-/* A tile's limits, which keep a core's scratch memory to a few MiB. */
-#define MOST_ROWS 516
-#define MOST_COLUMNS 1024
-
 /* Under a low memory limit, fewer cores work, so that theirs takes at most this share. */
 #define SCRATCH_SHARE 4
 
@@ -40,7 +36,9 @@ static int part_of(int length, int64_t count, int unit)
 static struct cut choose_cut(const struct product *product, int size)
 {
     int m = product->a.outer, n = product->b.outer, cores = product->job->target->device.compute_units;
-    int64_t down = divide_up(m, MOST_ROWS), across = divide_up(n, MOST_COLUMNS);
+    const struct tuning *tuning = &product->job->target->tuning;
+    int64_t down = divide_up(m, tuned(tuning, TUNE_CPU_PRODUCT_ROWS)),
+            across = divide_up(n, tuned(tuning, TUNE_CPU_PRODUCT_COLUMNS));
     struct cut best = {0};
     double least = INFINITY;
     for (int more_down = 0; more_down < cores; more_down++) {

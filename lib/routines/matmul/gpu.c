@@ -23,6 +23,12 @@ static const struct tile double_tiles[] = {
     TILE(8, 32, 32, 8, 4, 4, 12, 33, 280),
 };
 
+/* These are chosen by measurement, so they need no timings. */
+#define SINGLE_TILE(...) TILE(4, __VA_ARGS__, 0, 0, 0),
+#define DOUBLE_TILE(...) TILE(8, __VA_ARGS__, 0, 0, 0),
+static const struct tile tunable_tiles[][MOST_CHOICES] = {{TUNABLE_TILES(SINGLE_TILE)},
+                                                          {TUNABLE_TILES(DOUBLE_TILE)}};
+
 /* Whether the kernel can read whole vectors, none of which reaches past the end of a line. */
 static bool reads_vectors(const struct product *product, const struct factor *factor)
 {
@@ -41,6 +47,22 @@ static const struct tile *choose_tile(const struct product *product, struct cut 
 {
     return clt__choose_tile(product, tiles_for(product), product->job->target->device.local_memory, NULL,
                             cut);
+}
+
+/* The tuning's tile, if the product has enough whole ones to fill the device. */
+static const struct tile *tuned_tile(const struct product *product, struct cut *cut)
+{
+    const struct job *job = product->job;
+    bool is_double = needs_fp64(product->dtype);
+    int choice = tuned(&job->target->tuning, is_double ? TUNE_F64_TILE : TUNE_F32_TILE);
+    if (!choice)
+        return NULL;
+    const struct tile *tile = &tunable_tiles[is_double][choice - 1];
+    int64_t whole = batches_of(product) * (product->a.outer / tile->m) * (product->b.outer / tile->n);
+    if (tile->group > job->largest_group || whole < job->target->device.compute_units)
+        return NULL;
+    *cut = (struct cut){tile->m, tile->n, (int)divide_up(product->k, tile->k) * tile->k};
+    return tile;
 }
 
 bool clt__is_brief_on_gpu(const struct product *product)
@@ -75,7 +97,8 @@ bool clt__multiply_on_gpu(struct product *product)
 {
     clt__make_real(product);
     struct cut cut;
-    const struct tile *tile = choose_tile(product, &cut);
+    const struct tile *tile = tuned_tile(product, &cut);
+    tile = tile ? tile : choose_tile(product, &cut);
     if (!tile)
         return false;
 
