@@ -5,34 +5,27 @@
 #include "exec/faults.h"
 #include "exec/launch.h"
 
-static struct value *value_of(const struct extent *extent)
-{
-    return extent->storage ? extent->storage->value : extent->value;
-}
-
 /* Together, so that those of one size share a kernel. */
-static enum run evaluate_extents(struct worker *worker, const struct conditional_write *write)
+static enum run evaluate_inputs(struct worker *worker, const struct conditional_write *write)
 {
     struct value_list pending = {0};
     bool sound = true;
     for (int i = 0; sound && i < write->count; i++) {
-        struct value *value = value_of(&write->extents[i]);
-        if (!value->buffer && (sound = list_push(&pending, value, &worker->error)))
-            value_retain(value);
+        struct value *value = write->extents[i].value;
+        sound = !value || value->buffer || list_push(&pending, value, &worker->error);
     }
     sound = sound && clt__evaluate(worker, pending.count, pending.at);
-    for (size_t i = 0; i < pending.count; i++)
-        clt__value_release(&worker->context->graph, pending.at[i]);
     free(pending.at);
     return !sound ? RUN_FAILED : pending.count ? RUN_STALE : RUN_DONE;
 }
 
+/* One at a time. New state is zeros, and kernels that filled 2, 12 or 32 arrays would each be a program. */
 static enum run own_targets(struct worker *worker, const struct conditional_write *write)
 {
     enum run run = RUN_DONE;
     for (int i = 0; run != RUN_FAILED && i < write->count; i++) {
         struct storage *storage = write->extents[i].storage;
-        if (storage && !may_be_overwritten(storage->value, 1))
+        if (storage && !(storage->value->buffer && may_be_overwritten(storage->value, 1)))
             run = clt__own_buffer(worker, storage) ? RUN_STALE : RUN_FAILED;
     }
     return run;
@@ -41,13 +34,13 @@ static enum run own_targets(struct worker *worker, const struct conditional_writ
 /* Evaluating and compiling let other threads in, and end in RUN_STALE. */
 static enum run try_write(struct worker *worker, struct conditional_write *write)
 {
-    enum run run = evaluate_extents(worker, write);
+    enum run run = evaluate_inputs(worker, write);
     if (run != RUN_DONE || (run = own_targets(worker, write)) != RUN_DONE)
         return run;
     struct condition condition = {0};
     struct buffer *witness = NULL;
     for (struct extent *extent = write->extents; extent < write->extents + write->count; extent++) {
-        extent->buffer = value_of(extent)->buffer;
+        extent->buffer = (extent->storage ? extent->storage->value : extent->value)->buffer;
         /* Such a target would hold back every write from now on, and nothing would say why. */
         if (extent->storage && extent->buffer->fault.found && !clt__verify(worker, extent->buffer))
             return RUN_FAILED;
