@@ -201,7 +201,7 @@ TEST_SCOPE(a_restored_state_goes_on_as_the_first_would)
     clt_optimizer_release(second);
 }
 
-TEST_SCOPE(views_are_updated_and_earlier_calls_see_the_old_elements)
+TEST_SCHEDULES(views_are_updated_and_earlier_calls_see_the_old_elements)
 {
     clt_tensor *flat = counting(s, CLT_F32, CLT_DIMS(9), 0), *twice = clt_multiply(s, flat, clt_int(s, 2));
     clt_tensor *square =

@@ -45,6 +45,6 @@ struct batch {
 };
 
 /* The logits of the token after each of these, as (texts * positions, vocabulary). */
-clt_tensor *gpt2_logits(clt_scope *s, const struct gpt2 *gpt2, const struct batch *batch);
+clt_tensor *gpt2_logits(clt_scope *parent, const struct gpt2 *gpt2, const struct batch *batch);
 
 #endif

@@ -1,7 +1,8 @@
 /* What the kernels share that serve several arrays in one launch.
  *
  * Each array has a *slot* among the parameters, and a run of work-groups that each take CHUNK of its elements.
- * Half types are stored as S and computed as T. Whatever is kept at the precision of T is *wide*. */
+ * Half types are stored as S and computed as T. Whatever is kept at the precision of T is *wide*.
+ * With ALIGNED, every array starts at a multiple of a vector's size. */
 
 #define SLOTS 8
 #define FOR_SLOTS(f) f(0) f(1) f(2) f(3) f(4) f(5) f(6) f(7)
@@ -29,9 +30,16 @@
                 array[at + i] = lanes.lane[i];                                     \
     }
 
-DEFINE_ACCESS(stored, S, FN(load_wherever), FN(store_wherever), FN(decode), FN(encode))
-#if HALVES
-DEFINE_ACCESS(wide, E, OF(f32, load_wherever), OF(f32, store_wherever), (T), (T))
+#if ALIGNED
+DEFINE_ACCESS(stored, S, FN(load_aligned), FN(store_aligned), FN(decode), FN(encode))
+#else
+DEFINE_ACCESS(stored, S, FN(load), FN(store), FN(decode), FN(encode))
+#endif
+
+#if HALVES && ALIGNED
+DEFINE_ACCESS(wide, E, OF(f32, load_aligned), OF(f32, store_aligned), (T), (T))
+#elif HALVES
+DEFINE_ACCESS(wide, E, OF(f32, load), OF(f32, store), (T), (T))
 #else
 #define load_wide load_stored
 #define store_wide store_stored

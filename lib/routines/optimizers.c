@@ -37,6 +37,7 @@ struct launch {
     struct buffer *factors;
     struct buffer *steps; /* until a launch has counted the step */
     struct job_kernel kernel;
+    bool is_aligned;
     char defines[256];
     int64_t chunk, groups;
     int count;
@@ -57,6 +58,17 @@ static struct types types_of(const struct launch *launch, const struct trainee *
                           extent_at(launch, trainee->extents[ROLE_GRADIENT])->dtype};
 }
 
+static bool are_all_aligned(const struct job *job, const struct conditional_write *write,
+                            const struct optimizer_step *step)
+{
+    bool aligned = true;
+    for (int i = 0; i < write->count; i++) {
+        const struct extent *extent = &write->extents[i];
+        aligned &= i == step->rate || starts_aligned(job, extent->buffer, extent->dtype, extent->offset);
+    }
+    return aligned;
+}
+
 static void choose_kernel(struct launch *launch, struct types types, const char *entry)
 {
     const struct method *method = &launch->step->method;
@@ -64,10 +76,10 @@ static void choose_kernel(struct launch *launch, struct types types, const char 
     launch->kernel.defines = launch->defines;
     (void)snprintf(launch->defines, sizeof launch->defines,
                    "#define CHUNK %d\n#define HALVES %d\n#define WIDE_GRADIENTS %d\n#define FACTOR %s\n"
-                   "#define ADAMW %d\n#define MOMENTUM %d\n#define NESTEROV %d\n",
+                   "#define ADAMW %d\n#define MOMENTUM %d\n#define NESTEROV %d\n#define ALIGNED %d\n",
                    (int)launch->chunk, is_half(types.parameter), types.gradient != types.parameter,
                    clt__dtypes[extent_at(launch, launch->step->rate)->dtype].computed_as, method->is_adamw,
-                   !method->is_adamw && method->decays[0] != 0, method->nesterov);
+                   !method->is_adamw && method->decays[0] != 0, method->nesterov, launch->is_aligned);
 }
 
 /* Any of the step's programs has this kernel. */
@@ -170,6 +182,7 @@ static void run_step(struct job *job)
     struct launch launch = {.job = job,
                             .write = write,
                             .step = write->parameters,
+                            .is_aligned = are_all_aligned(job, write, write->parameters),
                             .chunk = job->target->gpu_schedule ? GPU_CHUNK : CPU_CHUNK};
     decide(&launch);
     for (int i = 0; i < COUNT_OF(all_types); i++)

@@ -64,7 +64,9 @@ bool clt__write_if_sound(clt_scope *s, const struct conditional_use *use)
     struct extent *extents = calloc((size_t)use->count, sizeof *extents);
     bool sound = (dense && extents) || clt__fail_to_allocate(s);
     for (int i = 0; dense && sound && i < use->count; i++)
-        sound = (dense[i] = is_extent(use->tensors[i]) ? use->tensors[i] : clt_copy(s, use->tensors[i]));
+        sound = (dense[i] = is_extent(use->tensors[i])
+                                ? use->tensors[i]
+                                : clt__elementwise(s, OP_CAST, use->tensors[i]->dtype, &use->tensors[i]));
     sound = sound && dense && extents && run(s, use, dense, extents);
     for (int i = use->read_count; sound && i < use->count; i++)
         sound = dense[i] == use->tensors[i] || clt_assign(s, use->tensors[i], dense[i]) == CLT_OK;

@@ -41,9 +41,9 @@ static const char *name_of_state(const struct method *method, enum training_role
     return role == ROLE_FIRST_MOMENT && method->decays[0] != 0 ? "momentum_buffer" : NULL;
 }
 
-static void add_state(clt_scope *s, clt_optimizer *optimizer, int number)
+static void add_state(clt_scope *s, clt_optimizer *optimizer, int number, clt_tensor *parameter)
 {
-    clt_tensor **tensors = optimizer->parameters[number].tensors, *parameter = tensors[ROLE_PARAMETER];
+    clt_tensor **tensors = optimizer->parameters[number].tensors;
     clt_dtype wide = clt__dtypes[parameter->dtype].computed;
     for (enum training_role role = ROLE_MASTER; role < ROLES; role++) {
         const char *name = name_of_state(&optimizer->method, role, parameter->dtype);
@@ -75,7 +75,9 @@ static clt_optimizer *new_optimizer(clt_scope *s, int count, clt_tensor *const *
     optimizer->parameters = calloc((size_t)count + 1, sizeof *optimizer->parameters);
     optimizer->state = calloc((size_t)count * (ROLES - ROLE_MASTER) + 1, sizeof *optimizer->state);
     if (!optimizer->parameters || !optimizer->state) {
-        clt_optimizer_release(optimizer);
+        free(optimizer->parameters);
+        free(optimizer->state);
+        free(optimizer);
         return clt__fail_to_allocate(s);
     }
     optimizer->steps = clt_retain(clt_zeros(s, CLT_I64, CLT_NO_DIMS));
@@ -85,7 +87,7 @@ static clt_optimizer *new_optimizer(clt_scope *s, int count, clt_tensor *const *
         optimized->tensors[ROLE_PARAMETER] = clt_retain(parameters[i]);
         optimized->weight_decay = decay.of_each ? decay.of_each[i] : decay.of_all;
         check_range(s, "weight_decay", optimized->weight_decay, INFINITY);
-        add_state(s, optimizer, i);
+        add_state(s, optimizer, i, parameters[i]);
     }
     if (clt_error(s) == CLT_OK)
         return optimizer;
