@@ -58,7 +58,7 @@ NOT_BOUND = {
     "reference counts": "clear_except",
     "the steps of it": "gradients",
     "DLPack": "map unmap",
-    "generators, with the `_at` forms": "random_bits random_uniform random_normal random_integers random_permutation",
+    "the `_at` forms": "random_bits random_uniform random_normal random_integers random_permutation",
     "its own ways to look up and to print": "file_inspect file_find find_device print",
     "the queue, which PyOpenCL asks for these": "cl_context cl_device",
     "mpi4py": "mpi_open mpi_all_reduce mpi_sum_many mpi_broadcast mpi_all_gather mpi_check",
