@@ -107,6 +107,7 @@ kernels = \
 	kernels/scatter/sums.cl \
 	kernels/scatter/table.cl \
 	kernels/search.cl \
+	kernels/sm_90a.cl \
 	kernels/sort/keys.cl \
 	kernels/sort/rank.cl \
 	kernels/sort/serial.cl \

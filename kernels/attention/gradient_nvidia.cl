@@ -118,6 +118,7 @@ KERNEL differentiate(PARAMETERS)
     local uchar memory[LOCAL_BYTES] __attribute__((aligned(1024)));
     local float of_columns[2][BY_PASS(2, STATISTICS)] __attribute__((aligned(8)));
     asm volatile("//resident %0" ::"n"(RESIDENT));
+    BEGIN();
     const uint start = (uint)(size_t)memory;
     const struct task task = task_at(&g, lengths, get_group_id(0));
     fetch_pairs(start + ROWS_AT, ROWS, TASK_ROWS, task.live);

@@ -6,6 +6,7 @@
 #include "attention/task.cl"
 #endif
 
+#define BEGIN()
 #define PUBLISH_COPIES()
 
 #include "attention/panels.cl"

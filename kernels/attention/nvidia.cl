@@ -90,6 +90,7 @@ INLINE void emit_rows(global S *result, local uchar *block, const float *sums, c
 KERNEL attend(PARAMETERS)
 {
     local uchar memory[LOCAL_BYTES] __attribute__((aligned(1024)));
+    BEGIN();
     const uint start = (uint)(size_t)memory;
     const struct task task = task_at(&g, lengths, get_group_id(0));
     k += head_at(&g.k, &task);

@@ -13,8 +13,9 @@
 #define PUBLISH_COPIES() asm volatile("fence.proxy.async.shared::cta;" ::: "memory")
 
 #include "attention/panels.cl"
+#include "sm_90a.cl"
 
-#define SM_90A "//sm_90a "
+#define BEGIN ONLY_WHEN_EDITED
 
 /* In units of 16 bytes: the address, an unused step, and that between groups of 8 lines. Then the swizzle. */
 INLINE ulong descriptor(uint block, int bytes)

@@ -1,9 +1,5 @@
-/* Hopper's tensor memory accelerator, which copies boxes of an operand to local memory, and its barriers.
- *
- * The OpenCL compiler refuses what only sm_90a has. Such instructions hide behind a comment until the host
- * edits the PTX. */
-
-#define SM_90A "//sm_90a "
+/* Hopper's tensor memory accelerator, which copies boxes of an operand to local memory, and its barriers. */
+#include "sm_90a.cl"
 
 /* A box is lines of 128 bytes, swizzled. What lies outside the operand arrives as zeros. */
 #define BOX (128 / SIZE)

@@ -184,6 +184,7 @@ multiply(global const S *a, global const S *b, struct tiling t, global E *trial_
     local float strips[WARPS * STRIP] __attribute__((aligned(128)));
     local uint drafts[2 * MAP_WORDS] __attribute__((aligned(128)));
     local ulong barriers[2 * STAGES];
+    ONLY_WHEN_EDITED();
     const uint ring = local_address(stages), full = local_address(barriers), empty = full + 8 * STAGES;
     const uint id = get_local_id(0), warp = id / 32;
 
