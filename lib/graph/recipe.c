@@ -67,13 +67,14 @@ void clt__value_estimate(struct value *value)
         const struct value *input = recipe->inputs[i].value;
         if (!input)
             continue;
+        bool is_gathered = value_is(value, TRAIT_GATHERS) && i == 0;
         int64_t reached = 1;
         for (int axis = 0; axis < recipe->rank; axis++)
-            reached *= recipe->inputs[i].strides[axis] ? recipe->shape[axis] : 1;
+            reached *= is_gathered || recipe->inputs[i].strides[axis] ? recipe->shape[axis] : 1;
         reached = smaller(reached, input->size);
         int64_t reached_bytes = reached * clt__dtypes[input->dtype].size;
         if (!input->buffer) {
-            bool is_loaded = recipe->op == OP_ROUTINE || (value_is(value, TRAIT_GATHERS) && i == 0);
+            bool is_loaded = recipe->op == OP_ROUTINE || is_gathered;
             int64_t needed = larger(input->needed_bytes, is_loaded ? value_bytes(input) : 0);
             value->needed_bytes = larger(value->needed_bytes, needed);
             value->largest_size = larger(value->largest_size, input->largest_size);

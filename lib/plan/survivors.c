@@ -126,6 +126,13 @@ static int storable_term(const struct draft *draft, const struct value *value)
     return t == NO_TERM || clt__stores_share_checks(draft, t) ? t : NO_TERM;
 }
 
+static bool is_trivial(const struct draft *draft, struct value *value)
+{
+    struct survey survey;
+    clt__survey(draft->graph, value, NO_EARLIER_SURVEYS, &survey);
+    return survey.code <= TRIVIAL_CODE;
+}
+
 /* Whether this is the second use of a value that an earlier evaluation computed, and not just of a part of
  * one. */
 static bool is_used_again(const struct draft *draft, const struct fusion *fusion)
@@ -133,9 +140,7 @@ static bool is_used_again(const struct draft *draft, const struct fusion *fusion
     struct value *value = fusion->value;
     if (!is_computed_apart(draft, fusion) || value->evaluation == draft->graph->evaluation)
         return value->computed > 1 && has_outer_readers(fusion);
-    struct survey survey;
-    clt__survey(draft->graph, value, NO_EARLIER_SURVEYS, &survey);
-    return survey.code > TRIVIAL_CODE;
+    return !is_trivial(draft, value);
 }
 
 /* The time of a reduction or a product, which unlike that of a map is not bounded by the size of its result.
@@ -166,7 +171,7 @@ static bool keeps_larger_orphan(const struct value *value)
 static const char *reason_to_keep(const struct draft *draft, const struct fusion *fusion, double time_again,
                                   uint64_t since)
 {
-    const struct value *value = fusion->value;
+    struct value *value = fusion->value;
     /* What the planner means to store later should not all take memory now. */
     if (value->group > since)
         return value->holders || draft->store_count <= LAGGING_ARRAYS ? "it is wanted next" : NULL;
@@ -174,6 +179,9 @@ static const char *reason_to_keep(const struct draft *draft, const struct fusion
         return "it is wanted later";
     if (is_inflated(value) && !(value->need && time_again == INFINITY))
         return NULL;
+    /* Its other readers would compute it a second time, and the backward pass a third. */
+    if (value->need && has_outer_readers(fusion) && !is_trivial(draft, value))
+        return "a tape has saved it, and other kernels read it too";
     if (keeps_larger_orphan(value))
         return HEIR_REASON;
     /* A C program is given the benefit of the doubt in the kernels that it has asked for. */
@@ -189,7 +197,7 @@ static bool may_have_worthy_survivors(const struct draft *draft, uint64_t since)
 {
     for (int at = 1; at < draft->fusion_count; at++) {
         const struct value *value = draft->fusions[at].value;
-        if (value->group > since || value->links == 0 || value->computed || value->need == WILL_BE_WANTED)
+        if (value->group > since || value->links == 0 || value->computed || value->need)
             return true;
     }
     return false;
