@@ -146,6 +146,21 @@ TEST_SCHEDULES(depthwise_convolutions_and_pools_copy_no_windows_and_no_padding)
     }
 }
 
+TEST(a_cpu_moves_the_channels_last_where_rows_are_short)
+{
+    clt_scope *s = open_scope(MODE_CPU, NULL);
+    const struct layer_axis side = {8, 3, .before = 1, .after = 1};
+    ASSERT_LAYER(s, (struct layer_case){CONV, CLT_F32, 2, {side, side}, 16, 1, 16, 32, .has_bias = false});
+    for (int64_t width = 8; width <= 64; width *= 8) {
+        clt_tensor *x = counting(s, CLT_F32, CLT_DIMS(16, 16, 8, width), 0),
+                   *w = counting(s, CLT_F32, CLT_DIMS(32, 16, 3, 3), 0);
+        char text[2048];
+        clt_explain(s, clt_conv(s, x, w, NULL, CONV_WITH(.padding = CLT_DIMS(1))), text, sizeof text);
+        ck_assert_msg(!strstr(text, "reordering") == (width == 64), "%s", text);
+    }
+    close_scope(s);
+}
+
 /* ---- Refusals */
 
 TEST_SCOPE(a_convolution_names_what_is_wrong)

@@ -47,19 +47,20 @@ INLINE void OWN(copy_run)(global E *to, global const OWN(TYPE) *from, long strid
 
 #define PIXELS_AT_ONCE 24
 
-/* `length` inner elements of one pixel, one tap's channels at a time. */
-APART void OWN(pack_edge)(global E *to, global const OWN(TYPE) *from, const struct window *w, const struct spot *pixel,
-                          int inner, int length)
+/* A run of one pixel that is not all inside. It starts at the tap `first`, and after `skipped` of its channels. */
+APART void OWN(pack_edge)(global E *to, global const OWN(TYPE) *from, const struct window *w, struct spot pixel,
+                          const struct spot *first, int skipped, int count)
 {
-    for (int done = 0, count; done < length; done += count) {
-        uint quotient = inner + done;
-        const struct spot tap = tap_at(w, quotient);
-        count = min((int)(w->channels.value - divide(&quotient, &w->channels)), length - done);
-        if (is_inside(w, pixel, &tap))
-            OWN(copy_run)(to + done, from + offset_of(pixel, &tap), as_int(w->channel_stride), count);
-        else
-            clear_run(to + done, count);
-    }
+    const long channels = w->channels.value, column = pixel.at[2] + first->at[2];
+    pixel.at[2] = -first->at[2]; /* so that only the other axes decide */
+    const long inside = is_inside(w, &pixel, first) ? count : 0;
+    const long before = -column * channels - skipped, until = before + w->sizes[2] * channels;
+    const int start = before < 0 ? 0 : before < inside ? before : inside;
+    const int end = until < start ? start : until < inside ? until : inside;
+    pixel.offset += start * w->channel_stride;
+    clear_run(to, start);
+    OWN(copy_run)(to + start, from + offset_of(&pixel, first), as_int(w->channel_stride), end - start);
+    clear_run(to + end, count - end);
 }
 
 /* A line for each pixel, of runs of channels. Taps that follow each other in memory make one run. */
@@ -77,12 +78,13 @@ APART void OWN(pack_windows)(global E *to, int pitch, global const OWN(TYPE) *fr
         for (int done = 0, count; done < length; done += count) {
             count = min(run - (inner + done) % run, length - done);
             const struct spot first = tap_at(w, inner + done), last = tap_at(w, inner + done + count - 1);
+            const int skipped = (inner + done) % channels;
             for (int i = 0; i < height; i++) {
                 global E *at = to + (line + i) * pitch + done;
                 if (is_inside(w, &pixels[i], &first) & is_inside(w, &pixels[i], &last))
                     OWN(copy_run)(at, from + offset_of(&pixels[i], &first), stride, count);
                 else
-                    OWN(pack_edge)(at, from, w, &pixels[i], inner + done, count);
+                    OWN(pack_edge)(at, from, w, pixels[i], &first, skipped, count);
             }
         }
     }

@@ -133,6 +133,24 @@ static clt_tensor *run_routine(clt_scope *s, const struct routine *routine, clt_
     return clt__routine(s, routine, x->dtype, shape, 2, operands, &steps, sizeof steps);
 }
 
+/* A CPU packs windows in runs, of positions along a row or of channels. A run's overhead is that of this many
+ * elements, and moving an element between the layouts costs as much as packing this many. */
+#define RUN_COST 24.0
+#define MOVING_COST 4.0
+
+static bool gains_by_moving_channels(clt_scope *s, const clt_tensor *x, const clt_tensor *w,
+                                     const struct convolution *geometry)
+{
+    if (geometry->channels_last || clt__target(s)->gpu_schedule || geometry->groups > 1)
+        return false;
+    const struct window_axis *row = &geometry->axes[geometry->rank - 1];
+    double pixels = (double)x->axes[0].size * (double)count_pixels(geometry),
+           outputs = (double)w->axes[0].size;
+    double channel_run = (double)w->axes[1].size * (double)(row->dilation == 1 ? row->kernel : 1);
+    double runs_saved = pixels * (double)w->size / outputs * (1 / (double)row->outputs - 1 / channel_run);
+    return RUN_COST * runs_saved > MOVING_COST * ((double)x->size + pixels * outputs + (double)w->size);
+}
+
 /* The result is right but for its shape. */
 static clt_tensor *convolve(clt_scope *s, clt_tensor *x, clt_tensor *w, const struct convolution *geometry)
 {
@@ -145,6 +163,13 @@ static clt_tensor *convolve(clt_scope *s, clt_tensor *x, clt_tensor *w, const st
                                  out.channels.size, w->size / w->axes[0].size};
     if (!suits_routine(s, x->dtype, geometry, sizes, sizes.k))
         return contract_windows(s, x, w, geometry);
+
+    if (gains_by_moving_channels(s, x, w, geometry)) {
+        struct convolution moved = *geometry;
+        moved.channels_last = true;
+        x = clt__move_axis(s, x, 1, -1);
+        return x ? clt__move_axis(s, clt__convolve_dense(s, x, w, &moved), -1, 1) : NULL;
+    }
 
     clt_dims shape = last ? CLT_DIMS(groups, sizes.m, sizes.n) : CLT_DIMS(images, w->axes[0].size, pixels);
     w = as_operand(s, w, (struct axis[]){out.groups, out.channels, w->axes[1]}, 2);

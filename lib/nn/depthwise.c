@@ -2,7 +2,6 @@
  * matrix product. So they are generated reductions, or for the common kernels a routine of their own. */
 #include <string.h>
 
-#include "exec/job.h"
 #include "nn/convolution.h"
 #include "ops/compose.h"
 #include "routines/depthwise.h"
@@ -13,21 +12,12 @@
 
 /* ---- As a reduction */
 
-static void store_copy(struct job *job)
-{
-    clt__job_copy_to(job, &job->inputs[0], job->output.dtype, job->output.buffer);
-}
-
 /* With the channels last, the lanes of a vector are channels, and in PyTorch's order each would load its
- * weight apart. A plain copy would be fused away. */
+ * weight apart. */
 static clt_tensor *with_adjacent_channels(clt_scope *s, clt_tensor *w)
 {
-    static const struct routine reordering = {.name = "reordering", .run = store_copy};
-    if (w->axes[0].stride == 1)
-        return w;
-    w = clt_moveaxis(s, w, CLT_DIMS(0), CLT_DIMS(-1));
-    w = w ? clt__routine(s, &reordering, w->dtype, clt_shape_of(w), 1, &w, NULL, 0) : NULL;
-    return clt_moveaxis(s, w, CLT_DIMS(-1), CLT_DIMS(0));
+    return w->axes[0].stride == 1 ? w
+                                  : clt_moveaxis(s, clt__move_axis(s, w, 0, -1), CLT_DIMS(-1), CLT_DIMS(0));
 }
 
 static clt_tensor *reduce_windows(clt_scope *s, clt_tensor *x, clt_tensor *w,
@@ -98,7 +88,7 @@ static clt_tensor *run_routine(clt_scope *s, clt_tensor *x, clt_tensor *w, const
                               as_pictures(s, clt_swapaxes(s, w, 0, 1), false)};
     clt_tensor *y =
         clt__routine(s, &clt__depthwise_routine, x->dtype, shape, 2, operands, &steps, sizeof steps);
-    return moves ? clt_copy(s, clt_moveaxis(s, y, CLT_DIMS(-1), CLT_DIMS(1))) : y;
+    return moves ? clt__move_axis(s, y, -1, 1) : y;
 }
 
 static clt_tensor *correlate_in_parts(clt_scope *s, clt_tensor *x, clt_tensor *y,

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/numbers.h"
+#include "exec/job.h"
 #include "ops/axes.h"
 #include "ops/compose.h"
 
@@ -109,6 +110,18 @@ clt_tensor *clt__along_channels(clt_scope *s, clt_tensor *vector, const clt_tens
     while (view.rank < x->rank - 1)
         view.axes[view.rank++] = (struct axis){1, 0};
     return clt__view(s, vector, &view);
+}
+
+static void store_copy(struct job *job)
+{
+    clt__job_copy_to(job, &job->inputs[0], job->output.dtype, job->output.buffer);
+}
+
+clt_tensor *clt__move_axis(clt_scope *s, clt_tensor *x, int from, int to)
+{
+    static const struct routine reordering = {.name = "reordering", .run = store_copy};
+    x = clt_moveaxis(s, x, CLT_DIMS(from), CLT_DIMS(to));
+    return x ? clt__routine(s, &reordering, x->dtype, clt_shape_of(x), 1, &x, NULL, 0) : NULL;
 }
 
 /* The positions that the windows reach: those before the axis, those within it and those after it. */

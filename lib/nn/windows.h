@@ -59,6 +59,10 @@ clt_tensor *clt__windows(clt_scope *s, clt_tensor *x, const struct convolution *
 /* Reduces the taps of such windows, or of what is computed from them. */
 clt_tensor *clt__reduce_taps(clt_scope *s, enum operation op, clt_tensor *windows, int rank);
 
+/* A row-major copy with an axis in another place. It is made in memory, where a plain one would be fused
+ * away. */
+clt_tensor *clt__move_axis(clt_scope *s, clt_tensor *x, int from, int to);
+
 /* Whether a tensor, which messages call `name`, is NULL or has one element for each of the channels. */
 bool clt__check_per_channel(clt_scope *s, clt_tensor *vector, const char *name, int64_t channels);
 
