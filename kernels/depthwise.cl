@@ -31,11 +31,20 @@ struct depthwise {
 #define MULTIPLY_ADD(a, b, c) ((a) * (b) + (c))
 #endif
 
+/* Zeros unless it is `inside`. Only the load is conditional, so that a GPU has several under way at once. */
+INLINE T read_if(bool inside, global const S *from)
+{
 #if ON_CPU
-#define READ FN(load)
+    return inside ? FN(load)(from, 0) : (T)0;
 #else
-#define READ FN(load_aligned)
+    union { uint4 words; VECTOR(S) all; } stored = {(uint4)0};
+    if (inside && sizeof stored.all == sizeof stored.words)
+        stored.words = *(global const uint4 *)from;
+    else if (inside)
+        stored.all = *(global const VECTOR(S) *)from;
+    return FN(decode)(stored.all);
 #endif
+}
 
 struct strip {
     int image, channel, row, column;
@@ -54,11 +63,8 @@ INLINE void read_column(T *inputs, global const S *x, const struct depthwise *d,
     const int column = strip.column * d->step_across + across * d->dilation_across - d->left;
     const uint height = (uint)column < (uint)d->width ? d->height : 0;
     const long start = start_of(&d->x, strip.image, strip.channel, top, column);
-    UNROLL for (int i = 0; i < REACH; i++) {
-        inputs[i] = 0;
-        if ((uint)(top + i) < height)
-            inputs[i] = READ(x, start + i * d->x.row_stride);
-    }
+    UNROLL for (int i = 0; i < REACH; i++)
+        inputs[i] = read_if((uint)(top + i) < height, x + start + i * d->x.row_stride);
 }
 
 #if !CORRELATES
@@ -90,7 +96,7 @@ convolve(global const S *x, global const S *w, struct depthwise d, EPILOGUE_PARA
             T inputs[REACH];
             read_column(inputs, x, &d, strip, across);
             UNROLL for (int tap = 0; tap < TAPS; tap++) {
-                const T weight = READ(w, start_of(&d.other, 0, strip.channel, tap, across));
+                const T weight = read_if(true, w + start_of(&d.other, 0, strip.channel, tap, across));
                 UNROLL for (int row = 0; row < ROWS; row++)
                     sums[row] = MULTIPLY_ADD(inputs[row * STEP + tap], weight, sums[row]);
             }
@@ -133,7 +139,7 @@ correlate(global const S *x, global const S *y, struct depthwise d, global E *pa
             T inputs[REACH], seeds[ROWS];
             read_column(inputs, x, &d, (struct strip){image, channel, top, column}, across);
             UNROLL for (int row = 0; row < ROWS; row++)
-                seeds[row] = READ(y, start_of(&d.other, image, channel, min(top + row, d.rows - 1), column));
+                seeds[row] = read_if(top + row < d.rows, y + start_of(&d.other, image, channel, top + row, column));
             UNROLL for (int row = 0; row < ROWS; row++)
                 if (top + row < d.rows)
                     UNROLL for (int tap = 0; tap < TAPS; tap++)

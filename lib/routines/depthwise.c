@@ -52,7 +52,8 @@ static int lanes_for(const struct job *job)
 {
     const struct job_array *x = &job->inputs[0];
     const struct dtype_info *type = &clt__dtypes[x->dtype];
-    int lanes = job->target->gpu_schedule ? 16 / type->size : 64 / clt__dtypes[type->computed].size;
+    int lanes = job->target->gpu_schedule || !job->target->device.cpu ? 16 / type->size
+                                                                      : 64 / clt__dtypes[type->computed].size;
     while (x->view.axes[CHANNELS].size % lanes)
         lanes /= 2;
     return lanes;
