@@ -70,3 +70,6 @@ examples_llama_llama_CPPFLAGS = $(language_cppflags)
 examples_llama_llama_LDADD = $(language_libs)
 EXTRA_DIST += examples/llama/README.md examples/llama/check_chat.py tests/python/test_llama.py
 EXTRA_DIST += examples/gpt2/README.md examples/gpt2/check.py tests/python/test_examples.py
+
+noinst_PROGRAMS += examples/digits
+examples_digits_LDADD = libcltensor.la -lm

@@ -252,3 +252,13 @@ def test_turbulence_follows_numpy_and_moves_no_data_in_its_loop(tmp_path):
 def test_the_gaussian_process_finds_the_curve_under_the_noise():
     scale, error = map(float, re.findall(r"[\d.]+", run("gaussian_process")[0].decode()))
     assert 0.4 < scale < 1.1 and error < 0.03
+
+
+def test_a_network_learns_the_digits(tmp_path):
+    digits = pytest.importorskip("sklearn.datasets").load_digits()
+    np.savez(tmp_path / "digits.npz", **digits)
+    printed = run("digits", tmp_path / "digits.npz")[0].decode()
+    scores = [float(each) for each in re.findall(r"([\d.]+)% of unseen digits", printed)]
+    assert len(scores) == 10
+    assert scores[-1] > 92
+    assert "missing.npz" in run("digits", tmp_path / "missing.npz", status=1)[1]
