@@ -28,6 +28,7 @@ import resnet
 import sparse_matrices
 import tables
 import tiny
+import vision_training
 from peers import Bench, installed
 from results import Run
 from timing import Row
@@ -52,6 +53,7 @@ SECTIONS: dict[str, Callable[[Bench], Iterable[Row]]] = {
     "cg": sparse_matrices.solvers,
     "convolutions": layers.convolutions,
     "resnet": resnet.inference,
+    "vision-training": vision_training.steps,
     "attention": attention.attention,
     "gpt2": gpt2.generation,
     "gpt2-training": gpt2_training.training,

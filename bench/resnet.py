@@ -30,7 +30,7 @@ class Ours:
             functools.partial(getattr(cltensor.nn, name), channels_last=channels_last)
             for name in ("conv", "batch_norm", "max_pool", "adaptive_avg_pool")
         )
-        self.relu = cltensor.nn.relu
+        self.relu, self.linear = cltensor.nn.relu, cltensor.nn.linear
 
     def pictures(self, x: Any) -> Any:
         return self.peer.started(our_pictures(x, self.channels_last))
@@ -46,6 +46,7 @@ class Theirs:
         self.peer, self.channels_last, functional = peer, channels_last, peer.nn.functional
         self.conv, self.batch_norm, self.relu = functional.conv2d, functional.batch_norm, functional.relu_
         self.max_pool, self.adaptive_avg_pool = functional.max_pool2d, functional.adaptive_avg_pool2d
+        self.linear = functional.linear
 
     def pictures(self, x: Any) -> Any:
         return their_layout_of(self.peer, self.peer.put(x), self.channels_last)

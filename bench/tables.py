@@ -273,6 +273,7 @@ TABLES: dict[str, Callable[[Run], str]] = {
     "c": from_c,
     "convolutions": convolutions,
     "resnet": lambda run: _comparison(_rows(run, "resnet"), "ms"),
+    "vision-training": lambda run: _comparison(_rows(run, "vision-training"), "ms"),
     "attention": attention,
     "gpt2": gpt2,
     "gpt2-training": gpt2_training,

@@ -1,4 +1,4 @@
-/* The gradients of the vision layers: known cases, plain loops, central differences, and what they cost. */
+/* The gradients of the vision layers: known cases, plain loops and central differences. */
 #include "layer_model.h"
 
 #include <stdlib.h>

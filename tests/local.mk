@@ -37,6 +37,7 @@ suites = \
 	tests/gather \
 	tests/gradients \
 	tests/gradient_costs \
+	tests/layer_costs \
 	tests/graphs \
 	tests/indexing \
 	tests/interruptions \
@@ -150,6 +151,7 @@ tests_idle_libidle_a_SOURCES = \
 	tests/idle/idle.h \
 	$(END)
 tests_idle_libidle_a_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests
+tests_layer_costs_LDADD = $(tests_idle_libidle_a_OBJECTS) $(LDADD)
 tests_gradient_costs_LDADD = $(tests_idle_libidle_a_OBJECTS) $(LDADD)
 tests_laziness_LDADD = $(tests_idle_libidle_a_OBJECTS) $(LDADD)
 tests_plans_LDADD = $(tests_idle_libidle_a_OBJECTS) $(LDADD)

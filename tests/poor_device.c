@@ -300,6 +300,24 @@ POOR_ROUTINE_TEST(convolutions_and_pools, "matmul;reduce [guard", "matmul;reduce
         s, (struct layer_case){AVG_POOL, CLT_F32, 2, {axis, axis}, 2, 3, 1, 1, .exclude_padding = true});
 }
 
+/* Both are just large enough for their routines. The input is a constant, which spares its gradient's
+ * programs. */
+POOR_ROUTINE_TEST(gradients_of_weights, "correlation;correlate of depthwise.cl",
+                  "correlation;correlate of depthwise.cl")
+{
+    clt_tensor *x = clt_ones(s, CLT_F32, CLT_DIMS(8, 34, 34, 16)), *gradient = NULL;
+    for (int groups = 1; groups <= 16; groups += 15) {
+        clt_tensor *w = clt_ones(s, CLT_F32, CLT_DIMS(16, 16 / groups, 3, 3));
+        clt_tape *tape = clt_begin_tape(s, 1, &w);
+        clt_tensor *y = clt_conv(s, x, w, NULL, &(clt_conv_options){.groups = groups, .channels_last = true});
+        clt_gradients(s, tape, y, clt_float(s, 1), &gradient);
+        double expected[16 * 16 * 9];
+        for (int i = 0; i < COUNT_OF(expected); i++)
+            expected[i] = 8 * 32 * 32;
+        ASSERT_ARRAY(s, gradient, 0, (size_t)clt_size_of(w), expected);
+    }
+}
+
 /* The rows of 1,024 just fit a group. */
 POOR_ROUTINE_TEST(fourier_transforms, "transform_pass", "transform_rows;VkFFT_main;transform_pass")
 {

@@ -102,6 +102,16 @@ def test_normalizations_take_a_weight_and_then_a_bias():
     assert values(nn.group_norm(x, 1, weight, bias, eps=0)) == pytest.approx([8, 12])
 
 
+def test_weights_that_are_stored_transposed_get_their_gradient_and_are_not_moved():
+    x, w = xp.asarray([[[1.0, 2], [3, 4], [5, 6]]]), xp.moveaxis(xp.ones((1, 2, 2)), -1, 1)
+
+    def loss(own):
+        assert own.strides == w.strides
+        return xp.sum(nn.conv(x, own, channels_last=True))
+
+    assert xp.grad(loss)(w).tolist() == [[[1 + 3, 3 + 5], [2 + 4, 4 + 6]]]
+
+
 def test_sliding_windows_take_a_step():
     assert xp.sliding_window_view(xp.arange(6), 3, step=2).tolist() == [[0, 1, 2], [2, 3, 4]]
 
