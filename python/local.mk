@@ -100,6 +100,7 @@ EXTRA_DIST += \
 	tests/python/gradients/cases_cltensor.py \
 	tests/python/gradients/cases_numpy.py \
 	tests/python/gradients/cases_shared.py \
+	tests/python/gradients/conftest.py \
 	tests/python/gradients/differences.py \
 	tests/python/gradients/test_algebra_gradients.py \
 	tests/python/gradients/test_every_gradient.py \

@@ -8,8 +8,8 @@ import cltensor as ct
 from cltensor import linalg, sparse
 
 
-def gradient(function, x, dtype="float64", device=None):
-    return numpy.asarray(ct.grad(function)(ct.asarray(numpy.array(x, dtype), device=device)))
+def gradient(function, x, dtype="float64"):
+    return numpy.asarray(ct.grad(function)(ct.asarray(numpy.array(x, dtype))))
 
 
 def cofactors(a):
@@ -121,31 +121,31 @@ def test_empty_matrices_have_empty_gradients(shape):
         (linalg.cholesky, "cholesky"),
     ],
 )
-def test_the_backward_pass_does_not_factor_again(function, kernel):
-    device, forward, backward = ct.open_device(lapack="none", compile="never", log=1), [], []
+def test_the_backward_pass_does_not_factor_again(function, kernel, without_lapack):
+    device, forward, backward = without_lapack, [], []
     ct.log_to(forward.append, device=device)
     value, pull_back = ct.vjp(function, ct.asarray(numpy.eye(66) + 0.01, device=device))
     ct.eval(value)
     ct.log_to(backward.append, device=device)
     ct.eval(*pull_back(value))
-    ct.log_to(None, device=device)
+    ct.log_to(len, device=device)
     assert f"linalg/{kernel}.cl" in str(forward)
     assert backward and f"linalg/{kernel}.cl" not in str(backward)
 
 
 def test_a_sparse_gradient_stores_only_the_entries():
     rows, width, per_row = 1000, 64, 16
-    device = ct.open_device(compile="never")
+    before = ct.counters()["written_bytes"]
     columns = (numpy.arange(rows)[:, None] + 7 * numpy.arange(per_row)).ravel() % rows
     x = numpy.random.default_rng(0).integers(-3, 4, (rows, width)).astype(float)
-    dense = ct.asarray(x, device=device)
+    dense = ct.asarray(x)
 
     def total(values):
         return ct.sum((sparse.csr_array((values, columns, numpy.arange(rows + 1) * per_row)) @ dense) * dense)
 
-    found = gradient(total, numpy.ones(rows * per_row), device=device)
+    found = gradient(total, numpy.ones(rows * per_row))
     numpy.testing.assert_array_equal(found, (x.repeat(per_row, 0) * x[columns]).sum(1))
-    assert ct.counters(device)["written_bytes"] < 8 * rows * per_row * width / 4
+    assert ct.counters()["written_bytes"] - before < 8 * rows * per_row * width / 4
 
 
 def test_the_adjoint_solve_does_not_depend_on_the_forward_iteration():

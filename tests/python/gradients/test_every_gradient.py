@@ -69,11 +69,6 @@ def test_gradient_of_matrices_for_lapack(case, is_complex):
     check_two_orders(Trial(case, is_complex, side=18))
 
 
-@pytest.fixture(scope="module")
-def without_lapack():
-    return ct.open_device(lapack="none", compile="never")
-
-
 @pytest.mark.parametrize(
     "case",
     [
