@@ -107,6 +107,7 @@ EXTRA_DIST += \
 	tests/python/oracle.py \
 	tests/python/programs.py \
 	tests/python/test_attention.py \
+	tests/python/test_check_and_tune.py \
 	tests/python/test_custom.py \
 	tests/python/test_devices.py \
 	tests/python/test_docs.py \

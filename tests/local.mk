@@ -85,6 +85,7 @@ suites = \
 	tests/opencl \
 	tests/vendors \
 	tests/vendor_paths \
+	tests/verdicts \
 	tests/views \
 	tests/warm \
 	$(END)
@@ -163,6 +164,9 @@ include tests/shim/local.mk
 # It takes the shim's OpenCL functions, though only the library calls them.
 tests_cache_processes_LDADD = $(with_shim)
 tests_cache_processes_LDFLAGS = $(shim_flags) -Wl,--wrap=clt__write_all
+
+tests_verdicts_SOURCES = tests/verdicts.c tools/tune/verdict.c
+tests_verdicts_CPPFLAGS = $(AM_CPPFLAGS)
 
 tests_fft_plans_LDFLAGS = -Wl,--wrap=clt__write_vkfft_script
 

@@ -1,11 +1,9 @@
 /* cltensor bench: the bandwidth of a few expressions, beside the driver's own copy. */
-#include <cltensor/opencl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <time.h>
 
+#include "plain_copy.h"
 #include "tool.h"
 
 #define SAMPLES 7
@@ -16,11 +14,7 @@ struct bench {
     clt_scope *s;
     clt_tensor *a, *b;
     size_t bytes; /* of each */
-
-    /* For the copy, which goes straight to the scope's queue. */
-    cl_command_queue queue;
-    cl_mem from, to;
-    cl_int status;
+    struct plain_copy copy;
 };
 
 typedef clt_tensor *expression(clt_scope *s, clt_tensor *a, clt_tensor *b);
@@ -43,48 +37,6 @@ static const struct row {
 };
 
 static const struct row *const copy_row = &rows[0];
-
-static double seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
-static void start_copying(struct bench *bench)
-{
-    cl_context context = clt_cl_context(bench->s);
-    cl_int *status = &bench->status;
-    bench->queue = clt_cl_queue(bench->s);
-    bench->from = clCreateBuffer(context, CL_MEM_READ_WRITE, bench->bytes, NULL, status);
-    if (*status == CL_SUCCESS)
-        bench->to = clCreateBuffer(context, CL_MEM_READ_WRITE, bench->bytes, NULL, status);
-    if (*status == CL_SUCCESS)
-        *status = clEnqueueFillBuffer(bench->queue, bench->from, &(float){1}, sizeof(float), 0, bench->bytes,
-                                      0, NULL, NULL);
-}
-
-static void stop_copying(struct bench *bench)
-{
-    if (bench->to)
-        clReleaseMemObject(bench->to);
-    if (bench->from)
-        clReleaseMemObject(bench->from);
-}
-
-static void run_copies(struct bench *bench)
-{
-    for (int run = 0; run < RUNS_PER_SAMPLE && bench->status == CL_SUCCESS; run++)
-        bench->status =
-            clEnqueueCopyBuffer(bench->queue, bench->from, bench->to, 0, 0, bench->bytes, 0, NULL, NULL);
-    if (bench->status == CL_SUCCESS)
-        bench->status = clFinish(bench->queue);
-    if (bench->status != CL_SUCCESS) {
-        char message[64];
-        snprintf(message, sizeof message, "the plain copy failed with OpenCL status %d", bench->status);
-        clt_fail(bench->s, CLT_DEVICE_ERROR, message);
-    }
-}
 
 static void run_expressions(struct bench *bench, const struct row *row)
 {
@@ -113,7 +65,7 @@ static void measure(struct bench *bench, double *gigabytes_per_second)
         for (int i = 0; i < COUNT_OF(rows); i++) {
             double start = seconds();
             if (&rows[i] == copy_row)
-                run_copies(bench);
+                run_copies(&bench->copy, RUNS_PER_SAMPLE);
             else
                 run_expressions(bench, &rows[i]);
             times[i][sample] = (seconds() - start) / RUNS_PER_SAMPLE;
@@ -128,7 +80,7 @@ static void measure(struct bench *bench, double *gigabytes_per_second)
 /* Well past the caches, and with room for the five matrices. */
 static int64_t default_side(const clt_device *device)
 {
-    uint64_t side = strcmp(clt_device_text(device, CLT_DEVICE_KIND), "cpu") == 0 ? 4096 : 16384;
+    uint64_t side = is_cpu(device) ? 4096 : 16384;
     while (side > 1 && (side * side * sizeof(float) > clt_device_number(device, CLT_DEVICE_LARGEST_BUFFER) ||
                         side * side * sizeof(float) > clt_device_number(device, CLT_DEVICE_MEMORY) / 8))
         side /= 2;
@@ -154,9 +106,9 @@ int run_bench(int count, char **arguments)
     if (clt_wait(s) != CLT_OK)
         return finish(s);
     double speeds[COUNT_OF(rows)];
-    start_copying(&bench);
+    bench.copy = start_copying(s, bench.bytes);
     measure(&bench, speeds);
-    stop_copying(&bench);
+    stop_copying(&bench.copy);
     if (clt_error(s) != CLT_OK)
         return finish(s);
 

@@ -12,7 +12,7 @@ static const char *yes_or_no(bool fact)
     return fact ? "yes" : "no";
 }
 
-static void describe(const clt_device *device)
+void describe_device(const clt_device *device)
 {
     printf("%" PRIu64 ": %s\n", clt_device_number(device, CLT_DEVICE_INDEX),
            clt_device_text(device, CLT_DEVICE_NAME));
@@ -74,7 +74,7 @@ int run_devices(int count, char **arguments)
     (void)count, (void)arguments;
     clt_scope *s = clt_open(NULL);
     for (int i = 0; i < clt_device_count(); i++) {
-        describe(clt_device_at(i));
+        describe_device(clt_device_at(i));
         if (!try_device(i) && clt_device_at(i) == clt_device_of(s))
             clt_fail(s, CLT_DEVICE_ERROR, "the default device fails its test");
     }

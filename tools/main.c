@@ -1,7 +1,9 @@
 /* The cltensor tool: picks the command. */
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "tool.h"
 
@@ -11,6 +13,9 @@ static const struct command {
     int (*run)(int count, char **arguments);
 } commands[] = {
     {"devices", "", "List and try the OpenCL devices, and say what is wrong", 0, 0, run_devices},
+    {"check", "[--limit S] [FAMILY...]", "Test all kernels against the host, and write a report", 0, INT_MAX,
+     run_check},
+    {"tune", "[PARAMETER...]", "Find and save the parameters that suit the device", 0, INT_MAX, run_tune},
     {"warm", "[DEVICE]", "Compile the kernels that let new code start at once", 0, 1, run_warm},
     {"bench", "[SIDE]", "Measure GB/s on SIDE x SIDE floats, beside a plain copy", 0, 1, run_bench},
     {"cache", "[path|size|list|clear]", "Describe or empty the cache of compiled kernels", 0, 1, run_cache},
@@ -32,6 +37,33 @@ int print_escaped(FILE *stream, const char *text)
         }
     }
     return columns;
+}
+
+void print_indented(const char *text, int indent)
+{
+    for (const char *at = text; at == text || *at;) {
+        char line[1024];
+        int length = (int)strcspn(at, "\n");
+        snprintf(line, sizeof line, "%.*s", length, at);
+        printf("%*s", at == text ? 0 : indent, "");
+        print_escaped(stdout, line);
+        putchar('\n');
+        if (!at[length])
+            break;
+        at += length + 1;
+    }
+}
+
+bool is_cpu(const clt_device *device)
+{
+    return strcmp(clt_device_text(device, CLT_DEVICE_KIND), "cpu") == 0;
+}
+
+double seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
 int complain(int status, const char *format, ...)
@@ -73,7 +105,7 @@ static int help(void)
 {
     puts("Usage: cltensor COMMAND\n");
     for (int i = 0; i < COUNT_OF(commands); i++)
-        printf("  %s %-*s %s\n", commands[i].name, 28 - (int)strlen(commands[i].name), commands[i].usage,
+        printf("  %s %-*s %s\n", commands[i].name, 29 - (int)strlen(commands[i].name), commands[i].usage,
                commands[i].purpose);
     puts("  --help, --version\n\n"
          "CLTENSOR_DEVICE picks the device: gpu, cpu, an index, or part of a name. See cltensor(1).");

@@ -12,12 +12,25 @@
 
 int run_bench(int count, char **arguments);
 int run_cache(int count, char **arguments);
+int run_check(int count, char **arguments);
 int run_devices(int count, char **arguments);
 int run_show(int count, char **arguments);
+int run_tune(int count, char **arguments);
 int run_warm(int count, char **arguments);
 
 /* A file's text must not reach the terminal as control codes. Returns the columns used. */
 int print_escaped(FILE *stream, const char *text);
+
+/* The same for lines on stdout, of which all but the first are indented. Ends the last. */
+void print_indented(const char *text, int indent);
+
+/* A few lines on stdout. */
+void describe_device(const clt_device *device);
+
+bool is_cpu(const clt_device *device);
+
+/* On a clock that only goes forwards. */
+double seconds(void);
 
 /* Prints a message to stderr, with each line escaped, and returns `status`. */
 int complain(int status, const char *format, ...) PRINTF_LIKE(2);

@@ -1,9 +1,11 @@
 /* The calls that make programs and kernels. */
 #include <ctype.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <uthash.h>
 
 #include "parts.h"
@@ -64,6 +66,22 @@ static void spoil(char *source, const char *word)
     }
 }
 
+static void commit_fault(char *source)
+{
+    const char *text = shim_pose.fault_at;
+    for (char *at = source; shim_pose.fault && (at = strstr(at, text)); at++) {
+        while (shim_pose.fault == COMPILER_HANGS)
+            pause();
+        if (shim_pose.fault == COMPILER_CRASHES &&
+            signal(SIGSEGV, SIG_DFL) != SIG_ERR) /* past LLVM's handler */
+            raise(SIGSEGV);
+        else if (shim_pose.fault == COMPILER_REFUSES)
+            *source = '@';
+        else
+            memcpy(at, shim_pose.fault_with, strlen(text)); /* NOLINT(bugprone-not-null-terminated-result) */
+    }
+}
+
 static char *join_source(cl_uint count, const char **parts, const size_t *lengths, size_t *length)
 {
     char *source;
@@ -74,6 +92,7 @@ static char *join_source(cl_uint count, const char **parts, const size_t *length
         fwrite(parts[i], 1, lengths && lengths[i] ? lengths[i] : strlen(parts[i]), stream);
     fclose(stream);
     shim_stand_in(&source, length);
+    commit_fault(source);
     if (shim_pose.no_fp64) {
         spoil(source, "double");
         spoil(source, "cl_khr_fp64");

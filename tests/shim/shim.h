@@ -21,6 +21,14 @@ struct nvidia_pose {
     size_t largest_launch; /* larger groups lack resources, and nothing tells that before */
 };
 
+enum compiler_fault {
+    COMPILER_IS_SOUND,
+    COMPILER_ERRS,    /* it takes that text for `fault_with`, which is as long */
+    COMPILER_REFUSES, /* the build fails */
+    COMPILER_CRASHES,
+    COMPILER_HANGS
+};
+
 struct pose {
     bool no_fp64, no_exact_division, no_binaries, no_vendor_features;
     bool separate_memory;
@@ -39,6 +47,10 @@ struct pose {
     bool idle;
 
     struct nvidia_pose nvidia;
+
+    /* What the compiler does with each source that has the text `fault_at`. */
+    enum compiler_fault fault;
+    const char *fault_at, *fault_with;
 };
 
 /* A source with this in it is compiled even in the idle pose, for its kernels' parameters. */
