@@ -1,10 +1,10 @@
-"""Attention, against each back end of PyTorch's scaled_dot_product_attention that takes the work."""
+"""Attention and its gradient, against each back end of PyTorch's scaled_dot_product_attention that serves."""
 
 from __future__ import annotations
 
 import importlib.util
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -27,13 +27,17 @@ class Case:
     keys: int
     size: int
     tokens_first: bool = False  # the operands are views of (batch, tokens, heads, size)
+    packed: bool = False  # or of one (batch, tokens, 3, heads, size), and the seed has its tokens first
+    backward: bool = False  # the time is that of both passes
 
     @property
     def name(self) -> str:
         heads = f"{self.heads}" + f" on {self.key_heads}" * (self.key_heads != self.heads)
         shape = " \N{MULTIPLICATION SIGN} ".join([f"{self.batch}", heads, f"{self.keys:,}", f"{self.size}"])
         kind = "one query" if self.queries == 1 else "causal"
-        return f"{self.dtype}, {kind}, {shape}" + ", tokens first" * self.tokens_first
+        return (
+            f"{self.dtype}, {kind}, {shape}" + ", tokens first" * self.tokens_first + ", packed" * self.packed
+        )
 
 
 GPU_CASES = [
@@ -58,54 +62,125 @@ CPU_CASES = [
 ]
 
 
+GPU_GRADIENT_CASES = [
+    Case("bfloat16", 8, 12, 12, 1024, 1024, 64, packed=True),
+    *(
+        Case("bfloat16", 32768 // length, 1024 // size, 1024 // size, length, length, size)
+        for size in (64, 128)
+        for length in (1024, 4096)
+    ),
+    Case("bfloat16", 4, 32, 8, 4096, 4096, 128, tokens_first=True),
+    Case("float32", 4, 16, 16, 4096, 4096, 64),
+]
+
+CPU_GRADIENT_CASES = [
+    Case("float32", 1, 16, 16, 256, 256, 64),
+    Case("float32", 1, 12, 12, 1024, 1024, 64, packed=True),
+    Case("float32", 1, 8, 8, 2048, 2048, 128),
+]
+
+
+def stored_shapes(case: Case) -> list[tuple[int, ...]]:
+    """Of the arrays that hold the operands, and then of the seed's."""
+    if case.packed:
+        return [(case.batch, case.keys, *parts, case.heads, case.size) for parts in ([3], [])]
+    of_queries, of_keys = (case.heads, case.queries), (case.key_heads, case.keys)
+    order = -1 if case.tokens_first else 1
+    return [
+        (case.batch, *middle[::order], case.size) for middle in (of_queries, of_keys, of_keys, of_queries)
+    ]
+
+
+def heads_first(case: Case, library: Any, x: Any) -> Any:
+    return library.swapaxes(x, 1, 2) if case.tokens_first or case.packed else x
+
+
+def operands(case: Case, library: Any, stored: Sequence[Any]) -> list[Any]:
+    if case.packed:
+        stored = cltensor.unstack(stored[0], axis=2) if library is cltensor else stored[0].unbind(2)
+    return [heads_first(case, library, x) for x in stored]
+
+
+def our_side(case: Case, stored: Sequence[Any], seed: Any) -> Side:
+    """Its call gives the result, and any gradients."""
+
+    def attend(*stored: Any) -> Any:
+        q, k, v = operands(case, cltensor, stored)
+        return cltensor.nn.attention(q, k, v, causal=case.queries > 1)
+
+    def call() -> list[Any]:
+        if case.backward:
+            result, pull_back = cltensor.vjp(attend, *stored)
+            results = [result, *pull_back(heads_first(case, cltensor, seed))]
+        else:
+            results = [attend(*stored)]
+        cltensor.eval(*results)
+        return results
+
+    return Side(call, cltensor.wait)
+
+
+def their_side(case: Case, stored: Sequence[Any], seed: Any, backend: Any) -> Side:
+    import torch
+    from torch.nn.attention import sdpa_kernel
+
+    def call() -> list[Any]:
+        q, k, v = operands(case, torch, stored)
+        with sdpa_kernel(backend):
+            result = torch.nn.functional.scaled_dot_product_attention(
+                q, k, v, is_causal=case.queries > 1, enable_gqa=case.heads != case.key_heads
+            )
+        return [
+            result,
+            *(torch.autograd.grad(result, stored, heads_first(case, torch, seed)) if case.backward else ()),
+        ]
+
+    return Side(call, torch.cuda.synchronize if seed.is_cuda else lambda: None)
+
+
 def compare(bench: Bench, case: Case) -> Row:
     import torch
-    from torch.nn.attention import SDPBackend, sdpa_kernel
+    from torch.nn.attention import SDPBackend
 
-    ours, theirs = [], []
+    def in_torch(x: Any) -> Any:
+        return torch.from_numpy(np.array(x.astype("float32"))).to("cuda" if bench.on_gpu else "cpu")
+
     generator = cltensor.random.default_rng(0)
-    for heads, length in (case.heads, case.queries), *[(case.key_heads, case.keys)] * 2:
-        middle = (length, heads) if case.tokens_first else (heads, length)
-        x = generator.standard_normal((case.batch, *middle, case.size))
-        y = torch.from_numpy(np.array(x)).to("cuda" if bench.on_gpu else "cpu").to(getattr(torch, case.dtype))
-        x = x.astype(case.dtype)
-        cltensor.eval(x)
-        ours.append(cltensor.permute_dims(x, (0, 2, 1, 3)) if case.tokens_first else x)
-        theirs.append(y.transpose(1, 2) if case.tokens_first else y)
-    causal = case.queries > 1
-
-    def attend() -> Any:
-        result = cltensor.nn.attention(ours[0], ours[1], ours[2], causal=causal)
-        cltensor.eval(result)
-        return result
-
-    def peer(backend: Any) -> Side:
-        def call() -> Any:
-            with sdpa_kernel(backend):
-                return torch.nn.functional.scaled_dot_product_attention(
-                    *theirs, is_causal=causal, enable_gqa=case.heads != case.key_heads
-                )
-
-        return Side(call, torch.cuda.synchronize if bench.on_gpu else lambda: None)
-
+    ours = [generator.standard_normal(shape).astype(case.dtype) for shape in stored_shapes(case)]
+    cltensor.eval(*ours)
+    theirs = [in_torch(x).to(getattr(torch, case.dtype)).requires_grad_(case.backward) for x in ours]
     if not bench.on_gpu:
-        peers = {"PyTorch": peer(SDPBackend.FLASH_ATTENTION)}
+        backends = {"PyTorch": SDPBackend.FLASH_ATTENTION}
     elif case.dtype == "float32":
-        peers = {"memory-efficient": peer(SDPBackend.EFFICIENT_ATTENTION)}
+        backends = {"memory-efficient": SDPBackend.EFFICIENT_ATTENTION}
     else:
-        peers = {"flash": peer(SDPBackend.FLASH_ATTENTION), "cuDNN": peer(SDPBackend.CUDNN_ATTENTION)}
-    row = Row(case.name, in_turns({US: Side(attend, cltensor.wait), **peers}, bench.on_gpu))
-    row.flops = case.batch * case.heads * case.queries * case.keys * case.size * (2 if causal else 4)
-    found = torch.from_numpy(np.array(attend().astype("float32"))).to(theirs[0].device)
+        backends = {"flash": SDPBackend.FLASH_ATTENTION, "cuDNN": SDPBackend.CUDNN_ATTENTION}
+    us = our_side(case, ours[:-1], ours[-1])
+    peers = {name: their_side(case, theirs[:-1], theirs[-1], each) for name, each in backends.items()}
+    row = Row(case.name, in_turns({US: us, **peers}, bench.on_gpu))
+
+    # The gradient counts as the five products that it needs at least.
+    scores = case.batch * case.heads * case.queries * case.keys / (2 if case.queries > 1 else 1)
+    row.flops = 2 * scores * case.size * (7 if case.backward else 2)
+    results: Any = us.call()
+    found = [in_torch(x) for x in results]
     for name, side in peers.items():
-        expected: Any = side.call()
-        if not (found - expected).double().norm() < TOLERANCES[case.dtype] * expected.double().norm():
-            row.wrong.append(name)
+        results = side.call()
+        for x, expected in zip(found, results, strict=True):
+            if not (x - expected).double().norm() < TOLERANCES[case.dtype] * expected.double().norm():
+                row.wrong.append(name)
     return row
 
 
-def attention(bench: Bench) -> Iterator[Row]:
+def compare_all(bench: Bench, cases: Iterable[Case]) -> Iterator[Row]:
     if importlib.util.find_spec("torch"):
-        for case in GPU_CASES if bench.on_gpu else CPU_CASES:
-            if bench.wants(case.name):
-                yield compare(bench, case)
+        yield from (compare(bench, case) for case in cases if bench.wants(case.name))
+
+
+def attention(bench: Bench) -> Iterator[Row]:
+    return compare_all(bench, GPU_CASES if bench.on_gpu else CPU_CASES)
+
+
+def gradients(bench: Bench) -> Iterator[Row]:
+    cases = GPU_GRADIENT_CASES if bench.on_gpu else CPU_GRADIENT_CASES
+    return compare_all(bench, (replace(case, backward=True) for case in cases))

@@ -55,6 +55,7 @@ SECTIONS: dict[str, Callable[[Bench], Iterable[Row]]] = {
     "resnet": resnet.inference,
     "vision-training": vision_training.steps,
     "attention": attention.attention,
+    "attention-gradients": attention.gradients,
     "gpt2": gpt2.generation,
     "gpt2-training": gpt2_training.training,
 }

@@ -194,9 +194,9 @@ def convolutions(run: Run) -> str:
     return f"{setup(run)} {' '.join(means)}\n\n{_comparison(_rows(run, 'convolutions'), 'µs', rate)}"
 
 
-def attention(run: Run) -> str:
+def attention(run: Run, section: str = "attention") -> str:
     rate = {"TFLOP/s": lambda row: f"{row.flops / row.seconds[US] / 1e12:.3g}"}
-    return f"{setup(run)}\n\n{_comparison(_rows(run, 'attention'), 'ms', rate)}"
+    return f"{setup(run)}\n\n{_comparison(_rows(run, section), 'ms', rate)}"
 
 
 def gpt2(run: Run) -> str:
@@ -275,6 +275,7 @@ TABLES: dict[str, Callable[[Run], str]] = {
     "resnet": lambda run: _comparison(_rows(run, "resnet"), "ms"),
     "vision-training": lambda run: _comparison(_rows(run, "vision-training"), "ms"),
     "attention": attention,
+    "attention-gradients": lambda run: attention(run, "attention-gradients"),
     "gpt2": gpt2,
     "gpt2-training": gpt2_training,
 }

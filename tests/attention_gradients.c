@@ -1,5 +1,4 @@
 /* The gradients of attention. tests/python/test_attention.py holds them against finite differences too. */
-#include <float.h>
 #include <stdlib.h>
 
 #include "attention_model.h"
@@ -55,20 +54,21 @@ static void differentiate(clt_scope *s, clt_tensor *const *operands, const clt_a
                   gradients);
 }
 
-/* Value j is j in each of 64 features, and key j is j in its first. So with queries of zeros and equal
- * weights, the scores' gradients are 16 (j - 1.5), and a query's first is 80 times the scale. */
-TEST_SCHEDULES(a_row_masked_by_infinity_gets_zeros_and_one_by_the_lowest_float_an_even_share)
+/* Each feature of key j and of value j is j. With queries of zeros the weights are equal, and the scores'
+ * gradients are 18 (j - 1.5). So each feature of a query's gradient is 90 times the scale. */
+TEST_SCHEDULES(a_row_masked_by_infinity_gets_zeros_and_one_by_a_huge_number_an_even_share)
 {
-    clt_tensor *places = counting(s, CLT_F32, CLT_DIMS(4, 1), 0), *gradients[3];
-    clt_tensor *lines = clt_copy(s, clt_broadcast_to(s, places, CLT_DIMS(4, 64)));
-    clt_tensor *operands[] = {clt_zeros(s, CLT_F32, CLT_DIMS(9, 64)), lines, clt_copy(s, lines)};
+    clt_tensor *places = counting(s, CLT_BF16, CLT_DIMS(4, 1), 0), *gradients[3];
+    clt_tensor *operands[] = {clt_zeros(s, CLT_BF16, CLT_DIMS(9, 40)),
+                              clt_copy(s, clt_broadcast_to(s, places, CLT_DIMS(4, 40))),
+                              clt_copy(s, clt_broadcast_to(s, places, CLT_DIMS(4, 72)))};
     double none = -INFINITY;
     clt_tensor *mask =
-        TENSOR(s, CLT_F32, CLT_DIMS(9, 1), 0, -FLT_MAX, -1e9, none, none, none, none, none, none);
-    differentiate(s, operands, OPTIONS(.mask = mask), 3, gradients);
-    ASSERT_CLOSE(s, clt_select(s, gradients[0], 1, 0), 1e-6, 10, 10, 10, 0, 0, 0, 0, 0, 0);
+        TENSOR(s, CLT_BF16, CLT_DIMS(9, 1), 0, -3e38, -1e9, none, none, none, none, none, none);
+    differentiate(s, operands, OPTIONS(.mask = mask, .scale = 0.5), 3, gradients);
+    ASSERT_VALUES(s, clt_select(s, gradients[0], 1, 0), 45, 45, 45, 0, 0, 0, 0, 0, 0);
     ASSERT_VALUES(s, clt_select(s, gradients[1], 1, 0), 0, 0, 0, 0);
-    ASSERT_CLOSE(s, clt_select(s, gradients[2], 1, 0), 1e-6, 0.75, 0.75, 0.75, 0.75);
+    ASSERT_VALUES(s, clt_select(s, gradients[2], 1, 0), 0.75, 0.75, 0.75, 0.75);
 }
 
 TEST_SCOPE(operands_without_elements_get_gradients_of_zeros)
@@ -91,6 +91,13 @@ static clt_tensor *tokens_first(clt_scope *s, int64_t tokens, int64_t heads, uin
     clt_tensor *x = clt_from_host(s, CLT_F32, CLT_DIMS(2, tokens, heads, 64), elements);
     free(elements);
     return x;
+}
+
+static void assert_same(clt_scope *s, clt_tensor *x, clt_tensor *y)
+{
+    double *expected = read_doubles(s, y);
+    ASSERT_ARRAY(s, x, 0, (size_t)clt_size_of(y), expected);
+    free(expected);
 }
 
 /* Returns its launches. */
@@ -119,17 +126,46 @@ TEST_SCHEDULES(views_go_backward_in_two_launches_with_no_copy_and_repeat_their_b
     ck_assert_uint_eq(pull_back_causally(s, 200, 3, 1, gradients), 1);
     ck_assert_uint_eq(pull_back_causally(s, 200, 3, 3, gradients), 2);
     pull_back_causally(s, 200, 3, 3, again);
-    for (int i = 0; i < COUNT_OF(gradients); i++) {
-        double *expected = read_doubles(s, again[i]);
-        ASSERT_ARRAY(s, gradients[i], 0, (size_t)clt_size_of(again[i]), expected);
-        free(expected);
+    for (int i = 0; i < COUNT_OF(gradients); i++)
+        assert_same(s, gradients[i], again[i]);
+}
+
+/* Of (batch, tokens, heads, features), four heads are queries, two keys and two values. With `copies`, those
+ * are taken out first. Returns the launches of the backward pass. */
+static uint64_t pull_back_parts(clt_scope *s, clt_tensor *all, bool copies, clt_tensor **gradient)
+{
+    clt_tape *tape = clt_begin_tape(s, 1, &all);
+    const int64_t starts[] = {2, 6, 0}, ends[] = {6, 8, 2};
+    clt_tensor *parts[3];
+    for (int i = 0; i < COUNT_OF(parts); i++) {
+        parts[i] = clt_swapaxes(s, clt_slice(s, all, 2, starts[i], ends[i], 1), 1, 2);
+        parts[i] = copies ? clt_copy(s, parts[i]) : parts[i];
+    }
+    clt_tensor *result = clt_attention(s, parts[0], parts[1], parts[2], OPTIONS(.causal = true));
+    clt_eval(s, result);
+    uint64_t before = clt_counter(s, CLT_LAUNCHES);
+    clt_gradients(s, tape, result, clt_swapaxes(s, tokens_first(s, clt_length_of(all, 1), 4, 9), 1, 2),
+                  gradient);
+    clt_eval(s, *gradient);
+    return clt_counter(s, CLT_LAUNCHES) - before;
+}
+
+TEST_SCHEDULES(operands_that_share_out_one_array_get_one_gradient_with_no_join)
+{
+    for (int64_t heads = 8; heads <= 9; heads++) {
+        clt_tensor *all = tokens_first(s, 70, heads, 0), *gradient, *of_copies;
+        uint64_t launches = pull_back_parts(s, all, false, &gradient);
+        ck_assert(heads == 8 ? launches == 2 : launches > 2);
+        pull_back_parts(s, all, true, &of_copies);
+        assert_same(s, gradient, of_copies);
     }
 }
 
 TEST_LOOP(the_gradients_memory_is_linear_in_the_length, 2)
 {
-    /* The scores would take 32 MiB. */
-    clt_scope *s = OPEN_SCOPE(MODE_CPU + _i, "memory_limit=16M");
+    /* The scores would take 32 MiB. The arrays take 8, and a CPU's kernel up to 11 more on a device of many
+     * cores. */
+    clt_scope *s = OPEN_SCOPE(MODE_CPU + _i, "memory_limit=28M");
     clt_tensor *gradients[3];
     ck_assert_uint_eq(pull_back_causally(s, 2048, 1, 3, gradients), 2);
     close_scope(s);

@@ -18,3 +18,16 @@ WORKLOAD(attention_with_split_keys, "cache_dir=", "compile=never", "small_work=h
         clt_attention_with_logsumexp(s, q, k, k, &(clt_attention_options){.key_length = length}, &logsumexp),
         ramp(i));
 }
+
+/* The only key has all the weight of each of 12 queries. */
+WORKLOAD(the_gradient_of_attention, "cache_dir=", "compile=never", "small_work=host")
+{
+    clt_tensor *operands[] = {NULL, RAMP(s, CLT_DIMS(1, 4)), RAMP(s, CLT_DIMS(1, 4))}, *gradients[3];
+    STEP(s, operands[0] = clt_zeros(s, CLT_F32, CLT_DIMS(12, 4)));
+    STEP(s, {
+        clt_tape *tape = clt_begin_tape(s, 3, operands);
+        clt_tensor *result = clt_attention(s, operands[0], operands[1], operands[2], NULL);
+        clt_gradients(s, tape, result, clt_float(s, 1), gradients);
+    });
+    EXPECT(s, gradients[2], 12);
+}

@@ -191,9 +191,10 @@ POOR_ROUTINE_TEST(sparse_products_fit_local_memory, "vector_cpu;matrix_cpu", "ve
     ASSERT_SPARSE_PRODUCT(s, CLT_I64, bands, 6, DENSE_ROWS, 0);
 }
 
-POOR_ROUTINE_TEST(attention_fits_local_memory, "tiles_cpu;rows_cpu", "tiles_gpu;rows_gpu")
+POOR_ROUTINE_TEST(attention_fits_local_memory, "tiles_cpu;gradient_cpu;rows_cpu",
+                  "tiles_gpu;gradient_gpu;rows_gpu")
 {
-    ASSERT_ATTENTION(s, CLT_F32, 1, 1, 1, 70, 100, 64, 64, .causal = true);
+    ASSERT_ATTENTION(s, CLT_F32, 1, 1, 1, 70, 100, 64, 64, .causal = true, .seeds = SEEDED_RESULT);
     ASSERT_ATTENTION(s, CLT_F32, 1, 1, 1, 1, 100, 64, 64, .has_lengths = true);
 }
 

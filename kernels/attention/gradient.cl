@@ -64,8 +64,10 @@ INLINE int2 seen_by(const struct geometry *g, const struct task *task, int row)
     const int own = task->first_row + live_row(task, row);
     if (GIVES_DQ)
         return keys_seen_by(g, task->length, own);
+    if (!g->causal)
+        return (int2)(0, g->queries);
     const int first = own - task->length + g->queries;
-    return g->causal ? clamp((int2)(first, first + g->window), 0, g->queries) : (int2)(0, g->queries);
+    return (int2)(clamp(first, 0, g->queries), clamp(first + g->window, 0, g->queries));
 }
 
 /* A matrix is a head of the rows. Of causal keys it is the earlier ones that have more to do. */
@@ -131,7 +133,9 @@ struct pairs {
 INLINE struct pairs pairs_at(global const S *first, const struct layout *x, global const S *second,
                              const struct layout *y, const struct task *task, int head, int line)
 {
-    return (struct pairs){first + line_at(x, task, head, line), second + line_at(y, task, head, line), x->line, y->line};
+    first += line_at(x, task, head, line);
+    second += line_at(y, task, head, line);
+    return (struct pairs){first, second, x->line, y->line};
 }
 
 #define QUERIES_FROM(head, line) pairs_at(q, &g.q, seed, &more.seed, &task, head, line)

@@ -1,7 +1,8 @@
 /* A pass of attention's gradient on NVIDIA's tensor cores, given the products of mma.cl or wgmma.cl.
  *
  * The columns alternate between two stages, of which one is being filled. While a tile's slopes are being computed,
- * its scores become weights. The host defines RESIDENT, the groups for which a compute unit must have registers. */
+ * its scores become weights. More overlap than that would take more registers, and it pays better to spend those on
+ * another group. The host defines RESIDENT, the groups for which a compute unit must have registers. */
 
 #define FIRST_BYTES(lines) BLOCK_BYTES(lines, SIZE)
 #define PAIR_BYTES(lines) (FIRST_BYTES(lines) + BLOCK_BYTES(lines, VALUE_SIZE))
@@ -152,9 +153,8 @@ KERNEL differentiate(PARAMETERS)
     FOR_STEPS(step) {
         const uint first = start + stage * PAIR_BYTES(COLUMNS), second = first + FIRST_BYTES(COLUMNS);
         START_SCORES(weights, first_rows, 0, first, SIZE);
-#if NEEDS_SLOPES
-        START_SCORES(slopes, second_rows, FIRST_BYTES(ROWS), second, VALUE_SIZE);
-#endif
+        if (NEEDS_SLOPES)
+            START_SCORES(slopes, second_rows, FIRST_BYTES(ROWS), second, VALUE_SIZE);
         const struct step next = next_step(&task, step);
         if (is_within(&g, &task, next)) {
             move_on(&source);
@@ -165,25 +165,19 @@ KERNEL differentiate(PARAMETERS)
         }
         AWAIT(weights, SCORES, NEEDS_SLOPES);
         weigh(weights, rows, of_columns[stage], &g, &task, step, scale, mask);
-#if GIVES_DV
-        uint rounded_weights[SCORES / 2];
+        uint rounded_weights[SCORES / 2], gradients[SCORES / 2];
         round_weights(rounded_weights, weights);
-        if (OVERLAPS || !NEEDS_SLOPES)
+        if (NEEDS_SLOPES) {
+            AWAIT(slopes, SCORES, 0);
+            UNROLL for (int i = 0; i < SCORES; i++)
+                weights[i] *=
+                    slopes[i] - BY_PASS(rows[ROW_OF(i)].mean_slope, statistic_of(of_columns[stage], MEAN_SLOPES, i));
+            round_weights(gradients, weights);
+        }
+        if (GIVES_DV)
             start_sums(second_sums, rounded_weights, second, VALUE_SIZE);
-#endif
-#if NEEDS_SLOPES
-        AWAIT(slopes, SCORES, GIVES_DV && OVERLAPS);
-        float gradients[SCORES];
-        uint rounded_gradients[SCORES / 2];
-        UNROLL for (int i = 0; i < SCORES; i++)
-            gradients[i] = weights[i] * (slopes[i] - BY_PASS(rows[ROW_OF(i)].mean_slope,
-                                                             statistic_of(of_columns[stage], MEAN_SLOPES, i)));
-        round_weights(rounded_gradients, gradients);
-#if GIVES_DV && !OVERLAPS
-        start_sums(second_sums, rounded_weights, second, VALUE_SIZE);
-#endif
-        start_sums(first_sums, rounded_gradients, first, SIZE);
-#endif
+        if (NEEDS_SLOPES)
+            start_sums(first_sums, gradients, first, SIZE);
         AWAIT(first_sums, SUMS(SIZE), 0);
         AWAIT(second_sums, SUMS(VALUE_SIZE), 0);
         await_copies();

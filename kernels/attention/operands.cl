@@ -26,7 +26,7 @@
  * inlines, and would then leave arrays in memory unless the loop's own bound is constant. */
 #define FOR_EACH(i, count, size) UNROLL for (int i = 0; i < count(LARGER(SIZE, VALUE_SIZE)); i++) if (i < count(size))
 
-/* These two mirror lib/routines/attention/attention.h. */
+/* These two mirror lib/routines/attention.h and attention/attention.h beside it. */
 struct layout {
     long offset, batch, head, line;
 };

@@ -23,10 +23,17 @@ struct attention_parameters {
  * its own seed may follow it. The outputs are flat: the gradient of q, and perhaps those of k and v. */
 extern const struct routine clt__attention_gradient_routine;
 
+/* In elements. kernels/attention/operands.cl mirrors it. */
+struct head_layout {
+    int64_t offset, batch, head, line;
+};
+
 struct attention_gradient_parameters {
     struct attention_parameters forward;
     bool gives_all;
-    int64_t strides[3][3]; /* of each output's batch, heads and lines, which are dense in some order */
+    bool is_packed; /* all three gradients share the first output */
+    struct head_layout
+        layouts[3]; /* of the gradients, which leave no gaps, and whose features are adjacent */
 };
 
 struct attention_sizes {

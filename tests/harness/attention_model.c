@@ -165,7 +165,7 @@ static void pull_back(const struct model *model, struct row row, const double *r
         add_multiple(model->gradients[0] + q, of_score * scale_of(c), model->k + k, c->size);
         add_multiple(model->gradients[1] + k, of_score * scale_of(c), model->q + q, c->size);
         add_multiple(model->gradients[2] + v, weight, seed, c->value_size);
-        if (c->watches_mask)
+        if (model->gradients[3])
             model->gradients[3][mask_index(c, row, key)] += of_score;
         model->squares[line] += weight * weight;
     }
@@ -246,7 +246,7 @@ void assert_attention(struct place place, clt_scope *s, const struct attention_c
     }
     for (int64_t row = 0; row < rows; row++) {
         expected[count + (size_t)row] = attend(&model, row_at(c, row), expected + row * c->value_size);
-        if (c->seeds)
+        if (model.seeds[1])
             pull_back(&model, row_at(c, row), expected + row * c->value_size);
     }
 

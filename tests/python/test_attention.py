@@ -59,3 +59,45 @@ def test_a_rotary_embedding_multiplies_pairs_as_complex_numbers(interleaved):
     turns = np.exp(1j * np.arange(2, 7)[:, None] / 100 ** (np.arange(4) / 4))
     expected = (x[..., real] + 1j * x[..., imaginary]) * turns
     np.testing.assert_allclose(result[..., real] + 1j * result[..., imaginary], expected, atol=1e-5)
+
+
+def assert_slopes(function, arrays):
+    """Holds each gradient against a central difference in f64, along a random direction."""
+    rng = np.random.default_rng(0)
+    arrays = [ct.asarray(x, dtype=ct.float64) for x in arrays]
+    for i, gradient in enumerate(ct.grad(function, range(len(arrays)))(*arrays)):
+        step = ct.asarray(1e-5 * rng.standard_normal(arrays[i].shape))
+        ahead, behind = (function(*arrays[:i], arrays[i] + x, *arrays[i + 1 :]) for x in (step, -step))
+        assert float(ct.sum(gradient * step)) == pytest.approx(float(ahead - behind) / 2, rel=1e-6)
+
+
+def loss_of_attention(q, k, v, mask):
+    """Grouped heads, a batch that k and v are broadcast along, and both results."""
+    result, logsumexp = nn.attention(q, k, v, mask=mask, window=4, key_length=[7, 6], return_logsumexp=True)
+    return ct.sum(result * result) + ct.sum(logsumexp * logsumexp)
+
+
+OPERANDS = normal(2, 4, 5, 7), normal(2, 7, 7), normal(1, 2, 7, 19), normal(5, 7)
+
+
+def test_gradients_agree_with_finite_differences():
+    assert_slopes(lambda *x: loss_of_attention(*x, ct.asarray(OPERANDS[3])), OPERANDS[:3])
+    assert_slopes(loss_of_attention, OPERANDS)
+
+
+def test_gradients_have_gradients():
+    def size_of_gradients(q, k, v):
+        gradients = ct.grad(loss_of_attention, (0, 1, 2))(q, k, v, ct.asarray(OPERANDS[3]))
+        return sum(ct.sum(x * x) for x in gradients)
+
+    assert_slopes(size_of_gradients, OPERANDS[:3])
+
+
+@pytest.mark.parametrize("interleaved", [False, True])
+def test_a_rotary_embedding_has_gradients_by_its_features_and_positions(interleaved):
+    def loss(x, positions):
+        angles = nn.rotary_angles(positions, 6, base=10)
+        turned = nn.rotary_embedding(x, ct.cos(angles), ct.sin(angles), interleaved=interleaved)
+        return ct.sum(turned * ct.asarray(normal(3, 5, 8)) ** 2)
+
+    assert_slopes(loss, [normal(3, 5, 8), normal(5)])

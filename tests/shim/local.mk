@@ -5,6 +5,7 @@ shim_sources = \
 	tests/shim/failures.c \
 	tests/shim/ledger.c \
 	tests/shim/nvidia.c \
+	tests/shim/nvidia_attention.c \
 	tests/shim/objects.c \
 	tests/shim/parts.h \
 	tests/shim/pose.c \
@@ -30,6 +31,8 @@ tests_shim_preload_la_LIBADD = $(OPENCL_LIBS) -ldl
 # Its objects, not the archive, from which the linker would take nothing that the loader has too.
 with_shim = $(tests_shim_libshim_a_OBJECTS) $(LDADD) -ldl
 shim_flags = -Wl,--wrap=pthread_create,--wrap=atexit
+tests_doubtful_attention_LDADD = $(with_shim)
+tests_doubtful_attention_LDFLAGS = $(shim_flags)
 tests_doubtful_products_LDADD = $(with_shim)
 tests_doubtful_products_LDFLAGS = $(shim_flags)
 tests_failures_LDADD = $(with_shim)
@@ -79,6 +82,7 @@ tests/calls/every_call-table.$(OBJEXT): calls.def
 EXTRA_DIST += tests/shim/.clang-tidy
 
 suites += \
+	tests/doubtful_attention \
 	tests/doubtful_products \
 	tests/every_call \
 	tests/failures \

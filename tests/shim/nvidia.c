@@ -8,7 +8,6 @@
 
 /* Both kernels include this file first of those with PTX in them. */
 #define FIRST_PTX "#line 1 \"matmul/strips.cl\""
-#define STAND_IN "/* a stand-in */"
 #define PTX_START "//\n// Posed\n//\n\n.version "
 #define PTX_END ".address_size 64\n"
 

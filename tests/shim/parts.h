@@ -88,6 +88,8 @@ cl_int shim_complain(cl_int status, const char *name, const char *breach);
 
 /* Replaces a source from malloc, if it is for tensor cores. */
 void shim_stand_in(char **source, size_t *length);
+void shim_stand_in_for_attention(char **source, size_t *length);
+#define STAND_IN "/* a stand-in */"
 
 /* The binary of such a program is its source behind the head of a PTX file. The first gives that, from
  * malloc, and the second takes it apart. Both give NULL for any other. */

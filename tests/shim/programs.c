@@ -92,6 +92,7 @@ static char *join_source(cl_uint count, const char **parts, const size_t *length
         fwrite(parts[i], 1, lengths && lengths[i] ? lengths[i] : strlen(parts[i]), stream);
     fclose(stream);
     shim_stand_in(&source, length);
+    shim_stand_in_for_attention(&source, length);
     commit_fault(source);
     if (shim_pose.no_fp64) {
         spoil(source, "double");

@@ -12,13 +12,15 @@
 
 /* ---- Posing. Each limit is both reported and enforced; 0 leaves the device's own. */
 
-/* Hopper or another of NVIDIA's chips, as far as products of f32 and f64 go. Tiles count their results. */
+/* Hopper or another of NVIDIA's chips, as far as products of f32 and f64 go, and attention in bf16. Tiles
+ * count their results. */
 struct nvidia_pose {
     int capability;               /* times ten */
     const char *ptx;              /* the version: "8.5" */
     int refuses_from, wrong_from; /* the smallest tile that does not compile, or gets one result wrong */
     bool wrong_if_fused;
-    size_t largest_launch; /* larger groups lack resources, and nothing tells that before */
+    const char *wrong_attention; /* a condition on GIVES and WGMMA: which kernels get one result wrong */
+    size_t largest_launch;       /* larger groups lack resources, and nothing tells that before */
 };
 
 enum compiler_fault {

@@ -16,12 +16,13 @@ TEST_TUNED(attention_of_few_queries_with_split_keys)
     ASSERT_LAUNCHED("merge of attention/merge.cl");
 }
 
+/* First the keys, and then the queries, are just past the edge of a tile. */
 TEST_TUNED(the_gradient_of_attention)
 {
-    int columns = pose.gpu ? 65 : 97;
-    ASSERT_ATTENTION(s, CLT_F32, 1, 1, 1, columns, columns, 4, 5, .mask = F32_BY_KEY, .has_lengths = true,
+    int lines = pose.gpu ? 65 : 97;
+    ASSERT_ATTENTION(s, CLT_F32, 1, 1, 2, 5, lines, 4, 5, .mask = F32_BY_KEY, .window = 99,
                      .seeds = SEEDED_BOTH);
-    ASSERT_ATTENTION(s, CLT_F32, 1, 1, 2, 9, columns, 4, 5, .mask = F32_BY_KEY, .window = 90,
+    ASSERT_ATTENTION(s, CLT_F32, 1, 1, 1, lines, 9, 4, 5, .mask = F32_BY_KEY, .has_lengths = true,
                      .seeds = SEEDED_RESULT);
     ASSERT_LAUNCHED(pose.gpu ? "differentiate of attention/gradient_gpu.cl"
                              : "differentiate of attention/gradient_cpu.cl");

@@ -9,16 +9,12 @@
 /* A row's query and sums must fit in registers. */
 #define MOST_FEATURES 256
 
-/* kernels/attention/operands.cl mirrors these three. */
+/* kernels/attention/operands.cl mirrors these two. */
 enum mask_kind {
     NO_MASK,
     BOOL_MASK,
     STORED_MASK,
     COMPUTED_MASK
-};
-
-struct head_layout {
-    int64_t offset, batch, head, line;
 };
 
 struct attention_geometry {
@@ -68,7 +64,7 @@ struct attention_kernel {
     int resident;          /* the tasks that keep a compute unit busy */
     int least_share;       /* the keys that take a task as long as the launch that merges shares */
     int64_t scratch_bytes; /* for each work-group */
-    char defines[128];
+    char defines[64];
     bool on_tensor_cores;
     rewriter *rewrite;
 };

@@ -1,4 +1,6 @@
 /* Launching the passes of attention's gradient. */
+#include <string.h>
+
 #include "routines/attention/attention.h"
 
 #define MOST_PASSES 3
@@ -24,10 +26,7 @@ static struct gradient gradient_of(const struct attention *attention, const stru
     layouts->logsumexp =
         (struct head_layout){last->view.offset, axes[0].stride, axes[1].stride, axes[2].stride};
     layouts->logsumexp_seed = axes[3].size > 1 ? axes[3].stride : 0;
-    for (int i = 0; i < COUNT_OF(layouts->gradients); i++) {
-        const int64_t *strides = parameters->strides[i];
-        layouts->gradients[i] = (struct head_layout){0, strides[0], strides[1], strides[2]};
-    }
+    memcpy(layouts->gradients, parameters->layouts, sizeof layouts->gradients);
     int64_t queries = axes[0].size * axes[1].size * axes[2].size;
     gradient.statistics = clt__job_scratch(job, STATISTICS * queries * clt__dtypes[last->dtype].size);
     return gradient;
@@ -35,7 +34,8 @@ static struct gradient gradient_of(const struct attention *attention, const stru
 
 static struct argument output_for(struct job *job, const struct attention_kernel *kernel, int index)
 {
-    return WRITES(kernel->gives & 1 << index ? job->outputs[index].buffer : NULL);
+    const struct attention_gradient_parameters *parameters = job->parameters;
+    return WRITES(kernel->gives & 1 << index ? job->outputs[parameters->is_packed ? 0 : index].buffer : NULL);
 }
 
 static void launch_pass(struct attention *attention, const struct gradient *gradient,

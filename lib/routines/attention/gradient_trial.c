@@ -163,7 +163,7 @@ cl_int clt__try_attention_gradient(const void *candidate, const struct command *
     struct known known = known_for(candidate, real);
     size_t queries = (size_t)known.g.queries, scores = queries * (size_t)known.g.keys;
     size_t counts[] = {(size_t)known.operand_count, (size_t)known.output_count};
-    float *floats = malloc((counts[0] + (1 + STATISTICS) * queries + 2 * scores) * sizeof *floats);
+    float *floats = calloc(counts[0] + (1 + STATISTICS) * queries + 2 * scores, sizeof *floats);
     uint16_t *operands = malloc((counts[0] + counts[1]) * sizeof *operands);
     cl_int status = CL_OUT_OF_HOST_MEMORY;
     *passed = false;

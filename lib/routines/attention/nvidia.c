@@ -88,11 +88,10 @@ static unsigned char *retarget_with_limit(const unsigned char *binary, size_t *s
     return edited;
 }
 
-static struct attention_kernel with_resident(struct attention_kernel kernel, int resident, int overlaps)
+static struct attention_kernel with_resident(struct attention_kernel kernel, int resident)
 {
     size_t used = strlen(kernel.defines);
-    (void)snprintf(kernel.defines + used, sizeof kernel.defines - used,
-                   "#define RESIDENT %d\n#define OVERLAPS %d\n", resident, overlaps);
+    (void)snprintf(kernel.defines + used, sizeof kernel.defines - used, "#define RESIDENT %d\n", resident);
     return kernel;
 }
 
@@ -100,7 +99,7 @@ static struct attention_kernel with_resident(struct attention_kernel kernel, int
 static struct attention_kernel pass_with_mma(const struct attention *attention, int gives)
 {
     (void)gives;
-    return with_resident(kernel_of(attention, false, 256 >> panels_of(attention)), 1, 1);
+    return with_resident(kernel_of(attention, false, 256 >> panels_of(attention)), 1);
 }
 
 bool clt__attention_gradient_with_mma(struct attention *attention)
@@ -109,12 +108,14 @@ bool clt__attention_gradient_with_mma(struct attention *attention)
            clt__launch_attention_gradient(attention, false, pass_with_mma);
 }
 
+/* Narrow lines with no mask just fit in the registers of four groups, or of three where there are two sums.
+ * Left to itself, the assembler would take more. */
 static struct attention_kernel pass_with_wgmma(const struct attention *attention, int gives)
 {
     struct attention_kernel kernel = kernel_of(attention, true, 64);
     kernel.rewrite = retarget_with_limit;
     bool is_narrow = panels_of(attention) == 2 && !attention->mask;
-    return with_resident(kernel, !is_narrow ? 1 : gives == GIVES_DQ ? 4 : 3, 0);
+    return with_resident(kernel, !is_narrow ? 1 : gives == GIVES_DQ ? 4 : 3);
 }
 
 bool clt__attention_gradient_with_wgmma(struct attention *attention)
