@@ -52,7 +52,8 @@ typedef struct clt_pool_options {
 } clt_pool_options;
 
 /* The largest element of each window, or NaN if it has one. `size` has one entry for each spatial axis, or
- * one for all. `x` is real or bool, and its padding has the type's lowest value. */
+ * one for all. `x` is real or bool, and its padding has the type's lowest value. A window's gradient
+ * goes to one element: its first NaN, or else the first of its largest. */
 CLT_API clt_tensor *clt_max_pool(clt_scope *s, clt_tensor *x, clt_dims size, const clt_pool_options *options);
 
 /* The mean of each window, in the type that clt_mean gives. The padding counts as zeros. What `ceil_mode`
@@ -97,7 +98,7 @@ CLT_API clt_tensor *clt_batch_norm(clt_scope *s, clt_tensor *x, clt_tensor *mean
  *
  * The running statistics may be NULL. Unless `x` is empty, each is assigned (1 - momentum) times itself plus
  * `momentum` times the batch's, where the variance is the unbiased one. `momentum` is 0 to 1. If the second
- * assignment fails, the first stands. */
+ * assignment fails, the first stands. No gradient flows from the batch into either. */
 CLT_API clt_tensor *clt_batch_norm_training(clt_scope *s, clt_tensor *x, clt_tensor *running_mean,
                                             clt_tensor *running_variance, clt_tensor *weight,
                                             clt_tensor *bias, double momentum, double epsilon,
