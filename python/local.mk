@@ -72,6 +72,7 @@ EXTRA_DIST += \
 	python/cltensor/_printing.py \
 	python/cltensor/_products.py \
 	python/cltensor/_reductions.py \
+	python/cltensor/_rewinding.py \
 	python/cltensor/_search.py \
 	python/cltensor/_sorting.py \
 	python/cltensor/_statistics.py \

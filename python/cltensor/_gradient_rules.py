@@ -13,6 +13,7 @@ from ._core import Tensor, lend_function
 from ._creation import asarray
 from ._device import Device
 from ._gradients import Function, in_class, is_watched
+from ._rewinding import Journal
 from ._trees import leaves, leaves_like, rebuild
 
 _custom_vjp = several("clt_custom_vjp")
@@ -97,8 +98,8 @@ def _call_lending(
 def checkpoint(function: Function) -> Function:
     """The same function, of which a gradient saves only the arguments, and which it calls a second time.
 
-    So the function must give the same results again: draw random numbers outside it, or from a seed among its
-    arguments. It may write to its arguments, and read other arrays that stay as they are. It returns at most
+    So the function must give the same results again. This package's random generators see to that, but not
+    NumPy's own. It may write to its arguments, and read other arrays that stay as they are. It returns at most
     1,024 arrays.
     """
 
@@ -106,10 +107,12 @@ def checkpoint(function: Function) -> Function:
     def call(*arguments: Any, **options: Any) -> Any:
         inputs, of_inputs = _arrays((arguments, options)), _Form((arguments, options))
         forms: list[_Form] = []
+        journal = Journal()
 
         def run(arrays: list[Array | None]) -> list[Any]:
             positional, named = of_inputs.fill(arrays)
-            value = function(*positional, **named)
+            with journal.rewound() if forms else journal.recording():
+                value = function(*positional, **named)
             forms[:] = [_Form(value)]
             return _arrays(value)
 

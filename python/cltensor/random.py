@@ -17,6 +17,7 @@ from ._creation import asarray
 from ._device import DeviceLike, as_device
 from ._dtypes import DTypeLike
 from ._graph import capture_on
+from ._rewinding import note_state
 from ._indexing import assign, take
 
 __all__ = ["Generator", "default_rng"]
@@ -84,6 +85,7 @@ class Generator:
         if capture and (capture is self._made_in or not isinstance(self._next, Array)):
             warnings.warn(_REPEATS, RuntimeWarning, stacklevel=3)
         with self._lock:
+            note_state(self, "_next")
             draw = asarray(self._next, device=device) if isinstance(self._next, Array) else self._next
             result = function(self.seed, draw, *arguments, device=device)
             self._next += 1

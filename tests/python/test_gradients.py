@@ -174,6 +174,21 @@ def test_a_checkpoint_runs_twice_and_may_close_over_parameters(xp):
     assert (by_u.tolist(), float(by_c), len(calls)) == ([54, 13], 18, 4)
 
 
+@pytest.mark.parametrize(
+    "make",
+    [ct.random.default_rng, lambda seed: ct.random.default_rng(seed, replayable=True), np.random.default_rng],
+)
+@pytest.mark.parametrize("size", [5, 20000])
+def test_a_checkpoint_draws_the_same_numbers_again(make, size):
+    def outcome(wrap):
+        rng = make(3)
+        noisy = wrap(lambda x: x * np.asarray(rng.random(size)))
+        gradient = np.grad(lambda x: np.sum(wrap(lambda y: noisy(noisy(y)))(x)))(np.ones(size))
+        return gradient.tolist(), rng.random(2).tolist()
+
+    assert outcome(np.checkpoint) == outcome(lambda f: f)
+
+
 def test_checkpoints_nest():
     inner = np.checkpoint(lambda x, c: np.sin(x * c))
     assert float(

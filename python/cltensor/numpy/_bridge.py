@@ -17,6 +17,7 @@ from cltensor._gradients import is_watched as is_watched
 from cltensor._gradients import value_and_grad_in as value_and_grad_in
 from cltensor._gradients import vjp_in as vjp_in
 from cltensor._graph import capture_on as capture_on
+from cltensor._rewinding import note_state as note_state
 
 
 class Tensor(_core.Tensor):

@@ -16,7 +16,7 @@ import numpy
 import cltensor
 import cltensor.numpy as np
 
-from ._bridge import capture_on
+from ._bridge import capture_on, note_state
 from ._convert import ArrayLike, DTypeLike, device_among, finish, is_number, is_on_device, upload, wrap
 from ._creation import shape_tuple
 from ._distributions import FORMULAS, Draws
@@ -72,8 +72,16 @@ def extremes(value: Any) -> Any:
 class Source:
     """The base of RandomState and Generator."""
 
-    _host: Any
     _is_legacy: bool
+
+    @property
+    def _host(self) -> Any:
+        note_state(self, "_numpys")
+        return self._numpys
+
+    @_host.setter
+    def _host(self, generator: Any) -> None:
+        self._numpys = generator
 
     def _stays_on_host(self, shape: Sequence[int], device: Any = None) -> bool:
         count = math.prod(shape)
