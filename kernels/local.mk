@@ -94,8 +94,10 @@ kernels = \
 	kernels/scan/combine.cl \
 	kernels/scan/lines.cl \
 	kernels/scan/nvidia.cl \
+	kernels/scan/one_pass.cl \
 	kernels/scan/tile.cl \
 	kernels/scan/tiles.cl \
+	kernels/scan/tree.cl \
 	kernels/scatter/apart.cl \
 	kernels/scatter/batch.cl \
 	kernels/scatter/deliver.cl \

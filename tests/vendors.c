@@ -117,6 +117,14 @@ TEST(one_card_has_one_plan_under_both_of_its_drivers)
     ck_assert_uint_eq(work_items[0], work_items[1]);
 }
 
+TEST_LOOP(groups_wait_for_each_other_only_where_they_keep_running, 2)
+{
+    clt_scope *s = open_pose(_i ? IDLE_ARC_A770 : IDLE_MALI, NULL);
+    clt_eval(s, clt_cumulative_sum(s, stored(s, CLT_F32, 2, 1 << 20), 1, false));
+    ck_assert_int_eq(was_seen("launch scan_in_one_pass"), _i);
+    close_scope(s);
+}
+
 TEST(only_gpus_of_other_makers_prefer_clblast)
 {
     for (int i = 0; i < COUNT_OF(chips); i++)

@@ -21,17 +21,17 @@ INLINE void load_tile(local T *tile, INPUT input, long from, uint count KIND_PAR
     sync_group();
 }
 
-/* Part `index` of one of the rows that take `tiles` tiles each. */
+/* Part `index` of one of the rows that take `tiles` tiles each. It is `number` among all. */
 struct part {
-    uint index, count;
+    uint number, index, count;
     long from, to;
 };
 
-INLINE struct part this_part(long length, uint tiles, int initial)
+INLINE struct part part_at(uint number, long length, uint tiles, int initial)
 {
-    uint group = get_group_id(0), row = group / tiles, index = group % tiles;
+    uint row = number / tiles, index = number % tiles;
     long start = (long)index * TILE, from = row * length + start;
-    return (struct part){index, min(length - start, (long)TILE), from, from + (row + 1L) * initial};
+    return (struct part){number, index, min(length - start, (long)TILE), from, from + (row + 1L) * initial};
 }
 
 /* Writes the tile on top of `carry`. */

@@ -64,7 +64,7 @@ KERNEL total_tiles(INPUT input, long offset, global T *totals, long length, uint
 {
     local T room[GROUP];
     uint item = get_local_id(0);
-    struct part part = this_part(length, tiles, false);
+    struct part part = part_at(get_group_id(0), length, tiles, false);
 
     T total = identity();
     UNROLLED for (uint i = 0; i < ITEMS; i++) {
@@ -80,7 +80,7 @@ KERNEL scan_tiles(INPUT input, long offset, OUTPUT output, global const T *total
                   int initial KIND_PARAMETER)
 {
     local T tile[TILE], room[GROUP];
-    struct part part = this_part(length, tiles, initial);
+    struct part part = part_at(get_group_id(0), length, tiles, initial);
 
     load_tile(tile, input, offset + part.from, part.count KIND);
     scan_tile(tile, room, TILE KIND);

@@ -19,6 +19,7 @@ enum {
     STRIDED_STEPS = 4, /* what an element costs a stand-in that walks those columns one by one */
     TILE_BYTES = 15 * 1024,
     ONE_PASS_TILE_BYTES = 32 * 1024,
+    ONE_PASS_TABLE_BYTES = 512,
     ONE_PASS_GROUP = 256,
     MOST_ITEMS = 31
 };
@@ -84,18 +85,19 @@ static void choose_method(struct scan_kernel *chosen, const struct job *job, con
     int64_t room = job->target->device.local_memory - group * total_bytes(work);
     chosen->method = BY_TILES;
     chosen->share = items_in(work, group, smaller(room, TILE_BYTES));
-    if (work->scan.length > (int64_t)group * chosen->share && has_warps(job) && group == ONE_PASS_GROUP &&
-        !work->generic) {
+    if (work->scan.length > (int64_t)group * chosen->share && job->target->device.groups_keep_running &&
+        group == ONE_PASS_GROUP && !work->generic) {
         chosen->method = IN_ONE_PASS;
-        chosen->share = items_in(work, group, ONE_PASS_TILE_BYTES);
+        chosen->share = items_in(work, group, smaller(room - ONE_PASS_TABLE_BYTES, ONE_PASS_TILE_BYTES));
     }
 }
 
 /* Signed and unsigned results have the same bits, and a bool counts as its byte. */
 static void choose_program(struct scan_kernel *chosen, const struct job *job, const struct work *work)
 {
-    static const char *const files[] = {
-        [BY_LINES] = "scan/lines.cl", [BY_TILES] = "scan/tiles.cl", [IN_ONE_PASS] = "scan/nvidia.cl"};
+    const char *files[] = {[BY_LINES] = "scan/lines.cl",
+                           [BY_TILES] = "scan/tiles.cl",
+                           [IN_ONE_PASS] = has_warps(job) ? "scan/nvidia.cl" : "scan/one_pass.cl"};
     bool integer = has_kind(work->dtype, KIND_INTEGER);
     clt_dtype dtype = work->generic ? type_of_totals(work) : integer ? bits_of(work->dtype) : work->dtype;
     bool widens = !work->generic && integer && bits_of(work->source) != dtype;
@@ -190,7 +192,7 @@ static void scan_in_one_pass(struct job *job, const struct work *work, struct sc
     int64_t tiles = divide_up(scan.length, (int64_t)ONE_PASS_GROUP * chosen->share),
             groups = scan.outer * tiles;
     int64_t levels = larger(divide_up(log2_up(tiles), 5), 1);
-    int64_t words = levels * groups * total_bytes(work) / 4;
+    int64_t words = levels * groups * total_bytes(work) / 4 + 1;
     struct buffer *nodes = clt__job_scratch(job, words * 8);
 
     LAUNCH_SCAN(job, chosen, "clear_nodes", divide_up(words, ONE_PASS_GROUP), WRITES(nodes),

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "routines/count.h"
+#include "scope/scope.h"
 #include "scope/warm.h"
 
 static void check_scan(clt_scope *s, clt_dtype dtype, int64_t rows, int64_t columns, int axis, bool initial)
@@ -34,6 +35,14 @@ TEST_TUNED(scans_along_rows)
     FOR_SIZES_AROUND(length, pose.gpu ? tile : 16384)
     check_scan(s, CLT_F32, 1, length, 1, true);
     ASSERT_LAUNCHED(pose.gpu ? "scan_tiles" : "total_lines");
+}
+
+TEST_TUNED(scans_where_groups_keep_running)
+{
+    context_of(s)->target.device.groups_keep_running = true;
+    FOR_SIZES_AROUND(length, 2 * 256 * 31)
+    check_scan(s, CLT_F32, 2, length, 1, true);
+    ASSERT_LAUNCHED(pose.group == 256 ? "scan_in_one_pass" : pose.gpu ? "scan_tiles" : "scan_lines");
 }
 
 TEST_TUNED(scans_down_columns)
