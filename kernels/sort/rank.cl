@@ -14,7 +14,7 @@ struct ranking {
     ushort starts[DIGITS]; /* of each digit in the sorted tile */
     uint room[GROUP];
 #if !VOTES
-    uint lanes[TEAMS][DIGITS];
+    uint8 digits[TEAMS]; /* a byte for each lane */
 #endif
 };
 
@@ -25,28 +25,38 @@ INLINE int first_slot(void)
     return item / TEAM * ITEMS * TEAM + item % TEAM;
 }
 
-/* The number of elements with this digit that the team has met before this lane's. */
-INLINE uint count_in_team(local struct ranking *ranking, uint digit)
+/* A bit for each lane of the team that has this digit. The team is in step when it returns. */
+INLINE uint peers_of(local struct ranking *ranking, uint digit)
 {
-    uint lane = get_local_id(0) % TEAM, team = get_local_id(0) / TEAM;
 #if VOTES
     uint peers = ~0u;
     UNROLLED for (uint bit = 1; bit < DIGITS; bit *= 2)
         peers &= lanes_agreeing(digit, bit);
-#else
-    atomic_or(&ranking->lanes[team][digit], 1u << lane);
     sync_team();
-    uint peers = ranking->lanes[team][digit];
+    return peers;
+#else
+    /* Four digits are compared at a time. Atomics on a mask would take turns wherever digits repeat. Lane i
+     * has byte i / 8 of word i % 8, so that shifts alone put its bit in place. */
+    uint lane = get_local_id(0) % TEAM;
+    local uint8 *digits = &ranking->digits[get_local_id(0) / TEAM];
+    ((local uchar *)digits)[lane % 8 * 4 + lane / 8] = digit;
+    sync_team();
+    uint8 others = *digits ^ digit * 0x01010101;
+    others = (((others & 0x7f7f7f7f) + 0x7f7f7f7f) | others) & 0x80808080;
+    others >>= (uint8)(7, 6, 5, 4, 3, 2, 1, 0);
+    uint4 four = others.lo | others.hi;
+    return ~(four.s0 | four.s1 | four.s2 | four.s3);
 #endif
+}
+
+/* The number of elements with this digit that the team has met before this lane's. */
+INLINE uint count_in_team(local struct ranking *ranking, uint digit)
+{
+    uint lane = get_local_id(0) % TEAM, team = get_local_id(0) / TEAM, peers = peers_of(ranking, digit);
     uint through = ranking->counts[team][digit] + popcount(peers << (TEAM - 1 - lane));
     sync_team();
-    if (peers >> lane == 1) {
+    if (peers >> lane == 1)
         ranking->counts[team][digit] = through;
-#if !VOTES
-        ranking->lanes[team][digit] = 0;
-#endif
-    }
-    sync_team();
     return through - 1;
 }
 
@@ -74,12 +84,8 @@ INLINE void place_teams(local struct ranking *ranking)
 INLINE void rank_tile(local struct ranking *ranking, uint *places)
 {
     uint lane = get_local_id(0) % TEAM, team = get_local_id(0) / TEAM;
-    UNROLLED for (uint i = 0; i < DIGITS / TEAM; i++) {
+    UNROLLED for (uint i = 0; i < DIGITS / TEAM; i++)
         ranking->counts[team][i * TEAM + lane] = 0;
-#if !VOTES
-        ranking->lanes[team][i * TEAM + lane] = 0;
-#endif
-    }
     sync_team();
 
     /* One register holds both the digit and the count. */

@@ -16,6 +16,7 @@ enum {
     GPU_TINY_ROW = 32, /* the longest that is sorted by counting */
     CPU_TINY_ROW = 128,
     MOST_ITEMS = 20, /* a tile then has fewer than DIGITS rows that are not tiny */
+    LEAN_ITEMS = 12, /* with few registers */
     LOCAL_BYTES = 48 * 1024,
     FEWEST_ITEMS = 8,
     CPU_CHUNK = 1 << 16, /* the least, and the longest row that one core sorts while others idle */
@@ -38,9 +39,10 @@ struct work {
 /* The elements for each work-item that fit local memory beside the tables of rank.cl and tiles.cl. */
 static int items_for(const struct job *job, const struct work *work, int group)
 {
-    int64_t tables = group / TEAM * DIGITS * (has_warps(job) ? 2 : 6) + 4 * group + 6 * DIGITS + 64;
+    int64_t tables = group / TEAM * (2 * DIGITS + TEAM) + 4 * group + 6 * DIGITS + 64;
+    int most = job->target->device.few_registers ? LEAN_ITEMS : MOST_ITEMS;
     int64_t room = smaller(job->target->device.local_memory, LOCAL_BYTES) - tables;
-    return (int)smaller(room / group / (work->element_bytes + (work->sort.indexed ? 4 : 2)), MOST_ITEMS);
+    return (int)smaller(room / group / (work->element_bytes + (work->sort.indexed ? 4 : 2)), most);
 }
 
 static bool is_tiny(const struct job *job, const struct work *work)
