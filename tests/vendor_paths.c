@@ -72,19 +72,48 @@ TEST(a_launch_in_pieces_does_the_work_of_the_whole)
     close_scope(s);
 }
 
-TEST(a_product_needs_no_fused_multiply_add)
+TEST(a_product_needs_no_fused_multiply_add_and_few_registers)
 {
     enum {
-        SIDE = 40
+        SIDE = 125
     };
     clt_scope *s = OPEN_SCOPE(MODE_GPU, "matmul=gpu");
     properties_of(s)->fused_multiply_add = false;
+    properties_of(s)->few_registers = true;
     static double expected[SIDE * SIDE];
     for (int i = 0; i < SIDE * SIDE; i++)
         for (int k = 0; k < SIDE; k++)
             expected[i] += element_at(i / SIDE * SIDE + k, 1) * element_at(k * SIDE + i % SIDE, 1);
+    /* No partial sum comes near 2^24, so all are exact. */
     clt_tensor *x = scrambled(s, SIDE, SIDE, 1);
     ASSERT_ARRAY(s, clt_matmul(s, x, x), 0, COUNT_OF(expected), expected);
+    close_scope(s);
+}
+
+static clt_tensor *attention_and_gradients(clt_scope *s)
+{
+    clt_tensor *operands[3], *results[4];
+    for (int i = 0; i < 3; i++)
+        operands[i] = clt_reshape(s, scrambled(s, 75 + i, 40, 0.002), CLT_DIMS(1, -1, 40));
+    operands[2] = clt_slice(s, operands[2], 1, 1, CLT_NONE, 1);
+    clt_tape *tape = clt_begin_tape(s, 3, operands);
+    results[3] =
+        clt_attention(s, operands[0], operands[1], operands[2], &(clt_attention_options){.causal = true});
+    clt_gradients(s, tape, results[3], clt_reshape(s, scrambled(s, 40, 75, 0.003), CLT_DIMS(1, 75, 40)),
+                  results);
+    return clt_concat(s, 4, results, 1);
+}
+
+TEST(attention_in_few_registers_agrees_with_its_composition)
+{
+    clt_scope *s = OPEN_SCOPE(MODE_GPU, "matmul=gpu"),
+              *composed = OPEN_SCOPE(MODE_DEFAULT, "matmul=reduction");
+    properties_of(s)->few_registers = true;
+    clt_tensor *reference = attention_and_gradients(composed);
+    double *expected = read_doubles(composed, reference);
+    ASSERT_ARRAY_AT_SCALE(s, attention_and_gradients(s), 1e-5, 1, (size_t)clt_size_of(reference), expected);
+    free(expected);
+    close_scope(composed);
     close_scope(s);
 }
 
@@ -111,6 +140,28 @@ TEST(elements_travel_between_the_host_and_a_gpu_that_shares_its_memory)
     close_scope(s);
 }
 
+/* Rows of more than 32 and more than 1,024 tiles, whose trees have two levels and three. */
+TEST_LOOP(a_scan_in_one_pass_adds_what_all_earlier_tiles_hold, 2)
+{
+    clt_scope *s = OPEN_SCOPE(MODE_GPU, "portable=1");
+    struct properties *device = properties_of(s);
+    bool may_wait = device->groups_keep_running |= context_of(s)->driver.device->pocl;
+    if (!may_wait || device->largest_group < USUAL_GROUP)
+        skip("this device takes no scan in one pass");
+    int64_t rows = _i ? 1 : 3, length = _i ? 8200001 : 300001;
+    double *expected = calloc((size_t)(rows * (length + 1)), sizeof *expected), *sum = expected;
+    for (int64_t i = 0; i < rows * length; i++, sum += 1 + (i % length == 0))
+        sum[1] = sum[0] + (double)(i % 7 - 3 + (i % 11 == 0));
+    clt_tensor *places =
+        clt_reshape(s, clt_arange_int(s, CLT_I32, 0, rows * length, 1), CLT_DIMS(rows, length));
+    clt_tensor *x = clt_add(s, clt_subtract(s, clt_remainder(s, places, clt_int(s, 7)), clt_int(s, 3)),
+                            clt_equal(s, clt_remainder(s, places, clt_int(s, 11)), clt_int(s, 0)));
+    ASSERT_ARRAY(s, clt_cumulative_sum(s, clt_astype(s, x, _i ? CLT_F32 : CLT_I64), 1, true), 0,
+                 (size_t)(rows * (length + 1)), expected);
+    free(expected);
+    close_scope(s);
+}
+
 /* ---- Subgroups. PoCL 3 has none, and runs what the same source does without them. */
 
 enum flavour {
@@ -119,13 +170,25 @@ enum flavour {
     FLAVOUR_COUNT
 };
 
+static bool builds_opencl_c_2(clt_scope *s)
+{
+    const struct driver *driver = &context_of(s)->driver;
+    cl_program program =
+        clCreateProgramWithSource(driver->handle, 1, (const char *[]){"kernel void k(void) {}"}, NULL, NULL);
+    bool builds =
+        clBuildProgram(program, 1, &driver->device->handle, "-cl-std=CL2.0", NULL, NULL) == CL_SUCCESS;
+    clReleaseProgram(program);
+    return builds;
+}
+
 static clt_scope *open_with_subgroups(enum flavour flavour)
 {
     /* The two flavours have one source, so a cache would give the first to the second. */
     clt_scope *s = OPEN_SCOPE(MODE_GPU, "portable=1", "cache_dir=");
-    bool has_them = context_of(s)->driver.device->properties.subgroups;
+    bool has_them =
+        context_of(s)->driver.device->properties.subgroups && (flavour == AS_INTELS || builds_opencl_c_2(s));
     if (!has_them)
-        skip("the device has no subgroups");
+        skip("the device has no subgroups%s", flavour == AS_ROCMS ? " in OpenCL C 2.0" : "");
     own_device(s)->subgroups_need_2_0 |= has_them && flavour == AS_ROCMS;
     properties_of(s)->subgroups = true;
     if (has_them || flavour == AS_INTELS)

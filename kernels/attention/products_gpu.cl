@@ -4,7 +4,7 @@
  * column, and sums every TEAM-th vector of features. Operands pass through local memory in chunks: DEPTH vectors
  * of each row and column for the scores, and for the sums as many whole lines as fit in the columns' place. */
 
-#define TEAM 8
+#define TEAM (GROUP * WIDTH / ROWS)
 #define TEAMS (GROUP / TEAM)
 #define OWN_COLUMNS (COLUMNS / TEAM)
 #define OWN_PARTS(size) DIVIDE_UP(size, TEAM * WIDTH)
@@ -12,6 +12,14 @@
 /* An odd pitch keeps neighbouring lines in different banks. */
 #define PITCH (DEPTH + 1)
 #define WEIGHT_PITCH (TEAMS + 1)
+
+/* The work-item's number. What follows from it would be computed before the loop over tiles and held in
+ * registers, unless it seems to depend on a count or a place in that loop. Those are below 2^30. */
+#if FEW_REGISTERS
+#define ITEM_AT(varying) ((int)get_local_id(0) + ((varying) >> 30))
+#else
+#define ITEM_AT(varying) get_local_id(0)
+#endif
 
 INLINE E lane_of(T x, int lane)
 {
@@ -49,7 +57,7 @@ INLINE void add_dots(T *scores, local const T *rows, local const T *columns)
 INLINE void score_tile(T *scores, local T *row_chunk, local T *chunk, global const S *rows, local const long *places,
                        long row_stride, E factor, global const S *columns, long stride, int count, int size)
 {
-    const int item = get_local_id(0), part = item % DEPTH;
+    const int item = ITEM_AT(count), part = item % DEPTH;
     UNROLL for (int j = 0; j < OWN_COLUMNS; j++)
         scores[j] = 0;
     for (int first = 0; first < size; first += DEPTH * WIDTH) {
@@ -109,7 +117,7 @@ INLINE void add_lines(T sums[][WIDTH], local const T *weights, local const T *li
 INLINE void sum_tile(T sums[][WIDTH], local const T *weights, local T *chunk, global const S *columns, long stride,
                      int count, int size)
 {
-    const int item = get_local_id(0), parts = TEAM * OWN_PARTS(size), at_once = COLUMNS * PITCH / parts;
+    const int item = ITEM_AT(count), parts = TEAM * OWN_PARTS(size), at_once = COLUMNS * PITCH / parts;
     for (int first = 0; first < count; first += at_once) {
         const int lines = min(at_once, count - first);
         barrier(CLK_LOCAL_MEM_FENCE);

@@ -5,7 +5,7 @@
 INLINE void hide(T *scores, const struct geometry *g, const struct task *task, global const uchar *mask, int key)
 {
     UNROLL for (int r = 0; r < WIDTH; r++) {
-        const int row = get_local_id(0) / TEAM * WIDTH + r;
+        const int row = ITEM_AT(key) / TEAM * WIDTH + r;
         hide_in_row(scores, r, seen_by(g, task, row), mask, row_at(&g->mask, g, task, row), g->mask_key, key);
     }
 }

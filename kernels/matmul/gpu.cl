@@ -3,6 +3,7 @@
  * A work-group computes a TILE_M by TILE_N tile, and each work-item holds ITEM_M by ITEM_N of it in registers.
  * The operands pass through local memory TILE_K inner elements at a time. Both steps are double-buffered:
  * the next stretch is on its way from global memory, and the next line from local memory, while one is used.
+ * With FEW_REGISTERS, only the stretch is.
  * A_ALIGNED and B_ALIGNED say whether an operand can be read in whole vectors. */
 #include "matmul/product.cl"
 #include "matmul/decoding.cl"
@@ -126,12 +127,21 @@ multiply(global const A_TYPE *a, global const B_TYPE *b, struct tiling t, global
         B_fetch(&from_b, &t.b, &t, scales, left.yz);
         barrier(CLK_LOCAL_MEM_FENCE);
         local const T *own_a = stage + item.x, *own_b = stage + TILE_K * PITCH(TILE_M) + item.y;
+#if FEW_REGISTERS
+        _Pragma("unroll 2") for (int inner = 0; inner < TILE_K; inner++) {
+            read_line(&lines[0], own_a, own_b, inner);
+            add_line(sums, &lines[0]);
+        }
+#else
         UNROLL for (int inner = 0; inner < TILE_K; inner++) {
             read_line(&lines[inner % 2], own_a, own_b, inner);
             add_line(sums, &lines[1 - inner % 2]);
         }
+#endif
     }
+#if !FEW_REGISTERS
     add_line(sums, &lines[1]);
+#endif
 
 #if BLENDS
     UNROLL for (int done = 0; done < ITEM_M; done++) {

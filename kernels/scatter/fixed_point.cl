@@ -13,6 +13,9 @@ struct format {
     uint scale;
 };
 
+/* The bound is a constant, or AMD's compiler may leave the limbs in memory. */
+#define FOR_LIMBS(limb, format) UNROLLED for (int limb = 0; limb < LIMBS; limb++) if (limb < (format).limbs)
+
 INLINE uint scale_of(T term)
 {
     return (uint)(AS(U, term) >> (MANTISSA_BITS - 1)) & NOT_FINITE;
@@ -40,7 +43,7 @@ INLINE int leading_shift(struct format format)
 INLINE void cut_into_limbs(long *limbs, T term, struct format format)
 {
     T rest = ldexp(term, leading_shift(format));
-    UNROLLED for (int limb = 0; limb < format.limbs; limb++) {
+    FOR_LIMBS(limb, format) {
         T whole = rint(rest);
         limbs[limb] = (long)whole;
         rest = (rest - whole) * (T)(1L << limb_bits(format));

@@ -117,7 +117,7 @@ INLINE void add_limbs(struct table table, struct batch batch, const struct forma
     long limbs[BATCH][LIMBS];
     FOR_BATCH(k)
         cut_into_limbs(limbs[k], batch.keys[k] >= 0 ? batch.values[k] : 0, formats[k]);
-    UNROLLED for (int limb = 0; limb < formats[0].limbs; limb++) {
+    FOR_LIMBS(limb, formats[0]) {
         Word terms[BATCH];
         FOR_BATCH(k)
             terms[k] = limbs[k][limb];

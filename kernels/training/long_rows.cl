@@ -23,18 +23,21 @@ INLINE E largest_lane(T x)
 /* Minus infinity less itself would be NaN. A NaN among the elements reaches the sums, and not the peak. */
 INLINE E shift_for(E peak) { return peak == -INFINITY ? 0 : peak; }
 
+/* The loops' bounds are constants, since a compiler may unroll before it inlines. */
 INLINE void take_in(struct tally *tally, const T *vectors, int count)
 {
     T most = tally->peak;
 #pragma unroll
-    for (int i = 0; i < count; i++)
-        most = fmax(most, vectors[i]);
+    for (int i = 0; i < DEPTH; i++)
+        if (i < count)
+            most = fmax(most, vectors[i]);
     const E peak = largest_lane(most), shift = shift_for(peak);
     tally->sums *= exp(tally->peak - shift);
     tally->peak = peak;
 #pragma unroll
-    for (int i = 0; i < count; i++)
-        tally->sums += FN(exp)(vectors[i] - shift);
+    for (int i = 0; i < DEPTH; i++)
+        if (i < count)
+            tally->sums += FN(exp)(vectors[i] - shift);
 }
 
 /* `count` elements, at most WIDTH, at any address. */

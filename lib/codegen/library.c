@@ -147,6 +147,8 @@ void clt__library_start(struct library *library, const struct properties *device
     clt__append(&library->source,
                 "#define HAS_FP64 %d\n#define HAS_FMA %d\n#define ON_CPU %d\n#define NVIDIA %d\n",
                 device->fp64, device->fused_multiply_add, device->cpu, device->nvidia);
+    if (device->few_registers)
+        clt__append(&library->source, "#define FEW_REGISTERS 1\n");
     if (device->subgroups)
         clt__append(&library->source, "#define SUBGROUPS 1\n");
     copy_text(library, clt__find_file(library, "prelude.cl"));

@@ -110,7 +110,7 @@ static int64_t rows_on_gpu(const struct attention *attention, int group, struct 
 static int64_t tiles_on_gpu(const struct attention *attention, int group, int depth,
                             struct attention_kernel *kernel)
 {
-    int rows = group / 2, keys = 64;
+    int rows = (int)smaller(group / 2, 64), keys = attention->job->target->device.few_registers ? 32 : 64;
     *kernel = (struct attention_kernel){.file = "attention/tiles_gpu.cl",
                                         .width = 4,
                                         .group = group,
@@ -128,10 +128,12 @@ static bool fit_to_gpu(const struct attention *attention, bool tiles, struct att
 {
     static const struct {
         int group, depth;
-    } forms[] = {{128, 8}, {128, 4}, {64, 4}, {64, 2}};
+    } forms[] = {{256, 8}, {128, 8}, {128, 4}, {64, 4}, {64, 2}};
     int64_t room = attention->job->target->device.local_memory - 256;
     int largest = group_size(attention->job);
-    for (int i = 0; i < COUNT_OF(forms); i++) {
+    /* The first has the rows of the second, and so half as many sums for a work-item. */
+    bool halves = tiles && attention->job->target->device.few_registers;
+    for (int i = !halves; i < COUNT_OF(forms); i++) {
         int group = forms[i].group;
         int64_t bytes = tiles ? tiles_on_gpu(attention, group, forms[i].depth, kernel)
                               : rows_on_gpu(attention, group, kernel);
@@ -157,11 +159,11 @@ static struct attention_kernel pass_on_gpu(const struct attention *attention, in
     return kernel;
 }
 
-/* A work-item's sums take half a register for each f32 of a row, and 128 registers is all that they can have.
- */
+/* A work-item's sums take half a register for each f32 of a row, and can have half of the registers. */
 bool clt__attention_gradient_on_gpu(struct attention *attention)
 {
-    bool apart = (attention->size + attention->value_size) * computed_bytes(attention) > 1024;
+    int most_bytes = attention->job->target->device.few_registers ? 256 : 1024;
+    bool apart = (attention->size + attention->value_size) * computed_bytes(attention) > most_bytes;
     return fit_to_gpu(attention, true, &(struct attention_kernel){0}) &&
            clt__launch_attention_gradient(attention, apart, pass_on_gpu);
 }

@@ -29,6 +29,25 @@ static const struct tile double_tiles[] = {
 static const struct tile tunable_tiles[][MOST_CHOICES] = {{TUNABLE_TILES(SINGLE_TILE)},
                                                           {TUNABLE_TILES(DOUBLE_TILE)}};
 
+/* With fewer sums and loads for a work-item, for compilers that would spill the others. Their timings are
+ * estimates. */
+static const struct tile lean_single_tiles[] = {
+    TILE(4, 64, 128, 16, 4, 8, 3, 150, 950), TILE(4, 64, 64, 8, 4, 8, 6, 145, 330),
+    TILE(4, 32, 128, 8, 4, 8, 6, 140, 330),  TILE(4, 128, 32, 8, 4, 8, 6, 110, 440),
+    TILE(4, 16, 128, 8, 4, 4, 6, 105, 230),  TILE(4, 128, 16, 8, 4, 4, 6, 65, 420),
+    TILE(4, 32, 32, 8, 4, 4, 12, 100, 180),
+};
+
+static const struct tile lean_double_tiles[] = {
+    TILE(8, 64, 64, 8, 4, 8, 4, 55, 640),
+    TILE(8, 32, 32, 8, 4, 4, 12, 33, 280),
+};
+
+static const struct tile leanest_double_tiles[] = {
+    TILE(8, 64, 64, 8, 4, 4, 3, 40, 820),
+    TILE(8, 32, 32, 8, 4, 4, 12, 33, 280),
+};
+
 /* Whether the kernel can read whole vectors, none of which reaches past the end of a line. */
 static bool reads_vectors(const struct product *product, const struct factor *factor)
 {
@@ -40,7 +59,12 @@ static bool reads_vectors(const struct product *product, const struct factor *fa
 
 static struct tiles tiles_for(const struct product *product)
 {
-    return needs_fp64(product->dtype) ? TILES(double_tiles) : TILES(single_tiles);
+    const struct properties *device = &product->job->target->device;
+    if (!needs_fp64(product->dtype))
+        return device->few_registers ? TILES(lean_single_tiles) : TILES(single_tiles);
+    return device->few_registers ? TILES(leanest_double_tiles)
+           : device->nvidia      ? TILES(double_tiles)
+                                 : TILES(lean_double_tiles);
 }
 
 static const struct tile *choose_tile(const struct product *product, struct cut *cut)
