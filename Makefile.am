@@ -10,7 +10,7 @@ AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fvisibility=hidden -Wall -Wextr
 
 EXTRA_DIST = CONTRIBUTING.md LICENSE README.md mypy.ini quickstart ruff.toml
 EXTRA_DIST += build-aux/check-layers build-aux/check-musl build-aux/find-races build-aux/install-packages
-EXTRA_DIST += build-aux/list-numpy-names.py
+EXTRA_DIST += build-aux/check-aarch64 build-aux/list-numpy-names.py
 CLEANFILES =
 EXTRA_PROGRAMS =
 noinst_PROGRAMS =
@@ -25,6 +25,7 @@ include python/local.mk
 include python/cltensor/numpy/local.mk
 include tests/local.mk
 include mpi/local.mk
+include tests/compilers/local.mk
 include tests/fuzz/local.mk
 include tests/simulator/local.mk
 include docs/local.mk
