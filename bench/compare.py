@@ -22,6 +22,7 @@ import irregular
 import layers
 import linalg
 import measure
+import portable
 import products
 import programs
 import resnet
@@ -58,6 +59,7 @@ SECTIONS: dict[str, Callable[[Bench], Iterable[Row]]] = {
     "attention-gradients": attention.gradients,
     "gpt2": gpt2.generation,
     "gpt2-training": gpt2_training.training,
+    "portable": portable.against_usual,
 }
 
 LIBRARIES = {

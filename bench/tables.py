@@ -278,4 +278,5 @@ TABLES: dict[str, Callable[[Run], str]] = {
     "attention-gradients": lambda run: attention(run, "attention-gradients"),
     "gpt2": gpt2,
     "gpt2-training": gpt2_training,
+    "portable": lambda run: f"{setup(run)}\n\n" + _comparison(_rows(run, "portable"), "ms"),
 }
