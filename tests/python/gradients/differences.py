@@ -150,22 +150,17 @@ class Trial:
         return gradient, size / noise
 
 
-def check_two_orders(trial, may_refuse_second=False):
+def check_two_orders(trial):
     gradient, size = trial.compare(trial.floats)
     assert size > 1000, "the case is constant, so it would pass with no rule"
-    try:
-        trial.compare(gradient)
-    except NotImplementedError as error:
-        if not (may_refuse_second and "the gradient of clt_" in str(error)):
-            raise
+    trial.compare(gradient)
 
 
 def check_slopes(case):
     """The first derivative, which is not 0, and the second."""
-    may_refuse_second = case.name in case.table.first_order_only
-    check_two_orders(Trial(case), may_refuse_second)
+    check_two_orders(Trial(case))
     if takes(trial := Trial(case, is_complex=True)):
-        check_two_orders(trial, may_refuse_second)
+        check_two_orders(trial)
 
 
 def takes(trial):
@@ -242,7 +237,7 @@ class Table:
     def __init__(self, title, owner, xp, public=None, **helpers):
         self.title, self.owner, self.xp, self.helpers = title, owner, xp, helpers
         self.public = set(owner.__all__ if public is None else public)
-        self.cases, self.reasons, self.first_order_only = [], {}, set()
+        self.cases, self.reasons = [], {}
 
     def add(self, check, names, expressions):
         # An older NumPy lacks some names.
@@ -251,11 +246,6 @@ class Table:
 
     def slopes(self, names, *expressions):
         self.add(check_slopes, names, expressions)
-
-    def first_slopes(self, names, *expressions):
-        """Their rules have kernels of their own, so the second derivative may fail by name."""
-        self.first_order_only |= set(names.split())
-        self.slopes(names, *expressions)
 
     def flat(self, names, *expressions):
         self.add(check_flat, names, expressions)
