@@ -39,6 +39,14 @@ void clt__release_closure(const void *parameters)
     free(closure);
 }
 
+void clt__end_lending(struct closure *closure, const struct closure *given)
+{
+    if (closure)
+        clt__release_closure(&closure);
+    else if (given->release)
+        given->release(given->user);
+}
+
 bool clt__call_back(clt_scope *s, clt_tensors_callback *call, void *user, struct tensors inputs,
                     struct tensors outputs)
 {
@@ -131,9 +139,6 @@ clt_status clt_custom_vjp(clt_scope *s, int input_count, clt_tensor *const *inpu
                 custom_vjp(s, &closure, tensors_of(input_count, inputs), tensors_of(saved_count, saved),
                            tensors_of(count, values), results, &given),
                 count, results, count, values);
-    if (closure)
-        clt__release_closure(&closure);
-    else if (release)
-        release(user);
+    clt__end_lending(closure, &given);
     return status;
 }

@@ -21,6 +21,9 @@ struct closure *clt__new_closure(clt_scope *s, clt_tensors_callback *call, clt_r
 void clt__retain_closure(const void *parameters);
 void clt__release_closure(const void *parameters);
 
+/* At the end of a public call: drops its closure, or releases what it was `given` if it has made none. */
+void clt__end_lending(struct closure *closure, const struct closure *given);
+
 /* Inside a frame: calls the function as if no frame were open, and holds its outputs in the scope. */
 bool clt__call_back(clt_scope *s, clt_tensors_callback *call, void *user, struct tensors inputs,
                     struct tensors outputs);

@@ -164,9 +164,6 @@ clt_status clt_checkpoint(clt_scope *s, int input_count, clt_tensor *const *inpu
         s,
         checkpoint(s, &closure, &given, tensors_of(input_count, inputs), tensors_of(output_count, outputs)),
         output_count, outputs, input_count, inputs);
-    if (closure)
-        clt__release_closure(&closure);
-    else if (release)
-        release(user);
+    clt__end_lending(closure, &given);
     return status;
 }
