@@ -56,7 +56,8 @@ typedef void clt_tensors_callback(clt_scope *s, int input_count, clt_tensor *con
                                   clt_tensor **outputs, void *user);
 
 /* Gives a computation a rule of the caller's: one with kernels of its own, say. Sets `results` to copies of
- * its `count` `values`, whose gradients reach its `inputs` by `backward`, and reach nothing else.
+ * its `count` `values`, whose gradients reach its `inputs` by `backward`. It fails if a value depends on a
+ * watched tensor in another way. If the computation writes an input, list a copy from before.
  *
  * `backward` gets the `saved` tensors as they are now, and then the gradient of each result, or NULL for one
  * of integers. It sets that of each input, in the input's shape, or leaves NULL for zeros. `release`, unless
@@ -70,7 +71,9 @@ CLT_API clt_status clt_custom_vjp(clt_scope *s, int input_count, clt_tensor *con
  * same outputs. It may leave some of them NULL.
  *
  * It gets copies of the inputs, and what it writes to those is assigned to the inputs afterwards. It may read
- * other watched tensors, if those stay as they are until the backward pass. `release` is as above. */
+ * other watched tensors, if those stay as they are until the backward pass. Gradients pass only through the
+ * inputs and the outputs: under a tape it is an error to write other floats that are older than the call, and
+ * a tensor that the function leaves in `user` is a constant. `release` is as above. */
 CLT_API clt_status clt_checkpoint(clt_scope *s, int input_count, clt_tensor *const *inputs, int output_count,
                                   clt_tensor **outputs, clt_tensors_callback *function,
                                   clt_release_callback *release, void *user);

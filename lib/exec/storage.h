@@ -42,6 +42,7 @@ struct storage {
     int maps;
     bool mapped_for_writing;
     uint64_t capture; /* the number of the recording that it was made in, or 0 */
+    uint64_t birth;   /* the graph's count of marks when it was made */
 };
 
 static inline void forget_positions(struct graph *graph, struct storage *storage)

@@ -29,6 +29,20 @@ struct rerun {
     clt_tensor **results, **seeds;     /* and as it could have outputs */
 };
 
+/* A function that now reads other tensors, as one may that closes over a loop's variable, would give wrong
+ * gradients. The captured storages are the last parameters of the second run's tape. */
+static void check_reads(clt_scope *s, const struct pullback *p, const clt_tape *tape, struct tensors outputs)
+{
+    const struct closure *closure = ((const struct checkpoint *)p->parameters)->closure;
+    const bool *wanted = p->wanted + p->input_count - closure->count;
+    const struct edge *edge = tape->first->outputs + tape->first->output_count;
+    for (int i = closure->count; i--;)
+        if (wanted[i] && !(--edge)->version->is_read && !is_among(closure->tensors[i]->storage, outputs))
+            clt__fail(s, CLT_VALUE_ERROR,
+                      "a checkpoint's function has read a watched tensor in its first run, and not in its "
+                      "second; pass it as an input");
+}
+
 static void rerun(clt_scope *s, const struct pullback *p, const struct rerun *lists)
 {
     const struct checkpoint *checkpoint = p->parameters;
@@ -46,8 +60,9 @@ static void rerun(clt_scope *s, const struct pullback *p, const struct rerun *li
             lists->watched[watched++] = x;
     }
     clt_tape *tape = clt_begin_tape(s, watched, lists->watched);
-    clt__call_back(s, closure->call, closure->user, tensors_of(given, copies),
-                   tensors_of(checkpoint->output_count, copies + given));
+    struct tensors outputs = tensors_of(checkpoint->output_count, copies + given);
+    if (clt__call_back(s, closure->call, closure->user, tensors_of(given, copies), outputs))
+        check_reads(s, p, tape, outputs);
     for (int i = 0; i < p->output_count; i++) {
         lists->seeds[reached] = p->seeds[i];
         lists->results[reached] = lists->results[i];
@@ -78,12 +93,14 @@ static const struct rule checkpoint_rule = {pull_back_checkpoint, true, clt__ret
 
 /* Runs the function unrecorded. Returns a closure with the storages that it has captured. */
 static struct closure *scout(clt_scope *s, const struct closure *given, struct tensors copies,
-                             struct tensors outputs)
+                             struct tensors outputs, bool *has_written_outside)
 {
     struct context *context = context_of(s);
     lock_context(context);
-    struct scout scout = {
-        .next = context->scouts, .thread = pthread_self(), .serial = ++context->graph.marks};
+    struct scout scout = {.next = context->scouts,
+                          .thread = pthread_self(),
+                          .serial = ++context->graph.marks,
+                          .inputs = copies};
     context->scouts = &scout;
     unlock_context(context);
 
@@ -97,6 +114,7 @@ static struct closure *scout(clt_scope *s, const struct closure *given, struct t
     while (*link != &scout)
         link = &(*link)->next;
     *link = scout.next;
+    *has_written_outside = scout.has_written_outside;
     unlock_context(context);
 
     struct closure *closure = clt__new_closure(s, given->call, given->release, given->user, scout.count);
@@ -142,7 +160,13 @@ static void checkpoint(clt_scope *s, struct closure **closure, const struct clos
         copies[i] = clt_stop_gradient(s, inputs.at[i]);
         before[i] = clt__snapshot(s, copies[i], false);
     }
-    *closure = scout(s, given, tensors_of(inputs.count, copies), tensors_of(outputs.count, results));
+    bool has_written_outside;
+    *closure = scout(s, given, tensors_of(inputs.count, copies), tensors_of(outputs.count, results),
+                     &has_written_outside);
+    /* No tape has seen that write, and the second run would repeat it. */
+    if (has_written_outside && *closure && ((*closure)->count || is_taped(s, inputs.count, inputs.at)))
+        clt__fail(s, CLT_UNSUPPORTED_ERROR,
+                  "a checkpoint's function has written floats that it has not made; pass them as an input");
     for (int i = 0; i < inputs.count && !has_failed(s); i++)
         copies[i] = has_changed(s, copies[i], before[i]) ? copies[i] : NULL;
     if (!has_failed(s))

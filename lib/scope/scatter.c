@@ -4,6 +4,7 @@
 #include "exec/evaluate.h"
 #include "exec/faults.h"
 #include "scope/retyped.h"
+#include "scope/tape.h"
 
 /* A write that spares the readers of the old value takes about this many passes over what it changes. */
 #define SPARING_PASSES 3
@@ -43,6 +44,7 @@ bool clt__move(clt_scope *s, clt_tensor *target, clt_tensor *source)
     if (clt_eval(s, source) != CLT_OK)
         return false;
     lock_context(context_of(s));
+    note_write(context_of(s), target);
     bool swaps = is_replaceable(target) && is_replaceable(source);
     if (swaps) {
         struct graph *graph = &context_of(s)->graph;
@@ -110,6 +112,7 @@ bool clt__update(clt_scope *s, clt_tensor *x, const struct update *update)
     if (has_failed(s))
         return false;
     lock_context(context_of(s));
+    note_write(context_of(s), x);
     enum run run = RUN_STALE;
     while (run == RUN_STALE)
         run = try_update(worker_of(s), x, &apart);

@@ -101,19 +101,15 @@ static struct version *new_version(struct builder *builder, struct storage *stor
     return version;
 }
 
-static bool is_among(const struct storage *storage, struct tensors tensors)
-{
-    for (int i = 0; i < tensors.count; i++)
-        if (tensors.at[i] && tensors.at[i]->storage == storage)
-            return true;
-    return false;
-}
-
 static void add_edges(struct builder *builder, const struct rule_use *use)
 {
     struct tape_entry *entry = builder->entry;
-    for (int i = 0; i < use->inputs.count; i++)
-        set_edge(builder, &entry->inputs[i], use->inputs.at[i], version_of(builder->tape, use->inputs.at[i]));
+    for (int i = 0; i < use->inputs.count; i++) {
+        struct version *version = version_of(builder->tape, use->inputs.at[i]);
+        if (version)
+            version->is_read = true;
+        set_edge(builder, &entry->inputs[i], use->inputs.at[i], version);
+    }
     for (int i = 0; i < use->outputs.count; i++) {
         clt_tensor *y = use->outputs.at[i];
         struct version *version = version_of(builder->tape, y);
@@ -203,9 +199,7 @@ static void note_storage(clt_scope *s, struct scout *scout, struct storage *stor
 static clt_tape *find_tapes(clt_scope *s, const struct rule_use *use)
 {
     struct context *context = context_of(s);
-    struct scout *scout = context->scouts;
-    while (scout && !pthread_equal(scout->thread, pthread_self()))
-        scout = scout->next;
+    struct scout *scout = present_scout(context);
     clt_tape *tapes = NULL;
     uint64_t visit = ++context->graph.marks;
     for (int i = 0; i < use->inputs.count; i++) {

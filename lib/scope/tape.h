@@ -15,6 +15,8 @@ struct version {
     int64_t size;
     const char *hidden_by; /* the call whose rule has saved it, and cannot say what it depends on */
     bool is_parameter;
+    bool is_read; /* it is an input of an entry */
+    uint64_t visit;
 
     /* Its gradient so far: grad/sums.h. */
     clt_tensor *sum;
@@ -68,7 +70,35 @@ struct scout {
     uint64_t serial;
     struct storage **storages; /* with references */
     int count, capacity;
+    struct tensors inputs;
+    bool has_written_outside; /* to floats that are older than the call, and are not among its inputs */
 };
+
+/* Under the lock: the innermost scout of this thread, or NULL. */
+static inline struct scout *present_scout(const struct context *context)
+{
+    struct scout *scout = context->scouts;
+    while (scout && !pthread_equal(scout->thread, pthread_self()))
+        scout = scout->next;
+    return scout;
+}
+
+static inline bool is_among(const struct storage *storage, struct tensors tensors)
+{
+    for (int i = 0; i < tensors.count; i++)
+        if (tensors.at[i] && tensors.at[i]->storage == storage)
+            return true;
+    return false;
+}
+
+/* Under the lock: tells this thread's scouts that `x` is being written. */
+static inline void note_write(const struct context *context, const clt_tensor *x)
+{
+    for (struct scout *scout = context->scouts; scout; scout = scout->next)
+        if (pthread_equal(scout->thread, pthread_self()) && x->storage->birth < scout->serial &&
+            has_kind(x->dtype, KIND_INEXACT) && !is_among(x->storage, scout->inputs))
+            scout->has_written_outside = true;
+}
 
 /* The parameters of the primitives' entries. A routine's entry, or a caller's function's, has no rule. */
 

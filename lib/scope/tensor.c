@@ -67,7 +67,8 @@ clt_tensor *clt__tensor_on_value(clt_scope *s, struct value *value, clt_dtype dt
     struct storage *storage = malloc(sizeof *storage + tensor_bytes(view));
     if (!storage)
         return give_up(s, value);
-    *storage = (struct storage){.references = 1, .dtype = value->dtype, .size = value->size};
+    *storage = (struct storage){
+        .references = 1, .dtype = value->dtype, .size = value->size, .birth = context->graph.marks};
     clt__set_value(&context->graph, storage, value);
     storage->capture = worker_of(s)->recording ? clt__origin(worker_of(s)).capture : 0;
     context->references++;

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import numbers
 import threading
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -12,7 +13,7 @@ from ._calls import several
 from ._core import Tensor, lend_function
 from ._creation import asarray
 from ._device import Device
-from ._gradients import Function, in_class, is_watched
+from ._gradients import Function, copy_as_stored, in_class, is_watched
 from ._rewinding import Journal
 from ._trees import leaves, leaves_like, rebuild
 
@@ -46,7 +47,8 @@ class _Form:
 class custom_vjp:
     """A decorator for a function whose rule the caller gives, with `defvjp`.
 
-    The arguments `nondiff_argnums` get no gradient. Nor does an array that the function only closes over.
+    The arguments `nondiff_argnums` get no gradient. Any other array that needs one must be a positional
+    argument: it is an error if the result depends on one that is a keyword, or that the function closes over.
     """
 
     def __init__(self, function: Function, nondiff_argnums: Sequence[int] = ()) -> None:
@@ -70,12 +72,14 @@ class custom_vjp:
         forward, backward = self._rule
         constants = [arguments[place] for place in self._constant]
         variables = tuple(each for place, each in enumerate(arguments) if place not in self._constant)
+        # The gradients are those of what the arguments hold now, and the function may write them.
+        inputs = [copy_as_stored(x._array) if is_watched(x) else x for x in _arrays((variables, constants))]
         self._thread.is_in_forward = True
         try:
             value, saved = forward(*arguments, **options)
         finally:
             self._thread.is_in_forward = False
-        inputs, kept, values = _arrays(variables), _arrays(saved), _arrays(value)
+        kept, values = _arrays(saved), _arrays(value)
         of_inputs, of_saved, of_value = _Form(variables), _Form(saved), _Form(value)
         device, kept_count = _arrays(arguments)[0]._device, len(kept)
 
@@ -99,8 +103,8 @@ def checkpoint(function: Function) -> Function:
     """The same function, of which a gradient saves only the arguments, and which it calls a second time.
 
     So the function must give the same results again. This package's random generators see to that, but not
-    NumPy's own. It may write to its arguments, and read other arrays that stay as they are. It returns at most
-    1,024 arrays.
+    NumPy's own. It may write to its arguments, and read other arrays that stay as they are. Gradients pass
+    only through its arguments and what it returns, which is a tree with at most 1,024 arrays.
     """
 
     @functools.wraps(function)
@@ -113,6 +117,12 @@ def checkpoint(function: Function) -> Function:
             positional, named = of_inputs.fill(arrays)
             with journal.rewound() if forms else journal.recording():
                 value = function(*positional, **named)
+            for leaf in leaves(value):
+                if not isinstance(leaf, Tensor | numbers.Number | str):
+                    raise TypeError(
+                        "a checkpoint's function returns arrays, numbers and strings, in tuples, lists and "
+                        f"dicts; arrays inside a {type(leaf).__name__} would lose their gradients"
+                    )
             forms[:] = [_Form(value)]
             return _arrays(value)
 

@@ -36,7 +36,7 @@ def in_class(cls: type[Any], x: Array | None) -> Any:
     return None if x is None else wrap(cls, x)
 
 
-def _copy_as_stored(x: Array) -> Array:
+def copy_as_stored(x: Array) -> Array:
     """A copy whose axes lie in the order of x's. So that of a transposed array moves no element either."""
     strides = x.strides if x.ndim > 1 else ()
     order = sorted(range(len(strides)), key=lambda axis: -abs(strides[axis]))
@@ -50,7 +50,7 @@ def _parameter(x: Any, adopt: Adopt) -> Tensor:
     x = x if isinstance(x, Tensor) else adopt(x)
     if x._array.dtype.kind not in "fc":
         raise TypeError(f"only floats have gradients, and an argument holds {x.dtype}")
-    parameter: Tensor = wrap(type(x), _copy_as_stored(x._array))
+    parameter: Tensor = wrap(type(x), copy_as_stored(x._array))
     return parameter
 
 

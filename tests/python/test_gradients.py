@@ -3,8 +3,10 @@
 import collections
 import gc
 import math
+import operator
 import subprocess
 import sys
+import types
 import weakref
 from pathlib import Path
 
@@ -122,6 +124,50 @@ def test_a_callers_rule_replaces_the_tapes(xp):
     assert (float(found["x"]), float(found["y"])) == (12, 0)
 
 
+def with_rule(function, backward, **options):
+    ruled = np.custom_vjp(function, **options)
+    ruled.defvjp(lambda *arguments, **named: (ruled(*arguments, **named), None), backward)
+    return ruled
+
+
+def test_a_rule_that_would_miss_a_watched_array_fails():
+    def tripled(_, seed):
+        return (3 * seed,)
+
+    for loss in (
+        lambda x, w: with_rule(lambda x: x * w, tripled)(x),
+        lambda x, w: with_rule(lambda x, by: x * by, tripled)(x, by=np.exp(w)),
+        lambda x, w: np.checkpoint(with_rule(lambda x: x * w, tripled))(x),
+        lambda x, w: np.grad(lambda x: with_rule(lambda x: x * w, tripled)(x) ** 2)(2.0),
+    ):
+        with pytest.raises(NotImplementedError, match="not among the inputs"):
+            np.grad(loss, (0, 1))(2.0, 5.0)
+
+    for loss in (
+        lambda x, w: with_rule(lambda x: x * np.stop_gradient(w), tripled)(x),
+        lambda x, w: with_rule(lambda x: x * (w > 0), tripled)(x),
+        lambda x, w: with_rule(np.multiply, lambda _, __, seed: (3 * seed,), nondiff_argnums=[0])(w, x),
+        lambda x, w: np.checkpoint(lambda: with_rule(lambda x: x, tripled)(x))(),
+    ):
+        assert [float(each) for each in np.grad(loss, (0, 1))(2.0, 5.0)] == [3, 0]
+
+
+def test_a_function_with_a_rule_may_write_its_arguments():
+    def double(x):
+        x *= 2
+        return x
+
+    def square_and_clear(x):
+        square = x * x
+        x[0] = 0
+        return square
+
+    doubled = with_rule(double, lambda _, seed: (2 * seed,))
+    assert np.grad(lambda x: doubled(x).sum())(np.ones(2)).tolist() == [2, 2]
+    squared = with_rule(square_and_clear, lambda _, seed: (2 * seed,))
+    assert np.grad(lambda x: squared(x).sum() + x.sum())(np.ones(2)).tolist() == [2, 3]
+
+
 def test_a_callers_kernel_gets_its_rule_from_the_caller():
     twice = ct.define_function("float twice(float x)", "2 * x")
     with pytest.raises(NotImplementedError, match="clt_apply has no gradient"):
@@ -187,6 +233,38 @@ def test_a_checkpoint_draws_the_same_numbers_again(make, size):
         return gradient.tolist(), rng.random(2).tolist()
 
     assert outcome(np.checkpoint) == outcome(lambda f: f)
+
+
+def test_a_checkpoint_that_closes_over_a_loops_variable_fails():
+    def loss(weights):
+        h = np.ones(())
+        for w in weights:
+            h = np.checkpoint(lambda h: h * w)(h)  # noqa: B023
+        return h
+
+    with pytest.raises(ValueError, match="in its first run, and not in its second"):
+        np.grad(loss)([2.0, 3.0])
+
+
+@pytest.mark.parametrize("write", [operator.setitem, np.add.at])
+@pytest.mark.parametrize("index", [0, [0]])
+@pytest.mark.parametrize("wrap", [np.checkpoint, lambda f: np.checkpoint(np.checkpoint(f))])
+def test_a_checkpoint_writes_only_the_arrays_that_it_is_given(write, index, wrap):
+    def loss(x, is_given):
+        record = np.zeros(2)
+        wrap(lambda x, out=record: write(out, index, x * x))(*((x, record) if is_given else (x,)))
+        return record.sum()
+
+    assert float(loss(np.array(3.0), False)) == 9
+    assert float(np.grad(loss)(3.0, True)) == 6
+    with pytest.raises(NotImplementedError, match="written floats that it has not made"):
+        np.grad(loss)(3.0, False)
+
+
+def test_a_checkpoint_returns_no_object_that_could_hide_arrays():
+    boxed = np.checkpoint(lambda x: types.SimpleNamespace(y=2 * x))
+    with pytest.raises(TypeError, match="inside a SimpleNamespace"):
+        np.grad(lambda x: boxed(x).y)(1.0)
 
 
 def test_checkpoints_nest():
