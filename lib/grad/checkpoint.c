@@ -8,6 +8,7 @@
 
 #include "grad/callbacks.h"
 #include "ops/lists.h"
+#include "scope/conditional.h"
 
 struct checkpoint {
     struct closure *closure; /* holds a tensor on each captured storage */
@@ -147,6 +148,17 @@ static void record(clt_scope *s, struct checkpoint *checkpoint, struct tensors i
     free(all);
 }
 
+/* The function had a copy of each input, so it has not seen in one what it wrote to another. */
+static void check_apart(clt_scope *s, struct tensors inputs, int written)
+{
+    for (int i = 0; i < inputs.count; i++)
+        if (i != written && clt__may_alias(inputs.at[i], inputs.at[written]))
+            clt__fail(s, CLT_VALUE_ERROR,
+                      "a checkpoint's function has written input %d, which shares elements with input %d; "
+                      "pass one tensor that holds both",
+                      written + 1, i + 1);
+}
+
 static void checkpoint(clt_scope *s, struct closure **closure, const struct closure *given,
                        struct tensors inputs, struct tensors outputs)
 {
@@ -167,8 +179,12 @@ static void checkpoint(clt_scope *s, struct closure **closure, const struct clos
     if (has_written_outside && *closure && ((*closure)->count || is_taped(s, inputs.count, inputs.at)))
         clt__fail(s, CLT_UNSUPPORTED_ERROR,
                   "a checkpoint's function has written floats that it has not made; pass them as an input");
-    for (int i = 0; i < inputs.count && !has_failed(s); i++)
-        copies[i] = has_changed(s, copies[i], before[i]) ? copies[i] : NULL;
+    for (int i = 0; i < inputs.count && !has_failed(s); i++) {
+        if (has_changed(s, copies[i], before[i]))
+            check_apart(s, inputs, i);
+        else
+            copies[i] = NULL;
+    }
     if (!has_failed(s))
         record(s, &(struct checkpoint){*closure, outputs.count}, inputs, copies);
     for (int i = 0; i < inputs.count; i++)

@@ -71,14 +71,18 @@ class custom_vjp:
             raise TypeError(f"{getattr(self._function, '__name__', 'the function')} has no rule: call defvjp")
         forward, backward = self._rule
         constants = [arguments[place] for place in self._constant]
-        variables = tuple(each for place, each in enumerate(arguments) if place not in self._constant)
+        places = {place % len(arguments) for place in self._constant}
+        variables = tuple(each for place, each in enumerate(arguments) if place not in places)
         # The gradients are those of what the arguments hold now, and the function may write them.
         inputs = [copy_as_stored(x._array) if is_watched(x) else x for x in _arrays((variables, constants))]
         self._thread.is_in_forward = True
         try:
-            value, saved = forward(*arguments, **options)
+            pair = forward(*arguments, **options)
         finally:
             self._thread.is_in_forward = False
+        if not (isinstance(pair, tuple | list) and len(pair) == 2):
+            raise TypeError("a rule's forward function returns a pair: its result, and what to save")
+        value, saved = pair
         kept, values = _arrays(saved), _arrays(value)
         of_inputs, of_saved, of_value = _Form(variables), _Form(saved), _Form(value)
         device, kept_count = _arrays(arguments)[0]._device, len(kept)
@@ -87,6 +91,11 @@ class custom_vjp:
             found = backward(
                 *constants, of_saved.fill(arrays[:kept_count]), of_value.fill(arrays[kept_count:])
             )
+            if not (isinstance(found, tuple | list) and len(found) == len(variables)):
+                raise TypeError(
+                    f"a rule's backward function returns a tuple of {len(variables)}, "
+                    "with a gradient or None for each argument"
+                )
             return [x if x is None else asarray(x, device=device) for x in of_inputs.pick(found)]
 
         lists = len(inputs), inputs, len(kept), kept, len(values), values, len(values)

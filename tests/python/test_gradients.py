@@ -168,6 +168,21 @@ def test_a_function_with_a_rule_may_write_its_arguments():
     assert np.grad(lambda x: squared(x).sum() + x.sum())(np.ones(2)).tolist() == [2, 3]
 
 
+def test_a_rule_of_the_wrong_form_is_named():
+    for backward in (lambda _, seed: seed, lambda _, seed: None):
+        with pytest.raises(TypeError, match="backward function returns a tuple of 1"):
+            np.grad(with_rule(np.exp, backward))(1.0)
+    unpaired = np.custom_vjp(np.exp)
+    unpaired.defvjp(np.exp, lambda _, seed: (seed,))
+    with pytest.raises(TypeError, match="forward function returns a pair"):
+        np.vjp(unpaired, np.ones(2))
+
+
+def test_a_constant_argument_may_be_counted_from_the_end():
+    scaled = with_rule(np.multiply, lambda by, _, seed: (by * seed,), nondiff_argnums=[-1])
+    assert float(np.grad(scaled)(1.0, 3)) == 3
+
+
 def test_a_callers_kernel_gets_its_rule_from_the_caller():
     twice = ct.define_function("float twice(float x)", "2 * x")
     with pytest.raises(NotImplementedError, match="clt_apply has no gradient"):
@@ -259,6 +274,19 @@ def test_a_checkpoint_writes_only_the_arrays_that_it_is_given(write, index, wrap
     assert float(np.grad(loss)(3.0, True)) == 6
     with pytest.raises(NotImplementedError, match="written floats that it has not made"):
         np.grad(loss)(3.0, False)
+
+
+def test_a_checkpoint_writes_no_argument_that_another_shows():
+    @np.checkpoint
+    def raise_both(a, b):
+        a += 1
+        b += 1
+
+    x = np.zeros(4)
+    raise_both(x[::2], x[1::2])
+    with pytest.raises(ValueError, match="input 1, which shares elements with input 2"):
+        raise_both(x[:3], x[1:])
+    assert x.tolist() == [1, 1, 1, 1]
 
 
 def test_a_checkpoint_returns_no_object_that_could_hide_arrays():
