@@ -31,4 +31,7 @@ bool clt__call_back(clt_scope *s, clt_tensors_callback *call, void *user, struct
 /* A zeroed list for the caller to free, or NULL after failing the scope. */
 clt_tensor **clt__new_list(clt_scope *s, size_t count);
 
+/* grad/dependence.c: fails if a value depends on a watched tensor other than by way of the inputs. */
+bool clt__check_dependence(clt_scope *s, struct tensors inputs, struct tensors values);
+
 #endif

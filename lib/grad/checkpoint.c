@@ -185,7 +185,7 @@ static void checkpoint(clt_scope *s, struct closure **closure, const struct clos
         else
             copies[i] = NULL;
     }
-    if (!has_failed(s))
+    if (*closure && !has_failed(s))
         record(s, &(struct checkpoint){*closure, outputs.count}, inputs, copies);
     for (int i = 0; i < inputs.count; i++)
         if (copies[i])
