@@ -140,5 +140,6 @@ clt_status clt_custom_vjp(clt_scope *s, int input_count, clt_tensor *const *inpu
                            tensors_of(count, values), results, &given),
                 count, results, count, values);
     clt__end_lending(closure, &given);
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the tapes' entries hold the closure's other references */
     return status;
 }
