@@ -17,8 +17,8 @@ from ._creation import asarray
 from ._device import DeviceLike, as_device
 from ._dtypes import DTypeLike
 from ._graph import capture_on
-from ._rewinding import note_state
 from ._indexing import assign, take
+from ._rewinding import note_state
 
 __all__ = ["Generator", "default_rng"]
 
