@@ -17,11 +17,19 @@
 #define HAS_SHUFFLES 0
 #endif
 
+/* PoCL's subgroup is the whole group, and each operation on it a barrier. Its compiler copies all code after a
+ * barrier that is conditional, and then never ends. So there a constant stands for the size. */
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define SUBGROUP_SIZE 8
+#else
+#define SUBGROUP_SIZE (int)get_max_sub_group_size()
+#endif
+
 /* A barrier among each run of `items` work-items, a power of two. The whole group must reach it. */
 INLINE void sync_among(uint items)
 {
-#if HAS_SUBGROUPS
-    if (items <= get_max_sub_group_size())
+#if HAS_SUBGROUPS && !defined(POCL_DEVICE_ADDRESS_BITS)
+    if (items <= SUBGROUP_SIZE)
         sub_group_barrier(CLK_LOCAL_MEM_FENCE);
     else
 #endif
@@ -30,7 +38,7 @@ INLINE void sync_among(uint items)
 
 /* How many of a team's members can exchange words. */
 #if HAS_SHUFFLES
-#define NEIGHBOURS(team) min(team, (int)get_max_sub_group_size())
+#define NEIGHBOURS(team) ((team) < SUBGROUP_SIZE ? (team) : SUBGROUP_SIZE)
 #define EXCHANGED(word, gap) intel_sub_group_shuffle_xor(word, (uint)(gap))
 #else
 #define NEIGHBOURS(team) 1
