@@ -72,21 +72,26 @@ TEST(a_launch_in_pieces_does_the_work_of_the_whole)
     close_scope(s);
 }
 
-TEST(a_product_needs_no_fused_multiply_add_and_few_registers)
+static const struct {
+    int m, n;
+    clt_dtype dtype;
+} products[] = {{509, 1023, CLT_F32}, {511, 31, CLT_F32}, {125, 127, CLT_F64}};
+
+/* Every partial sum is a whole number below 2^24, and so exact. */
+TEST_LOOP(a_product_needs_no_fused_multiply_add_and_few_registers, COUNT_OF(products))
 {
-    enum {
-        SIDE = 125
-    };
+    const int m = products[_i].m, k = 29, n = products[_i].n;
     clt_scope *s = OPEN_SCOPE(MODE_GPU, "matmul=gpu");
     properties_of(s)->fused_multiply_add = false;
     properties_of(s)->few_registers = true;
-    static double expected[SIDE * SIDE];
-    for (int i = 0; i < SIDE * SIDE; i++)
-        for (int k = 0; k < SIDE; k++)
-            expected[i] += element_at(i / SIDE * SIDE + k, 1) * element_at(k * SIDE + i % SIDE, 1);
-    /* No partial sum comes near 2^24, so all are exact. */
-    clt_tensor *x = scrambled(s, SIDE, SIDE, 1);
-    ASSERT_ARRAY(s, clt_matmul(s, x, x), 0, COUNT_OF(expected), expected);
+    double *expected = calloc((size_t)m * n, sizeof *expected);
+    for (int i = 0; i < m * n; i++)
+        for (int inner = 0; inner < k; inner++)
+            expected[i] += element_at(i / n * k + inner, 1) * element_at(inner * n + i % n, 1);
+    if (has_dtype(s, products[_i].dtype))
+        ASSERT_ARRAY(s, clt_matmul_as(s, scrambled(s, m, k, 1), scrambled(s, k, n, 1), products[_i].dtype), 0,
+                     (size_t)m * n, expected);
+    free(expected);
     close_scope(s);
 }
 

@@ -195,13 +195,13 @@ TEST(the_portable_setting_is_named_when_it_hides_a_back_end)
 }
 
 static const struct {
-    enum idle_device device;
     const char *setting;
+    enum idle_device device;
     bool uses_subgroups, newer_language;
 } languages[] = {
-    {IDLE_ARC_A770, NULL, true, false},         {IDLE_RX_6800, NULL, true, true},
-    {IDLE_RX_6800, "portable=1", false, false}, {IDLE_ARC_A770, "portable=1", false, false},
-    {IDLE_RX_6800_RUSTICL, NULL, false, false}, {IDLE_MALI, NULL, false, false},
+    {NULL, IDLE_ARC_A770, true, false},         {NULL, IDLE_RX_6800, true, true},
+    {"portable=1", IDLE_RX_6800, false, false}, {"portable=1", IDLE_ARC_A770, false, false},
+    {NULL, IDLE_RX_6800_RUSTICL, false, false}, {NULL, IDLE_MALI, false, false},
 };
 
 TEST_LOOP(reductions_use_the_subgroups_that_the_compiler_offers, COUNT_OF(languages))

@@ -62,21 +62,21 @@ enum {
 
 /* The first row that fits describes a GPU. */
 static const struct vendor {
-    const char *platform; /* how its name starts */
-    cl_uint maker;
+    const char *platform;                        /* how its name starts */
     struct unit (*ask)(struct inquiry *inquiry); /* NULL: a unit is a core of `lanes` */
+    cl_uint maker;
     int lanes;
     bool second_choice, groups_keep_running, prefers_clblast, few_registers, subgroups_need_2_0;
     int64_t largest_launch;
 } vendors[] = {
-    {"NVIDIA CUDA", ANY_MAKER, multiprocessor, .groups_keep_running = true},
-    {"AMD Accelerated", AMD, unit_of_rocm, .groups_keep_running = true, .subgroups_need_2_0 = true,
+    {"NVIDIA CUDA", multiprocessor, ANY_MAKER, .groups_keep_running = true},
+    {"AMD Accelerated", unit_of_rocm, AMD, .groups_keep_running = true, .subgroups_need_2_0 = true,
      .largest_launch = UINT32_MAX},
-    {"Intel", INTEL, execution_unit, .groups_keep_running = true, .few_registers = true},
-    {"", NVIDIA, .lanes = 64, .second_choice = true, .groups_keep_running = true},
-    {"", AMD, unit_of_radeonsi, .second_choice = true, .groups_keep_running = true},
-    {"", INTEL, .lanes = 64, .second_choice = true, .groups_keep_running = true, .few_registers = true},
-    {"", ANY_MAKER, .lanes = 32, .prefers_clblast = true, .few_registers = true},
+    {"Intel", execution_unit, INTEL, .groups_keep_running = true, .few_registers = true},
+    {"", NULL, NVIDIA, .lanes = 64, .second_choice = true, .groups_keep_running = true},
+    {"", unit_of_radeonsi, AMD, .second_choice = true, .groups_keep_running = true},
+    {"", NULL, INTEL, .lanes = 64, .second_choice = true, .groups_keep_running = true, .few_registers = true},
+    {"", NULL, ANY_MAKER, .lanes = 32, .prefers_clblast = true, .few_registers = true},
 };
 
 static const struct vendor *vendor_of(struct inquiry *inquiry)

@@ -14,8 +14,8 @@ enum {
 struct work {
     const char *name;
     clt_tensor *(*make)(clt_scope *s, const struct work *work); /* what is left to evaluate, or NULL */
-    clt_dtype dtype;
     int64_t sizes[3];
+    clt_dtype dtype;
     int traits;
 };
 

@@ -32,9 +32,9 @@ static const struct tile tunable_tiles[][MOST_CHOICES] = {{TUNABLE_TILES(SINGLE_
 /* With fewer sums and loads for a work-item, for compilers that would spill the others. Their timings are
  * estimates. */
 static const struct tile lean_single_tiles[] = {
-    TILE(4, 64, 128, 16, 4, 8, 3, 150, 950), TILE(4, 64, 64, 8, 4, 8, 6, 145, 330),
-    TILE(4, 32, 128, 8, 4, 8, 6, 140, 330),  TILE(4, 128, 32, 8, 4, 8, 6, 110, 440),
-    TILE(4, 16, 128, 8, 4, 4, 6, 105, 230),  TILE(4, 128, 16, 8, 4, 4, 6, 65, 420),
+    TILE(4, 64, 128, 8, 4, 8, 3, 150, 500), TILE(4, 64, 64, 8, 4, 8, 6, 145, 330),
+    TILE(4, 32, 128, 8, 4, 8, 6, 140, 330), TILE(4, 128, 32, 8, 4, 8, 6, 110, 440),
+    TILE(4, 16, 128, 8, 4, 4, 6, 105, 230), TILE(4, 128, 16, 8, 4, 4, 6, 65, 420),
     TILE(4, 32, 32, 8, 4, 4, 12, 100, 180),
 };
 
