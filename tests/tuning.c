@@ -218,6 +218,7 @@ TEST_LOOP(both_forms_are_right_and_agree_bit_for_bit_under_extreme_tunings, 6)
     }
     for (int i = 0; i < COUNT_OF(results[0]); i++)
         assert_same_bits(scopes, results[0][i], results[1][i]);
+    ck_assert(_i > 1 || strstr(log.data, _i ? "reqd_work_group_size(32," : "CPU schedule, width 4"));
 
     static double transposed[ROWS * COLUMNS], softmax[ROWS * COLUMNS];
     double rows[ROWS] = {0}, columns[COLUMNS] = {0}, weights[ROWS] = {0}, all = 0;

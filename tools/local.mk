@@ -40,6 +40,8 @@ tools_cltensor_SOURCES = \
 	tools/tool.h \
 	tools/tune/contest.c \
 	tools/tune/contest.h \
+	tools/tune/groups.c \
+	tools/tune/groups.h \
 	tools/tune/tune.c \
 	tools/tune/verdict.c \
 	tools/tune/verdict.h \

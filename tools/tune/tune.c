@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "contest.h"
+#include "groups.h"
 
 /* Of the five minutes that are promised. The rest is for a child that has to be stopped. */
 #define TOTAL_SECONDS 290
@@ -21,49 +22,6 @@
 /* A workload's turns in one contest may take this part of the time that the search has left. */
 #define PATIENCE_SHARE 0.03
 #define MOST_PATIENCE 4
-
-#define BIT(id) (1u << (id))
-#define SUMS (BIT(WORK_SUM) | BIT(WORK_ROW_SUMS) | BIT(WORK_COLUMN_SUMS))
-#define GENERATED (BIT(WORK_MAP) | BIT(WORK_TRANSPOSE) | SUMS | BIT(WORK_SOFTMAX))
-#define F32_PRODUCTS (BIT(WORK_F32_SQUARE) | BIT(WORK_F32_LINEAR))
-#define F64_PRODUCTS (BIT(WORK_F64_SQUARE) | BIT(WORK_F64_LINEAR))
-
-static const unsigned affected[TUNABLE_COUNT] = {
-    [TUNE_GPU_VECTOR_BYTES] = GENERATED,
-    [TUNE_GPU_GROUP] = GENERATED,
-    [TUNE_GPU_THREADS_PER_UNIT] = BIT(WORK_SUM) | BIT(WORK_COLUMN_SUMS),
-    [TUNE_GPU_STEPS_PER_MEMBER] = BIT(WORK_SUM) | BIT(WORK_ROW_SUMS) | BIT(WORK_SOFTMAX),
-    [TUNE_GPU_COLUMNS] = BIT(WORK_COLUMN_SUMS),
-    [TUNE_GPU_TILE] = BIT(WORK_TRANSPOSE),
-    [TUNE_CPU_VECTOR_BYTES] = GENERATED,
-    [TUNE_CPU_ITEMS_PER_UNIT] = BIT(WORK_MAP) | SUMS,
-    [TUNE_CPU_STRIP] = BIT(WORK_COLUMN_SUMS),
-    [TUNE_CPU_STREAMS] = BIT(WORK_ROW_SUMS),
-    [TUNE_CPU_TILE] = BIT(WORK_TRANSPOSE),
-    [TUNE_CPU_PRODUCT_ROWS] = F32_PRODUCTS,
-    [TUNE_CPU_PRODUCT_COLUMNS] = F32_PRODUCTS,
-    [TUNE_F32_TILE] = F32_PRODUCTS,
-    [TUNE_F32_BACKEND] = F32_PRODUCTS,
-    [TUNE_F64_TILE] = F64_PRODUCTS,
-    [TUNE_F64_BACKEND] = F64_PRODUCTS,
-};
-
-/* Parameters that are saved together or not at all. A tile is timed on its own back end, and comes before the
- * choice among back ends. */
-static const struct group {
-    const char *title, *setting;
-    bool on_gpu, on_cpu; /* the schedules that have it */
-    enum tunable_id first, last;
-    int weight; /* in the sharing of time */
-} groups[] = {
-    {"Generated kernels", NULL, true, false, TUNE_GPU_VECTOR_BYTES, TUNE_GPU_TILE, 8},
-    {"Generated kernels", NULL, false, true, TUNE_CPU_VECTOR_BYTES, TUNE_CPU_TILE, 8},
-    {"Tiles of products", "matmul=cpu", false, true, TUNE_CPU_PRODUCT_ROWS, TUNE_CPU_PRODUCT_COLUMNS, 2},
-    {"Tiles of float32 products", "matmul=gpu", true, false, TUNE_F32_TILE, TUNE_F32_TILE, 2},
-    {"Back ends of float32 products", "matmul=", true, true, TUNE_F32_BACKEND, TUNE_F32_BACKEND, 3},
-    {"Tiles of float64 products", "matmul=gpu", true, false, TUNE_F64_TILE, TUNE_F64_TILE, 1},
-    {"Back ends of float64 products", "matmul=", true, true, TUNE_F64_BACKEND, TUNE_F64_BACKEND, 2},
-};
 
 static struct subject subject;
 static struct contest contest;
@@ -278,7 +236,7 @@ static int take_names(int count, char **arguments)
 static int narrow_wanted(void)
 {
     int weight = 0;
-    for (const struct group *group = groups; group < groups + COUNT_OF(groups); group++) {
+    for (const struct group *group = groups; group < groups + GROUP_COUNT; group++) {
         for (enum tunable_id id = group->first; id <= group->last; id++)
             wanted[id] &= (subject.gpu_schedule ? group->on_gpu : group->on_cpu) &&
                           clt__choice_fits(id, clt__tunables[id].choices[0], &subject.device);
@@ -322,7 +280,7 @@ int run_tune(int count, char **arguments)
     if (subject.flaw.status != CLT_OK)
         printf("Its present file is ignored: %s.\n", subject.flaw.message);
     struct tuning tuning = subject.tuning;
-    for (const struct group *group = groups; group < groups + COUNT_OF(groups); group++) {
+    for (const struct group *group = groups; group < groups + GROUP_COUNT; group++) {
         if (!count_wanted(group))
             continue;
         double begun = seconds(), share = (start + TOTAL_SECONDS - begun) * group->weight / weight;
