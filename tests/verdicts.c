@@ -45,6 +45,8 @@ TEST(a_loss_in_one_workload_weighs_against_a_gain_in_another)
     ck_assert(sure_speedup(2, heats) > 1);
     heats[1].challenger = TIMES(150, 400, 900);
     ck_assert(sure_speedup(2, heats) < 1);
+    heats[1].challenger = TIMES(128, 400, 900); /* which may be noise, but may also be all of the gain */
+    ck_assert(sure_speedup(2, heats) < 1);
 }
 
 /* All three take the same time, of which other work adds up to `load` times as much again to each turn. */

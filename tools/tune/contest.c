@@ -12,7 +12,8 @@
 #define ENOUGH_TURNS 9
 #define QUIET 0.015
 
-/* A challenger that takes this many times as long as the holder has had its turns once it has KEPT_TIMES. */
+/* A challenger that takes this many times as long as the holder, whatever the noise, needs no more than
+ * KEPT_TIMES turns. */
 #define HOPELESS 2
 
 #define STEP_SECONDS 60
@@ -95,7 +96,7 @@ static bool wants_turns(const struct contest *contest, int contender, enum workl
 {
     struct heat heat = heat_of(contest, contender, id);
     return takes_part(contest, contender) && (heat.challenger.count < KEPT_TIMES || contender < CHALLENGERS ||
-                                              speedup_of(&heat) > 1.0 / HOPELESS);
+                                              speedup_of(&heat) * (1 + noise_of(&heat)) > 1.0 / HOPELESS);
 }
 
 static bool is_quiet(const struct contest *contest, enum workload_id id)

@@ -39,11 +39,12 @@ double speedup_of(const struct heat *heat)
 
 double sure_speedup(int count, const struct heat *heats)
 {
-    double product = 1;
+    double product = 1, plain = 1;
     for (const struct heat *heat = heats; heat < heats + count; heat++) {
         double speedup = speedup_of(heat), noise = noise_of(heat);
         if (speedup > 1 + noise + MARGIN || 1 / speedup > 1 + fmin(noise, MOST_EXCUSED))
             product *= speedup;
+        plain *= speedup;
     }
-    return count ? pow(product, 1.0 / count) : 1;
+    return count ? pow(fmin(product, plain), 1.0 / count) : 1;
 }

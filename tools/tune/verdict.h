@@ -29,7 +29,8 @@ double noise_of(const struct heat *heat);
 double speedup_of(const struct heat *heat);
 
 /* The geometric mean of the speedups, in which a gain counts as none unless it passes the noise by a margin,
- * and a loss unless it passes the noise. So the challenger wins if this is above 1. */
+ * and a loss unless it passes the noise. It is at most the plain mean. So the challenger wins if this is
+ * above 1. */
 double sure_speedup(int count, const struct heat *heats);
 
 #endif
