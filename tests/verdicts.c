@@ -39,6 +39,12 @@ TEST(a_gain_within_the_noise_does_not_win)
     ck_assert(wins(STEADY(100), STEADY(112), STEADY(70)));
 }
 
+TEST(no_gain_makes_up_for_twins_that_are_far_apart)
+{
+    ck_assert(is_too_noisy(&(struct heat){STEADY(100), STEADY(335), STEADY(10)}));
+    ck_assert(!is_too_noisy(&(struct heat){STEADY(100), STEADY(112), STEADY(70)}));
+}
+
 TEST(a_loss_in_one_workload_weighs_against_a_gain_in_another)
 {
     struct heat heats[] = {{STEADY(100), STEADY(100), STEADY(80)}, {STEADY(100), STEADY(100), STEADY(110)}};

@@ -197,6 +197,13 @@ static bool tune_group(const struct group *group, struct tuning *tuning, double 
         return false;
     print_final();
     int best = best_of_contest();
+    for (enum workload_id id = 0; id < WORKLOAD_COUNT && best != HOLDER; id++) {
+        struct heat heat = heat_of(&contest, best, id);
+        if (heat.challenger.count && is_too_noisy(&heat)) {
+            puts("       The machine is too busy to be sure of that.");
+            best = HOLDER;
+        }
+    }
     bool is_own = !differ(group, &contest.contenders[best].tuning, &own);
     printf("       The %s are kept.\n", is_own                ? "library's own values"
                                         : best == CHALLENGERS ? "winners"

@@ -6,7 +6,7 @@
 /* A gain of less than this is not worth leaving parameters that were chosen on many more shapes. */
 #define MARGIN 0.03
 
-/* No noise excuses a greater loss. */
+/* No noise excuses a greater loss, and greater noise is too much to go by. */
 #define MOST_EXCUSED 0.3
 
 void add_time(struct times *times, double seconds)
@@ -30,6 +30,11 @@ double noise_of(const struct heat *heat)
     double a = heat->holder.least[0], b = heat->twin.least[0];
     return fmax(fmax(fmax(a, b) / fmin(a, b) - 1, spread_of(&heat->challenger)),
                 fmin(spread_of(&heat->holder), spread_of(&heat->twin)));
+}
+
+bool is_too_noisy(const struct heat *heat)
+{
+    return noise_of(heat) > MOST_EXCUSED;
 }
 
 double speedup_of(const struct heat *heat)

@@ -25,6 +25,10 @@ struct heat {
 /* As a fraction of the time: the gap between the twins, or between the kept times of one of the three. */
 double noise_of(const struct heat *heat);
 
+/* Such noise can hide a loss or feign a gain of any size, as when turns are longer than the system's time
+ * slices. */
+bool is_too_noisy(const struct heat *heat);
+
 /* How many times as fast as the better twin the challenger is. */
 double speedup_of(const struct heat *heat);
 
