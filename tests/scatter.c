@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/dtype.h"
-#include "ops/scatter.h"
+#include "ops/indexing/scatter.h"
 
 /* A copy that the host does not have. */
 static clt_tensor *on_device(clt_scope *s, clt_tensor *x)

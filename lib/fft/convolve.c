@@ -3,7 +3,7 @@
 #include "fft/transforms.h"
 #include "ops/axes.h"
 #include "ops/promote.h"
-#include "ops/reductions.h"
+#include "ops/reductions/reductions.h"
 #include "routines/fft.h"
 
 static bool check_shapes(clt_scope *s, clt_tensor *a, clt_tensor *b, clt_convolve_mode mode, uint32_t mask)

@@ -6,7 +6,7 @@
 #include "ops/axes.h"
 #include "ops/compose.h"
 #include "ops/promote.h"
-#include "ops/reductions.h"
+#include "ops/reductions/reductions.h"
 
 /* A sum of squared weights below this counts as no window at all. It is PyTorch's bound. */
 #define LEAST_WEIGHT 1e-11

@@ -6,7 +6,7 @@
 
 #include "ops/axes.h"
 #include "ops/compose.h"
-#include "ops/reductions.h"
+#include "ops/reductions/reductions.h"
 #include "routines/fft.h"
 #include "scope/rule.h"
 

@@ -3,7 +3,7 @@
 #include "grad/backward.h"
 #include "ops/compose.h"
 #include "ops/promote.h"
-#include "ops/reductions.h"
+#include "ops/reductions/reductions.h"
 
 #define LOG2_E 1.4426950408889634
 #define LOG10_E 0.43429448190325182

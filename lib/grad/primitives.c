@@ -2,7 +2,7 @@
 #include "grad/backward.h"
 #include "ops/axes.h"
 #include "ops/compose.h"
-#include "ops/reductions.h"
+#include "ops/reductions/reductions.h"
 
 /* A reduction's result, or its gradient, with the reduced axes of size 1. */
 static clt_tensor *with_reduced_axes(clt_scope *s, clt_tensor *y, const struct reduction_use *use)

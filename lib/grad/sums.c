@@ -7,8 +7,8 @@
 #include "grad/placing.h"
 #include "ops/axes.h"
 #include "ops/compose.h"
-#include "ops/places.h"
-#include "ops/scatter.h"
+#include "ops/indexing/places.h"
+#include "ops/indexing/scatter.h"
 
 /* A piece is small if the whole has more than this many times its elements. */
 #define SMALL_SHARE 8

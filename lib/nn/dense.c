@@ -4,7 +4,7 @@
 
 #include "base/numbers.h"
 #include "nn/windows.h"
-#include "ops/contraction.h"
+#include "ops/products/contraction.h"
 #include "routines/convolution.h"
 #include "routines/matmul.h"
 

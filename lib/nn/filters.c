@@ -4,7 +4,7 @@
 #include "base/numbers.h"
 #include "nn/windows.h"
 #include "ops/compose.h"
-#include "ops/reductions.h"
+#include "ops/reductions/reductions.h"
 
 /* An element that has no weight is not read, in case it is infinite. */
 clt_tensor *clt__apply_filter(clt_scope *s, clt_tensor *x, const struct filter *filter)

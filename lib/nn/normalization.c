@@ -4,7 +4,7 @@
 #include "nn/windows.h"
 #include "ops/axes.h"
 #include "ops/promote.h"
-#include "ops/reductions.h"
+#include "ops/reductions/reductions.h"
 #include "scope/rule.h"
 
 /* What every call here is given. The weight and the bias may be NULL. */

@@ -8,7 +8,7 @@
 #include "ops/axes.h"
 #include "ops/compose.h"
 #include "ops/promote.h"
-#include "ops/reductions.h"
+#include "ops/reductions/reductions.h"
 #include "scope/rule.h"
 
 static const clt_pool_options defaults;

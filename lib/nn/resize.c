@@ -9,7 +9,7 @@
 #include "nn/windows.h"
 #include "ops/axes.h"
 #include "ops/compose.h"
-#include "ops/reductions.h"
+#include "ops/reductions/reductions.h"
 #include "scope/rule.h"
 
 /* One spatial axis. */

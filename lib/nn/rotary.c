@@ -4,7 +4,7 @@
 
 #include "ops/compose.h"
 #include "ops/promote.h"
-#include "ops/reductions.h"
+#include "ops/reductions/reductions.h"
 
 static clt_tensor *rotate(clt_scope *s, clt_tensor *x, clt_tensor *cos, clt_tensor *sin, bool interleaved)
 {

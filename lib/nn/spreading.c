@@ -4,7 +4,7 @@
 
 #include "base/numbers.h"
 #include "ops/compose.h"
-#include "ops/reductions.h"
+#include "ops/reductions/reductions.h"
 
 /* An axis of the input as `blocks` of `phases` positions each. The positions of block q can lie in the
  * windows q + first, q + first + step and so on, `count` of them. Which tap of those a position is depends

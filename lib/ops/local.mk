@@ -1,67 +1,67 @@
 libinternal_la_SOURCES += \
-	lib/ops/activations.c \
 	lib/ops/axes.c \
 	lib/ops/axes.h \
-	lib/ops/bincount.c \
-	lib/ops/bincount.h \
-	lib/ops/closeness.c \
 	lib/ops/compose.c \
 	lib/ops/compose.h \
-	lib/ops/contraction.c \
-	lib/ops/contraction.h \
-	lib/ops/contraction_rule.c \
-	lib/ops/creation.c \
-	lib/ops/cumulative.c \
-	lib/ops/custom.c \
-	lib/ops/diagonals.c \
-	lib/ops/diff.c \
-	lib/ops/dtypes.c \
-	lib/ops/einsum.c \
-	lib/ops/elementwise.c \
 	lib/ops/exact.c \
 	lib/ops/exact.h \
-	lib/ops/grids.c \
-	lib/ops/indexing.c \
-	lib/ops/intervals.c \
-	lib/ops/join.c \
-	lib/ops/linear.c \
 	lib/ops/lists.h \
-	lib/ops/missing.c \
-	lib/ops/normalization.c \
-	lib/ops/pad.c \
-	lib/ops/places.c \
-	lib/ops/places.h \
-	lib/ops/products.c \
 	lib/ops/promote.c \
 	lib/ops/promote.h \
-	lib/ops/random.c \
-	lib/ops/ranges.c \
-	lib/ops/reductions.c \
-	lib/ops/reductions.h \
-	lib/ops/repeat.c \
-	lib/ops/reshape.c \
-	lib/ops/retype.c \
-	lib/ops/roll.c \
-	lib/ops/scatter.c \
-	lib/ops/scatter.h \
-	lib/ops/scatter_keys.h \
-	lib/ops/scatter_on_host.c \
-	lib/ops/scatter_on_host.h \
-	lib/ops/scatter_write.c \
-	lib/ops/searching.c \
-	lib/ops/selection.c \
-	lib/ops/slice.c \
-	lib/ops/slices.c \
-	lib/ops/slices.h \
-	lib/ops/sorting.c \
-	lib/ops/sorting.h \
-	lib/ops/statistics.c \
-	lib/ops/subscripts.c \
-	lib/ops/subscripts.h \
-	lib/ops/take.c \
-	lib/ops/transpose.c \
-	lib/ops/unique.c \
 	lib/ops/warm.c \
 	lib/ops/warm_routines.c \
 	lib/ops/warm_routines.h \
+	lib/ops/creation/creation.c \
+	lib/ops/creation/diagonals.c \
+	lib/ops/creation/dtypes.c \
+	lib/ops/creation/grids.c \
+	lib/ops/creation/random.c \
+	lib/ops/creation/ranges.c \
+	lib/ops/elementwise/activations.c \
+	lib/ops/elementwise/closeness.c \
+	lib/ops/elementwise/custom.c \
+	lib/ops/elementwise/elementwise.c \
+	lib/ops/indexing/indexing.c \
+	lib/ops/indexing/places.c \
+	lib/ops/indexing/places.h \
+	lib/ops/indexing/scatter.c \
+	lib/ops/indexing/scatter.h \
+	lib/ops/indexing/scatter_keys.h \
+	lib/ops/indexing/scatter_on_host.c \
+	lib/ops/indexing/scatter_on_host.h \
+	lib/ops/indexing/scatter_write.c \
+	lib/ops/indexing/selection.c \
+	lib/ops/indexing/slices.c \
+	lib/ops/indexing/slices.h \
+	lib/ops/indexing/take.c \
+	lib/ops/manipulation/diff.c \
+	lib/ops/manipulation/join.c \
+	lib/ops/manipulation/pad.c \
+	lib/ops/manipulation/repeat.c \
+	lib/ops/manipulation/roll.c \
+	lib/ops/products/contraction.c \
+	lib/ops/products/contraction.h \
+	lib/ops/products/contraction_rule.c \
+	lib/ops/products/einsum.c \
+	lib/ops/products/linear.c \
+	lib/ops/products/products.c \
+	lib/ops/products/subscripts.c \
+	lib/ops/products/subscripts.h \
+	lib/ops/reductions/cumulative.c \
+	lib/ops/reductions/missing.c \
+	lib/ops/reductions/normalization.c \
+	lib/ops/reductions/reductions.c \
+	lib/ops/reductions/reductions.h \
+	lib/ops/reductions/statistics.c \
+	lib/ops/sorting/bincount.c \
+	lib/ops/sorting/bincount.h \
+	lib/ops/sorting/intervals.c \
+	lib/ops/sorting/searching.c \
+	lib/ops/sorting/sorting.c \
+	lib/ops/sorting/sorting.h \
+	lib/ops/sorting/unique.c \
+	lib/ops/views/reshape.c \
+	lib/ops/views/retype.c \
+	lib/ops/views/slice.c \
+	lib/ops/views/transpose.c \
 	$(END)

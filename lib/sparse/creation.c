@@ -1,7 +1,7 @@
 /* Sparse matrices from their parts, from coordinates and from dense tensors. */
 #include <inttypes.h>
 
-#include "ops/scatter.h"
+#include "ops/indexing/scatter.h"
 #include "sparse/checks.h"
 #include "sparse/matrix.h"
 

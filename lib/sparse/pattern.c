@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/numbers.h"
-#include "ops/sorting.h"
+#include "ops/sorting/sorting.h"
 #include "sparse/checks.h"
 
 static clt_tensor *list_tiles(clt_scope *s, const int32_t *indptr, int64_t rows, struct tile_counts *counts)

@@ -2,7 +2,7 @@
 #include "sparse/rules.h"
 
 #include "ops/compose.h"
-#include "ops/reductions.h"
+#include "ops/reductions/reductions.h"
 #include "scope/irregular.h"
 
 static struct pattern *pattern_in(const void *parameters)

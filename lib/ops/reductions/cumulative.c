@@ -1,7 +1,7 @@
 /* Running sums and products. */
 #include "ops/axes.h"
 #include "ops/compose.h"
-#include "ops/reductions.h"
+#include "ops/reductions/reductions.h"
 #include "routines/scan.h"
 #include "scope/rule.h"
 

@@ -1,9 +1,9 @@
-/* Writes through offsets that may repeat. Each chooses among the ways of ops/scatter.c, and a very few slices
- * are compared in pairs. */
-#include "ops/scatter.h"
+/* Writes through offsets that may repeat. Each chooses among the ways of ops/indexing/scatter.c, and a very
+ * few slices are compared in pairs. */
+#include "ops/indexing/scatter.h"
 
 #include "base/numbers.h"
-#include "ops/scatter_keys.h"
+#include "ops/indexing/scatter_keys.h"
 
 /* Comparing all pairs of slices beats the launches of a sort up to this many, and this many terms in all. */
 #define MOST_PAIRED_SLICES 16

@@ -1,6 +1,6 @@
 /* The calls that index one axis with a tensor. */
 #include "ops/axes.h"
-#include "ops/places.h"
+#include "ops/indexing/places.h"
 #include "scope/irregular.h"
 
 static clt_tensor *take(clt_scope *s, clt_tensor *x, clt_tensor *indices, int64_t along)

@@ -2,7 +2,7 @@
 #ifndef CLT_OPS_SCATTER_ON_HOST_H
 #define CLT_OPS_SCATTER_ON_HOST_H
 
-#include "ops/slices.h"
+#include "ops/indexing/slices.h"
 
 /* What clt__slice_keys and clt__slice_order would give, in tensors on the host. */
 struct listing {

@@ -1,7 +1,7 @@
 /* The gradient of a contraction. That of each operand is a contraction of the seed with the other. */
 #include "base/numbers.h"
 #include "ops/compose.h"
-#include "ops/contraction.h"
+#include "ops/products/contraction.h"
 #include "scope/rule.h"
 
 /* The rule's inputs are the operands as the contraction walks them: along the kept axes and then the summed

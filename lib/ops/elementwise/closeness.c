@@ -2,7 +2,7 @@
 #include "ops/axes.h"
 #include "ops/exact.h"
 #include "ops/promote.h"
-#include "ops/reductions.h"
+#include "ops/reductions/reductions.h"
 
 static clt_tensor *isclose(clt_scope *s, clt_tensor *a, clt_tensor *b, double relative, double absolute,
                            bool equal_nan)

@@ -2,7 +2,7 @@
 #include "base/numbers.h"
 #include "ops/axes.h"
 #include "ops/compose.h"
-#include "ops/contraction.h"
+#include "ops/products/contraction.h"
 #include "ops/promote.h"
 
 static clt_dtype common_type(clt_scope *s, clt_tensor *a, clt_tensor *b)

@@ -4,7 +4,7 @@
 #include "ops/axes.h"
 #include "ops/compose.h"
 #include "ops/promote.h"
-#include "ops/reductions.h"
+#include "ops/reductions/reductions.h"
 
 static clt_tensor *weighted_mean(clt_scope *s, clt_tensor *x, clt_tensor *weights, const clt_dims *axes,
                                  bool keepdims)

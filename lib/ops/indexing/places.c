@@ -1,8 +1,8 @@
 /* Checking and writing the elements that an indexing call names. */
-#include "ops/places.h"
+#include "ops/indexing/places.h"
 
 #include "base/numbers.h"
-#include "ops/scatter.h"
+#include "ops/indexing/scatter.h"
 #include "routines/scatter.h"
 #include "scope/irregular.h"
 #include "scope/rule.h"

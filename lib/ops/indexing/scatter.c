@@ -5,10 +5,10 @@
  * *runs* of equal ones. Sums of rows always take that way, since a row pays for its key many times over.
  *
  * If the host has the keys and they are few, it sorts them itself. */
-#include "ops/scatter.h"
+#include "ops/indexing/scatter.h"
 
 #include "base/numbers.h"
-#include "ops/scatter_keys.h"
+#include "ops/indexing/scatter_keys.h"
 #include "scope/rule.h"
 
 /* Sorting a key, and finding its run, takes as long as streaming this many bytes. */

@@ -3,11 +3,11 @@
 #include <math.h>
 
 #include "ops/axes.h"
-#include "ops/bincount.h"
 #include "ops/compose.h"
 #include "ops/exact.h"
 #include "ops/promote.h"
-#include "ops/reductions.h"
+#include "ops/reductions/reductions.h"
+#include "ops/sorting/bincount.h"
 #include "routines/count.h"
 
 static bool check_ascending(clt_scope *s, clt_tensor *edges)

@@ -1,12 +1,12 @@
 /* clt_bincount: a histogram for plain counts, and a scatter for weights. */
-#include "ops/bincount.h"
+#include "ops/sorting/bincount.h"
 
 #include <inttypes.h>
 
 #include "base/numbers.h"
+#include "ops/indexing/scatter.h"
 #include "ops/promote.h"
-#include "ops/reductions.h"
-#include "ops/scatter.h"
+#include "ops/reductions/reductions.h"
 #include "routines/count.h"
 
 /* One more than the largest element, or -1 after a failure. */

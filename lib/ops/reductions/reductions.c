@@ -1,5 +1,5 @@
 /* Sums, products, extremes, counts, means and variances. */
-#include "ops/reductions.h"
+#include "ops/reductions/reductions.h"
 
 #include <math.h>
 

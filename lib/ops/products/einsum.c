@@ -2,9 +2,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "ops/contraction.h"
+#include "ops/products/contraction.h"
+#include "ops/products/subscripts.h"
 #include "ops/promote.h"
-#include "ops/subscripts.h"
 
 /* A tensor with one label per axis, all different. An axis of length 1 needs no label, and has none. */
 struct factor {

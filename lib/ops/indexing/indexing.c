@@ -3,7 +3,7 @@
 
 #include "ops/axes.h"
 #include "ops/compose.h"
-#include "ops/places.h"
+#include "ops/indexing/places.h"
 #include "scope/irregular.h"
 
 struct tensor_subscript {

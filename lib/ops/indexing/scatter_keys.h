@@ -2,7 +2,7 @@
 #ifndef CLT_OPS_SCATTER_KEYS_H
 #define CLT_OPS_SCATTER_KEYS_H
 
-#include "ops/scatter_on_host.h"
+#include "ops/indexing/scatter_on_host.h"
 #include "routines/scatter.h"
 #include "scope/irregular.h"
 

@@ -1,5 +1,5 @@
 /* Sorting a scatter's keys on the host, which spares the device its launches and the host a wait. */
-#include "ops/scatter_on_host.h"
+#include "ops/indexing/scatter_on_host.h"
 
 #include <string.h>
 

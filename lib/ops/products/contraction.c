@@ -1,5 +1,5 @@
 /* Records a contraction: as a batch of matrix products where that pays, else as a generated reduction. */
-#include "ops/contraction.h"
+#include "ops/products/contraction.h"
 
 #include "base/numbers.h"
 #include "routines/matmul.h"

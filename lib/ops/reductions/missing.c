@@ -3,7 +3,7 @@
 
 #include "ops/compose.h"
 #include "ops/promote.h"
-#include "ops/reductions.h"
+#include "ops/reductions/reductions.h"
 
 static clt_tensor *replace(clt_scope *s, clt_tensor *missing, clt_tensor *x, double value)
 {

@@ -1,9 +1,9 @@
 /* Cutting a scatter into slices, and listing their keys and values. */
-#include "ops/slices.h"
+#include "ops/indexing/slices.h"
 
 #include "base/numbers.h"
 #include "ops/compose.h"
-#include "ops/sorting.h"
+#include "ops/sorting/sorting.h"
 
 /* Axes of size 1 count as outer ones. */
 static bool is_within_slice(const struct slices *slices, int axis)

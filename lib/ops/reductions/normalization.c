@@ -3,7 +3,7 @@
 #include "ops/compose.h"
 #include "ops/exact.h"
 #include "ops/promote.h"
-#include "ops/reductions.h"
+#include "ops/reductions/reductions.h"
 #include "scope/rule.h"
 
 static bool check_rows(clt_scope *s, clt_tensor *x, clt_dims *axes, uint32_t *mask)

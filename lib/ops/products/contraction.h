@@ -31,7 +31,7 @@ bool clt__add_joint_axis(clt_scope *s, struct joint_axes *axes, struct joint_axi
  * first alone, then those of the second alone. Merges and reorders the axes in their lists. */
 clt_tensor *clt__contract(clt_scope *s, struct contraction *contraction);
 
-/* ops/contraction_rule.c: the same for operands that a tape follows, and axes that are not empty. */
+/* ops/products/contraction_rule.c: the same for operands that a tape follows, and axes that are not empty. */
 clt_tensor *clt__contract_with_rule(clt_scope *s, struct contraction *contraction);
 
 #endif

@@ -1,6 +1,6 @@
 /* A layer's product with its weights, which may be of a narrower type and have scales. */
 #include "ops/axes.h"
-#include "ops/contraction.h"
+#include "ops/products/contraction.h"
 #include "ops/promote.h"
 #include "routines/matmul.h"
 #include "scope/rule.h"

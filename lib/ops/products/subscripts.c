@@ -1,5 +1,5 @@
 /* Parses the subscripts of clt_einsum. */
-#include "ops/subscripts.h"
+#include "ops/products/subscripts.h"
 
 #include <inttypes.h>
 #include <string.h>

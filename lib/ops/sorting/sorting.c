@@ -1,5 +1,5 @@
 /* Sort, argsort and top_k. Each moves its axis to the end, where the routine sorts. */
-#include "ops/sorting.h"
+#include "ops/sorting/sorting.h"
 
 #include <inttypes.h>
 
