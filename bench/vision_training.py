@@ -166,7 +166,8 @@ def measure(bench: Bench, peer: PyTorch, case: Case) -> Row:
     theirs = {last: their_side(case, peer, last) for last in case.layouts}
     wrong = []
     for last in case.layouts:
-        losses = [[float(side[last].call()) for _ in range(CHECKED_STEPS)] for side in (ours, theirs)]
+        steps: list[Callable[[], Any]] = [ours[last].call, theirs[last].call]
+        losses = [[float(step()) for _ in range(CHECKED_STEPS)] for step in steps]
         if not np.allclose(*losses, rtol=case.tolerance):
             wrong.append(f"{peer.name}, in {LAYOUTS[last]} with the losses {losses},")
     our_layout, their_layout = quickest(ours), quickest(theirs)
