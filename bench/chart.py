@@ -1,4 +1,4 @@
-"""The README's chart, as SVG: a panel for each run, with two ratios for each workload."""
+"""The chart of docs/performance.md, as SVG: a panel for each run, with two ratios for each workload."""
 
 from __future__ import annotations
 
@@ -51,9 +51,9 @@ def _panel(run: Run, names: list[str], left: float) -> list[str]:
         parts.append(f'<path d="M{x:.0f} {TOP - 4}V{TOP + ROW * len(names)}" stroke="{colour}"/>')
         parts.append(_text(x, TOP - 9, f"{tick}{TIMES}", 'text-anchor="middle"'))
     for row in rows:
-        y, fastest = TOP + ROW * names.index(row.name), min(row.ratios, key=row.ratios.__getitem__)
+        y = TOP + ROW * names.index(row.name)
         parts += _bar(left, y, row.plain, PLAIN)
-        parts += _bar(left, y + BAR, row.best, AHEAD if row.best >= 1 else BEHIND, f", {fastest}")
+        parts += _bar(left, y + BAR, row.best, AHEAD if row.best >= 1 else BEHIND, f", {row.fastest}")
     return parts
 
 

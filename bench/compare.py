@@ -7,14 +7,17 @@ A section is a function from a `Bench` to rows, with a table of the same name in
 from __future__ import annotations
 
 import argparse
+import importlib.metadata
 import os
 import sys
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+import against_tinygrad
 import attention
 import fft
+import files
 import first_runs
 import gpt2
 import gpt2_training
@@ -22,13 +25,16 @@ import irregular
 import layers
 import linalg
 import measure
+import npbench
 import portable
 import products
 import programs
+import recording
 import resnet
 import sparse_matrices
 import tables
 import tiny
+import transfers
 import vision_training
 from peers import Bench, installed
 from results import Run
@@ -45,8 +51,12 @@ SECTIONS: dict[str, Callable[[Bench], Iterable[Row]]] = {
     "irregular": irregular.operations,
     "fft": fft.transforms,
     "programs": programs.whole,
+    "npbench": npbench.section,
     "python": tiny.from_python,
+    "recording": recording.statements,
     "c": tiny.from_c,
+    "transfers": transfers.transfers,
+    "files": files.loading,
     "linalg": linalg.factorizations,
     "products": products.large,
     "awkward-products": products.awkward,
@@ -60,6 +70,7 @@ SECTIONS: dict[str, Callable[[Bench], Iterable[Row]]] = {
     "gpt2": gpt2.generation,
     "gpt2-training": gpt2_training.training,
     "portable": portable.against_usual,
+    "tinygrad": against_tinygrad.operations,
 }
 
 LIBRARIES = {
@@ -67,8 +78,14 @@ LIBRARIES = {
     "torch": "PyTorch",
     "cupy": "CuPy",
     "scipy": "SciPy",
+    "tinygrad": "tinygrad",
     "transformers": "transformers",
 }
+
+
+def version_of(module: str) -> str:
+    version = getattr(sys.modules[module], "__version__", None) or importlib.metadata.version(module)
+    return version.partition("+")[0]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -81,8 +98,11 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--build", type=Path, default=Path("build"), help="where the C programs are")
     parser.add_argument("--model", type=Path, metavar="FOLDER", help="GPT-2; by default small, and random")
     parser.add_argument("--digits", type=Path, metavar="FILE", help="for k-means; by default scikit-learn's")
+    parser.add_argument("--npbench", type=Path, metavar="CHECKOUT", help="without it, that section is empty")
     parser.add_argument("--jobs", type=int, default=1, help="how many first runs may share the machine")
-    parser.add_argument("--limit", type=float, metavar="SECONDS", help="stop a first run that takes longer")
+    parser.add_argument(
+        "--limit", type=float, metavar="SECONDS", help="for a first run, or a program of NPBench"
+    )
     parser.add_argument("--json", type=Path, help="keep the rows here, beside those of other sections")
     options = parser.parse_args()
     for unknown in set(options.sections) - set(SECTIONS):
@@ -102,7 +122,15 @@ def main() -> int:
     on_gpu = device.kind == "gpu"
     peers = installed(on_gpu, options.peers)
     bench = Bench(
-        on_gpu, peers, options.only, options.build, options.model, options.digits, options.jobs, options.limit
+        on_gpu,
+        peers,
+        options.only,
+        options.build,
+        options.model,
+        options.digits,
+        options.npbench,
+        options.jobs,
+        options.limit,
     )
     if not bench.peers:
         raise SystemExit("no peer is installed")
@@ -116,7 +144,7 @@ def main() -> int:
         start = time.perf_counter()
         rows = run.sections[name] = list(SECTIONS[name](bench))
         for module in LIBRARIES.keys() & sys.modules.keys():
-            run.versions[LIBRARIES[module]] = sys.modules[module].__version__.partition("+")[0]
+            run.versions[LIBRARIES[module]] = version_of(module)
         if options.json:
             run.save(options.json)
         if rows:
@@ -125,6 +153,7 @@ def main() -> int:
                 flush=True,
             )
         wrong += [f"{row.name}: {side} disagrees with cltensor" for row in rows for side in row.wrong]
+    print(run.setup)
     print(*wrong, sep="\n", end="\n" * bool(wrong), file=sys.stderr)
     return bool(wrong)
 

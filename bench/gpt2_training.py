@@ -107,7 +107,7 @@ def compare(bench: Bench, folder: Path) -> Iterator[Row]:
     cold = {side: run_side(commands[side], caches[side] | {"CLTENSOR_COMPILE": "auto"}) for side in commands}
     rounds = [{side: run_side(commands[side], caches[side]) for side in commands} for _ in range(ROUNDS)]
     later = {side: statistics.median(each[side].later for each in rounds) for side in commands}
-    row = Row(f"{texts} x {length:,} tokens in {dtype}", later)
+    row = Row(f"{texts} x {length:,} tokens in {dtype}", later, "GPT-2 small, a training step")
     row.peaks = {side: outcome.peak_bytes for side, outcome in rounds[0].items()}
     for side, outcome in rounds[0].items():
         errors = [abs(a - b) for a, b in zip(outcome.losses, rounds[0][US].losses, strict=True)]

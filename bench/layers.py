@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from peers import Bench, Cltensor, PyTorch
+from peers import Bench, Cltensor, Compiled, PyTorch
 from products import SHORT_NAMES
 from timing import US, Row, Side, in_turns
 
@@ -71,6 +71,10 @@ def pytorch_among(bench: Bench) -> PyTorch | None:
         peer.backends.cudnn.benchmark = True
         peer.backends.cudnn.allow_tf32 = peer.backends.cuda.matmul.allow_tf32 = False
     return peer
+
+
+def compiles(bench: Bench) -> bool:
+    return any(isinstance(peer, Compiled) for peer in bench.peers)
 
 
 def our_pictures(x: Any, channels_last: bool) -> cltensor.Array:

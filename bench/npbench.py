@@ -5,7 +5,8 @@
 CHECKOUT is a clone of github.com/spcl/npbench. Each program has a process of its own, and each run gets new
 copies of the inputs, which are on the device before the clock starts. A run ends when its results and the
 arrays that it was given are computed. Times are medians of the runs after the first. For steady speed set
-CLTENSOR_COMPILE=always, or else those runs share the machine with the compiler.
+CLTENSOR_COMPILE=always, or else those runs share the machine with the compiler. The section `npbench` of
+compare.py runs them all in that way.
 """
 
 from __future__ import annotations
@@ -27,11 +28,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy
-from timing import settle
+import timing
+from peers import Bench
+from timing import Row, settle
 
 import cltensor
 
 US = "cltensor.numpy"
+ROUNDS, LIMIT_SECONDS = 3, 300
 
 # The most that a result may differ from the peer's, relative to its norm, by the bytes of a real element.
 # One step in single precision would leave a double-precision result a hundred times further off.
@@ -39,6 +43,9 @@ TOLERANCES = {8: 1e-9, 4: 1e-5}
 
 # Or else it may differ as much as the peer's own would if the inputs were off by this many last places.
 INPUT_ULPS = 10
+
+# Past the smallest preset, one last place of the inputs changes these programs' results beyond any tolerance.
+CHAOTIC = {"nbody", "mandelbrot1", "mandelbrot2"}
 
 
 class Program:
@@ -174,6 +181,38 @@ def in_own_process(options: argparse.Namespace, name: str) -> dict[str, Any]:
     return {"name": name, "problem": problem, **json.loads(rounds[-1] if rounds else "{}")}
 
 
+def programs_in(checkout: Path) -> list[str]:
+    if known := sorted(path.stem for path in checkout.glob("bench_info/*.json")):
+        return known
+    raise SystemExit(f"{checkout} is no checkout of NPBench")
+
+
+def section(bench: Bench) -> Iterator[Row]:
+    """Preset M against CuPy on a GPU, and S against NumPy on a CPU. A program with no time is left out."""
+    if not bench.npbench:
+        return
+    preset, peer = ("M", "CuPy") if bench.on_gpu else ("S", "NumPy")
+    options = argparse.Namespace(
+        checkout=bench.npbench,
+        preset=preset,
+        peer=peer.lower(),
+        rounds=ROUNDS,
+        limit=bench.limit or LIMIT_SECONDS,
+    )
+    for name in filter(bench.wants, programs_in(bench.npbench)):
+        facts = in_own_process(options, name)
+        if "ours" in facts:
+            wrong = [peer] * (not facts["agrees"] and (preset == "S" or name not in CHAOTIC))
+            yield Row(
+                name,
+                {timing.US: facts["ours"], peer: facts["peer"]},
+                f"NPBench, preset {preset}",
+                wrong=wrong,
+            )
+        if "ours" not in facts or not facts["agrees"]:
+            print(describe(facts), file=sys.stderr)
+
+
 def describe(row: dict[str, Any]) -> str:
     text = f"{row['name']:26}"
     if "first" in row:
@@ -202,17 +241,15 @@ def main() -> int:
     parser.add_argument("programs", nargs="*", help="by default, all")
     parser.add_argument("--preset", default="S", choices=["S", "M", "L", "paper"])
     parser.add_argument("--peer", default="numpy", choices=["numpy", "cupy"])
-    parser.add_argument("--rounds", type=int, default=3, help="timed runs of each side after the first")
+    parser.add_argument("--rounds", type=int, default=ROUNDS, help="timed runs of each side after the first")
     parser.add_argument(
         "--jobs", type=int, default=1, help="programs that run side by side, and share the device"
     )
-    parser.add_argument("--limit", type=float, default=300, help="seconds for each program")
+    parser.add_argument("--limit", type=float, default=LIMIT_SECONDS, help="seconds for each program")
     parser.add_argument("--json", type=Path, help="a file that gets a line for each program as it ends")
     parser.add_argument("--here", action="store_true", help="run in this process, as for a profiler")
     options = parser.parse_intermixed_args()
-    known = sorted(path.stem for path in options.checkout.glob("bench_info/*.json"))
-    if not known:
-        parser.error(f"{options.checkout} is no checkout of NPBench")
+    known = programs_in(options.checkout)
     if unknown := set(options.programs) - set(known):
         parser.error(f"NPBench has no program {', '.join(sorted(unknown))}")
     names = options.programs or known

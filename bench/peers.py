@@ -43,6 +43,10 @@ class Peer:
         """`function(xp, *arrays)` as a function of the arrays that starts all its work."""
         return lambda *arrays: function(self, *arrays)
 
+    def step(self, function: Function) -> Function:
+        """The same for the body of a loop, whose work need not start."""
+        return functools.partial(function, self)
+
     def wait(self) -> None:
         pass
 
@@ -266,6 +270,22 @@ class Compiled(PyTorch):
         return lambda *arrays: compiled(self, *arrays)
 
 
+class CompiledSteps(PyTorch):
+    """Compiles the body of a loop, as users do: a whole loop is unrolled, and cannot test a result."""
+
+    name = Compiled.name
+
+    def __init__(self, device: str) -> None:
+        super().__init__(device)
+        self.compiled = functools.cache(self.module.compile)
+        self.roll, self.stack, self.asarray, self.uint8 = (
+            getattr(self.module, name) for name in ("roll", "stack", "asarray", "uint8")
+        )
+
+    def step(self, function: Function) -> Function:
+        return functools.partial(self.compiled(function), self)
+
+
 @dataclass
 class Bench:
     """What a section of compare.py is given."""
@@ -276,6 +296,7 @@ class Bench:
     build: Path
     model: Path | None
     digits: Path | None
+    npbench: Path | None
     jobs: int  # how many first runs there may be at a time
     limit: float | None  # on the seconds of each
 

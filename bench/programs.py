@@ -1,87 +1,108 @@
 #!/usr/bin/env python3
-"""Whole programs, as plain loops with no `eval`. Running this file is running `compare.py programs`."""
+"""Whole programs, as plain loops with no `eval`. Running this file is running `compare.py programs`.
+
+`xp.step` hands the body of a loop to torch.compile, and for every other side does nothing.
+"""
 
 from __future__ import annotations
 
+import dataclasses
 import sys
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from measure import measure_all
-from peers import Bench, Function
+from peers import Bench, Compiled, CompiledSteps, Function
 from timing import Row
 from workloads import Workload
 
 STEPS = 50
-GROUP = "Whole programs"
+TINY = "Loops of tiny steps"
+
+
+def _apply(xp: Any, u: Any) -> Any:
+    return 4.01 * u - xp.roll(u, 1, 0) - xp.roll(u, -1, 0) - xp.roll(u, 1, 1) - xp.roll(u, -1, 1)
+
+
+def _descend(xp: Any, x: Any, r: Any, p: Any, previous: Any) -> tuple[Any, ...]:
+    q = _apply(xp, p)
+    alpha = previous / xp.sum(p * q)
+    x = x + alpha * p
+    r = r - alpha * q
+    squared = xp.sum(r * r)
+    return x, r, r + squared / previous * p, squared
 
 
 def conjugate_gradients(xp: Any, b: Any) -> Any:
     """Solves a screened Poisson equation on a torus, and reads the residual in each step."""
-
-    def apply(u: Any) -> Any:
-        return 4.01 * u - xp.roll(u, 1, 0) - xp.roll(u, -1, 0) - xp.roll(u, 1, 1) - xp.roll(u, -1, 1)
-
-    x, r, p = xp.zeros_like(b), b, b
-    squared = xp.sum(r * r)
+    x, r, p, squared, descend = xp.zeros_like(b), b, xp.copied(b), xp.sum(b * b), xp.step(_descend)
     for _ in range(STEPS):
-        q = apply(p)
-        alpha = squared / xp.sum(p * q)
-        x = x + alpha * p
-        r = r - alpha * q
-        previous, squared = squared, xp.sum(r * r)
+        x, r, p, squared = descend(x, r, p, squared)
         if float(squared) < 1e-12:
             break
-        p = r + squared / previous * p
     return x
+
+
+def _leapfrog(_xp: Any, ez: Any, hx: Any, hy: Any) -> None:
+    hx[:, :-1] -= 0.5 * (ez[:, 1:] - ez[:, :-1])
+    hy[:-1] += 0.5 * (ez[1:] - ez[:-1])
+    ez[1:-1, 1:-1] += 0.5 * (hy[1:-1, 1:-1] - hy[:-2, 1:-1] - hx[1:-1, 1:-1] + hx[1:-1, :-2])
 
 
 def fdtd(xp: Any, start: Any) -> Any:
     """Yee's scheme for a transverse magnetic wave in a metal box."""
-    ez, hx, hy = xp.copied(start), xp.zeros_like(start), xp.zeros_like(start)
+    ez, hx, hy, leapfrog = xp.copied(start), xp.zeros_like(start), xp.zeros_like(start), xp.step(_leapfrog)
     for _ in range(STEPS):
-        hx[:, :-1] -= 0.5 * (ez[:, 1:] - ez[:, :-1])
-        hy[:-1] += 0.5 * (ez[1:] - ez[:-1])
-        ez[1:-1, 1:-1] += 0.5 * (hy[1:-1, 1:-1] - hy[:-2, 1:-1] - hx[1:-1, 1:-1] + hx[1:-1, :-2])
+        leapfrog(ez, hx, hy)
     return ez
+
+
+def _generation(xp: Any, board: Any) -> Any:
+    shifts = [(i, j) for i in (-1, 0, 1) for j in (-1, 0, 1) if i or j]
+    neighbours = sum(xp.roll(board, shift, (0, 1)) for shift in shifts)
+    alive = (neighbours == 3) | ((board == 1) & (neighbours == 2))
+    return xp.asarray(alive, dtype=xp.uint8)
 
 
 def life(xp: Any, board: Any) -> Any:
     """Conway's game on a torus."""
-    shifts = [(i, j) for i in (-1, 0, 1) for j in (-1, 0, 1) if i or j]
+    generation = xp.step(_generation)
     for _ in range(STEPS):
-        neighbours = sum(xp.roll(board, shift, (0, 1)) for shift in shifts)
-        alive = (neighbours == 3) | ((board == 1) & (neighbours == 2))
-        board = xp.asarray(alive, dtype=xp.uint8)
+        board = generation(board)
     return board
+
+
+def _eliminate(_xp: Any, a: Any, k: int) -> None:
+    factors = a[k + 1 :, k] / a[k, k]
+    a[k + 1 :, k:] -= factors[:, None] * a[k, k:]
 
 
 def elimination(xp: Any, matrix: Any) -> Any:
     """Makes a diagonally dominant matrix upper triangular."""
-    a = xp.copied(matrix)
+    a, eliminate = xp.copied(matrix), xp.step(_eliminate)
     for k in range(a.shape[0] - 1):
-        factors = a[k + 1 :, k] / a[k, k]
-        a[k + 1 :, k:] -= factors[:, None] * a[k, k:]
+        eliminate(a, k)
     return a
+
+
+def _result(_xp: Any, rows: Any, i: int) -> Any:
+    return rows[i] * rows[i] + i
 
 
 def stacked(xp: Any, rows: Any) -> Any:
     """Collects a small result for each row in a list."""
-    return xp.stack([rows[i] * rows[i] + i for i in range(rows.shape[0])])
+    result = xp.step(_result)
+    return xp.stack([result(rows, i) for i in range(rows.shape[0])])
 
 
 def whole(bench: Bench) -> Iterator[Row]:
     def program(
-        name: str, function: Function, side: int, make: Function, tolerance: float = 1e-5
+        name: str, function: Function, side: int, make: Function, tolerance: float = 1e-5, group: str = ""
     ) -> Workload:
+        inputs = (lambda random: make(random, (side, side)),)
         return Workload(
-            f"{name}, {side}²",
-            function,
-            (lambda random: make(random, (side, side)),),
-            tolerance=tolerance,
-            compiled=False,
-            group=GROUP,
+            f"{name}, {side}²", function, inputs, tolerance=tolerance, group=group or f"{name}, {side}²"
         )
 
     def noise(random: Any, shape: tuple[int, int]) -> Any:
@@ -95,16 +116,16 @@ def whole(bench: Bench) -> Iterator[Row]:
         program("conjugate gradients", conjugate_gradients, small, noise, tolerance=1e-3),
         program("FDTD", fdtd, large, noise),
         program("life", life, large, lambda random, shape: random.integers(0, 2, shape, np.uint8)),
-        program("Gaussian elimination", elimination, 300, dominant),
+        program("Gaussian elimination", elimination, 300, dominant, group=TINY),
         Workload(
             "a stack of 1,000 results of 100",
             stacked,
             (lambda random: noise(random, (1000, 100)),),
-            compiled=False,
-            group=GROUP,
+            group=TINY,
         ),
     ]
-    return measure_all(programs, bench, 0)
+    peers = [CompiledSteps(peer.device) if isinstance(peer, Compiled) else peer for peer in bench.peers]
+    return measure_all(programs, dataclasses.replace(bench, peers=peers), 0)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,12 @@
 """What recording one operation costs in Python, with the release of its result. No kernel runs."""
 
+from __future__ import annotations
+
 import timeit
+from collections.abc import Iterator
+
+from peers import Bench
+from timing import US, Row
 
 import cltensor
 
@@ -16,9 +22,13 @@ STATEMENTS = [
     "x[1:, None]",
     "x @ y",
 ]
-CALLS = 200
+CALLS, ROUNDS = 200, 300
 
-names = {"xp": cltensor, "x": cltensor.asarray([[1.0] * 64] * 64), "y": cltensor.asarray([[2.0] * 64] * 64)}
-for statement in STATEMENTS:
-    best = min(timeit.repeat(statement, globals=names, number=CALLS, repeat=300))
-    print(f"{statement:26} {best / CALLS * 1e6:5.2f} µs")
+
+def statements(bench: Bench) -> Iterator[Row]:
+    x, y = (cltensor.asarray([[value] * 64] * 64) for value in (1.0, 2.0))
+    for statement in filter(bench.wants, STATEMENTS):
+        times = timeit.repeat(
+            statement, globals={"xp": cltensor, "x": x, "y": y}, number=CALLS, repeat=ROUNDS
+        )
+        yield Row(f"`{statement}`", {US: min(times) / CALLS})

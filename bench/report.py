@@ -2,7 +2,8 @@
 """Writes the figures of compare.py's JSON files into the manual, and draws docs/speed.svg.
 
 A page has a place for a table between the lines `<!-- figures: KIND TABLE -->` and `<!-- end -->`, where KIND
-is gpu or cpu and TABLE is one of tables.py. A place that the files have no figures for stays as it is.
+is gpu or cpu and TABLE is one of tables.py. Each names its device and peers, so a place that the files have
+no figures for can stay as it is.
 """
 
 from __future__ import annotations
@@ -24,7 +25,7 @@ def fill(page: Path, runs: dict[str, Run]) -> None:
         start, kind, name, end = place.groups()
         table = TABLES[name]
         try:
-            return f"{start}{table(runs[kind])}\n\n{end}"
+            return f"{start}{runs[kind].setup}\n\n{table(runs[kind])}\n\n{end}"
         except KeyError:
             print(f"{page}: no figures for {kind} {name}")
             return place[0]

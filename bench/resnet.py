@@ -7,8 +7,17 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from layers import LAYOUTS, agree, our_pictures, our_weights, pytorch_among, quickest, their_layout_of
-from peers import Bench, Cltensor, Peer, PyTorch
+from layers import (
+    LAYOUTS,
+    agree,
+    compiles,
+    our_pictures,
+    our_weights,
+    pytorch_among,
+    quickest,
+    their_layout_of,
+)
+from peers import Bench, Cltensor, Compiled, Peer, PyTorch
 from products import SHORT_NAMES
 from timing import US, Row, Side, in_turns
 
@@ -101,8 +110,11 @@ def network(nn: Ours | Theirs, depth: int, dtype: str) -> Callable[[Any], Any]:
     return forward
 
 
-def side_of(nn: Ours | Theirs, depth: int, pictures: Any, replayed: bool) -> Side:
+def side_of(nn: Ours | Theirs, depth: int, pictures: Any, replayed: bool, compiled: bool = False) -> Side:
     forward, x = network(nn, depth, pictures.dtype.name), nn.pictures(pictures)
+    if compiled:
+        nn.peer.compiler.reset()
+        forward = nn.peer.compile(forward, dynamic=False)
     call = nn.peer.capture(lambda _: forward(x)) if replayed else nn.peer.prepare(lambda _: forward(x))
     assert call
     return Side(call, nn.peer.wait)
@@ -115,10 +127,14 @@ def measure(bench: Bench, peer: PyTorch, name: str, depth: int, pictures: Any, l
     theirs = {last: side_of(Theirs(peer, last), depth, pictures, replayed) for last in layouts}
     our_layout, their_layout = quickest(ours), quickest(theirs)
     peer_name = peer.graph_name if replayed else peer.name
+    sides = {US: ours[our_layout], peer_name: theirs[their_layout]}
+    if compiles(bench):
+        compiled = side_of(Theirs(peer, their_layout), depth, pictures, replayed, compiled=True)
+        sides[peer_name.replace(peer.name, Compiled.name)] = compiled
     row = Row(
         f"{name}{', replayed' * replayed} ({LAYOUTS[our_layout]}; {LAYOUTS[their_layout]})",
-        in_turns({US: ours[our_layout], peer_name: theirs[their_layout]}, bench.on_gpu),
-        "" if replayed else f"ResNet-{depth}",
+        in_turns(sides, bench.on_gpu),
+        f"ResNet-{depth}{', replayed' * replayed}",
     )
     expected = peer.get(theirs[their_layout].call())
     for last, side in ours.items():

@@ -25,6 +25,11 @@ class Run:
         name = re.sub(r"^(pthread|cpu)(-[a-z0-9]+)*-|\((R|TM)\)", "", self.device)
         return name if self.kind == "gpu" else f"{name}, {self.cores} cores"
 
+    @property
+    def setup(self) -> str:
+        versions = ", ".join(f"{name} {version}" for name, version in sorted(self.versions.items()))
+        return f"{self.title}, driver {self.driver}. {versions}."
+
     def save(self, path: Path) -> None:
         path.write_text(json.dumps(asdict(self), indent=1) + "\n")
 

@@ -140,4 +140,6 @@ def solvers(bench: Bench) -> Iterator[Row]:
         name = f"{CG_ITERATIONS} iterations on a grid of {side}², f64"
         if bench.wants(name) and len(peers) > 1:
             a, b = stencil(side * side), np.random.default_rng(0).random(side * side)
-            yield _compare(name, {peer: _solver(peer, a, b) for peer in peers}, 1e-8, bench.on_gpu)
+            row = _compare(name, {peer: _solver(peer, a, b) for peer in peers}, 1e-8, bench.on_gpu)
+            row.group = "Sparse conjugate gradients"
+            yield row

@@ -9,7 +9,12 @@ from results import Run
 from timing import US, WARMED, Row
 
 WORST = 10
+
+# The sections whose groups are headlines. Those of the others make the summary.
+WHOLE_PROGRAMS = ["npbench", "programs", "cg", "resnet", "gpt2", "vision-training", "gpt2-training"]
+
 TIMES = "\N{MULTIPLICATION SIGN}"
+FLOPS: dict[str, Callable[[Row], str]] = {"TFLOP/s": lambda row: f"{row.flops / row.seconds[US] / 1e12:.3g}"}
 
 
 def _table(header: Sequence[str], lines: Iterable[Sequence[str]]) -> str:
@@ -56,6 +61,10 @@ def _groups(rows: Iterable[Row]) -> dict[str, list[Row]]:
     return groups
 
 
+def _groups_of(run: Run, sections: Iterable[str]) -> dict[str, list[Row]]:
+    return _groups(row for section in sections for row in run.sections.get(section, []))
+
+
 def _losses(rows: list[Row]) -> str:
     return f"{sum(row.best < 1 for row in rows)} of {len(rows)}"
 
@@ -67,7 +76,7 @@ def _spread(ratios: list[float]) -> str:
 
 def summary(run: Run) -> str:
     _rows(run, "operations")
-    groups = _groups(row for section in TABLES for row in run.sections.get(section, []))
+    groups = _groups_of(run, (section for section in TABLES if section not in WHOLE_PROGRAMS))
     lines = [
         [
             group,
@@ -78,12 +87,22 @@ def summary(run: Run) -> str:
         ]
         for group, rows in groups.items()
     ]
-    return _table([run.title, "Plain peer", f"{TIMES} plain", f"{TIMES} best", "Losses to the best"], lines)
+    return _table(["Work", "Plain peer", f"{TIMES} plain", f"{TIMES} best", "Losses to the best"], lines)
 
 
-def setup(run: Run) -> str:
-    versions = ", ".join(f"{name} {version}" for name, version in sorted(run.versions.items()))
-    return f"{run.title}, driver {run.driver}. {versions}."
+def headlines(run: Run) -> str:
+    _rows(run, "programs")
+    lines = [
+        [
+            group[0].upper() + group[1:],
+            next(iter(rows[0].ratios)),
+            _spread([row.plain for row in rows]),
+            " or ".join(dict.fromkeys(row.fastest for row in rows)),
+            _spread([row.best for row in rows]),
+        ]
+        for group, rows in _groups_of(run, WHOLE_PROGRAMS).items()
+    ]
+    return _table(["Program", "Plain peer", f"{TIMES} plain", "Fastest peer", f"{TIMES} fastest"], lines)
 
 
 def _bandwidth(run: Run) -> float:
@@ -131,7 +150,8 @@ def operations(run: Run) -> str:
         extra["Of a copy"] = lambda row: f"{row.bytes / row.seconds[US] / _bandwidth(run):.0%}"
     if run.sections.get("first"):
         extra["First, ms: cold; warm"] = lambda row: _first_times(run).get(row.name, "")
-    return _comparison(_rows(run, "operations"), "ms", extra)
+    table = _comparison(_rows(run, "operations"), "ms", extra)
+    return f"{copy(run)}\n\n{table}" if run.sections.get("copy") else table
 
 
 def sweep(run: Run) -> str:
@@ -146,19 +166,42 @@ def fft(run: Run) -> str:
     rows = _rows(run, "fft")
     ratios = [row.plain for row in rows]
     return (
-        f"{setup(run)} Against {next(iter(rows[0].ratios))}, the geometric mean is "
+        f"Against {next(iter(rows[0].ratios))}, the geometric mean is "
         f"{figure(statistics.geometric_mean(ratios))} and the least {figure(min(ratios))}.\n\n"
         f"{_comparison(rows, 'ms')}"
     )
 
 
-def from_c(run: Run) -> str:
-    return _table(["From C", "µs"], ([row.name, figure(row.seconds[US] * 1e6)] for row in _rows(run, "c")))
+def _our_times(run: Run, section: str, title: str) -> str:
+    return _table([title, "µs"], ([row.name, figure(row.seconds[US] * 1e6)] for row in _rows(run, section)))
+
+
+def npbench(run: Run) -> str:
+    rows = sorted(_rows(run, "npbench"), key=lambda row: row.plain)
+    ratios = [row.plain for row in rows]
+    lowest = ", ".join(f"{row.name} {figure(row.plain)}" for row in rows[:3])
+    return _table(
+        ["Size", "Peer", "Programs timed", "Geometric mean", "Median and range", "Lowest"],
+        [
+            [
+                rows[0].group.partition(", ")[2],
+                rows[0].fastest,
+                str(len(rows)),
+                figure(statistics.geometric_mean(ratios)),
+                _spread(ratios),
+                lowest,
+            ]
+        ],
+    )
+
+
+def transfers(run: Run) -> str:
+    rate = {"GB/s": lambda row: figure(row.bytes / row.seconds[US] / 1e9) if row.bytes else ""}
+    return _comparison(_rows(run, "transfers"), "ms", rate)
 
 
 def products(run: Run) -> str:
-    rate = {"TFLOP/s": lambda row: f"{row.flops / row.seconds[US] / 1e12:.3g}"}
-    return _comparison(_rows(run, "products"), "µs", rate)
+    return _comparison(_rows(run, "products"), "µs", FLOPS)
 
 
 def awkward_products(run: Run) -> str:
@@ -190,18 +233,12 @@ def convolutions(run: Run) -> str:
         f"{figure(min(row.plain for row in rows))}."
         for rows in groups.values()
     ]
-    rate = {"TFLOP/s": lambda row: f"{row.flops / row.seconds[US] / 1e12:.3g}"}
-    return f"{setup(run)} {' '.join(means)}\n\n{_comparison(_rows(run, 'convolutions'), 'µs', rate)}"
-
-
-def attention(run: Run, section: str = "attention") -> str:
-    rate = {"TFLOP/s": lambda row: f"{row.flops / row.seconds[US] / 1e12:.3g}"}
-    return f"{setup(run)}\n\n{_comparison(_rows(run, section), 'ms', rate)}"
+    return f"{' '.join(means)}\n\n{_comparison(_rows(run, 'convolutions'), 'µs', FLOPS)}"
 
 
 def gpt2(run: Run) -> str:
     rows = _rows(run, "gpt2")
-    header = [run.title, *(cell for row in rows for cell in (f"{row.name}, ms a token", "Over ours"))]
+    header = ["Side", *(cell for row in rows for cell in (f"{row.name}, ms a token", "Over ours"))]
     lines = [
         [
             side,
@@ -219,7 +256,7 @@ def gpt2(run: Run) -> str:
 def gpt2_training(run: Run) -> str:
     step, first = _rows(run, "gpt2-training")
     header = [
-        run.title,
+        "Side",
         f"{step.name}, ms a step",
         "Over ours",
         "Peak GiB",
@@ -238,7 +275,6 @@ def gpt2_training(run: Run) -> str:
     return _table(header, lines)
 
 
-# The summary has its lines in this order.
 def linalg(run: Run) -> str:
     """A line for each work, whose rows in f32 and f64 follow each other."""
     lines: dict[str, list[str]] = {}
@@ -248,14 +284,15 @@ def linalg(run: Run) -> str:
             [f"{ours:.3f}" if ours < 1 else figure(ours), figure(row.plain)]
         )
     ratio = f"{TIMES} {next(iter(rows[0].ratios))}"
-    return f"{setup(run)}\n\n" + _table(
+    return _table(
         ["Work", "f32, ms", ratio, "f64, ms", ratio], ([name, *cells] for name, cells in lines.items())
     )
 
 
+# The summary has its lines in this order.
 TABLES: dict[str, Callable[[Run], str]] = {
+    "headlines": headlines,
     "summary": summary,
-    "setup": setup,
     "copy": copy,
     "first": first,
     "first-runs": first_runs,
@@ -264,19 +301,24 @@ TABLES: dict[str, Callable[[Run], str]] = {
     "irregular": lambda run: _comparison(_rows(run, "irregular"), "ms"),
     "fft": fft,
     "programs": lambda run: _comparison(_rows(run, "programs"), "ms"),
+    "npbench": npbench,
     "linalg": linalg,
     "products": products,
     "awkward-products": awkward_products,
     "sparse": lambda run: _comparison(_rows(run, "sparse"), "ms"),
     "cg": lambda run: _comparison(_rows(run, "cg"), "ms"),
     "python": lambda run: _comparison(_rows(run, "python"), "µs"),
-    "c": from_c,
+    "recording": lambda run: _our_times(run, "recording", "Statement"),
+    "c": lambda run: _our_times(run, "c", "From C"),
+    "transfers": transfers,
+    "files": lambda run: _comparison(_rows(run, "files"), "ms"),
     "convolutions": convolutions,
     "resnet": lambda run: _comparison(_rows(run, "resnet"), "ms"),
     "vision-training": lambda run: _comparison(_rows(run, "vision-training"), "ms"),
-    "attention": attention,
-    "attention-gradients": lambda run: attention(run, "attention-gradients"),
+    "attention": lambda run: _comparison(_rows(run, "attention"), "ms", FLOPS),
+    "attention-gradients": lambda run: _comparison(_rows(run, "attention-gradients"), "ms", FLOPS),
     "gpt2": gpt2,
     "gpt2-training": gpt2_training,
-    "portable": lambda run: f"{setup(run)}\n\n" + _comparison(_rows(run, "portable"), "ms"),
+    "portable": lambda run: _comparison(_rows(run, "portable"), "ms"),
+    "tinygrad": lambda run: _comparison(_rows(run, "tinygrad"), "ms"),
 }

@@ -43,7 +43,7 @@ class Row:
 
     name: str
     seconds: dict[str, float]
-    group: str = ""  # the line of the README's summary that counts it, if any
+    group: str = ""  # the line of the summary or the headlines that counts it, if any
     bytes: int = 0  # each input once, and the result
     flops: float = 0
     wrong: list[str] = field(default_factory=list)  # the peers that disagree with cltensor
@@ -62,6 +62,10 @@ class Row:
     @property
     def best(self) -> float:
         return min(self.ratios.values())
+
+    @property
+    def fastest(self) -> str:
+        return min(self.ratios, key=self.ratios.__getitem__)
 
 
 def settle() -> None:

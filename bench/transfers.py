@@ -1,126 +1,110 @@
-#!/usr/bin/env python3
-"""Times transfers between the host and the default device, against PyTorch if that is a GPU.
+"""Transfers between the host and a GPU, against PyTorch.
 
-Each side copies between memory that exists already, except in the rows that make a new array. Then an upload
-runs beside kernels, and the last rows are small transfers. Every result is checked.
+Each side copies between memory that exists already, except in the rows that make a new array.
 """
 
-import argparse
-import statistics
-import time
-from collections.abc import Callable
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from timing import US, in_turns, waited
+from layers import pytorch_among
+from peers import Bench, PyTorch
+from timing import US, Row, Side, in_turns, waited
 
 import cltensor as xp
+
+BYTES = 1 << 30
 
 Work = Callable[[], object]
 
 
-def seconds(runs: int, *steps: Work) -> float:
-    """The median, after a first run."""
-    times = []
-    for _ in range(1 + runs):
-        start = time.perf_counter()
-        for step in steps:
-            step()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times[1:])
+def _row(name: str, size: int, ours: Work, theirs: Work, peer: PyTorch, right: Callable[[], bool]) -> Row:
+    seconds = in_turns({US: waited(ours, xp.wait), peer.name: waited(theirs, peer.wait)}, True)
+    return Row(name, seconds, bytes=size, wrong=[] if right() else ["the source"])
 
 
-def beside(ours: Work, theirs: Work, torch: Any) -> list[float]:
-    """Our seconds, and PyTorch's if it is there."""
-    sides = {US: waited(ours, xp.wait)}
-    if torch:
-        sides["PyTorch"] = waited(theirs, torch.cuda.synchronize)
-    return list(in_turns(sides, bool(torch)).values())
-
-
-def check(ours: Any, expected: Any) -> None:
-    if not np.array_equal(ours, expected):
-        raise SystemExit("a transfer gave wrong elements")
-
-
-def upload(x: xp.Array, stream: Any = xp) -> None:
+def _upload(x: xp.Array, stream: Any = xp) -> None:
     """Of shared memory, which a sync makes the only current copy."""
     xp.sync(x)
     stream.prefetch(x)
 
 
-def large(source: Any, pinned: Any, torch: Any) -> None:
-    def row(name: str, ours: Work, theirs: Work) -> None:
-        rate, *peers = (source.nbytes / each / 1e9 for each in beside(ours, theirs, torch))
-        line = f"{name:28} {rate:6.1f} GB/s"
-        for peer in peers:
-            line += f"   PyTorch {peer:6.1f} GB/s   {rate / peer:5.2f}x"
-        print(line)
-
-    tensor: Any = torch.from_numpy(source).cuda() if torch else None
-    computed = -xp.asarray(source)
+def _large(source: Any, pinned: Any, peer: PyTorch) -> Iterator[Row]:
+    tensor, computed = peer.put(source), -xp.asarray(source)
     xp.eval(computed)
 
-    def both_ways(kind: str, host: Any, theirs: Any) -> None:
+    def row(name: str, ours: Work, theirs: Work, negated: Callable[[], Any]) -> Row:
+        return _row(name, source.nbytes, ours, theirs, peer, lambda: bool(np.all(negated() == -source)))
+
+    def both_ways(kind: str, host: Any, theirs: Any) -> Iterator[Row]:
         host[...] = source
         shared = xp.asarray(host, copy=False)
-        row(f"upload, {kind}", lambda: upload(shared), lambda: tensor.copy_(theirs))
-        check(np.asarray(-shared), -source)
-        row(f"download, {kind}", lambda: xp.read_async(computed, host).result(), lambda: theirs.copy_(tensor))
-        check(host, -source)
+        yield row(
+            f"upload, {kind}",
+            lambda: _upload(shared),
+            lambda: tensor.copy_(theirs),
+            lambda: np.asarray(-shared),
+        )
+        yield row(
+            f"download, {kind}",
+            lambda: xp.read_async(computed, host).result(),
+            lambda: theirs.copy_(tensor),
+            lambda: host,
+        )
 
-    both_ways("pinned", pinned, torch and torch.from_numpy(source).pin_memory())
-    both_ways("pageable", np.empty_like(source), torch and torch.from_numpy(source.copy()))
-    row(
+    yield from both_ways("pinned", pinned, peer.from_numpy(source).pin_memory())
+    yield from both_ways("pageable", np.empty_like(source), peer.from_numpy(source.copy()))
+    yield row(
         "upload to a new array",
         lambda: xp.prefetch(xp.asarray(source)),
-        lambda: torch.from_numpy(source).cuda(),
+        lambda: peer.put(source),
+        lambda: np.asarray(-xp.asarray(source)),
     )
-    row("download to a new array", lambda: np.asarray(computed), lambda: tensor.cpu())
+    download = functools.partial(np.asarray, computed)
+    yield row("download to a new array", download, tensor.cpu, download)
 
 
-def overlap(pinned: Any, runs: int) -> None:
-    stream, shared = xp.Stream(), xp.asarray(pinned, copy=False)
-    x = xp.ones(pinned.shape)
-    xp.eval(x)
-
-    def kernel() -> None:
-        xp.eval(x + x)
-
-    def transfer() -> None:
-        upload(shared, stream)
-
-    alone = seconds(runs, transfer, xp.wait)
-    count = max(1, round(4 * alone / seconds(runs, *[kernel] * 4, xp.wait)))
-    kernels = seconds(runs, *[kernel] * count, xp.wait)
-    both = seconds(runs, *[kernel] * count, transfer, xp.wait)
-    print(f"an upload {alone * 1e3:.1f} ms, {count} kernels {kernels * 1e3:.1f} ms, both {both * 1e3:.1f} ms")
-
-
-def small(name: str, source: Any, torch: Any) -> None:
+def _round_trip(name: str, source: Any, peer: PyTorch) -> Row:
     """There, through a kernel, and back."""
-    check(np.asarray(-xp.asarray(source)), -source)
-    ours, *peers = beside(
-        lambda: np.asarray(-xp.asarray(source)), lambda: (-torch.from_numpy(source).cuda()).cpu(), torch
+
+    def ours() -> Any:
+        return np.asarray(-xp.asarray(source))
+
+    return _row(
+        name, 0, ours, lambda: (-peer.put(source)).cpu(), peer, lambda: bool(np.all(ours() == -source))
     )
-    print(f"{name:28} {ours * 1e6:6.1f} us", *(f"    PyTorch {peer * 1e6:6.1f} us" for peer in peers))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--mib", type=int, default=1024, help="the size of the large transfers")
-    parser.add_argument("--runs", type=int, default=5, help="of the upload beside kernels")
-    options = parser.parse_args()
-    device = xp.default_device()
-    torch = __import__("torch") if device.kind == "gpu" else None
-    source = np.random.default_rng(0).random(options.mib << 18, np.float32)
-    pinned = xp.empty_pinned(source.shape)
-    print(f"{device.name}: {options.mib} MiB")
-    large(source, pinned, torch)
-    small("round trip of one number", source[:1], torch)
-    small("round trip of 200 KB", source[:50_000], torch)
-    overlap(pinned, options.runs)
+def _overlap(pinned: Any) -> Row:
+    """The peer is our own upload and kernels, one after the other. They last about as long as each other."""
+    stream, shared, x = xp.Stream(), xp.asarray(pinned, copy=False), xp.ones(pinned.shape)
+    xp.eval(x)
+    upload = waited(lambda: _upload(shared, stream), xp.wait)
+
+    def kernels(count: int) -> None:
+        for _ in range(count):
+            xp.eval(x + x)
+
+    alone = in_turns({"upload": upload, "kernels": waited(lambda: kernels(4), xp.wait)}, True)
+    count = max(1, round(4 * alone["upload"] / alone["kernels"]))
+
+    def in_order(*steps: Work) -> Side:
+        return waited(lambda: [step() for step in steps], xp.wait)
+
+    many = functools.partial(kernels, count)
+    sides = {US: in_order(many, upload.call), "ours, in series": in_order(upload.call, many)}
+    return Row("a pinned upload beside kernels", in_turns(sides, True))
 
 
-if __name__ == "__main__":
-    main()
+def transfers(bench: Bench) -> Iterator[Row]:
+    peer = pytorch_among(bench)
+    if peer and bench.on_gpu and bench.wants("transfers"):
+        source = np.random.default_rng(0).random(BYTES // 4, np.float32)
+        pinned = xp.empty_pinned(source.shape)
+        yield from _large(source, pinned, peer)
+        yield _round_trip("round trip of one number", source[:1], peer)
+        yield _round_trip("round trip of 200 KB", source[:50_000], peer)
+        yield _overlap(pinned)

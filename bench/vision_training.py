@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from layers import LAYOUTS, pytorch_among, quickest
-from peers import Bench, PyTorch
+from layers import LAYOUTS, compiles, pytorch_among, quickest
+from peers import Bench, Compiled, PyTorch
 from resnet import Ours, Theirs
 from timing import US, Row, Side, in_turns
 
@@ -139,7 +139,7 @@ def our_side(case: Case, channels_last: bool) -> Side:
     return Side(step, nn.peer.wait)
 
 
-def their_side(case: Case, peer: PyTorch, channels_last: bool) -> Side:
+def their_side(case: Case, peer: PyTorch, channels_last: bool, compiled: bool = False) -> Side:
     nn = Theirs(peer, channels_last)
     model = Model(nn, lambda x: x)
     forward, (pictures, labels) = case.network(model), case.batch()
@@ -149,10 +149,19 @@ def their_side(case: Case, peer: PyTorch, channels_last: bool) -> Side:
     )
     autocast = functools.partial(peer.autocast, peer.device, peer.bfloat16, enabled=case.half)
 
+    cross_entropy = peer.nn.functional.cross_entropy
+
+    def loss_of(parameters: list[Any]) -> Any:
+        return cross_entropy(forward(parameters, x), labels)
+
+    if compiled:
+        peer.compiler.reset()
+    evaluate = peer.compile(loss_of, dynamic=False) if compiled else loss_of
+
     def step() -> Any:
         optimizer.zero_grad()
         with autocast():
-            loss = peer.nn.functional.cross_entropy(forward(model.parameters, x), labels)
+            loss = evaluate(model.parameters)
         loss.backward()
         optimizer.step()
         return loss.detach()
@@ -171,8 +180,13 @@ def measure(bench: Bench, peer: PyTorch, case: Case) -> Row:
         if not np.allclose(*losses, rtol=case.tolerance):
             wrong.append(f"{peer.name}, in {LAYOUTS[last]} with the losses {losses},")
     our_layout, their_layout = quickest(ours), quickest(theirs)
-    seconds = in_turns({US: ours[our_layout], peer.name: theirs[their_layout]}, bench.on_gpu)
-    return Row(f"{case.name} ({LAYOUTS[our_layout]}; {LAYOUTS[their_layout]})", seconds, wrong=wrong)
+    sides = {US: ours[our_layout], peer.name: theirs[their_layout]}
+    if compiles(bench):
+        sides[Compiled.name] = their_side(case, peer, their_layout, compiled=True)
+    name = f"{case.name} ({LAYOUTS[our_layout]}; {LAYOUTS[their_layout]})"
+    return Row(
+        name, in_turns(sides, bench.on_gpu), f"{case.name.partition(',')[0]}, a training step", wrong=wrong
+    )
 
 
 def cases(on_gpu: bool) -> list[Case]:

@@ -1,5 +1,5 @@
 /* Each form of kernel and each routine on a poor device, with the widest types that it has, which press
- * hardest on its limits. The shim enforces those. docs/reliability.md tells how to run the other suites
+ * hardest on its limits. The shim enforces those. docs/development.md tells how to run the other suites
  * there. */
 #include "trial.h"
 
