@@ -26,6 +26,11 @@ AC_CHECK_HEADER([uthash.h], [], [CLT_MISSING([uthash], [uthash-dev], [uthash-dev
 dnl VkFFT's header compiles only once a back end is chosen.
 AC_CHECK_HEADER([vkFFT.h], [], [CLT_MISSING([VkFFT], [libvkfft-dev], [VkFFT-devel])],
     [#define VKFFT_BACKEND 3])
+dnl No macro gives its version.
+AC_CHECK_MEMBER([VkFFTConfiguration.fixMinRaderPrimeFFT],
+    [AC_DEFINE([HAVE_VKFFT_RADER], [1], [Whether VkFFT has Rader's algorithm, as from 1.2.30 on.])], [],
+    [[#define VKFFT_BACKEND 3
+#include <vkFFT.h>]])
 
 CLT_MPI
 

@@ -1,4 +1,4 @@
-/* VkFFT is all in its header, so macros turn its calls over to the scribe. Versions 1.2.26 and 1.3 serve.
+/* VkFFT is all in its header, so macros turn its calls over to the scribe. Versions 1.2.26 to 1.3.4 serve.
  *
  * That also keeps its faults out of reach. It would set the locale of the whole process, print to stdout, and
  * leak or free twice when a call fails; and it saves binaries as text, which ends at their first zero byte.
@@ -26,10 +26,10 @@ static cl_int refuse(void)
     clt__scribe_refuse();
 }
 
-/* Version 1.3 does not call it. */
+/* The scribe has set this locale for the thread. Version 1.2.30 copies the name, and 1.3 does not ask. */
 __attribute__((unused)) static char *keep_locale(void)
 {
-    return NULL;
+    return "C";
 }
 
 #undef printf
@@ -125,8 +125,8 @@ static bool plan_and_launch(struct script *script, const void *data)
         .useLUT = dictation->has_tables,
         .coalescedMemory = COALESCED_BYTES,
     };
-#ifdef VKFFT_MAX_FFT_DIMENSIONS
-    /* From 1.3 on. Rader's algorithm would read a result back while it plans, so Bluestein's serves. */
+#ifdef HAVE_VKFFT_RADER
+    /* Rader's algorithm would read a result back while it plans, so Bluestein's serves. */
     configuration.fixMinRaderPrimeFFT = configuration.fixMaxRaderPrimeFFT = 17;
     configuration.fixMinRaderPrimeMult = configuration.fixMaxRaderPrimeMult = 17;
 #endif
