@@ -1,6 +1,11 @@
 /* Linear algebra from C: its failures, its shapes and its costs. tests/python/ has its accuracy. */
 #include "staircase.h"
 
+#include <dlfcn.h>
+#include <string.h>
+
+#include "linalg/on_host.h"
+
 #define MATRIX(s, rows, columns, ...) TENSOR(s, CLT_F32, CLT_DIMS(rows, columns), __VA_ARGS__)
 
 /* A side for each way to compute: on a CPU, by lanes and by LAPACK; on a GPU, by teams and in blocks. */
@@ -189,6 +194,73 @@ TEST(without_lapack_only_eig_fails_and_it_names_the_package)
     clt_eigvals(s, staircases(s, 1, 2));
     ASSERT_ERROR(s, CLT_UNSUPPORTED_ERROR, "the setting lapack names \"libm.so.6\"");
     close_scope(s);
+}
+
+static bool poses_as_wide_lapack;
+
+static void get_wide_version(int64_t *major, int64_t *minor, int64_t *patch)
+{
+    *major = 3;
+    *minor = *patch = 0;
+}
+
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names */
+__typeof__(dlsym) __real_dlsym, __wrap_dlsym;
+
+void *__wrap_dlsym(void *library, const char *name)
+{
+    bool poses = poses_as_wide_lapack && (strcmp(name, "ilaver_") == 0 || strcmp(name, "dgeev_") == 0);
+    return poses ? (void *)get_wide_version : __real_dlsym(library, name);
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+TEST(a_lapack_with_integers_of_64_bits_is_refused)
+{
+    clt_scope *s = OPEN_SCOPE(MODE_DEFAULT, "lapack=libm.so.6");
+    poses_as_wide_lapack = true;
+    clt_eigvals(s, staircases(s, 1, 2));
+    poses_as_wide_lapack = false;
+    ASSERT_ERROR(s, CLT_UNSUPPORTED_ERROR, "whose integers have 64 bits");
+    close_scope(s);
+}
+
+static bool goes_to_lapack(clt_scope *s, int64_t rows, int64_t columns, int64_t right_sides)
+{
+    return clt__suits_lapack(s, &(struct stack){.count = 1, .rows = rows, .columns = columns}, right_sides);
+}
+
+/* Its QR asks for 32 elements for each column, and its complex least squares for 77 for each right side. */
+TEST_SCOPE(lapack_gets_nothing_whose_work_array_it_cannot_count)
+{
+    SKIP_UNLESS(goes_to_lapack(s, 70, 70, 0), "the device does not use LAPACK");
+    ck_assert(goes_to_lapack(s, 1 << 27, 3, 1));
+    ck_assert(!goes_to_lapack(s, 1, 1 << 26, 1));
+    ck_assert(!goes_to_lapack(s, 2, 2, INT32_MAX / 77));
+}
+
+/* The identity, but for its last element. */
+static clt_tensor *nearly_identity(clt_scope *s, int64_t n, double last)
+{
+    clt_tensor *a = clt_eye(s, CLT_F32, n, n, 0);
+    clt_fill(s, clt_select(s, clt_select(s, a, 0, -1), 0, -1), last);
+    return a;
+}
+
+TEST_SCOPE(least_squares_keep_to_a_tolerance_that_rounds_to_0_or_1)
+{
+    clt_tensor *a = nearly_identity(s, 20, 1e-10), *rank;
+    clt_lstsq(s, a, a, 1e-50, NULL, &rank, NULL);
+    ASSERT_VALUES(s, rank, 20);
+    clt_lstsq(s, a, a, 1 - 1e-12, NULL, &rank, NULL);
+    ASSERT_VALUES(s, rank, 0);
+}
+
+TEST_SCOPE(an_infinite_right_side_spoils_no_other_of_least_squares)
+{
+    clt_tensor *x =
+        clt_lstsq(s, nearly_identity(s, 20, 1), nearly_identity(s, 20, INFINITY), -1, NULL, NULL, NULL);
+    ASSERT_CLOSE(s, clt_select(s, clt_select(s, x, 0, 0), 0, 0), 1e-6, 1);
+    ASSERT_VALUES(s, clt_isfinite(s, clt_select(s, clt_select(s, x, 0, -1), 0, -1)), false);
 }
 
 TEST_SCOPE(bad_arguments_are_refused_at_the_call)

@@ -169,6 +169,7 @@ tests_verdicts_SOURCES = tests/verdicts.c tools/tune/verdict.c
 tests_verdicts_CPPFLAGS = $(AM_CPPFLAGS)
 
 tests_fft_plans_LDFLAGS = -Wl,--wrap=clt__write_vkfft_script
+tests_linalg_LDFLAGS = -Wl,--wrap=dlsym
 
 EXTRA_DIST += tests/installations.sh tests/installed.sh
 

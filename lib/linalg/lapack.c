@@ -37,15 +37,33 @@ static fortran_function *find_function(clt_scope *s, const char *symbol)
     return function;
 }
 
+static void invoke(fortran_function *function, void *const *a)
+{
+    function(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11], a[12], a[13], a[14],
+             a[15], a[16], a[17]);
+}
+
+/* A LAPACK for 64-bit integers may have the usual names. It writes twice the bytes when asked its version. */
+static bool has_wide_integers(clt_scope *s)
+{
+    fortran_function *get_version = find_function(s, "ilaver_");
+    _Alignas(int64_t) int parts[3][2] = {{-1, -1}};
+    if (get_version)
+        invoke(get_version, (void *[MOST_ARGUMENTS]){parts[0], parts[1], parts[2]});
+    return parts[0][1] != -1;
+}
+
 bool clt__has_lapack(clt_scope *s)
 {
     const char *named = clt__settings(s)->lapack;
-    if (find_function(s, "dgeev_"))
-        return true;
-    if (named && strcmp(named, "none") != 0)
-        clt__fail(s, CLT_UNSUPPORTED_ERROR,
-                  "the setting lapack names \"%.200s\", which is no LAPACK that loads", named);
-    return false;
+    bool loads = find_function(s, "dgeev_");
+    if (!named || strcmp(named, "none") == 0)
+        return loads;
+    const char *flaw = !loads                 ? "which is no LAPACK that loads"
+                       : has_wide_integers(s) ? "whose integers have 64 bits, not 32"
+                                              : NULL;
+    return !flaw ||
+           clt__fail(s, CLT_UNSUPPORTED_ERROR, "the setting lapack names \"%.200s\", %s", named, flaw);
 }
 
 bool clt__require_lapack(clt_scope *s)
@@ -111,12 +129,6 @@ static void add_argument(struct call *call, char letter, bool is_complex, va_lis
     } else if (is_complex) {
         add_work(call, REAL_WORK, letter == 'R');
     }
-}
-
-static void invoke(fortran_function *function, void *const *a)
-{
-    function(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11], a[12], a[13], a[14],
-             a[15], a[16], a[17]);
 }
 
 /* A size that came as a float may have been rounded down. */

@@ -4,7 +4,8 @@
 
 #include "scope/call.h"
 
-/* Whether the library that the settings name can be loaded. The second fails the scope if not. */
+/* Whether there is a LAPACK to call. The first fails the scope if the settings name one that does not serve,
+ * and the second also if there is none. */
 bool clt__has_lapack(clt_scope *s);
 bool clt__require_lapack(clt_scope *s);
 

@@ -115,8 +115,10 @@ static void lstsq(clt_scope *s, clt_tensor *a, clt_tensor *b, double rtol, clt_t
     rtol = rtol < 0 ? default_tolerance(&left) : rtol;
     clt_tensor *fit[3];
     bool taped = clt__is_taped(s, 2, (clt_tensor *[]){a, b});
-    /* LAPACK takes a tolerance outside these bounds for epsilon. */
-    if (!taped && left.matrices->size > 0 && right.columns > 0 && rtol > 0 && rtol < 1 &&
+    /* LAPACK puts epsilon in the place of a tolerance that, once rounded, is not between 0 and 1. */
+    clt_float_info limits = clt_finfo(left.real);
+    bool keeps_tolerance = rtol >= limits.smallest_normal && rtol <= 1 - limits.eps;
+    if (!taped && left.matrices->size > 0 && right.columns > 0 && keeps_tolerance &&
         clt__suits_lapack(s, &left, right.columns))
         clt__lstsq_on_host(s, &left, &right, rtol, fit);
     else

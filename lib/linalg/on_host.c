@@ -13,11 +13,16 @@
 #define BATCHED_SIDE 32
 #define FULL_BATCH 8
 
-/* LAPACK counts in ints, and its work arrays have several times the elements of a square. */
+/* LAPACK works out the sizes of its work arrays in ints, and does not notice an overflow. They have up to
+ * this many times the elements of a square, and this many more for each column or right side. */
+#define WORK_SQUARES 8
+#define WORK_PER_COLUMN 80
+
 static bool fits_ints(const struct stack *stack, int64_t sides)
 {
     int64_t shorter = smaller(stack->rows, stack->columns), longer = larger(stack->rows, stack->columns);
-    return longer * larger(shorter, sides) <= INT_MAX - 8 * shorter * shorter;
+    int64_t work = WORK_SQUARES * shorter * shorter + WORK_PER_COLUMN * larger(stack->columns, sides);
+    return longer * larger(shorter, sides) + work <= INT_MAX;
 }
 
 bool clt__suits_lapack(clt_scope *s, const struct stack *stack, int64_t sides)
@@ -305,6 +310,16 @@ void clt__eig_on_host(clt_scope *s, const struct stack *stack, bool with_vectors
     }
 }
 
+/* LAPACK divides all right sides by their largest element if that is huge, so one infinity would spoil them
+ * all. Its column becomes NaN instead, which is a number with every bit set. */
+static void replace_infinities(clt_dtype dtype, char *column, int64_t height, int64_t columns)
+{
+    size_t bytes = (size_t)(height * clt__dtypes[dtype].size);
+    for (; columns > 0; columns--, column += bytes)
+        if (!are_finite(dtype, column, height))
+            memset(column, 0xff, bytes);
+}
+
 /* The solutions overwrite the right sides, so those need room for either. */
 void clt__lstsq_on_host(clt_scope *s, const struct stack *left, const struct stack *right, double rtol,
                         clt_tensor **results)
@@ -321,6 +336,7 @@ void clt__lstsq_on_host(clt_scope *s, const struct stack *left, const struct sta
     FOR_MATRICES(progress)
     {
         int64_t i = progress.at;
+        replace_infinities(left->dtype, member(b, i), height, right->columns);
         if (check_finite(&progress, member(a, i), m * n))
             note_info(&progress,
                       clt__call_lapack(s, left->dtype, "gelsd", "iiipipipppWSJ", m, n, right->columns,
