@@ -43,21 +43,9 @@ INLINE T FN(partners)(T x, int gap)
     return out.all;
 }
 
-/// exchange: any on subgroups
-/* The value of the work-item whose place among its NEIGHBOURS differs by `gap`, in the bits that are set there. */
-INLINE T FN(exchange)(T value, int gap)
-{
-    union { T value; uint words[(sizeof(T) + 3) / 4]; } own;
-    own.words[0] = 0;
-    own.value = value;
-#pragma unroll
-    for (int i = 0; i < (sizeof(T) + 3) / 4; i++)
-        own.words[i] = EXCHANGED(own.words[i], gap);
-    return own.value;
-}
-
 /// exchange: any
-/* The value of the work-item whose lane in the warp differs by `gap`: NVIDIA only. */
+/* The value of the work-item whose number differs from this one's in the bits that are set in `gap`. The two are
+ * in one of NVIDIA's warps, or else are NEIGHBOURS in a subgroup. */
 INLINE T FN(exchange)(T value, int gap)
 {
     union { T value; uint words[(sizeof(T) + 3) / 4]; } own;
@@ -65,6 +53,10 @@ INLINE T FN(exchange)(T value, int gap)
     own.value = value;
 #pragma unroll
     for (int i = 0; i < (sizeof(T) + 3) / 4; i++)
+#if NVIDIA
         asm volatile("shfl.sync.bfly.b32 %0, %0, %1, 31, 0xffffffff;" : "+r"(own.words[i]) : "r"(gap));
+#else
+        own.words[i] = EXCHANGED(own.words[i], gap);
+#endif
     return own.value;
 }

@@ -42,7 +42,6 @@ static bool names_type(const struct name *word, clt_dtype dtype)
 static bool names_device(const struct name *word, const struct properties *device)
 {
     return (is_word(word, "cpu") && device->cpu) || (is_word(word, "nvidia") && device->nvidia) ||
-           (is_word(word, "subgroups") && device->subgroups) ||
            (is_word(word, "ampere") && has_ampere_instructions(device));
 }
 

@@ -97,6 +97,12 @@ void clt__job_launch(struct job *job, const struct job_kernel *kernel, int64_t g
     clt__job_launch(job, kernel, groups, COUNT_OF(((struct argument[]){__VA_ARGS__})), \
                     (struct argument[]){__VA_ARGS__})
 
+/* A number as a kernel's argument of its own type. */
+static inline struct argument scalar_argument(const struct scalar *scalar)
+{
+    return (struct argument){.data = &scalar->u64, .size = clt__dtypes[scalar->dtype].size};
+}
+
 /* Whether to launch this kernel, and not a generic one that gives the same bits and takes `lost` seconds
  * more. Once enough has been lost, its program is built in the background. */
 bool clt__job_has_own(struct job *job, const struct job_kernel *kernel, double lost);

@@ -160,15 +160,12 @@ static cl_int run_trial(const void *data, const struct command *launch, bool *pa
     double n = (double)problem->length, gain = problem->inverse && !problem->divides ? n : 1;
     double size = problem->inverse ? gain : sqrt(n);
     bool wide = problem->dtype == CLT_F64;
-    struct scalar numbers[] = {scalar_of(problem->dtype, gain),
-                               scalar_of(problem->dtype, size * (wide ? F64_TOLERANCE : F32_TOLERANCE))};
-    size_t number_bytes = (size_t)clt__dtypes[problem->dtype].size;
-    struct argument arguments[] = {PASSES(int32_t, problem->inverse),
-                                   PASSES(uint32_t, (uint32_t)problem->length),
-                                   PASSES(int64_t, problem->inner),
-                                   PASSES(int64_t, total),
-                                   {.data = numbers[0].bytes, .size = number_bytes},
-                                   {.data = numbers[1].bytes, .size = number_bytes}};
+    struct scalar factor = scalar_of(problem->dtype, gain),
+                  tolerance = scalar_of(problem->dtype, size * (wide ? F64_TOLERANCE : F32_TOLERANCE));
+    struct argument arguments[] = {
+        PASSES(int32_t, problem->inverse), PASSES(uint32_t, (uint32_t)problem->length),
+        PASSES(int64_t, problem->inner),   PASSES(int64_t, total),
+        scalar_argument(&factor),          scalar_argument(&tolerance)};
     size_t group = (size_t)trial->group,
            groups = 16 * (size_t)trial->driver->device->properties.compute_units;
     struct judge judge = {trial->judge, {1, {groups * group}, {group}, 0}, COUNT_OF(arguments), arguments};

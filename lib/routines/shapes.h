@@ -53,12 +53,6 @@ static inline struct job_array contiguous_input(struct job *job, int index)
     return clt__is_contiguous(&input->view) ? *input : clt__job_copy(job, input, input->dtype);
 }
 
-/* A number as a kernel's argument of its own type. */
-static inline struct argument scalar_argument(const struct scalar *scalar)
-{
-    return (struct argument){.data = &scalar->u64, .size = clt__dtypes[scalar->dtype].size};
-}
-
 /* The unsigned type with the size of a real one. Kernels that only move or count bits share its programs. */
 static inline clt_dtype bits_of(clt_dtype dtype)
 {
