@@ -58,7 +58,7 @@ INLINE int live_row(const struct task *task, int row)
     return max(min(row, task->live - 1), 0);
 }
 
-/* The same pair for one row. */
+/* The first column that a row sees, and the end of those. */
 INLINE int2 seen_by(const struct geometry *g, const struct task *task, int row)
 {
     const int own = task->first_row + live_row(task, row);
@@ -70,7 +70,8 @@ INLINE int2 seen_by(const struct geometry *g, const struct task *task, int row)
     return (int2)(clamp(first, 0, g->queries), clamp(first + g->window, 0, g->queries));
 }
 
-/* A matrix is a head of the rows. Of causal keys it is the earlier ones that have more to do. */
+/* Each head of the rows is a matrix. Tiles of keys are numbered backwards, since more causal queries see the earlier
+ * keys, and matrix_and_tile expects the longest tasks last. */
 INLINE struct task task_at(const struct geometry *g, global const long *lengths, uint number)
 {
     const uint2 place = matrix_and_tile(g, number);
@@ -157,7 +158,8 @@ INLINE long statistic_at(const struct geometry *g, const struct task *task, int 
     return (((long)task->batch * g->key_heads * g->sharing + head) * 3 + which) * g->queries + query;
 }
 
-/* A query's shift, and its mean slope but for the dot product of its seed with its result. */
+/* What to subtract from a query's scores, and the start of its mean slope. The caller adds to that the dot product of
+ * the query's seed with its result. */
 INLINE PASTE(E, 2) start_query(global const E *logsumexp, const struct gradient_layouts *more, const struct task *task,
                                int row)
 {

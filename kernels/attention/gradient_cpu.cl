@@ -10,7 +10,7 @@ struct room {
     E first_columns[COLUMNS * PITCH(SIZE)], second_columns[COLUMNS * PITCH(VALUE_SIZE)];
 };
 
-/* All but their sight are for queries. */
+/* The pass whose rows are keys uses only `sight`. */
 struct rows {
     BY_LANE(E) shift[VECTORS], mean_slope[VECTORS], total[VECTORS];
     struct sight sight;

@@ -7,15 +7,14 @@
 #define FIRST_BYTES(lines) BLOCK_BYTES(lines, SIZE)
 #define PAIR_BYTES(lines) (FIRST_BYTES(lines) + BLOCK_BYTES(lines, VALUE_SIZE))
 
-/* Rows that go to registers pass through the second stage. At the end the results take the place of
- * all. */
+/* Rows that go to registers pass through the second stage. At the end the results overwrite the stages. */
 #define ROWS_AT ((ROWS_STAY_IN_BLOCK ? 2 : 1) * PAIR_BYTES(COLUMNS))
 #define LOCAL_BYTES LARGER(2 * PAIR_BYTES(COLUMNS), ROWS_AT + PAIR_BYTES(ROWS))
 
 /* The statistics of a stage's columns. */
 #define STATISTICS ((2 + ADDS_MASK) * COLUMNS)
 
-/* The upper or lower of a lane's two rows. The first three are for queries. */
+/* The upper or lower of a lane's two rows. The pass whose rows are keys uses only `seen` and `mask`. */
 struct row {
     float shift, mean_slope, total;
     int2 seen;

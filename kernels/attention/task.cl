@@ -21,7 +21,7 @@ struct task {
     int2 common;    /* the first key that every row sees, and the end of those */
 };
 
-/* The same pair for one row. Rows after the task's last stand for that one, here and below. */
+/* The first key that a row sees, and the end of those. Rows after the task's last repeat it, here and below. */
 INLINE int2 seen_by(const struct geometry *g, const struct task *task, int row)
 {
     return keys_seen_by(g, task->length, (task->first_row + min(row, task->rows - 1)) / g->sharing);

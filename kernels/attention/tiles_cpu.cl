@@ -39,7 +39,7 @@ struct room {
 };
 
 APART WIDE void start(struct rows *rows, global struct room *room, const struct geometry *g, const struct task *task,
-                  global const S *q, E scale)
+                      global const S *q, E scale)
 {
     for (int row = 0; row < ROWS; row++) {
         set_sight(&rows->sight, row, seen_by(g, task, row), MASK == NO_MASK ? 0 : row_at(&g->mask, g, task, row));

@@ -1,8 +1,5 @@
 /* The two products of attention, or of its gradient, with Hopper's wgmma, for 64 COLUMNS. Four warps start one,
- * and it runs beside them.
- *
- * The OpenCL compiler refuses what only sm_90a has. Such instructions hide behind a comment until the host
- * edits the PTX. */
+ * and it runs beside them. */
 #if GIVES
 #include "attention/gradient.cl"
 #else

@@ -2,10 +2,11 @@
  *
  * A work-group stays on its compute unit and computes one TILE_M by TILE_N tile after another. Its last warp
  * keeps a ring of STAGES stages filled, also while results are emitted. Each four warps before it multiply 64
- * rows. PTX_TYPE is "f16", "bf16" or "tf32", which
- * takes only operands that run along the inner axis. An element has SIZE bytes.
+ * rows. PTX_TYPE is "f16", "bf16" or "tf32", which takes only operands that run along the inner axis. An element
+ * has SIZE bytes.
  *
- * The accelerator cannot be told of windows from here. So four warps fill the ring then, and copy those themselves. */
+ * The tensor maps that this kernel can make do not describe a convolution's windows. For those, four warps fill the
+ * ring, with cp.async. */
 #include "matmul/product.cl"
 #include "matmul/strips.cl"
 #include "matmul/tensor_map.cl"
