@@ -116,6 +116,7 @@ def _groups(groups: int) -> int:
 def conv(
     x: Array,
     w: Array,
+    /,
     bias: Array | None = None,
     *,
     stride: Sizes = 1,
@@ -140,6 +141,7 @@ def conv(
 def conv_transpose(
     x: Array,
     w: Array,
+    /,
     bias: Array | None = None,
     *,
     stride: Sizes = 1,
@@ -164,6 +166,7 @@ def _pool_options(x: Array, stride: Sizes | None, padding: Padding, dilation: Si
 
 def max_pool(
     x: Array,
+    /,
     size: Sizes,
     *,
     stride: Sizes | None = None,
@@ -181,6 +184,7 @@ def max_pool(
 
 def avg_pool(
     x: Array,
+    /,
     size: Sizes,
     *,
     stride: Sizes | None = None,
@@ -195,7 +199,7 @@ def avg_pool(
     return _avg_pool(x, size, _pool_options(x, stride, padding, dilation, *flags))
 
 
-def adaptive_avg_pool(x: Array, size: int | Sequence[int | None], *, channels_last: bool = False) -> Array:
+def adaptive_avg_pool(x: Array, /, size: int | Sequence[int | None], *, channels_last: bool = False) -> Array:
     """The means of windows that give the spatial axes this size. None keeps an axis as it is."""
     sizes: Any = size
     if is_many(sizes) and any(each is None for each in sizes):
@@ -208,6 +212,7 @@ def adaptive_avg_pool(x: Array, size: int | Sequence[int | None], *, channels_la
 
 def resize(
     x: Array,
+    /,
     size: Sizes | None = None,
     *,
     scale_factor: float | Sequence[float] | None = None,
@@ -235,6 +240,7 @@ def resize(
 
 def batch_norm(
     x: Array,
+    /,
     running_mean: Array | None,
     running_var: Array | None,
     weight: Array | None = None,
@@ -260,6 +266,7 @@ def batch_norm(
 
 def group_norm(
     x: Array,
+    /,
     groups: int,
     weight: Array | None = None,
     bias: Array | None = None,
