@@ -196,6 +196,17 @@ TEST_SCHEDULES(operands_are_not_widened_in_memory)
     ASSERT_OK(s);
 }
 
+/* 100 + 100 would wrap in int8, and a half would be lost. Scaled weights keep the type of x. */
+TEST_SCOPE(the_bias_of_a_linear_layer_takes_part_in_promotion)
+{
+    clt_tensor *x = VECTOR(s, CLT_I8, 100, 100), *w = TENSOR(s, CLT_I8, CLT_DIMS(1, 2), 1, 1);
+    clt_tensor *half = VECTOR(s, CLT_F32, 0.5), *narrow = clt_astype(s, x, CLT_F16);
+    ASSERT_TENSOR(s, clt_linear(s, x, w, half), CLT_F32, CLT_DIMS(1), 200.5);
+    ASSERT_TENSOR(s, clt_linear(s, x, w, VECTOR(s, CLT_I32, 1000)), CLT_I32, CLT_DIMS(1), 1200);
+    ASSERT_TENSOR(s, clt_linear(s, narrow, w, half), CLT_F32, CLT_DIMS(1), 200.5);
+    ASSERT_TENSOR(s, clt_scaled_linear(s, narrow, w, half, half), CLT_F16, CLT_DIMS(1), 100.5);
+}
+
 TEST_SCOPE(a_linear_layer_adds_its_bias_and_names_what_is_wrong)
 {
     clt_tensor *x = VECTOR(s, CLT_F32, 1, 2), *w = TENSOR(s, CLT_I8, CLT_DIMS(3, 2), 1, 0, 0, 1, 1, -1);

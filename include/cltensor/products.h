@@ -17,12 +17,13 @@ CLT_API clt_tensor *clt_matmul(clt_scope *s, clt_tensor *a, clt_tensor *b);
  * give f32, still on tensor cores. */
 CLT_API clt_tensor *clt_matmul_as(clt_scope *s, clt_tensor *a, clt_tensor *b, clt_dtype dtype);
 
-/* x w' + bias, for `x` of (..., inputs) and `w` of (outputs, inputs). `bias` is (outputs), or NULL. */
+/* x w' + bias, for `x` of (..., inputs) and `w` of (outputs, inputs). `bias` is NULL, or is (outputs) and
+ * takes part in promotion. */
 CLT_API clt_tensor *clt_linear(clt_scope *s, clt_tensor *x, clt_tensor *w, clt_tensor *bias);
 
 /* The same with quantized weights, of any real type. `scales` is (outputs), or (outputs, blocks) for equal
  * blocks of each row. A weight times its scale is rounded to the type of `x`, a float, which the result has
- * too. */
+ * too, and to which `bias` is converted. */
 CLT_API clt_tensor *clt_scaled_linear(clt_scope *s, clt_tensor *x, clt_tensor *w, clt_tensor *scales,
                                       clt_tensor *bias);
 

@@ -25,8 +25,10 @@ static clt_tensor *with_bias(clt_scope *s, clt_tensor *y, clt_tensor *bias)
 
 static clt_tensor *linear(clt_scope *s, clt_tensor *x, clt_tensor *w, clt_tensor *bias)
 {
-    return check_weights(s, x, w, bias) ? with_bias(s, clt_matmul(s, x, clt_matrix_transpose(s, w)), bias)
-                                        : NULL;
+    if (!check_weights(s, x, w, bias))
+        return NULL;
+    clt_dtype dtype = clt__common_type(s, bias ? 3 : 2, (clt_tensor *[]){x, w, bias});
+    return with_bias(s, clt_matmul_as(s, x, clt_matrix_transpose(s, w), dtype), bias);
 }
 
 clt_tensor *clt_linear(clt_scope *s, clt_tensor *x, clt_tensor *w, clt_tensor *bias)
@@ -63,7 +65,7 @@ static clt_tensor *scaled_linear(clt_scope *s, clt_tensor *x, clt_tensor *w, clt
     if (!x->size || !w->size || clt__is_taped(s, 3, (clt_tensor *[]){x, w, scales}) ||
         !clt__matmul_suits(clt__settings(s), dtype, sizes) || !clt__loads_as(w->dtype, dtype) ||
         !clt__converts_as_it_loads(clt__target(s), dtype, sizes.m))
-        return linear(s, x, scaled_weights(s, w, scales, dtype), bias);
+        return with_bias(s, clt_linear(s, x, scaled_weights(s, w, scales, dtype), NULL), bias);
     clt_dims shape = clt_shape_of(x);
     shape.at[shape.count - 1] = n;
     clt_tensor *inputs[] = {clt_reshape(s, x, CLT_DIMS(1, 1, sizes.m, k)),
