@@ -99,7 +99,7 @@ TEST(a_long_solve_reads_rarely_and_keeps_few_vectors)
     clt_cg_report report;
     clt_tensor *b = clt_ones(s, CLT_F32, CLT_DIMS(4096));
     clt_cg_operator(s, differences, NULL, b, &(clt_cg_options){.max_iterations = 300}, &report);
-    ck_assert(!report.converged && report.iterations == 300);
+    ck_assert(!report.converged && !report.broke_down && report.iterations == 300);
     ck_assert_uint_le(clt_counter(s, CLT_DOWNLOADS), 30);
     ck_assert_uint_le(clt_counter(s, CLT_LAUNCHES), 8 * report.iterations);
     close_scope(s);
@@ -122,6 +122,22 @@ static clt_tensor *into_one_tensor(clt_scope *s, clt_tensor *x, void *tensor)
     clt_assign(s, tensor, x);
     clt_clear(s);
     return tensor;
+}
+
+static clt_tensor *indefinite(clt_scope *s, clt_tensor *x, void *user UNUSED)
+{
+    return clt_multiply(s, x, VECTOR(s, CLT_F32, 1, -1));
+}
+
+/* For diag(1, -1) and a load of ones, the first step divides by 1 - 1. */
+TEST_SCOPE(a_report_tells_a_breakdown_from_too_few_iterations)
+{
+    clt_cg_report report;
+    clt_cg_options options = {.max_iterations = 1};
+    clt_cg_operator(s, indefinite, NULL, VECTOR(s, CLT_F32, 1, 1), &options, &report);
+    ck_assert(!report.converged && report.broke_down && report.iterations == 0);
+    clt_cg_operator(s, indefinite, NULL, VECTOR(s, CLT_F32, 2, 1), &options, &report);
+    ck_assert(!report.converged && !report.broke_down && report.iterations == 1);
 }
 
 TEST_SCOPE(a_callback_may_clear_its_scope_and_reuse_its_result)

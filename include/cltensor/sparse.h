@@ -6,7 +6,10 @@
  *
  * A call that returns a matrix returns NULL on failure, and the caller releases the matrix. It belongs to no
  * scope, and any stream of its context may use it. The calls that make a pattern wait, and so fail during a
- * capture. The others only record their work, and a replay sees the values as they are then. */
+ * capture. The others only record their work, and a replay sees the values as they are then.
+ *
+ * A gradient goes to the values alone. That of a product's dense operand uses the transpose, and so may wait
+ * as clt_matmul_csr does. */
 #ifndef CLTENSOR_SPARSE_H
 #define CLTENSOR_SPARSE_H
 
@@ -79,8 +82,8 @@ CLT_API clt_tensor *clt_csr_diagonal(clt_scope *s, const clt_csr *a, int64_t k);
 /* The sums over an axis, or with CLT_NONE the sum of all, in the type that clt_sum gives. */
 CLT_API clt_tensor *clt_csr_sum(clt_scope *s, const clt_csr *a, int64_t axis);
 
-/* Applies a linear operator to `x`, which it must not write, and returns a tensor of that shape. `s` is
- * cleared afterwards. To stop the solver, use clt_fail. */
+/* Applies a linear operator to `x`, which it must not write, and returns a tensor of that shape. It gets a
+ * scope of its own, which it may clear, and stops the solver by an error there. */
 typedef clt_tensor *clt_operator_callback(clt_scope *s, clt_tensor *x, void *user);
 
 /* Zero is the default of each member. */
@@ -95,10 +98,13 @@ typedef struct clt_cg_options {
     int64_t reserved[8]; /* zeros */
 } clt_cg_options;
 
+/* How a solver has ended. With neither flag, it has run out of iterations. */
 typedef struct clt_cg_report {
     bool converged;
+    bool broke_down; /* it could not go on: the matrix is not definite, or a number is not finite */
     int64_t iterations;
-    double residual; /* |r|, which the iteration updates. Rounding can leave |b - a x| above it */
+    double residual;     /* |r|, which the iteration updates. Rounding can leave |b - a x| above it */
+    int64_t reserved[8]; /* for later releases */
 } clt_cg_report;
 
 /* Solves a x = b for a vector `b` by conjugate gradients, with the diagonal of `a` as the preconditioner. `a`

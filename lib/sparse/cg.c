@@ -193,7 +193,10 @@ static clt_cg_report read_report(clt_scope *s, const struct solver *solver, clt_
     double scale = clt_item(s, solver->scale), iterations = clt_item(s, state[ITERATIONS]);
     if (clt_error(s) != CLT_OK)
         return (clt_cg_report){0};
-    return (clt_cg_report){square <= goal, (int64_t)iterations, sqrt(square) * scale};
+    clt_cg_report report = {
+        .converged = square <= goal, .iterations = (int64_t)iterations, .residual = sqrt(square) * scale};
+    report.broke_down = !report.converged && report.iterations < solver->options.max_iterations;
+    return report;
 }
 
 /* ---- Setting up */
@@ -255,8 +258,8 @@ static clt_tensor *solve(clt_scope *s, struct solver *solver, clt_tensor *b, clt
         *report = outcome;
     else if (x && !outcome.converged)
         clt__fail(s, CLT_VALUE_ERROR, "%s after %" PRId64 " iterations, with a residual of %g",
-                  outcome.iterations < solver->options.max_iterations ? "broke down" : "has not converged",
-                  outcome.iterations, outcome.residual);
+                  outcome.broke_down ? "broke down" : "has not converged", outcome.iterations,
+                  outcome.residual);
     return x;
 }
 

@@ -39,7 +39,13 @@ class _Options(ctypes.Structure):
 
 
 class _Report(ctypes.Structure):
-    _fields_ = (("converged", c_bool), ("iterations", c_int64), ("residual", c_double))
+    _fields_ = (
+        ("converged", c_bool),
+        ("broke_down", c_bool),
+        ("iterations", c_int64),
+        ("residual", c_double),
+        ("reserved", c_int64 * 8),
+    )
 
 
 class Report(NamedTuple):
@@ -48,6 +54,7 @@ class Report(NamedTuple):
     converged: bool
     iterations: int
     residual: float
+    broke_down: bool
 
 
 def _as_function(given: Any, name: str, device: Device, in_numpy: bool) -> Callable[[Array], Array]:
@@ -139,7 +146,7 @@ def cg(
     if failures:
         raise failures.pop()
 
+    x = deliver(x, in_numpy)
     if full_output:
-        return deliver(x, in_numpy), Report(report.converged, report.iterations, report.residual)
-    ran_out = report.iterations == (options.max_iterations or 10 * b.size)
-    return deliver(x, in_numpy), 0 if report.converged else report.iterations if ran_out else -1
+        return x, Report(report.converged, report.iterations, report.residual, report.broke_down)
+    return x, 0 if report.converged else -1 if report.broke_down else report.iterations
