@@ -5,7 +5,10 @@
  *  - on failure returns NULL or a status, and records the scope's first error;
  *  - does nothing and fails while the scope has an error;
  *  - only records its work: kernels run when a result is needed.
- * Negative axes and indices count from the end. */
+ * Negative axes and indices count from the end.
+ *
+ * Start a struct of options from zeros: {0} in C, and {} in C++. Later releases put new options in its
+ * `reserved` member, so anything but zeros there is a value error. */
 #ifndef CLTENSOR_H
 #define CLTENSOR_H
 

@@ -89,6 +89,7 @@ TEST_SCOPE(empty_operands_give_empty_results_or_zeros)
     ASSERT_SHAPE(clt_attention(s, none, two, two, NULL), CLT_DIMS(0, 2));
     ASSERT_VALUES(s, clt_attention_with_logsumexp(s, two, none, none, NULL, &logsumexp), 0, 0, 0, 0);
     ASSERT_VALUES(s, logsumexp, -INFINITY, -INFINITY);
+    ASSERT_VALUES(s, clt_attention_with_logsumexp(s, two, none, none, NULL, NULL), 0, 0, 0, 0);
     ASSERT_TENSOR(s, clt_attention(s, featureless, featureless, two, NULL), CLT_F32, CLT_DIMS(2, 2), 1, 2, 1,
                   2);
 }

@@ -279,6 +279,6 @@ TEST_SCOPE(bad_arguments_are_refused_at_the_call)
     ASSERT_ERROR(s, CLT_UNSUPPORTED_ERROR, "limit of 2^31 - 1 matrices");
     clt_svdvals(s, clt_ones(s, CLT_F32, CLT_DIMS(1 << 24, 1 << 24)));
     ASSERT_ERROR(s, CLT_MEMORY_ERROR, "largest buffer");
-    clt_matrix_norm(s, square, (clt_norm)8, false);
-    ASSERT_ERROR(s, CLT_VALUE_ERROR, "8 is no clt_norm");
+    clt_matrix_norm(s, square, (clt_norm_order)8, false);
+    ASSERT_ERROR(s, CLT_VALUE_ERROR, "8 is no clt_norm_order");
 }

@@ -15,7 +15,7 @@ typedef struct clt_attention_options {
      * anything, and cost no time. Since this is a tensor, a replay can change it. */
     clt_tensor *key_length;
 
-    double scale; /* of the scores; by default 1 / sqrt(D) */
+    double scale; /* of the scores; by default 1 / sqrt(D). For 0, give CLT_ZERO */
 
     /* A query sees no key after its own place. The last query's place is that of the last key which
      * `key_length` leaves, and the others come before it. */
@@ -35,9 +35,9 @@ typedef struct clt_attention_options {
 CLT_API clt_tensor *clt_attention(clt_scope *s, clt_tensor *q, clt_tensor *k, clt_tensor *v,
                                   const clt_attention_options *options);
 
-/* The same, and sets `*logsumexp` to log(sum(exp(scores))) of each query: (..., H, Lq), in f32 or f64. That
- * is -infinity where it sees no key. It serves to join results for different keys, or to compute gradients.
- */
+/* The same, and `*logsumexp`, unless `logsumexp` is NULL, receives log(sum(exp(scores))) of each query, or
+ * NULL on failure. That is (..., H, Lq), in f32 or f64, and -infinity where a query sees no key. It serves to
+ * join results for different keys, or to compute gradients. */
 CLT_API clt_tensor *clt_attention_with_logsumexp(clt_scope *s, clt_tensor *q, clt_tensor *k, clt_tensor *v,
                                                  const clt_attention_options *options,
                                                  clt_tensor **logsumexp);

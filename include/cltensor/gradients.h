@@ -28,8 +28,9 @@ CLT_API clt_tape *clt_begin_tape(clt_scope *s, int count, clt_tensor *const *par
  * `result`. `seed` broadcasts to the result. It may be NULL for 1, if the result is one real float. A
  * parameter that the result does not depend on gets zeros.
  *
- * This may start work, but waits for none, and frees what the tape has saved as it goes. It releases the
- * tape, even after an error. Then the gradients are NULL; or as they were, if the tape is NULL. */
+ * This may start work, and frees what the tape has saved as it goes. It waits only in some rules of
+ * <cltensor/linalg.h> and <cltensor/sparse.h>. It releases the tape, even after an error. Then the gradients
+ * are NULL; or as they were, if the tape is NULL. */
 CLT_API clt_status clt_gradients(clt_scope *s, clt_tape *tape, clt_tensor *result, clt_tensor *seed,
                                  clt_tensor **gradients);
 
@@ -40,7 +41,7 @@ CLT_API clt_status clt_end_tape(clt_scope *s, clt_tape *tape, int count, clt_ten
 CLT_API clt_status clt_pull_back(clt_scope *s, clt_tape *tape, int count, clt_tensor *const *seeds, bool keep,
                                  clt_tensor **gradients);
 
-/* Also stops the recording. NULL is ignored. */
+/* Also stops the recording. Gradients that are still pending stay valid. NULL is ignored. */
 CLT_API void clt_tape_release(clt_tape *tape);
 
 /* Whether a tape that is recording follows the storage of `x`. A call that would lose track of such a tensor
@@ -60,8 +61,10 @@ typedef void clt_tensors_callback(clt_scope *s, int input_count, clt_tensor *con
  * watched tensor in another way. If the computation writes an input, list a copy from before.
  *
  * `backward` gets the `saved` tensors as they are now, and then the gradient of each result, or NULL for one
- * of integers. It sets that of each input, in the input's shape, or leaves NULL for zeros. `release`, unless
- * it is NULL, is called once when `user` is no longer needed: before this returns, if it fails. */
+ * of integers. It sets that of each input, in the input's shape, or leaves NULL for zeros.
+ *
+ * `release`, unless it is NULL, is called exactly once, when `user` is no longer needed. That may be before
+ * this returns. Unlike with clt_wrap_host, it is called after a failure too. */
 CLT_API clt_status clt_custom_vjp(clt_scope *s, int input_count, clt_tensor *const *inputs, int saved_count,
                                   clt_tensor *const *saved, int count, clt_tensor *const *values,
                                   clt_tensor **results, clt_tensors_callback *backward,
@@ -74,7 +77,7 @@ CLT_API clt_status clt_custom_vjp(clt_scope *s, int input_count, clt_tensor *con
  * input must share no element with another. It may read other watched tensors, if those stay as they are
  * until the backward pass. Gradients pass only through the inputs and the outputs: under a tape it is an
  * error to write other floats that are older than the call, and a tensor that the function leaves in `user`
- * is a constant. `release` is as above. */
+ * is a constant. `release` is as for clt_custom_vjp. */
 CLT_API clt_status clt_checkpoint(clt_scope *s, int input_count, clt_tensor *const *inputs, int output_count,
                                   clt_tensor **outputs, clt_tensors_callback *function,
                                   clt_release_callback *release, void *user);

@@ -78,8 +78,10 @@ typedef struct clt_resize_options {
     bool align_corners; /* the first and the last output lie on the first and the last input */
     bool antialias;     /* the filters are Pillow's, which widen with the step */
     bool channels_last;
-    double
-        scale_factor[3]; /* for each axis, if `size` is empty: m = floor(n * factor), and step = 1 / factor */
+
+    /* One for each spatial axis, if `size` is empty: m = floor(n * factor), and step = 1 / factor. */
+    double scale_factor[3];
+
     int64_t reserved[8]; /* zeros */
 } clt_resize_options;
 

@@ -30,7 +30,8 @@ CLT_API clt_tensor *clt_inv(clt_scope *s, clt_tensor *x);
 CLT_API clt_tensor *clt_solve_triangular(clt_scope *s, clt_tensor *a, clt_tensor *b, bool upper,
                                          bool unitriangular);
 
-/* As clt_solve, for the matrix of which `factor` is what clt_cholesky gave. */
+/* As clt_solve, for the matrix of which `factor` is what clt_cholesky gave. `b` comes first, as in PyTorch.
+ */
 CLT_API clt_tensor *clt_cholesky_solve(clt_scope *s, clt_tensor *b, clt_tensor *factor, bool upper);
 
 /* The shortest x that minimises |a x - b|, for `a` of any shape and `b` as in clt_solve. Singular values up
@@ -84,7 +85,7 @@ CLT_API clt_tensor *clt_svdvals(clt_scope *s, clt_tensor *x);
 
 /* ---- Norms */
 
-typedef enum clt_norm {
+typedef enum clt_norm_order {
     CLT_NORM_FROBENIUS = 0,
     CLT_NORM_NUCLEAR = 1,  /* the sum of the singular values */
     CLT_NORM_2 = 2,        /* the largest of those */
@@ -93,14 +94,14 @@ typedef enum clt_norm {
     CLT_NORM_MINUS_1 = 5,  /* the smallest */
     CLT_NORM_INF = 6,      /* the largest sum of a row's */
     CLT_NORM_MINUS_INF = 7 /* the smallest */
-} clt_norm;
+} clt_norm_order;
 
 /* The norms by singular values fail as clt_svd does. That of an empty matrix is 0. */
-CLT_API clt_tensor *clt_matrix_norm(clt_scope *s, clt_tensor *x, clt_norm order, bool keepdims);
+CLT_API clt_tensor *clt_matrix_norm(clt_scope *s, clt_tensor *x, clt_norm_order order, bool keepdims);
 
 /* The norm of a matrix times that of its inverse, which is infinite for a singular one. Under CLT_NORM_2 and
  * its opposite it is a ratio of singular values, and `x` need not be square. Refuses empty matrices. */
-CLT_API clt_tensor *clt_cond(clt_scope *s, clt_tensor *x, clt_norm order);
+CLT_API clt_tensor *clt_cond(clt_scope *s, clt_tensor *x, clt_norm_order order);
 
 /* ---- Functions of matrices */
 

@@ -14,18 +14,18 @@
 
 #include <cltensor/types.h>
 
-typedef enum clt_reduction {
+typedef enum clt_reduction_mode {
     CLT_REDUCTION_MEAN = 0,
     CLT_REDUCTION_SUM = 1,
     CLT_REDUCTION_NONE = 2
-} clt_reduction;
+} clt_reduction_mode;
 
 /* Zero is the default of each member. */
 typedef struct clt_cross_entropy_options {
     clt_tensor *weight;       /* real floats, one for each class */
     clt_tensor *ignore_index; /* an integer of rank 0, such as clt_int(s, 0); by default -100 */
     double label_smoothing;   /* 0 to 1: the share of each target that is spread evenly over all classes */
-    clt_reduction reduction;  /* a mean divides by the weights of the labels that are not ignored */
+    clt_reduction_mode reduction; /* a mean divides by the weights of the labels that are not ignored */
     bool channels_last;
     int64_t reserved[8]; /* zeros */
 } clt_cross_entropy_options;
@@ -58,9 +58,6 @@ CLT_API clt_tensor *clt_clip_grad_norm(clt_scope *s, int count, clt_tensor *cons
 
 /* Parameters, and the state that their updates need. */
 typedef struct clt_optimizer clt_optimizer;
-
-/* Zero, for an option in which 0 asks for another default. */
-#define CLT_ZERO 1e-300
 
 /* Zero is the default of each member. None is negative. */
 typedef struct clt_sgd_options {

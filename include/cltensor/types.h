@@ -55,6 +55,9 @@ typedef enum clt_dtype {
 /* An omitted slice bound, axis or other optional integer. */
 #define CLT_NONE INT64_MIN
 
+/* Zero, for a double among a call's options, in which 0 asks for the default. */
+#define CLT_ZERO 1e-300
+
 /* A shape, which has at most 2^60 elements, or a list of axes or strides. */
 typedef struct clt_dims {
     int count;

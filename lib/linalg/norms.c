@@ -4,19 +4,19 @@
 #include "linalg/factors.h"
 #include "ops/axes.h"
 
-static bool check_order(clt_scope *s, clt_norm order)
+static bool check_order(clt_scope *s, clt_norm_order order)
 {
     return (unsigned)order <= CLT_NORM_MINUS_INF ||
-           clt__fail(s, CLT_VALUE_ERROR, "%d is no clt_norm", (int)order);
+           clt__fail(s, CLT_VALUE_ERROR, "%d is no clt_norm_order", (int)order);
 }
 
-static bool is_spectral(clt_norm order)
+static bool is_spectral(clt_norm_order order)
 {
     return order == CLT_NORM_NUCLEAR || order == CLT_NORM_2 || order == CLT_NORM_MINUS_2;
 }
 
 /* Each norm but Frobenius's is the sum, the largest or the smallest of a list of sizes. */
-static clt_tensor *norm_of(clt_scope *s, clt_tensor *x, clt_norm order)
+static clt_tensor *norm_of(clt_scope *s, clt_tensor *x, clt_norm_order order)
 {
     if (order == CLT_NORM_FROBENIUS)
         return clt_vector_norm(s, x, CLT_DIMS(-2, -1), 2, false);
@@ -29,7 +29,7 @@ static clt_tensor *norm_of(clt_scope *s, clt_tensor *x, clt_norm order)
     return (is_least ? clt_min : clt_max)(s, sizes, CLT_DIMS(-1), false);
 }
 
-static clt_tensor *matrix_norm(clt_scope *s, clt_tensor *x, clt_norm order, bool keepdims)
+static clt_tensor *matrix_norm(clt_scope *s, clt_tensor *x, clt_norm_order order, bool keepdims)
 {
     if (!check_order(s, order) || !clt__require_rank(s, x, 2))
         return NULL;
@@ -37,13 +37,13 @@ static clt_tensor *matrix_norm(clt_scope *s, clt_tensor *x, clt_norm order, bool
     return keepdims ? clt_expand_dims(s, norm, CLT_DIMS(-2, -1)) : norm;
 }
 
-clt_tensor *clt_matrix_norm(clt_scope *s, clt_tensor *x, clt_norm order, bool keepdims)
+clt_tensor *clt_matrix_norm(clt_scope *s, clt_tensor *x, clt_norm_order order, bool keepdims)
 {
     return OPERATION(s, matrix_norm(s, x, order, keepdims), x);
 }
 
 /* A ratio of zeros is that of a matrix of zeros. */
-static clt_tensor *spectral_condition(clt_scope *s, clt_tensor *values, clt_norm order)
+static clt_tensor *spectral_condition(clt_scope *s, clt_tensor *values, clt_norm_order order)
 {
     clt_tensor *largest = clt_select(s, values, 1, 0), *smallest = clt_select(s, values, 1, -1), *ratio;
     if (order == CLT_NORM_NUCLEAR) {
@@ -57,7 +57,7 @@ static clt_tensor *spectral_condition(clt_scope *s, clt_tensor *values, clt_norm
 }
 
 /* The condition does not depend on the scale, and at this one neither norm overflows. */
-static clt_tensor *condition_by_inverse(clt_scope *s, const struct stack *stack, clt_norm order)
+static clt_tensor *condition_by_inverse(clt_scope *s, const struct stack *stack, clt_norm_order order)
 {
     struct stack scaled = clt__stack_like(
         stack, clt_divide(s, stack->matrices, clt__unit_of(s, stack->matrices, CLT_DIMS(1, 2))));
@@ -68,7 +68,7 @@ static clt_tensor *condition_by_inverse(clt_scope *s, const struct stack *stack,
     return clt_where(s, clt_logical_or(s, is_regular, has_nan), product, clt_float(s, INFINITY));
 }
 
-static clt_tensor *cond(clt_scope *s, clt_tensor *x, clt_norm order)
+static clt_tensor *cond(clt_scope *s, clt_tensor *x, clt_norm_order order)
 {
     struct stack stack;
     bool is_ratio = order == CLT_NORM_2 || order == CLT_NORM_MINUS_2;
@@ -82,7 +82,7 @@ static clt_tensor *cond(clt_scope *s, clt_tensor *x, clt_norm order)
                                              : condition_by_inverse(s, &stack, order));
 }
 
-clt_tensor *clt_cond(clt_scope *s, clt_tensor *x, clt_norm order)
+clt_tensor *clt_cond(clt_scope *s, clt_tensor *x, clt_norm_order order)
 {
     return OPERATION(s, cond(s, x, order), x);
 }

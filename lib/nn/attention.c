@@ -204,11 +204,9 @@ clt_tensor *clt_attention_with_logsumexp(clt_scope *s, clt_tensor *q, clt_tensor
 {
     clt_tensor *results[2] = {NULL};
     if (ENTER(s, q, k, v)) {
-        if (logsumexp)
-            attend(s, (clt_tensor *[]){q, k, v}, options, 2, results);
-        else
-            clt__fail(s, CLT_VALUE_ERROR, "logsumexp is NULL");
-        clt__leave_many(s, 2, results);
+        int count = logsumexp ? 2 : 1;
+        attend(s, (clt_tensor *[]){q, k, v}, options, count, results);
+        clt__leave_many(s, count, results);
     }
     if (logsumexp)
         *logsumexp = results[1];

@@ -227,7 +227,7 @@ static bool check_shapes(clt_scope *s, const clt_tensor *logits, const clt_tenso
                      SHAPE_TEXT(labels), SHAPE_TEXT(logits), axis);
 }
 
-static clt_tensor *reduce(clt_scope *s, clt_tensor *losses, clt_tensor *counted, clt_reduction reduction)
+static clt_tensor *reduce(clt_scope *s, clt_tensor *losses, clt_tensor *counted, clt_reduction_mode reduction)
 {
     if (reduction == CLT_REDUCTION_NONE)
         return clt_squeeze(s, losses, CLT_DIMS(-1));
