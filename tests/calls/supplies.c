@@ -123,14 +123,16 @@ static void dispose_of_tensor(void *x)
     clt_release(x);
 }
 
-/* An array of LONGEST_LIST copies of a value; or NULL if `missing`. */
-#define LIST_OF(type, missing, ...)        \
-    static type list[LONGEST_LIST];        \
-    if (missing)                           \
-        return pointer(NULL);              \
-    list[0] = (__VA_ARGS__);               \
-    for (int i = 1; i < LONGEST_LIST; i++) \
-        list[i] = list[0];                 \
+/* An array of LONGEST_LIST copies of a value; or NULL if `missing`. A call may take several of one type. */
+#define LIST_OF(type, missing, ...)                                  \
+    static type lists[MOST_PARAMETERS][LONGEST_LIST];                \
+    static int turn;                                                 \
+    if (missing)                                                     \
+        return pointer(NULL);                                        \
+    __typeof__(lists[0][0]) *list = lists[turn++ % MOST_PARAMETERS]; \
+    list[0] = (__VA_ARGS__);                                         \
+    for (int i = 1; i < LONGEST_LIST; i++)                           \
+        list[i] = list[0];                                           \
     return pointer(list)
 
 /* Only a call's own arguments are unmapped after it. */
