@@ -1,45 +1,12 @@
 /* Products whose operands are converted, scaled or gathered from windows as they are loaded. All values are
  * small whole numbers, so sums are exact in any order. */
 #include <stdlib.h>
-#include <string.h>
 
+#include "backends.h"
 #include "layer_model.h"
 
-static const char *const backends[] = {"matmul=cpu", "matmul=gpu", "matmul=mma", "matmul=wgmma",
-                                       "matmul=reduction"};
-
-#define TEST_BACKENDS(name)                      \
-    static void name##_on(clt_scope *s);         \
-    TEST_LOOP(name, COUNT_OF(backends))          \
-    {                                            \
-        run_on_backend(backends[_i], name##_on); \
-    }                                            \
-    static void name##_on(clt_scope *s)
-
-/* A CPU's compiler takes a second for each program. */
-static bool thorough(clt_scope *s)
-{
-    return test_scale() > 1 || strcmp(clt_device_text(clt_device_of(s), CLT_DEVICE_KIND), "gpu") == 0;
-}
-
-static void refuse_refusals(void *user UNUSED, const char *line)
-{
-    ck_assert_msg(!strstr(line, "doing without"), "%s", line);
-}
-
-static void run_on_backend(const char *setting, void (*test)(clt_scope *s))
-{
-    clt_scope *s = OPEN_SCOPE(MODE_DEFAULT, setting, "compile=always", "log=1");
-    clt_log_to(s, refuse_refusals, NULL);
-    clt_tensor *one = VECTOR(s, CLT_F32, 1);
-    if (clt_matmul(s, one, one)) {
-        test(s);
-    } else {
-        ASSERT_ERROR(s, CLT_UNSUPPORTED_ERROR, "tensor cores");
-        skip("the device lacks these tensor cores");
-    }
-    close_scope(s);
-}
+/* CLBlast has no loaders. */
+#define TEST_BACKENDS(name) TEST_ON_BACKENDS(name, BACKEND_COUNT - 1, _i + (_i >= CLBLAST), "compile=always")
 
 static clt_tensor *random_matrix(clt_scope *s, clt_dtype dtype, int64_t rows, int64_t columns,
                                  bool transposed, int64_t lowest, int64_t highest)

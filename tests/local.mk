@@ -100,6 +100,7 @@ LDADD = tests/libharness.a libinternal.la $(CHECK_LIBS)
 
 tests_libharness_a_SOURCES = \
 	tests/attention_model.h \
+	tests/backends.h \
 	tests/crafted.h \
 	tests/harness.h \
 	tests/harness/attention_cases.c \

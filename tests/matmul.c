@@ -5,81 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backends.h"
 #include "base/dtype.h"
 #include "base/text.h"
-#include "harness.h"
 #include "routines/matmul/product.h"
 
-enum backend {
-    CPU,
-    GPU,
-    MMA,
-    WGMMA,
-    CLBLAST,
-    REDUCTION,
-    BACKEND_COUNT
-};
-
-static const char *const settings[] = {"matmul=cpu",   "matmul=gpu",     "matmul=mma",
-                                       "matmul=wgmma", "matmul=clblast", "matmul=reduction"};
-
-typedef void backend_test(clt_scope *s, enum backend backend, clt_dtype dtype);
-
-/* A test for the back ends up to `last`. It is given a type that the back end takes. */
-#define TEST_BACKENDS(name, last)      \
-    static backend_test name##_on;     \
-    TEST_LOOP(name, (last) + 1)        \
-    {                                  \
-        run_on_backend(_i, name##_on); \
-    }                                  \
-    static void name##_on(clt_scope *s UNUSED, enum backend backend UNUSED, clt_dtype dtype UNUSED)
-
-static bool has_backend(clt_scope *s)
-{
-    clt_tensor *one = VECTOR(s, CLT_F32, 1);
-    if (clt_matmul(s, one, one))
-        return true;
-    ASSERT_ERROR(s, CLT_UNSUPPORTED_ERROR, "tensor cores");
-    skip("the device lacks these tensor cores");
-    return false;
-}
-
-/* After a refusal another kernel gives the right result, so no other check would show one. */
-static int refusals;
-
-static void count_refusals(void *user UNUSED, const char *line)
-{
-    if (strstr(line, "doing without") || (strstr(line, "a kernel from") && !strstr(line, "passes"))) {
-        puts(line);
-        refusals++;
-    }
-}
-
-static void run_on_backend(enum backend backend, backend_test *test)
-{
-    /* These last through the suite, since CLBlast compiles anew for each context. */
-    static clt_scope *contexts[BACKEND_COUNT];
-    if (!contexts[backend]) {
-        contexts[backend] = OPEN_SCOPE(MODE_DEFAULT, settings[backend], "log=1");
-        clt_log_to(contexts[backend], count_refusals, NULL);
-    }
-    refusals = 0;
-    clt_scope *s = clt_stream(contexts[backend]);
-    if (has_backend(s) &&
-        (backend != CLBLAST || device_has(s, CLT_DEVICE_LARGEST_GROUP, USUAL_GROUP, "CLBlast")))
-        test(s, backend, backend == MMA || backend == WGMMA ? CLT_F16 : CLT_F32);
-    close_scope(s);
-    ck_assert_int_eq(refusals, 0);
-}
-
-/* A CPU's compiler takes seconds for each program, so some cases wait for a GPU or for TEST_SCALE. */
-static bool thorough(clt_scope *s)
-{
-    if (test_scale() > 1 || strcmp(clt_device_text(clt_device_of(s), CLT_DEVICE_KIND), "gpu") == 0)
-        return true;
-    skip("some cases need a GPU or TEST_SCALE");
-    return false;
-}
+/* A test for the back ends up to `last`. */
+#define TEST_BACKENDS(name, last) TEST_ON_BACKENDS(name, (last) + 1, _i, NULL)
 
 /* How an operand lies in its storage. All zeros is row-major. */
 struct layout {
@@ -191,7 +123,7 @@ TEST_BACKENDS(the_back_end_that_was_asked_for_runs, CLBLAST)
     static const char *const launched[] = {"of matmul/cpu.cl", "of matmul/gpu.cl", "of matmul/mma.cl",
                                            "of matmul/wgmma.cl", "launch CLBlast"};
     struct text log = {0};
-    clt_scope *logged = OPEN_SCOPE(MODE_DEFAULT, settings[backend], "log=1");
+    clt_scope *logged = OPEN_SCOPE(MODE_DEFAULT, backend_settings[backend], "log=1");
     clt_log_to(logged, note_log, &log);
     check(logged, dtype, (struct trial){.m = 24, .n = 32, .k = 16});
     close_scope(logged);
@@ -358,7 +290,7 @@ TEST_BACKENDS(random_products, REDUCTION)
 
 TEST_LOOP(tf32_is_as_close_as_its_ten_bits_allow, 2)
 {
-    clt_scope *s = OPEN_SCOPE(MODE_DEFAULT, "tf32=1", settings[MMA + _i]);
+    clt_scope *s = OPEN_SCOPE(MODE_DEFAULT, "tf32=1", backend_settings[MMA + _i]);
     if (has_backend(s)) {
         for (int i = 0; i < 4; i++)
             check(s, CLT_F32,
