@@ -153,76 +153,34 @@ static bool is_word(struct given given, const char *word)
     return strncmp(start, word, length) == 0 && !start[length + strspn(start + length, BLANKS)];
 }
 
-static int parse_level(struct given given, int highest, int fallback, struct error *error)
+/* A setting that takes one of a few words. The place of each is its value, and a place may have none. */
+struct choices {
+    const char *words[3];
+    const char *expected; /* for the message */
+};
+
+static const struct choices flags = {{"0", "1"}, "0 or 1"};
+static const struct choices levels = {{"0", "1", "2"}, "0, 1 or 2"};
+static const struct choices floats = {{"f32", "f64"}, "f32 or f64"};
+static const struct choices schedules = {{[SCHEDULE_GPU] = "gpu", [SCHEDULE_CPU] = "cpu"}, "gpu or cpu"};
+static const struct choices compiles = {
+    {[COMPILE_AUTO] = "auto", [COMPILE_ALWAYS] = "always", [COMPILE_NEVER] = "never"},
+    "auto, always or never"};
+static const struct choices places = {
+    {[SMALL_WORK_AUTO] = "auto", [SMALL_WORK_DEVICE] = "device", [SMALL_WORK_HOST] = "host"},
+    "auto, device or host"};
+static const struct choices transforms = {
+    {[FFT_AUTO] = "auto", [FFT_GENERIC] = "generic", [FFT_VKFFT] = "vkfft"}, "auto, generic or vkfft"};
+
+static int parse_choice(struct given given, const struct choices *choices, int fallback, struct error *error)
 {
     if (is_default(given))
         return fallback;
-    for (int level = 0; level <= highest; level++)
-        if (is_word(given, (char[]){(char)('0' + level), '\0'}))
-            return level;
-    refuse_value(given, highest == 1 ? "0 or 1" : "0, 1 or 2", error);
+    for (int i = 0; i < COUNT_OF(choices->words); i++)
+        if (choices->words[i] && is_word(given, choices->words[i]))
+            return i;
+    refuse_value(given, choices->expected, error);
     return fallback;
-}
-
-static enum schedule_setting parse_schedule(struct given given, struct error *error)
-{
-    if (is_default(given))
-        return SCHEDULE_AUTO;
-    if (is_word(given, "gpu"))
-        return SCHEDULE_GPU;
-    if (!is_word(given, "cpu"))
-        refuse_value(given, "gpu or cpu", error);
-    return SCHEDULE_CPU;
-}
-
-static bool parse_default_f64(struct given given, struct error *error)
-{
-    if (is_default(given) || is_word(given, "f32"))
-        return false;
-    if (!is_word(given, "f64"))
-        refuse_value(given, "f32 or f64", error);
-    return true;
-}
-
-/* Whoever asks for a schedule's tuned kernels, or to see kernels' source, wants them compiled. */
-static enum compile_setting parse_compile(struct given given, const struct settings *settings,
-                                          struct error *error)
-{
-    if (is_default(given))
-        return settings->schedule != SCHEDULE_AUTO || settings->log == 2 ? COMPILE_ALWAYS : COMPILE_AUTO;
-    if (is_word(given, "always"))
-        return COMPILE_ALWAYS;
-    if (is_word(given, "never"))
-        return COMPILE_NEVER;
-    if (!is_word(given, "auto"))
-        refuse_value(given, "auto, always or never", error);
-    return COMPILE_AUTO;
-}
-
-/* Whoever asks for a schedule wants its kernels. */
-static enum small_work_setting parse_small_work(struct given given, const struct settings *settings,
-                                                struct error *error)
-{
-    if (is_default(given))
-        return settings->schedule != SCHEDULE_AUTO ? SMALL_WORK_DEVICE : SMALL_WORK_AUTO;
-    if (is_word(given, "device"))
-        return SMALL_WORK_DEVICE;
-    if (is_word(given, "host"))
-        return SMALL_WORK_HOST;
-    if (!is_word(given, "auto"))
-        refuse_value(given, "auto, device or host", error);
-    return SMALL_WORK_AUTO;
-}
-
-static enum fft_setting parse_fft(struct given given, struct error *error)
-{
-    if (is_default(given) || is_word(given, "auto"))
-        return FFT_AUTO;
-    if (is_word(given, "generic"))
-        return FFT_GENERIC;
-    if (!is_word(given, "vkfft"))
-        refuse_value(given, "auto, generic or vkfft", error);
-    return FFT_VKFFT;
 }
 
 /* As in GNU's tools, K and KiB are 1,024 bytes, and KB is 1,000. Moves `at` past the unit, if there is one.
@@ -314,17 +272,22 @@ bool clt__settings_parse(struct settings *settings, const char *const *list, str
     settings->shipped_cache = parse_directory(given[SHIPPED_CACHE], error);
     settings->cache_size = parse_bytes(given[CACHE_SIZE], DEFAULT_CACHE_SIZE, error);
     settings->memory_limit = parse_bytes(given[MEMORY_LIMIT], 0, error);
-    settings->fusion = parse_level(given[FUSION], 1, 1, error);
-    settings->schedule = parse_schedule(given[SCHEDULE], error);
+    settings->fusion = parse_choice(given[FUSION], &flags, true, error);
+    settings->schedule = parse_choice(given[SCHEDULE], &schedules, SCHEDULE_AUTO, error);
     settings->matmul = parse_text(given[MATMUL], error);
-    settings->fft = parse_fft(given[FFT], error);
-    settings->tf32 = parse_level(given[TF32], 1, 0, error);
-    settings->portable = parse_level(given[PORTABLE], 1, 0, error);
+    settings->fft = parse_choice(given[FFT], &transforms, FFT_AUTO, error);
+    settings->tf32 = parse_choice(given[TF32], &flags, false, error);
+    settings->portable = parse_choice(given[PORTABLE], &flags, false, error);
     settings->lapack = parse_text(given[LAPACK], error);
-    settings->default_f64 = parse_default_f64(given[DEFAULT_FLOAT], error);
-    settings->log = parse_level(given[LOG], 2, 0, error);
-    settings->compile = parse_compile(given[COMPILE], settings, error);
-    settings->small_work = parse_small_work(given[SMALL_WORK], settings, error);
+    settings->default_f64 = parse_choice(given[DEFAULT_FLOAT], &floats, false, error);
+    settings->log = parse_choice(given[LOG], &levels, 0, error);
+    /* Whoever asks for a schedule wants its tuned kernels compiled and run, and whoever logs kernels'
+     * source wants them compiled. */
+    bool has_schedule = settings->schedule != SCHEDULE_AUTO;
+    enum compile_setting compile = has_schedule || settings->log == 2 ? COMPILE_ALWAYS : COMPILE_AUTO;
+    enum small_work_setting small_work = has_schedule ? SMALL_WORK_DEVICE : SMALL_WORK_AUTO;
+    settings->compile = parse_choice(given[COMPILE], &compiles, (int)compile, error);
+    settings->small_work = parse_choice(given[SMALL_WORK], &places, (int)small_work, error);
     settings->trace = parse_text(given[TRACE], error);
     return error->status == CLT_OK;
 }
