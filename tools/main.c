@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "tool.h"
 
 static const struct command {
@@ -61,9 +61,7 @@ bool is_cpu(const clt_device *device)
 
 double seconds(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+    return (double)nanoseconds(CLOCK_MONOTONIC) / SECOND;
 }
 
 int complain(int status, const char *format, ...)

@@ -9,9 +9,9 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <utlist.h>
 
+#include "base/clock.h"
 #include "base/descriptor.h"
 #include "base/numbers.h"
 #include "base/thread.h"
@@ -63,18 +63,12 @@ static void copy_piece(struct crew *crew, struct copy *copy)
     pthread_mutex_lock(&crew->lock);
 }
 
-static int64_t nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 static void await_call(struct crew *crew)
 {
     unsigned calls = crew->calls;
     pthread_mutex_unlock(&crew->lock);
-    for (int64_t end = nanoseconds() + LINGER_NANOSECONDS; crew->calls == calls && nanoseconds() < end;)
+    for (int64_t end = nanoseconds(CLOCK_MONOTONIC) + LINGER_NANOSECONDS;
+         crew->calls == calls && nanoseconds(CLOCK_MONOTONIC) < end;)
         sched_yield();
     pthread_mutex_lock(&crew->lock);
     while (crew->calls == calls)

@@ -1,7 +1,10 @@
-/* Whole reads and writes on file descriptors. */
+/* The small steps that writers and readers of files share. */
 #include "base/descriptor.h"
 
 #include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -32,6 +35,20 @@ bool clt__write_all(int descriptor, const void *data, size_t size)
         done += (size_t)count;
     }
     return true;
+}
+
+bool clt__make_directories(const char *path)
+{
+    char *prefix = strdup(path);
+    if (!prefix)
+        return false;
+    for (char *slash = strchr(prefix, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(prefix, 0700);
+        *slash = '/';
+    }
+    free(prefix);
+    return mkdir(path, 0700) == 0 || errno == EEXIST;
 }
 
 uint64_t clt__unique_number(void)

@@ -1,4 +1,5 @@
 libinternal_la_SOURCES += \
+	lib/base/clock.h \
 	lib/base/crew.c \
 	lib/base/crew.h \
 	lib/base/descriptor.c \

@@ -35,6 +35,14 @@ static inline int64_t power_of_two_up(int64_t a)
     return (int64_t)1 << log2_up(a);
 }
 
+/* Division with no divide instruction. In unsigned integers of 32 or 64 `bits`, and for n below half their
+ * range, n / divisor is (mul_hi(n, multiplier) + n) >> log2_up(divisor). */
+static inline uint64_t multiplier_for(int64_t divisor, int bits)
+{
+    uint64_t excess = ((uint64_t)1 << log2_up(divisor)) - (uint64_t)divisor;
+    return excess ? (uint64_t)(((__uint128_t)excess << bits) / (uint64_t)divisor) + 1 : 1;
+}
+
 /* `a` is positive. */
 static inline int64_t power_of_two_down(int64_t a)
 {

@@ -1,7 +1,7 @@
 /* One build: from orders to programs that are ready. */
 #include <stdlib.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "cache/described.h"
 #include "cache/table.h"
 #include "device/exit.h"
@@ -132,13 +132,6 @@ static void run_build(struct build *build)
         compile_missing(build);
 }
 
-static double milliseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
-}
-
 /* ---- With the lock */
 
 /* A caller builds only what it is about to need, and leaves the rest to the background thread. */
@@ -215,12 +208,12 @@ bool clt__build_order(struct programs *programs, struct order *order, enum effor
     struct build build = {.programs = programs, .effort = effort};
     take_orders(&build, order);
     pthread_mutex_unlock(programs->lock);
-    double start = milliseconds();
+    int64_t start = nanoseconds(CLOCK_MONOTONIC);
     if (order->request.source)
         build_described(&build, order);
     else
         run_build(&build);
-    int time = (int)(milliseconds() - start);
+    int time = (int)((nanoseconds(CLOCK_MONOTONIC) - start) / MILLISECOND);
     pthread_mutex_lock(programs->lock);
     pthread_cond_broadcast(&programs->built);
 

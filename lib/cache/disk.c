@@ -86,20 +86,6 @@ static int open_directory(const char *path, enum disk_role role)
     return -1;
 }
 
-static void create_directories(const char *path)
-{
-    char *prefix = strdup(path);
-    if (!prefix)
-        return;
-    for (char *slash = strchr(prefix, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(prefix, 0700);
-        *slash = '/';
-    }
-    mkdir(prefix, 0700);
-    free(prefix);
-}
-
 static unsigned char *read_entry(int file, enum disk_role role, struct disk_key key, size_t *size)
 {
     struct stat status;
@@ -305,7 +291,7 @@ void clt__disk_store(const char *directory, uint64_t limit, struct disk_key key,
         return;
     int folder = open_directory(directory, DISK_OWN);
     if (folder < 0 && errno == ENOENT) {
-        create_directories(directory);
+        clt__make_directories(directory);
         folder = open_directory(directory, DISK_OWN);
     }
     if (folder < 0)

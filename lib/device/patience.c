@@ -2,17 +2,10 @@
 #include "device/patience.h"
 
 #include <sched.h>
-#include <time.h>
 
-#define SECOND 1000000000
+#include "base/clock.h"
+
 #define INTERVAL (SECOND / 25)
-
-static int64_t nanoseconds(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (int64_t)now.tv_sec * SECOND + now.tv_nsec;
-}
 
 static bool is_due(struct error *error)
 {

@@ -41,18 +41,11 @@ static bool needs_wide_indices(const struct plan *plan)
     return most > NARROW_LIMIT;
 }
 
-/* For n below half the range, n / divisor is (mul_hi(n, multiplier) + n) >> shift. */
 static void add_divisor(struct plan *plan, int64_t divisor)
 {
-    int shift = log2_up(divisor);
-    uint64_t excess = ((uint64_t)1 << shift) - (uint64_t)divisor, multiplier = 1;
-    if (excess && plan->description.wide)
-        multiplier += (uint64_t)(((__uint128_t)excess << 64) / (uint64_t)divisor);
-    else if (excess)
-        multiplier += (excess << 32) / (uint64_t)divisor;
     add_number(plan, divisor);
-    add_number(plan, (int64_t)multiplier);
-    add_number(plan, shift);
+    add_number(plan, (int64_t)multiplier_for(divisor, plan->description.wide ? 64 : 32));
+    add_number(plan, log2_up(divisor));
 }
 
 static void add_work_numbers(struct plan *plan)

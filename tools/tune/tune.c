@@ -3,13 +3,12 @@
  * The search starts from the device's present file, and changes one parameter at a time. Then a final, in a
  * new process, sets each group's winners against the library's own values. Only a group that wins there is
  * saved. */
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/descriptor.h"
 #include "contest.h"
 #include "groups.h"
 
@@ -217,11 +216,7 @@ static bool tune_group(const struct group *group, struct tuning *tuning, double 
 static bool can_save(struct tuning_path path)
 {
     *strrchr(path.text, '/') = '\0';
-    for (char *slash = path.text; (slash = strchr(slash + 1, '/')); *slash = '/') {
-        *slash = '\0';
-        mkdir(path.text, 0700);
-    }
-    return (mkdir(path.text, 0700) == 0 || errno == EEXIST) && access(path.text, W_OK | X_OK) == 0;
+    return clt__make_directories(path.text) && access(path.text, W_OK | X_OK) == 0;
 }
 
 static int take_names(int count, char **arguments)

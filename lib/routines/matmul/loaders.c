@@ -1,13 +1,9 @@
 /* What kernels/matmul/loaders.cl is told of operands that are converted, scaled or windows. */
 #include "routines/matmul/product.h"
 
-/* For n below 2^31, n / value is (mul_hi(n, multiplier) + n) >> shift. */
 struct divisor clt__divisor(int64_t value)
 {
-    int shift = log2_up(value);
-    uint64_t excess = ((uint64_t)1 << shift) - (uint64_t)value;
-    return (struct divisor){(uint32_t)value, (uint32_t)((excess << 32) / (uint64_t)value) + 1,
-                            (uint32_t)shift};
+    return (struct divisor){(uint32_t)value, (uint32_t)multiplier_for(value, 32), (uint32_t)log2_up(value)};
 }
 
 bool clt__converts(const struct product *product)
