@@ -22,6 +22,7 @@ libinternal_la_SOURCES += \
 	lib/exec/host_write.c \
 	lib/exec/job.c \
 	lib/exec/job.h \
+	lib/exec/job_programs.c \
 	lib/exec/launch.c \
 	lib/exec/launch.h \
 	lib/exec/read.c \

@@ -44,6 +44,13 @@ static inline void note(struct run_state *state, bool done)
 void clt__queue_step(struct run_state *state, performer *perform, const struct command *command,
                      int launches);
 
+/* Puts the epilogue into the worker's plan for such a kernel, unless it is there. */
+void clt__plan_epilogue(struct run_state *state, int group, int width);
+
+/* NULL if the program is not ready, if the run cannot go on, or if it defers its epilogue. */
+struct program *clt__program_for_launch(struct run_state *state, const struct job_kernel *kernel, int count,
+                                        const struct argument *arguments);
+
 /* The kernel, for a trial that takes several. NULL if the driver refuses it or its groups, which is no
  * failure, or if the run cannot go on. It lasts while the lock is held. */
 cl_kernel clt__kernel_for_trial(struct run_state *state, const struct job_kernel *kernel);
