@@ -4,6 +4,7 @@ libinternal_la_SOURCES += \
 	lib/grad/callbacks.c \
 	lib/grad/callbacks.h \
 	lib/grad/checkpoint.c \
+	lib/grad/custom_rules.c \
 	lib/grad/dependence.c \
 	lib/grad/elementwise.c \
 	lib/grad/placing.c \
