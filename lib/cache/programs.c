@@ -73,7 +73,8 @@ static struct program *add_program(struct programs *programs, const struct progr
     return program;
 }
 
-struct order *clt__place_order(struct programs *programs, const struct program_request *request)
+/* Enters the program into the table if it is new, and orders it. NULL without memory. */
+static struct order *place_order(struct programs *programs, const struct program_request *request)
 {
     struct order *order = calloc(1, sizeof *order);
     struct program *program = look_up(programs, request);
@@ -95,7 +96,7 @@ struct order *clt__place_order(struct programs *programs, const struct program_r
 static enum lookup build(struct programs *programs, const struct program_request *request,
                          struct order *order, enum effort effort, struct error *error)
 {
-    if (!order && !(order = clt__place_order(programs, request))) {
+    if (!order && !(order = place_order(programs, request))) {
         clt__out_of_host_memory(error);
         return PROGRAM_FAILED;
     }
@@ -149,7 +150,7 @@ enum lookup clt__load_program(struct programs *programs, const struct program_re
 bool clt__foresee_program(struct programs *programs, const struct program_request *request)
 {
     struct program *found = look_up(programs, request);
-    struct order *order = !found || found->state == ABSENT ? clt__place_order(programs, request)
+    struct order *order = !found || found->state == ABSENT ? place_order(programs, request)
                           : found->state == ORDERED        ? found->order
                                                            : NULL;
     if (order)
@@ -180,7 +181,7 @@ bool clt__build_foreseen(struct programs *programs, struct error *error)
 void clt__order_program(struct programs *programs, const struct program_request *request)
 {
     struct program *found = look_up(programs, request);
-    struct order *order = !found || found->state == ABSENT ? clt__place_order(programs, request) : NULL;
+    struct order *order = !found || found->state == ABSENT ? place_order(programs, request) : NULL;
     struct error unheard = {0};
     /* Only a key outlasts the request. */
     if (order &&

@@ -71,9 +71,6 @@ struct order {
 
 /* cache/programs.c */
 
-/* Enters the program into the table if it is new, and orders it. NULL without memory. */
-struct order *clt__place_order(struct programs *programs, const struct program_request *request);
-
 /* Orders a program from the background thread, unless it is there or under way. A failure only leaves it out.
  */
 void clt__order_program(struct programs *programs, const struct program_request *request);

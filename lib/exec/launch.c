@@ -113,7 +113,8 @@ static struct program_request request_for(const struct description *description)
                                     .prime = prime};
 }
 
-const char *clt__announce(struct worker *worker, struct text *summary)
+/* Logs the launch of the worker's plan, and returns its name in a timeline, which lies in `summary`. */
+static const char *announce(struct worker *worker, struct text *summary)
 {
     struct context *context = worker->context;
     if (context->log.level || context->driver.trace)
@@ -128,7 +129,7 @@ static bool launch(struct worker *worker, const struct entry *run, const struct 
 {
     struct plan *plan = worker->plan;
     struct text summary = {0};
-    const char *name = clt__announce(worker, &summary);
+    const char *name = announce(worker, &summary);
     struct binding binding;
     int group = plan->description.group;
     bool done = clt__bind(worker, plan, outputs, &binding) &&
@@ -147,7 +148,7 @@ static enum run launch_generic(struct worker *worker, const struct program_reque
 {
     clt__charge_sequence(worker, own);
     struct text summary = {0};
-    enum run run = clt__run_sequence(worker, outputs, NULL, clt__announce(worker, &summary));
+    enum run run = clt__run_sequence(worker, outputs, NULL, announce(worker, &summary));
     clt__text_free(&summary);
     return run;
 }

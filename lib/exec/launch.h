@@ -34,9 +34,6 @@ void clt__list_buffers(const struct plan *plan, struct buffer *const *outputs, s
 /* Appends the parameters that a binding supplies. */
 void clt__prime_parameters(struct primer *primer, const struct description *description);
 
-/* Logs the launch of the worker's plan, and returns its name in a timeline, which lies in `summary`. */
-const char *clt__announce(struct worker *worker, struct text *summary);
-
 /* Plans a draft that has no needs and no product, and launches it. With no `outputs`, only gets its programs
  * ready. If it has to wait for the compiler and `looks_ahead`, the later kernels of the walk under way are
  * built in the same piece. That overwrites the worker's drafts, and the run is stale. */

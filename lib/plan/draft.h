@@ -160,8 +160,6 @@ bool clt__access_inputs(struct draft *draft, const struct recipe *recipe, struct
 
 /* plan/terms.c */
 
-int clt__add_term(struct draft *draft, struct value *value, int op, const struct access *access);
-
 /* The term for a value at an access, which it adds unless it is there. A pending value becomes open. */
 int clt__use_value(struct draft *draft, struct value *value, const struct access *access,
                    struct branch branch);

@@ -13,7 +13,7 @@ double clt__footprint(const struct value *value)
            clt__dtypes[value->dtype].size;
 }
 
-int clt__add_term(struct draft *draft, struct value *value, int op, const struct access *access)
+static int add_term(struct draft *draft, struct value *value, int op, const struct access *access)
 {
     struct term *term = &draft->terms[draft->term_count];
     term->value = value;
@@ -32,7 +32,7 @@ struct term *clt__add_store(struct draft *draft, struct value *value, const stru
 {
     draft->buffer_count++;
     draft->bytes += (double)value_bytes(value);
-    draft->stores[draft->store_count] = clt__add_term(draft, value, NODE_STORE, access);
+    draft->stores[draft->store_count] = add_term(draft, value, NODE_STORE, access);
     return &draft->terms[draft->stores[draft->store_count++]];
 }
 
@@ -106,7 +106,7 @@ int clt__use_value(struct draft *draft, struct value *value, const struct access
             return t;
         }
     }
-    int index = clt__add_term(draft, value, op, access);
+    int index = add_term(draft, value, op, access);
     draft->terms[index].branch = branch;
     draft->terms[index].next = value->newest_term;
     value->newest_term = index;

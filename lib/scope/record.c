@@ -63,8 +63,10 @@ static bool lock_and_take_values(clt_scope *s, int count, clt_tensor *const *ten
     return true;
 }
 
-struct value *clt__lock_and_record(clt_scope *s, const struct result *result, enum operation op, int count,
-                                   clt_tensor *const *tensors, struct operand *operands)
+/* Takes the lock, and gives the operands their tensors' present values. The caller fills in the recipe's
+ * union, and hands the value, which may be NULL, to clt__tensor_of. */
+static struct value *lock_and_record(clt_scope *s, const struct result *result, enum operation op, int count,
+                                     clt_tensor *const *tensors, struct operand *operands)
 {
     if (!lock_and_take_values(s, count, tensors, FUSED_READING, operands))
         return NULL;
@@ -101,7 +103,7 @@ static clt_tensor *constant(clt_scope *s, const struct result *result, struct sc
 {
     if (result->size == 0)
         return clt__result_on_host(s, result, NULL);
-    struct value *value = clt__lock_and_record(s, result, OP_CONSTANT, 0, NULL, NULL);
+    struct value *value = lock_and_record(s, result, OP_CONSTANT, 0, NULL, NULL);
     if (value)
         value->recipe->constant = scalar;
     return clt__tensor_of(s, value, &result->view);
@@ -203,7 +205,7 @@ clt_tensor *clt__custom(clt_scope *s, const struct function *function, clt_tenso
         return NULL;
     if (result.size == 0)
         return clt__result_on_host(s, &result, NULL);
-    struct value *value = clt__lock_and_record(s, &result, OP_CUSTOM, function->arity, operands, inputs);
+    struct value *value = lock_and_record(s, &result, OP_CUSTOM, function->arity, operands, inputs);
     if (value)
         value->recipe->function = function;
     clt_tensor *y = clt__tensor_of(s, value, &result.view);
@@ -301,7 +303,7 @@ static clt_tensor *reduce(clt_scope *s, enum operation op, clt_tensor *x, uint32
         return constant(s, &result, clt__identity(op, x->dtype));
     if (extent == 1)
         return clt__record(s, &result, OP_CAST, 1, &x, &input);
-    struct value *value = clt__lock_and_record(s, &result, op, 1, &x, &input);
+    struct value *value = lock_and_record(s, &result, op, 1, &x, &input);
     if (value)
         value->recipe->extent = extent;
     return clt__tensor_of(s, value, &result.view);

@@ -17,12 +17,8 @@ bool clt__begin_result(clt_scope *s, struct result *result, clt_dtype dtype, con
 /* A tensor whose elements the caller writes to `*data`. For an empty one, `data` may be NULL. */
 clt_tensor *clt__result_on_host(clt_scope *s, const struct result *result, void **data);
 
-/* Takes the lock, and gives the operands their tensors' present values. The caller fills in the recipe's
- * union, and hands the value, which may be NULL, to clt__tensor_of. */
-struct value *clt__lock_and_record(clt_scope *s, const struct result *result, enum operation op, int count,
-                                   clt_tensor *const *tensors, struct operand *operands);
-
-/* All of that, for a result that may be empty and a recipe that has nothing to fill in. */
+/* Records an operation whose recipe has nothing to fill in, and gives the operands their tensors' present
+ * values. The result may be empty. */
 clt_tensor *clt__record(clt_scope *s, const struct result *result, enum operation op, int count,
                         clt_tensor *const *tensors, struct operand *operands);
 
