@@ -73,8 +73,9 @@ CLT_API clt_tensor *clt_fftconvolve(clt_scope *s, clt_tensor *a, clt_tensor *b, 
 CLT_API clt_tensor *clt_stft(clt_scope *s, clt_tensor *x, int64_t n, int64_t hop, clt_tensor *window,
                              bool center);
 
-/* The real signal whose clt_stft is nearest to `spectra`, which have n / 2 + 1 frequencies. A sample that no
- * window reaches is 0. The result is cut or padded to `length`, unless that is CLT_NONE. */
+/* The real signal whose clt_stft is nearest to `spectra`, which have n / 2 + 1 frequencies. `hop` is at most
+ * `n`. A sample that no window reaches is 0. The result is cut or padded to `length`, unless that is
+ * CLT_NONE. */
 CLT_API clt_tensor *clt_istft(clt_scope *s, clt_tensor *spectra, int64_t n, int64_t hop, clt_tensor *window,
                               bool center, int64_t length);
 

@@ -30,8 +30,7 @@ CLT_API clt_tensor *clt_inv(clt_scope *s, clt_tensor *x);
 CLT_API clt_tensor *clt_solve_triangular(clt_scope *s, clt_tensor *a, clt_tensor *b, bool upper,
                                          bool unitriangular);
 
-/* As clt_solve, for the matrix of which `factor` is what clt_cholesky gave. `b` comes first, as in PyTorch.
- */
+/* As clt_solve, for the matrix whose clt_cholesky is `factor`. `b` comes first, as in PyTorch. */
 CLT_API clt_tensor *clt_cholesky_solve(clt_scope *s, clt_tensor *b, clt_tensor *factor, bool upper);
 
 /* The shortest x that minimises |a x - b|, for `a` of any shape and `b` as in clt_solve. Singular values up

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-/* Its own rule takes a gradient at each output, and gives one for each input. */
+/* For an entry with a rule of its own, which takes a gradient at each output and gives one for each input. */
 static void apply_rule(struct pass *pass)
 {
     const struct tape_entry *entry = pass->entry;
@@ -43,7 +43,7 @@ static void drop_sums(const struct tape_entry *entry)
             clt__drop_sum(entry->outputs[i].version);
 }
 
-/* Those that a pass has listed, up to this many at a time. */
+/* The sums that have changed are computed together, up to this many at a time. */
 #define LONGEST_GROUP 64
 
 /* A write of this many elements takes longer than its launch. */
@@ -59,7 +59,8 @@ static struct version *next_changed(struct pass *pass)
     return version;
 }
 
-/* Such as the differences of all pairs, which may be far too many to store. */
+/* Whether a pending sum is much larger than what it is made of, as the differences of all pairs are. It may
+ * then be far too large to store. */
 static bool is_broadcast_work(clt_scope *s, const clt_tensor *sum)
 {
     lock_context(context_of(s));
@@ -93,8 +94,8 @@ static void compute_losses(clt_scope *s, struct tape_entry *results)
     clt__drop_saved(results);
 }
 
-/* The forward pass had a launch there. With one at the same place, each turn of a loop takes the same
- * kernels, and frees what it has saved. */
+/* A large write to part of a storage took a launch in the forward pass. If the backward pass computes its
+ * sums at the same place, each turn of a loop takes the same kernels, and frees what it has saved. */
 static bool is_large_patch(const struct tape_entry *entry)
 {
     if (entry->op != OP_WRITE)
@@ -122,7 +123,8 @@ static void read_entries(struct pass *pass, clt_tape *tape, bool keep)
         clt__release_from(s, mark);
         if (!keep)
             clt__drop_saved(entry);
-        /* The newest goes alone. That stores the product's seed, which a bias's sum then only reads. */
+        /* The sum that changed last, such as a weight's, is computed alone. That stores the product's seed,
+         * which the sum for a bias then only reads. */
         if (runs && is_costly)
             compute_changed(pass, 1);
     }

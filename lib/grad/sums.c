@@ -1,5 +1,7 @@
-/* There are two ways to add a piece to a sum. Padding it with zeros stays pending and fuses, but takes a pass
- * over the whole. Writing it in place takes a launch of its own, and touches only the piece. So large pieces
+/* Adding pieces to the gradient of a version.
+ *
+ * There are two ways to do that. Padding a piece with zeros stays pending and fuses, but takes a pass over
+ * the whole. Writing it in place takes a launch of its own, and touches only the piece. So large pieces
  * and the first few small ones are padded, and a loop over n rows still costs n rows. */
 #include "grad/sums.h"
 

@@ -4,6 +4,7 @@
  * input * weight * output, over each tap of each window. Each makes the array of one role from those of the
  * other two. So they share a rule, which is made of themselves, and gradients of any order work. */
 #include "nn/convolution.h"
+#include "ops/compose.h"
 #include "scope/rule.h"
 
 /* As the convolution that is not transposed sees them. */
@@ -74,9 +75,9 @@ static void pull_back(clt_scope *s, const struct pullback *p)
         if (!p->wanted[role])
             continue;
         enum role other = third_role(role, forward->made);
-        clt_tensor *arrays[ROLES] = {0}, *saved = p->saved[other];
+        clt_tensor *arrays[ROLES] = {0};
         arrays[forward->made] = p->seeds[0];
-        arrays[other] = has_kind(saved->dtype, KIND_COMPLEX) ? clt_conj(s, saved) : saved;
+        arrays[other] = clt__conjugate(s, p->saved[other]);
         p->gradients[role] = make(s, &(struct derivative){forward->geometry, role}, arrays);
     }
 }

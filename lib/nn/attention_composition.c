@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "nn/attention.h"
 #include "ops/compose.h"
+#include "ops/reductions/reductions.h"
 
 /* In the type that the operands compute in. */
 struct terms {
@@ -12,11 +13,6 @@ struct terms {
     clt_tensor *scores;    /* zeros for such a query, so that no NaN arises */
     clt_tensor *weights;
 };
-
-static clt_tensor *widened(clt_scope *s, clt_tensor *x)
-{
-    return x ? clt__convert(s, x, clt__dtypes[x->dtype].computed) : NULL;
-}
 
 /* Joins the heads that share a head of keys into one matrix. */
 static clt_tensor *as_matrices(clt_scope *s, const struct problem *p, clt_tensor *x, int64_t columns)
@@ -53,8 +49,9 @@ static clt_tensor *hide(clt_scope *s, const struct problem *p, clt_tensor *score
 static struct terms terms_of(clt_scope *s, const struct problem *p)
 {
     const struct attention_sizes *n = &p->sizes;
-    struct terms t = {
-        .q = as_matrices(s, p, widened(s, p->q), n->size), .k = widened(s, p->k), .v = widened(s, p->v)};
+    struct terms t = {.q = as_matrices(s, p, clt__widen(s, p->q), n->size),
+                      .k = clt__widen(s, p->k),
+                      .v = clt__widen(s, p->v)};
     clt_tensor *zero = clt_float(s, 0), *lengths = clt_int(s, n->keys);
     if (p->lengths) {
         lengths =
@@ -86,7 +83,7 @@ void clt__compose_attention_gradient(clt_scope *s, const struct problem *p, clt_
 {
     const struct attention_sizes *n = &p->sizes;
     struct terms t = terms_of(s, p);
-    clt_tensor *seed = as_matrices(s, p, widened(s, seeds[0]), n->value_size);
+    clt_tensor *seed = as_matrices(s, p, clt__widen(s, seeds[0]), n->value_size);
     clt_tensor *slopes = by_head(s, p, clt_matmul(s, seed, clt_matrix_transpose(s, t.v)), n->keys);
     clt_tensor *mean = clt_sum(s, clt_multiply(s, t.weights, slopes), CLT_DIMS(-1), true);
     if (seeds[1])

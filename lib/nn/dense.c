@@ -151,7 +151,7 @@ static bool gains_by_moving_channels(clt_scope *s, const clt_tensor *x, const cl
     return RUN_COST * runs_saved > MOVING_COST * ((double)x->size + pixels * outputs + (double)w->size);
 }
 
-/* The result is right but for its shape. */
+/* The result has the right elements in row-major order, and the caller gives it its shape. */
 static clt_tensor *convolve(clt_scope *s, clt_tensor *x, clt_tensor *w, const struct convolution *geometry)
 {
     if (!clt__is_within_reach(x, geometry))

@@ -114,7 +114,7 @@ static struct filter interpolation(clt_scope *s, const struct scaling *scaling, 
     return (struct filter){scaling->axis, clamped(s, positions, scaling), weights};
 }
 
-/* The same for any mode. */
+/* The filter of any mode. That of a nearest one has a single tap. */
 static struct filter filter_of(clt_scope *s, const struct scaling *scaling, const struct method *method,
                                clt_dtype dtype)
 {

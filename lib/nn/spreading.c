@@ -123,7 +123,8 @@ clt_tensor *clt__spread_windows(clt_scope *s, clt_tensor *y, clt_tensor *chosen,
         windows = clt_where(s, counts, windows, clt_int(s, 0));
     clt_tensor *sums =
         clt__convert(s, clt__reduce_taps(s, OP_SUM, clt__widen(s, windows), geometry->rank), y->dtype);
-    /* A reader that cannot follow the reshape would store the terms rather than their sums. */
+    /* Left pending, these might meet a reader that cannot fuse through the reshape below. That would store
+     * the terms rather than their sums. */
     if (overlap)
         clt_eval(s, sums);
     clt_tensor *result = clt_reshape(s, clt__broadcast(s, sums, split), shape);

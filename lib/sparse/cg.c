@@ -11,6 +11,7 @@
 #include "ops/axes.h"
 #include "ops/compose.h"
 #include "ops/promote.h"
+#include "ops/reductions/reductions.h"
 #include "sparse/checks.h"
 #include "sparse/rules.h"
 
@@ -65,10 +66,7 @@ static clt_tensor *call(clt_scope *s, clt_operator_callback *callback, void *use
     clt_close(nested);
     if (!y)
         return NULL;
-    bool same = y->rank == x->rank;
-    for (int axis = 0; same && axis < x->rank; axis++)
-        same = y->axes[axis].size == x->axes[axis].size;
-    if (!same)
+    if (!clt__sizes_agree(x, y, -1))
         return clt__fail(s, CLT_SHAPE_ERROR, "the %s returned shape %s for shape %s", name, SHAPE_TEXT(y),
                          SHAPE_TEXT(x));
     return clt__assignable(s, y, x->dtype);
@@ -231,11 +229,6 @@ static clt_tensor *jacobi_weights(clt_scope *s, const struct solver *solver, clt
     return clt_broadcast_to(s, clt_reciprocal(s, diagonal), shape);
 }
 
-static clt_dtype solver_type(const clt_scope *s, clt_dtype operands)
-{
-    return clt__dtypes[inexact_type(s, operands)].computed;
-}
-
 static clt_tensor *solve(clt_scope *s, struct solver *solver, clt_tensor *b, clt_cg_report *report)
 {
     /* The solution does not depend on the guess, nor on the preconditioner. */
@@ -299,7 +292,7 @@ static clt_tensor *solve_matrix(clt_scope *s, const clt_csr *a, clt_tensor *b, c
     clt_dtype dtype = clt__common_type(s, 2, (clt_tensor *[]){a->data, b});
     if (dtype == CLT_AUTO)
         return NULL;
-    solver.dtype = solver_type(s, dtype);
+    solver.dtype = widened_type(s, dtype);
     /* Once, and not in each product. */
     converted.data = clt__convert(s, a->data, solver.dtype);
     clt_tensor *inputs[] = {converted.data, b}, *diagonal = solver.options.diagonal;
@@ -329,7 +322,7 @@ static clt_tensor *solve_operator(clt_scope *s, struct solver *solver, clt_tenso
 {
     if (!solver->apply)
         return clt__fail(s, CLT_VALUE_ERROR, "the operator is NULL");
-    solver->dtype = solver_type(s, b->dtype);
+    solver->dtype = widened_type(s, b->dtype);
     return unwatched(s, b) && take_options(s, solver, options, b) ? solve(s, solver, b, report) : NULL;
 }
 

@@ -2,6 +2,7 @@
 #include "base/numbers.h"
 #include "ops/axes.h"
 #include "ops/compose.h"
+#include "ops/reductions/reductions.h"
 #include "sparse/matrix.h"
 
 /* Where each entry would lie in a dense matrix with these strides. */
@@ -83,10 +84,7 @@ static clt_tensor *sum(clt_scope *s, const clt_csr *a, int64_t axis)
     if (axis == CLT_NONE)
         return clt_sum(s, a->data, CLT_ALL_AXES, false);
     axis = clt__checked_axis(s, axis, 2);
-    clt_dtype dtype = a->data->dtype;
-    if (has_kind(dtype, KIND_BITS))
-        dtype = has_kind(dtype, KIND_UNSIGNED) ? CLT_U64 : CLT_I64;
-    clt_tensor *terms = clt__convert(s, a->data, dtype);
+    clt_tensor *terms = clt__convert(s, a->data, total_type(a->data->dtype));
     if (axis == 1)
         return row_sums(s, a->pattern, terms);
     return clt__sums_by_place(s, terms, clt__convert(s, a->pattern->indices, CLT_I64), a->pattern->columns);

@@ -50,7 +50,8 @@ static clt_tensor *euclidean_norm(clt_scope *s, struct parts *parts, int count, 
     return clt_sqrt(s, clt_sum(s, joined(s, parts), CLT_ALL_AXES, false));
 }
 
-/* It serves every order, and has a gradient. The order 0 counts elements, so those counts add up. */
+/* Unlike the routine, this serves every order and has a gradient. The order 0 counts elements, so those
+ * counts add up. */
 static clt_tensor *norm_of_norms(clt_scope *s, struct parts *parts, int count, clt_tensor *const *tensors,
                                  double order)
 {

@@ -6,6 +6,7 @@
 #include "ops/axes.h"
 #include "ops/compose.h"
 #include "ops/promote.h"
+#include "ops/reductions/reductions.h"
 #include "routines/long_rows.h"
 #include "scope/rule.h"
 
@@ -39,14 +40,9 @@ struct saved {
     clt_tensor *logits, *weights, *classes, *peak, *log_total;
 };
 
-static clt_tensor *widened(clt_scope *s, clt_tensor *x)
-{
-    return x ? clt__convert(s, x, clt__dtypes[x->dtype].computed) : NULL;
-}
-
 static clt_tensor *log_probabilities(clt_scope *s, clt_tensor *logits, const struct saved *saved)
 {
-    return clt_subtract(s, clt_subtract(s, widened(s, logits), saved->peak), saved->log_total);
+    return clt_subtract(s, clt_subtract(s, clt__widen(s, logits), saved->peak), saved->log_total);
 }
 
 static clt_tensor *sum_rows(clt_scope *s, clt_tensor *x)
@@ -168,14 +164,14 @@ static void measure_rows(clt_scope *s, clt_tensor *logits, clt_tensor *weights, 
     struct saved saved = {logits, inputs[WEIGHTS], classes, NULL, NULL};
     clt_tensor *shifted = NULL;
     if (smooths || !measure_long_rows(s, &saved)) {
-        saved.peak = clt_max(s, widened(s, logits), CLT_DIMS(-1), true);
-        shifted = clt_subtract(s, widened(s, logits), saved.peak);
+        saved.peak = clt_max(s, clt__widen(s, logits), CLT_DIMS(-1), true);
+        shifted = clt_subtract(s, clt__widen(s, logits), saved.peak);
         saved.log_total = clt_log(s, sum_rows(s, clt_exp(s, shifted)));
     }
     outputs[PEAK] = saved.peak;
     outputs[LOG_TOTAL] = saved.log_total;
-    outputs[OF_LABEL] =
-        clt_subtract(s, saved.log_total, clt_subtract(s, widened(s, pick(s, logits, classes)), saved.peak));
+    outputs[OF_LABEL] = clt_subtract(s, saved.log_total,
+                                     clt_subtract(s, clt__widen(s, pick(s, logits, classes)), saved.peak));
     if (smooths) {
         /* This sum need not wait for LOG_TOTAL, so it shares that one's pass. */
         clt_tensor *whole = weights ? sum_rows(s, weights) : clt_int(s, clt_length_of(logits, -1));

@@ -1,6 +1,7 @@
 /* Dropout, whose mask is a function of each element's index. */
 #include "ops/compose.h"
 #include "ops/promote.h"
+#include "ops/reductions/reductions.h"
 #include "scope/rule.h"
 
 struct dropout {
@@ -11,7 +12,7 @@ struct dropout {
 static clt_tensor *drop(clt_scope *s, clt_tensor *x, const struct dropout *dropout, clt_tensor *draw)
 {
     clt_tensor *chances = clt_random_uniform_at(s, dropout->seed, draw, CLT_F32, clt_shape_of(x), 0, 1);
-    clt_tensor *wide = clt__convert(s, x, clt__dtypes[x->dtype].computed);
+    clt_tensor *wide = clt__widen(s, x);
     double scale = dropout->probability < 1 ? 1 / (1 - dropout->probability) : 0;
     return clt_where(s, clt_less(s, chances, clt_float(s, dropout->probability)), clt_int(s, 0),
                      clt__convert(s, clt_multiply(s, wide, clt_float(s, scale)), x->dtype));

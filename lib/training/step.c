@@ -1,10 +1,10 @@
 /* An optimizer's step, as one conditional write. */
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "ops/compose.h"
+#include "ops/axes.h"
 #include "scope/conditional.h"
+#include "scope/record.h"
 #include "scope/rule.h"
 #include "training/optimizer.h"
 
@@ -24,10 +24,7 @@ static int add(struct list *list, clt_tensor *x)
 
 static bool check_gradient(clt_scope *s, int number, const clt_tensor *parameter, const clt_tensor *gradient)
 {
-    bool fits = gradient->rank == parameter->rank;
-    for (int axis = 0; fits && axis < parameter->rank; axis++)
-        fits = gradient->axes[axis].size == parameter->axes[axis].size;
-    if (!fits)
+    if (!clt__sizes_agree(gradient, parameter, -1))
         return clt__fail(s, CLT_SHAPE_ERROR, "gradient %d has shape %s, and its parameter %s", number,
                          SHAPE_TEXT(gradient), SHAPE_TEXT(parameter));
     return has_kind(gradient->dtype, KIND_FLOAT) ||
