@@ -150,7 +150,7 @@ static void add_apart(struct pass *pass, const struct edge *edge, const struct p
 static int tap_axis(const struct view *view)
 {
     int64_t reach = 0;
-    for (int axis = view->rank - 1; axis >= 0; axis--) {
+    for (int axis = view->rank; axis-- > 0;) {
         if (view->axes[axis].stride <= reach)
             return axis + (view->axes[axis + 1].size < view->axes[axis].size);
         reach += (view->axes[axis].size - 1) * view->axes[axis].stride;
