@@ -210,8 +210,13 @@ TEST_LOOP(wrapped_memory_gives_up_its_device_copy_and_keeps_its_writes, 2)
 TEST_LOOP(what_cannot_move_fails_with_the_sizes_and_can_be_tried_again, 2)
 {
     clt_scope *s = open_for(_i, "memory_limit=1M"), *holder = clt_nest(s);
-    context_of(s)->settings.compile = COMPILE_ALWAYS; /* or scratch memory would be in use too */
     clt_cl_export(holder, stored_ramp(holder, 0, 3 << 16), CLT_READ, NULL);
+
+    /* The rest is enough for a result, but not for a generic kernel's scratch memory too. */
+    clt_scope *rest = clt_nest(s);
+    ck_assert(clt_item(rest, clt_select(rest, stored_ramp(rest, 0, 1 << 16), 0, -1)) == (1 << 16) - 1);
+    clt_close(rest);
+
     clt_tensor *x = stored_ramp(s, 0, 2 << 16);
     ASSERT_ERROR(s, CLT_MEMORY_ERROR,
                  "no room for 524288 bytes: 786432 are in use, and the limit is 1048576");

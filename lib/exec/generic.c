@@ -147,6 +147,17 @@ static double lost_time(const struct worker *worker)
     return worker->sequence.time - clt__launch_time(&worker->context->target) / 2;
 }
 
+/* Other tensors may be unable to leave the device, and work that fits must not fail for want of scratch
+ * memory. */
+static bool has_room_for_scratch(const struct worker *worker)
+{
+    const struct driver *driver = &worker->context->driver;
+    const struct draft *draft = worker->plan->draft;
+    double wanted = draft->bytes + (double)(worker->sequence.scratch_bytes +
+                                            (draft->product ? value_bytes(draft->product) : 0));
+    return (double)driver->counters[CLT_DEVICE_BYTES] + wanted <= (double)driver->memory_limit;
+}
+
 enum lookup clt__choose_form(struct worker *worker, const struct program_request *own,
                              struct program **program)
 {
@@ -157,7 +168,8 @@ enum lookup clt__choose_form(struct worker *worker, const struct program_request
                              : PROGRAM_ABSENT;
     if (lookup != PROGRAM_ABSENT)
         return lookup;
-    if (must_compile || !clt__write_sequence(&worker->sequence, worker->plan))
+    if (must_compile || !clt__write_sequence(&worker->sequence, worker->plan) ||
+        !has_room_for_scratch(worker))
         return PROGRAM_DUE;
     lookup = clt__find_hot_program(programs, own, lost_time(worker), program, &worker->error);
     if (lookup != PROGRAM_ABSENT)
@@ -174,7 +186,7 @@ bool clt__expects_generic(struct worker *worker)
     const struct context *context = worker->context;
     bool insists = context->settings.compile == COMPILE_NEVER;
     return !clt__must_compile(worker) && (insists || context->generic_programs) &&
-           clt__write_sequence(&worker->sequence, worker->plan) &&
+           clt__write_sequence(&worker->sequence, worker->plan) && has_room_for_scratch(worker) &&
            (insists || lost_time(worker) < clt__compile_time(&context->programs));
 }
 
