@@ -95,9 +95,7 @@ static clt_tensor *slope_of(clt_scope *s, enum operation op, int operand, clt_te
     case OP_##NAME:                                         \
         return CHOOSE(__VA_ARGS__, 0, 0, 0);
 #define ELEMENTWISE INTERNAL
-        /* NOLINTBEGIN(bugprone-branch-clone, misc-redundant-expression) */
 #include "graph/elementwise.def"
-        /* NOLINTEND(bugprone-branch-clone, misc-redundant-expression) */
     default:
         return TERM(1);
     }

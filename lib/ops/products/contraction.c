@@ -192,6 +192,7 @@ clt_tensor *clt__contract(clt_scope *s, struct contraction *contraction)
     /* The operand that walks the result's last axis gives the columns. */
     int right = !kept->count || !kept->at[kept->count - 1].strides[0], left = !right;
     struct matrices matrices;
+    matrices.sides[0].count = matrices.sides[1].count = 0;
     copy_axes(&matrices.batch, kept, 0);
     copy_axes(&matrices.inner, summed, 0);
     take_side(&matrices.sides[right], &matrices.batch, right, INT64_MAX);
