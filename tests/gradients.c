@@ -267,6 +267,23 @@ TEST_SCOPE(a_checkpoint_may_write_its_inputs_and_read_other_parameters)
     ASSERT_ERROR(s, CLT_VALUE_ERROR, "has been written since");
 }
 
+TEST_SCOPE(a_checkpoint_notices_a_write_to_a_constant_that_it_reads)
+{
+    clt_tensor *x = VECTOR(s, CLT_F32, 3), *scale = VECTOR(s, CLT_F32, 2), *square, *gradient;
+    clt_tape *tape = clt_begin_tape(s, 1, &x);
+    clt_tensor *u = clt_copy(s, x);
+    clt_checkpoint(s, 1, &u, 1, &square, scale_and_square, NULL, scale);
+    clt_end_tape(s, tape, 1, &square);
+    clt_tensor *seed = clt_int(s, 1);
+    clt_pull_back(s, tape, 1, &seed, true, &gradient);
+    ASSERT_VALUES(s, gradient, 24);
+
+    clt_write(s, scale, &(float){5}, sizeof(float));
+    clt_pull_back(s, tape, 1, &seed, true, &gradient);
+    ASSERT_ERROR(s, CLT_VALUE_ERROR, "of type float32 and size 1, has been written since");
+    clt_tape_release(tape);
+}
+
 TEST_SCOPE(misuse_is_named)
 {
     clt_tensor *x = VECTOR(s, CLT_F32, 1, 2), *gradient = x;

@@ -74,10 +74,11 @@ CLT_API clt_status clt_custom_vjp(clt_scope *s, int input_count, clt_tensor *con
  * same outputs. It may leave some of them NULL.
  *
  * It gets copies of the inputs, and what it writes to those is assigned to the inputs afterwards. Such an
- * input must share no element with another. It may read other watched tensors, if those stay as they are
- * until the backward pass. Gradients pass only through the inputs and the outputs: under a tape it is an
- * error to write other floats that are older than the call, and a tensor that the function leaves in `user`
- * is a constant. `release` is as for clt_custom_vjp. */
+ * input must share no element with another. It may read other tensors, and the backward pass fails if one
+ * has been written since. It must itself rewind any integers that it writes, such as a draw. Gradients pass
+ * only through the inputs and the outputs: under a tape it is an error to write other floats that are older
+ * than the call, and a tensor that the function leaves in `user` is a constant. `release` is as for
+ * clt_custom_vjp. */
 CLT_API clt_status clt_checkpoint(clt_scope *s, int input_count, clt_tensor *const *inputs, int output_count,
                                   clt_tensor **outputs, clt_tensors_callback *function,
                                   clt_release_callback *release, void *user);

@@ -29,7 +29,8 @@ struct context {
     struct reader *readers;         /* exec/reader.c */
     struct vkfft_plan *vkfft_plans; /* exec/vkfft.c */
 
-    struct scout *scouts; /* scope/tape.h */
+    /* scope/tape.h. A call may look without the lock, to see that there are none. */
+    struct scout *_Atomic scouts;
 
     /* exec/faults.c */
     struct buffer *reports;

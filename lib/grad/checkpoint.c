@@ -3,7 +3,10 @@
  *
  * The entry's inputs are the caller's and then the *captured* storages: the other watched ones that the
  * function has read. It saves them all. Its outputs are the copies of the inputs that the function has
- * written, and then the function's, up to the last that it has set. */
+ * written, and then the function's, up to the last that it has set.
+ *
+ * The second run reads the function's other operands as they are then. So a snapshot of each is kept, to tell
+ * whether it has been written. */
 #include <stdlib.h>
 
 #include "grad/callbacks.h"
@@ -11,8 +14,9 @@
 #include "scope/conditional.h"
 
 struct checkpoint {
-    struct closure *closure; /* holds a tensor on each captured storage */
-    int output_count;
+    /* Holds a tensor on each captured storage, and then pairs of an operand's storage and its snapshot. */
+    struct closure *closure;
+    int captured_count, output_count;
 };
 
 /* Any write gives a storage another value, while a snapshot shares the present one. */
@@ -22,6 +26,17 @@ static bool has_changed(clt_scope *s, const clt_tensor *x, const clt_tensor *sna
     bool changed = x->storage->value != snapshot->storage->value;
     unlock_context(context_of(s));
     return changed;
+}
+
+static void check_unchanged(clt_scope *s, const struct checkpoint *checkpoint)
+{
+    const struct closure *closure = checkpoint->closure;
+    for (int i = checkpoint->captured_count; i < closure->count; i += 2)
+        if (closure->tensors[i] && has_changed(s, closure->tensors[i], closure->tensors[i + 1]))
+            clt__fail(s, CLT_VALUE_ERROR,
+                      "a tensor that a checkpoint's function reads, of type %s and size %lld, has been "
+                      "written since; pass it as an input",
+                      clt_dtype_name(closure->tensors[i]->dtype), (long long)closure->tensors[i]->size);
 }
 
 /* Lists of the second run. */
@@ -34,10 +49,11 @@ struct rerun {
  * gradients. The captured storages are the last parameters of the second run's tape. */
 static void check_reads(clt_scope *s, const struct pullback *p, const clt_tape *tape, struct tensors outputs)
 {
-    const struct closure *closure = ((const struct checkpoint *)p->parameters)->closure;
-    const bool *wanted = p->wanted + p->input_count - closure->count;
+    const struct checkpoint *checkpoint = p->parameters;
+    const struct closure *closure = checkpoint->closure;
+    const bool *wanted = p->wanted + p->input_count - checkpoint->captured_count;
     const struct edge *edge = tape->first->outputs + tape->first->output_count;
-    for (int i = closure->count; i--;)
+    for (int i = checkpoint->captured_count; i--;)
         if (wanted[i] && !(--edge)->version->is_read && !is_among(closure->tensors[i]->storage, outputs))
             clt__fail(s, CLT_VALUE_ERROR,
                       "a checkpoint's function has read a watched tensor in its first run, and not in its "
@@ -48,15 +64,11 @@ static void rerun(clt_scope *s, const struct pullback *p, const struct rerun *li
 {
     const struct checkpoint *checkpoint = p->parameters;
     const struct closure *closure = checkpoint->closure;
-    int given = p->input_count - closure->count, watched = 0, reached = 0;
+    int given = p->input_count - checkpoint->captured_count, watched = 0, reached = 0;
     clt_tensor **copies = lists->results;
+    check_unchanged(s, checkpoint);
     for (int i = 0; i < p->input_count; i++) {
         clt_tensor *x = i < given ? copies[i] = clt_copy(s, p->saved[i]) : closure->tensors[i - given];
-        if (i >= given && has_changed(s, x, p->saved[i]))
-            clt__fail(
-                s, CLT_VALUE_ERROR,
-                "a watched tensor that a checkpoint's function reads has been written since; pass it as an "
-                "input");
         if (p->wanted[i])
             lists->watched[watched++] = x;
     }
@@ -92,9 +104,39 @@ static void pull_back_checkpoint(clt_scope *s, const struct pullback *p)
 static const struct rule checkpoint_rule = {pull_back_checkpoint, true, clt__retain_closure,
                                             clt__release_closure};
 
-/* Runs the function unrecorded. Returns a closure with the storages that it has captured. */
-static struct closure *scout(clt_scope *s, const struct closure *given, struct tensors copies,
-                             struct tensors outputs, bool *has_written_outside)
+static clt_tensor *whole_of(clt_scope *s, struct storage *storage)
+{
+    return clt_retain(clt__tensor_on(s, storage, storage->dtype, &(struct view){1, 0, {{storage->size, 1}}}));
+}
+
+static struct closure *close_over(clt_scope *s, const struct closure *given, const struct scout *scout)
+{
+    struct closure *closure = clt__new_closure(s, given->call, given->release, given->user,
+                                               scout->captured.count + 2 * scout->operands.count);
+    if (!closure)
+        return NULL;
+    clt_tensor **next = closure->tensors;
+    for (int i = 0; i < scout->captured.count; i++)
+        *next++ = whole_of(s, scout->captured.at[i]);
+    /* What the function writes itself, such as a generator's draw, is for its caller to rewind. */
+    for (int i = 0; i < scout->operands.count; i++, next += 2)
+        if (!has_storage(&scout->written, scout->operands.at[i])) {
+            next[0] = whole_of(s, scout->operands.at[i]);
+            next[1] = clt_retain(clt__snapshot(s, next[0], false));
+        }
+    return closure;
+}
+
+static void release_storages(struct context *context, const struct storages *set)
+{
+    for (int i = 0; i < set->count; i++)
+        clt__release_storage(context, set->at[i]);
+    free(set->at);
+}
+
+/* Runs the function unrecorded. */
+static struct checkpoint scout(clt_scope *s, const struct closure *given, struct tensors copies,
+                               struct tensors outputs, bool *has_written_outside)
 {
     struct context *context = context_of(s);
     lock_context(context);
@@ -111,29 +153,24 @@ static struct closure *scout(clt_scope *s, const struct closure *given, struct t
         outputs.at[i] = outputs.at[i] ? clt_copy(s, outputs.at[i]) : NULL;
 
     lock_context(context);
-    struct scout **link = &context->scouts;
+    struct scout *_Atomic *link = &context->scouts;
     while (*link != &scout)
         link = &(*link)->next;
     *link = scout.next;
     *has_written_outside = scout.has_written_outside;
     unlock_context(context);
 
-    struct closure *closure = clt__new_closure(s, given->call, given->release, given->user, scout.count);
-    for (int i = 0; i < scout.count; i++) {
-        struct storage *storage = scout.storages[i];
-        if (closure)
-            closure->tensors[i] = clt_retain(
-                clt__tensor_on(s, storage, storage->dtype, &(struct view){1, 0, {{storage->size, 1}}}));
-        clt__release_storage(context, storage);
-    }
-    free(scout.storages);
-    return closure;
+    struct checkpoint checkpoint = {close_over(s, given, &scout), scout.captured.count, outputs.count};
+    release_storages(context, &scout.captured);
+    release_storages(context, &scout.operands);
+    release_storages(context, &scout.written);
+    return checkpoint;
 }
 
 static void record(clt_scope *s, struct checkpoint *checkpoint, struct tensors inputs, clt_tensor **results)
 {
     const struct closure *closure = checkpoint->closure;
-    int count = inputs.count + closure->count, set = inputs.count + checkpoint->output_count;
+    int count = inputs.count + checkpoint->captured_count, set = inputs.count + checkpoint->output_count;
     while (set && !results[set - 1])
         set--;
     clt_tensor **all = clt__new_list(s, (size_t)count);
@@ -173,10 +210,11 @@ static void checkpoint(clt_scope *s, struct closure **closure, const struct clos
         before[i] = clt__snapshot(s, copies[i], false);
     }
     bool has_written_outside;
-    *closure = scout(s, given, tensors_of(inputs.count, copies), tensors_of(outputs.count, results),
-                     &has_written_outside);
+    struct checkpoint found = scout(s, given, tensors_of(inputs.count, copies),
+                                    tensors_of(outputs.count, results), &has_written_outside);
+    *closure = found.closure;
     /* No tape has seen that write, and the second run would repeat it. */
-    if (has_written_outside && *closure && ((*closure)->count || is_taped(s, inputs.count, inputs.at)))
+    if (has_written_outside && (found.captured_count || is_taped(s, inputs.count, inputs.at)))
         clt__fail(s, CLT_UNSUPPORTED_ERROR,
                   "a checkpoint's function has written floats that it has not made; pass them as an input");
     for (int i = 0; i < inputs.count && !has_failed(s); i++) {
@@ -186,7 +224,7 @@ static void checkpoint(clt_scope *s, struct closure **closure, const struct clos
             copies[i] = NULL;
     }
     if (*closure && !has_failed(s))
-        record(s, &(struct checkpoint){*closure, outputs.count}, inputs, copies);
+        record(s, &found, inputs, copies);
     for (int i = 0; i < inputs.count; i++)
         if (copies[i])
             clt_assign(s, inputs.at[i], copies[i]);

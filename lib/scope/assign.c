@@ -30,7 +30,7 @@ bool clt__scatter(clt_scope *s, clt_tensor *x, const struct view *view, clt_tens
         unlock_context(context_of(s));
         return false;
     }
-    note_write(context_of(s), x);
+    clt__note_write(s, x);
     piece.value = source->storage->value;
     places.value = offsets ? offsets->storage->value : NULL;
     const struct operand *moves = offsets ? &places : NULL;

@@ -1,5 +1,5 @@
 /* The frame of a public call. */
-#include "scope/scope.h"
+#include "scope/tape.h"
 
 void *clt__fail(clt_scope *s, clt_status status, const char *format, ...)
 {
@@ -35,6 +35,8 @@ bool clt__check_operands(clt_scope *s, int count, clt_tensor *const *operands)
             return clt__fail(s, CLT_VALUE_ERROR,
                              "tensor %d belongs to another context; clt_to_device copies it over", i + 1);
     }
+    if (count && atomic_load_explicit(&context_of(s)->scouts, memory_order_relaxed))
+        clt__note_operands(s, count, operands);
     return !has_failed(s) && (!worker_of(s)->recording || clt__capture_operands(s, count, operands));
 }
 

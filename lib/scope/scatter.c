@@ -44,7 +44,7 @@ bool clt__move(clt_scope *s, clt_tensor *target, clt_tensor *source)
     if (clt_eval(s, source) != CLT_OK)
         return false;
     lock_context(context_of(s));
-    note_write(context_of(s), target);
+    clt__note_write(s, target);
     bool swaps = is_replaceable(target) && is_replaceable(source);
     if (swaps) {
         struct graph *graph = &context_of(s)->graph;
@@ -112,7 +112,7 @@ bool clt__update(clt_scope *s, clt_tensor *x, const struct update *update)
     if (has_failed(s))
         return false;
     lock_context(context_of(s));
-    note_write(context_of(s), x);
+    clt__note_write(s, x);
     enum run run = RUN_STALE;
     while (run == RUN_STALE)
         run = try_update(worker_of(s), x, &apart);

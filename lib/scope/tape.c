@@ -176,23 +176,41 @@ struct tape_entry *clt__add_bare_entry(clt_scope *s, clt_tape *tape, struct tens
     return builder.entry;
 }
 
-static void note_storage(clt_scope *s, struct scout *scout, struct storage *storage)
+static void add_storage(clt_scope *s, struct storages *set, struct storage *storage)
 {
-    for (int i = 0; i < scout->count; i++)
-        if (scout->storages[i] == storage)
-            return;
-    if (scout->count == scout->capacity) {
-        int capacity = 2 * scout->capacity + 8;
-        struct storage **grown = realloc(scout->storages, (size_t)capacity * sizeof(struct storage *));
+    if (has_storage(set, storage))
+        return;
+    if (set->count == set->capacity) {
+        int capacity = 2 * set->capacity + 8;
+        struct storage **grown = realloc(set->at, (size_t)capacity * sizeof(struct storage *));
         if (!grown) {
             clt__out_of_host_memory(&worker_of(s)->error);
             return;
         }
-        scout->storages = grown;
-        scout->capacity = capacity;
+        set->at = grown;
+        set->capacity = capacity;
     }
     storage->references++;
-    scout->storages[scout->count++] = storage;
+    set->at[set->count++] = storage;
+}
+
+void clt__note_operands(clt_scope *s, int count, clt_tensor *const *operands)
+{
+    lock_context(context_of(s));
+    for (struct scout *scout = context_of(s)->scouts; scout; scout = scout->next)
+        for (int i = 0; i < count; i++)
+            if (is_outside(scout, operands[i]->storage))
+                add_storage(s, &scout->operands, operands[i]->storage);
+    unlock_context(context_of(s));
+}
+
+void clt__note_write(clt_scope *s, const clt_tensor *x)
+{
+    for (struct scout *scout = context_of(s)->scouts; scout; scout = scout->next)
+        if (is_outside(scout, x->storage)) {
+            scout->has_written_outside |= has_kind(x->dtype, KIND_INEXACT);
+            add_storage(s, &scout->written, x->storage);
+        }
 }
 
 /* Lists the tapes that are to record an operation on these inputs. */
@@ -206,7 +224,7 @@ static clt_tape *find_tapes(clt_scope *s, const struct rule_use *use)
         struct storage *storage = use->inputs.at[i] ? use->inputs.at[i]->storage : NULL;
         for (const struct mark *mark = storage ? storage->marks : NULL; mark; mark = mark->next) {
             if (scout && mark->tape->serial < scout->serial) {
-                note_storage(s, scout, storage);
+                add_storage(s, &scout->captured, storage);
                 if (is_among(storage, use->outputs)) {
                     mark->tape->is_broken = true;
                     clt__fail(s, CLT_UNSUPPORTED_ERROR,

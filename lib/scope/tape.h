@@ -62,14 +62,28 @@ struct clt_tape {
     struct clt_tape *next_visited;
 };
 
-/* While a thread runs a checkpoint's function, older tapes record nothing of it. The scout lists the storages
- * that it reads and they follow. */
+/* A set of storages, with references. */
+struct storages {
+    struct storage **at;
+    int count, capacity;
+};
+
+static inline bool has_storage(const struct storages *set, const struct storage *storage)
+{
+    for (int i = 0; i < set->count; i++)
+        if (set->at[i] == storage)
+            return true;
+    return false;
+}
+
+/* While a thread runs a checkpoint's function, older tapes record nothing of it. A scout lists what the
+ * function uses of the storages that are older than the call, other than its inputs. */
 struct scout {
-    struct scout *next;
+    struct scout *_Atomic next;
     pthread_t thread;
     uint64_t serial;
-    struct storage **storages; /* with references */
-    int count, capacity;
+    struct storages captured; /* those through which a gradient flows */
+    struct storages operands, written;
     struct tensors inputs;
     bool has_written_outside; /* to floats that are older than the call, and are not among its inputs */
 };
@@ -91,13 +105,10 @@ static inline bool is_among(const struct storage *storage, struct tensors tensor
     return false;
 }
 
-/* Under the lock: tells this thread's scouts that `x` is being written. */
-static inline void note_write(const struct context *context, const clt_tensor *x)
+static inline bool is_outside(const struct scout *scout, const struct storage *storage)
 {
-    for (struct scout *scout = context->scouts; scout; scout = scout->next)
-        if (pthread_equal(scout->thread, pthread_self()) && x->storage->birth < scout->serial &&
-            has_kind(x->dtype, KIND_INEXACT) && !is_among(x->storage, scout->inputs))
-            scout->has_written_outside = true;
+    return pthread_equal(scout->thread, pthread_self()) && storage->birth < scout->serial &&
+           !is_among(storage, scout->inputs);
 }
 
 /* The parameters of the primitives' entries. A routine's entry, or a caller's function's, has no rule. */
@@ -136,6 +147,12 @@ void clt__record_entry(clt_scope *s, enum operation op, const struct rule_use *u
 /* Under the lock: the same for one tape, whatever it follows. The entry holds the inputs themselves. */
 struct tape_entry *clt__add_bare_entry(clt_scope *s, clt_tape *tape, struct tensors inputs,
                                        struct tensors outputs);
+
+/* Takes the lock, and tells this thread's scouts of a call's operands. */
+void clt__note_operands(clt_scope *s, int count, clt_tensor *const *operands);
+
+/* Under the lock: tells them that `x` is being written. */
+void clt__note_write(clt_scope *s, const clt_tensor *x);
 
 /* Takes the lock, and removes the tape's marks. */
 void clt__stop_tape(clt_tape *tape);
