@@ -111,16 +111,17 @@ def _call_lending(
 def checkpoint(function: Function) -> Function:
     """The same function, of which a gradient saves only the arguments, and which it calls a second time.
 
-    So the function must give the same results again. This package's random generators see to that, but not
-    NumPy's own. It may write to its arguments, and read other arrays that stay as they are. Gradients pass
-    only through its arguments and what it returns, which is a tree with at most 1,024 arrays.
+    So the function must give the same results again. This package's random generators are rewound for that,
+    and so are the variables of enclosing functions, but not globals, attributes or NumPy's own generators. It
+    may write to its arguments, and read other arrays: the backward pass fails if one has been written since.
+    Gradients pass only through its arguments and what it returns, which is a tree with at most 1,024 arrays.
     """
 
     @functools.wraps(function)
     def call(*arguments: Any, **options: Any) -> Any:
         inputs, of_inputs = _arrays((arguments, options)), _Form((arguments, options))
         forms: list[_Form] = []
-        journal = Journal()
+        journal = Journal(function)
 
         def run(arrays: list[Array | None]) -> list[Any]:
             positional, named = of_inputs.fill(arrays)
