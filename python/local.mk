@@ -64,6 +64,7 @@ EXTRA_DIST += \
 	python/cltensor/_host.py \
 	python/cltensor/_indexing.py \
 	python/cltensor/_info.py \
+	python/cltensor/_jacobians.py \
 	python/cltensor/_layers.py \
 	python/cltensor/_library.py \
 	python/cltensor/_log.py \

@@ -145,6 +145,7 @@ from ._gradients import grad, stop_gradient, value_and_grad, vjp
 from ._graph import Graph, capture
 from ._indexing import add_at, put_along_axis, scatter_add, take, take_along_axis, window
 from ._info import __array_namespace_info__
+from ._jacobians import hessian, jacobian
 from ._log import log_to
 from ._manipulation import concat, diff, pad, repeat, roll, stack, tile
 from ._products import einsum, matmul, tensordot, vecdot
@@ -336,6 +337,7 @@ __all__ = [
     "grad",
     "greater",
     "greater_equal",
+    "hessian",
     "histogram",
     "hypot",
     "iinfo",
@@ -352,6 +354,7 @@ __all__ = [
     "isin",
     "isinf",
     "isnan",
+    "jacobian",
     "less",
     "less_equal",
     "linalg",
@@ -484,5 +487,4 @@ __all__ = [
 ]
 # fmt: on
 
-# Set this way so that type checkers still refuse unknown names.
-globals()["__getattr__"] = _hints.refuse_name
+globals()["__getattr__"] = _hints.refusal(__name__)

@@ -180,9 +180,11 @@ class Array(Container):
         return int(self.item())
 
     def __float__(self, /) -> float:
+        cltensor._gradients.check_unwatched(self)
         return float(self.item())
 
     def __complex__(self, /) -> complex:
+        cltensor._gradients.check_unwatched(self)
         return complex(self.item())
 
     def __round__(self, digits: int | None = None, /) -> Any:

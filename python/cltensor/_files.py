@@ -195,6 +195,8 @@ def save(
     Without `format` the extension decides. Only safetensors has `metadata`. With `shard_bytes`, `file` is the
     index, STEM.safetensors.index.json, and shards of at most that size are written beside it.
     """
+    if isinstance(arrays, str | os.PathLike):
+        raise TypeError("save takes the file first, and then the arrays")
     file = os.fsdecode(file)
     if not isinstance(arrays, Mapping):
         if file.lower().endswith((".npz", ".safetensors")):
@@ -204,6 +206,11 @@ def save(
         _save(file, asarray(arrays))
         return
     names, values = [_encode(name, f"the name {name!r}") for name in arrays], list(arrays.values())
+    for name, value in zip(arrays, values, strict=True):
+        if isinstance(value, Mapping):
+            raise TypeError(
+                f"{name!r} is a mapping, and a file's names do not nest: use '{name}.NAME' for each"
+            )
     pairs = None if metadata is None else list(_pairs(metadata))
     if shard_bytes is None:
         if format in ("npy", "sharded"):

@@ -5,7 +5,8 @@ from __future__ import annotations
 import functools
 import operator
 import threading
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from ._array import Array
@@ -21,6 +22,11 @@ _pull_back = several("clt_pull_back")
 _stop = operation("clt_stop_gradient")
 _is_watched = query("clt_is_watched")
 
+_CONSTANT = (
+    "the gradient is 0, since no gradient leads from the function's result to its arguments; it should use "
+    "those, and not the arrays that they are copies of, and return an array, not its item()"
+)
+
 Function: TypeAlias = Callable[..., Any]
 
 # A namespace's way to make one of its arrays of a number or of data on the host.
@@ -30,6 +36,15 @@ Adopt: TypeAlias = Callable[[Any], Tensor]
 def is_watched(x: object) -> bool:
     """Whether a gradient is being taken that x may take part in."""
     return isinstance(x, Tensor) and bool(_is_watched(x))
+
+
+def check_unwatched(x: Tensor) -> None:
+    """For `float` and `complex`, which `math.sqrt` and the like call without the program's saying so."""
+    if x._array.dtype.kind in "fc" and is_watched(x):
+        raise TypeError(
+            "a Python number would lose the gradient that is being taken; use cltensor's functions in place "
+            "of math's, or x.item() for a constant"
+        )
 
 
 def in_class(cls: type[Any], x: Array | None) -> Any:
@@ -72,6 +87,7 @@ class _Pullback:
             value = self.returned[0] if has_aux else self.returned
             self._value = outline(value)
             results = [y if isinstance(y, Tensor) else asarray(y, device=self._device) for y in leaves(value)]
+            self.is_constant = not any(map(is_watched, results))
         finally:
             _end(self._tape, len(results), results, device=self._device)
 
@@ -92,28 +108,51 @@ def _check_result(y: Any) -> None:
         return
     if not isinstance(y, Tensor) or y.size != 1 or y._array.dtype.kind != "f":
         found = f"{y.dtype} of shape {y.shape}" if isinstance(y, Tensor) else f"a {type(y).__name__}"
-        raise TypeError(f"a gradient needs a function that returns one real float, not {found}; see vjp")
+        hint = "has_aux=True takes a pair" if isinstance(y, tuple) else "see jacobian and vjp"
+        raise TypeError(f"a gradient needs a function that returns one real float, not {found}; {hint}")
+
+
+def places_of(argnums: Sequence[int], arguments: Sequence[Any]) -> list[int]:
+    count = len(arguments)
+    if not count:
+        raise TypeError("a gradient is taken by positional arguments, and the call has none")
+    places = [place % count for place in argnums if -count <= place < count]
+    if len(set(places)) < len(argnums):
+        given = argnums[0] if len(argnums) == 1 else tuple(argnums)
+        raise TypeError(f"argnums={given} does not name distinct ones of {count} positional arguments")
+    return places
+
+
+def with_arguments(
+    function: Function, places: Sequence[int], arguments: Sequence[Any], options: Mapping[str, Any]
+) -> Function:
+    """A function of only the arguments at those places."""
+
+    def of_primals(*primals: Any) -> Any:
+        given = dict(zip(places, primals, strict=True))
+        return function(*(given.get(place, each) for place, each in enumerate(arguments)), **options)
+
+    return of_primals
 
 
 def value_and_grad_in(
     adopt: Adopt, function: Function, argnums: int | Sequence[int], has_aux: bool, *, gives_value: bool = True
 ) -> Function:
+    if not callable(function):
+        raise TypeError(
+            f"a gradient is that of a function, as in grad(f)(x), not of {type(function).__name__}"
+        )
     is_one = not isinstance(argnums, Sequence)
     wanted = [operator.index(each) for each in (argnums if isinstance(argnums, Sequence) else [argnums])]
 
     @functools.wraps(function)
     def differentiated(*arguments: Any, **options: Any) -> Any:
-        count = len(arguments)
-        places = [place % count for place in wanted if -count <= place < count]
-        if len(set(places)) < len(wanted):
-            raise TypeError(f"argnums={argnums} does not name distinct ones of {count} positional arguments")
-
-        def of_primals(*primals: Any) -> Any:
-            given = dict(zip(places, primals, strict=True))
-            return function(*(given.get(place, each) for place, each in enumerate(arguments)), **options)
-
+        places = places_of(wanted, arguments)
+        of_primals = with_arguments(function, places, arguments, options)
         call = _Pullback(of_primals, tuple(arguments[place] for place in places), has_aux, adopt)
         _check_result(call.returned[0] if has_aux else call.returned)
+        if call.is_constant:
+            warnings.warn(_CONSTANT, RuntimeWarning, stacklevel=2 if gives_value else 3)
         if not gives_value:
             # Then the library need not compute it.
             call.returned = (None, call.returned[1]) if has_aux else None

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import warnings
+
 from ._array import Array, Axes
 from ._attention import attention, rotary_angles, rotary_embedding
 from ._calls import OPTIONAL, binary, operation, unary
+from ._hints import refusal
 from ._layers import (
     adaptive_avg_pool,
     avg_pool,
@@ -94,13 +97,27 @@ def log_softmax(x: Array, /, axis: int = -1) -> Array:
     return _log_softmax(x, axis)
 
 
+def _warn_of_shape(x: Array, weight: object) -> None:
+    """PyTorch has the normalized shape where we have the weight, and a shape would pass for one."""
+    if not isinstance(weight, tuple | list) or {type(size) for size in weight} != {int}:
+        return
+    if tuple(weight) == getattr(x, "shape", ())[-len(weight) :]:
+        message = f"{weight} is taken as the weight, not as a shape; `axis` says what to normalize"
+        warnings.warn(message, RuntimeWarning, stacklevel=3)
+
+
 def layer_norm(
     x: Array, /, weight: Array | None = None, bias: Array | None = None, *, axis: Axes = -1, eps: float = 1e-5
 ) -> Array:
     """(x - mean(x)) / sqrt(var(x) + eps) * weight + bias, with the statistics taken over `axis`."""
+    _warn_of_shape(x, weight)
     return _layer_norm(x, axis, weight, bias, eps)
 
 
 def rms_norm(x: Array, /, weight: Array | None = None, *, axis: Axes = -1, eps: float = 1e-5) -> Array:
     """x / sqrt(mean(x * x) + eps) * weight, with the mean taken over `axis`."""
+    _warn_of_shape(x, weight)
     return _rms_norm(x, axis, weight, eps)
+
+
+globals()["__getattr__"] = refusal(__name__)

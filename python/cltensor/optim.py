@@ -1,6 +1,7 @@
 """Optimizers and clipping, with PyTorch's results.
 
-Parameters and gradients are arrays, or nested tuples, lists and dicts of them.
+Parameters and gradients are arrays, or nested tuples, lists and dicts of them. An iterator, or a dict's
+`values()`, counts as a list.
 """
 
 from __future__ import annotations
@@ -8,7 +9,7 @@ from __future__ import annotations
 import ctypes
 import math
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, ValuesView
 from ctypes import c_bool, c_double, c_int64, c_void_p
 from numbers import Real
 from typing import Any
@@ -18,6 +19,7 @@ from ._array import Array
 from ._calls import command, operation, query
 from ._core import Handle
 from ._creation import asarray
+from ._hints import refusal
 from ._indexing import assign
 from ._trees import leaves, leaves_like, outline
 
@@ -52,8 +54,12 @@ class _AdamWOptions(ctypes.Structure):
     _fields_ = (("betas", c_double * 2), ("eps", c_double), *_SHARED_OPTIONS, ("reserved", c_int64 * 8))
 
 
+def _as_tree(given: Any) -> Any:
+    return list(given) if isinstance(given, Iterator | ValuesView) else given
+
+
 def _arrays(tree: Any) -> list[Array]:
-    return [existing(leaf) for leaf in leaves(tree)]
+    return [existing(leaf) for leaf in leaves(_as_tree(tree))]
 
 
 class Optimizer:
@@ -73,6 +79,7 @@ class Optimizer:
         weight_decay: Any,
         max_grad_norm: float | None,
     ) -> None:
+        params = _as_tree(params)
         arrays, self._structure = _arrays(params), outline(params)
         if not arrays:
             raise ValueError("the optimizer got no parameters")
@@ -96,7 +103,7 @@ class Optimizer:
         If a gradient carries an error, such as that of a bad label, all parameters and all of the state
         stay as they are. This raises nothing then: a read of the loss does.
         """
-        gradients = leaves_like(self._structure, grads)
+        gradients = leaves_like(self._structure, _as_tree(grads))
         if any(gradient is None for gradient in gradients):
             raise TypeError("a gradient is None; give the optimizer only the parameters that it is to train")
         with self._lock:
@@ -175,3 +182,6 @@ def clip_grad_norm_(grads: Any, max_norm: float, norm_type: float = 2.0) -> Arra
     """Scales the gradients in place so that their total norm is at most `max_norm`. Returns what it was."""
     arrays = _arrays(grads)
     return _clip_grad_norm(len(arrays), arrays, max_norm, norm_type)
+
+
+globals()["__getattr__"] = refusal(__name__)

@@ -17,6 +17,7 @@ from ._creation import asarray
 from ._device import DeviceLike, as_device
 from ._dtypes import DTypeLike
 from ._graph import capture_on
+from ._hints import refusal
 from ._indexing import assign, take
 from ._rewinding import note_state
 
@@ -146,3 +147,6 @@ def default_rng(seed: int | None = None, *, device: DeviceLike = None, replayabl
     function again would. Otherwise a replay repeats the captured ones, and the capture warns.
     """
     return Generator(seed, device=device, replayable=replayable)
+
+
+globals()["__getattr__"] = refusal(__name__)

@@ -171,6 +171,8 @@ PyObject *tensor_int(PyObject *self)
 PyObject *tensor_float(PyObject *self)
 {
     static struct general general = GENERAL(float);
+    if (library.clt_is_watched(((struct tensor *)self)->handle))
+        return require_general(self, &general, NULL, NULL);
     return convert(self, REAL_KINDS, PyNumber_Float, &general);
 }
 

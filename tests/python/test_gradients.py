@@ -38,7 +38,43 @@ def test_numbers_take_the_namespaces_type():
     assert ct.grad(ct.sin)(1.0).dtype == ct.float32
     assert float(np.grad(np.sin)(1.0)) == pytest.approx(math.cos(1), rel=1e-15)
     assert np.grad(lambda x: (x * x).sum())(numpy.arange(3.0)).tolist() == [0, 2, 4]
-    assert float(np.grad(lambda x: 2.0)(1.0)) == 0
+
+
+@both
+def test_a_result_that_no_gradient_reaches_warns(xp):
+    original = xp.ones(2)
+    for function in (lambda x: 2.0, lambda x: xp.sum(x).item(), lambda x: xp.sum(original)):
+        with pytest.warns(RuntimeWarning, match="the gradient is 0") as seen:
+            assert xp.grad(function)(original).tolist() == [0, 0]
+        assert seen[0].filename == __file__
+
+
+@both
+def test_a_jacobian_has_the_results_axes_and_then_the_arguments(xp):
+    t = numpy.arange(6.0).reshape(2, 3) / 4
+    decay = xp.jacobian(lambda t, p: p[0] * xp.exp(-p[1] * t), 1)(xp.asarray(t), xp.asarray([2.0, 3.0]))
+    assert type(decay) is type(xp.ones(2))
+    expected = numpy.stack([numpy.exp(-3 * t), -2 * t * numpy.exp(-3 * t)], axis=-1)
+    numpy.testing.assert_allclose(decay, expected, rtol=1e-6)
+    rows = xp.jacobian(lambda x: xp.sum(x * x, axis=1))(xp.asarray(t))
+    assert rows.tolist() == (2 * numpy.eye(2)[:, :, None] * t).tolist()
+    assert xp.jacobian(lambda x: x[:0])(xp.ones(2)).shape == (0, 2)
+    with pytest.raises(TypeError, match="one array as its argument, not a dict"):
+        xp.jacobian(lambda p: p["x"])({"x": 1.0})
+    with pytest.raises(TypeError, match="real floats as its result, not complex"):
+        xp.jacobian(lambda x: x * 1j)(1.0)
+
+
+@both
+def test_a_hessian_holds_the_second_derivatives(xp):
+    def f(p):
+        return p[0] ** 3 * p[1] + 5 * p[1]
+
+    p = xp.asarray([2.0, 3.0])
+    assert xp.hessian(f)(p).tolist() == [[36, 12], [12, 0]]
+    assert xp.hessian(lambda x: x**3 * xp.arange(3))(2.0).tolist() == [0, 12, 24]
+    assert xp.grad(lambda p: xp.hessian(f)(p)[0, 0])(p).tolist() == [18, 12]
+    assert type(xp.hessian(xp.sin)(1.0)) is type(xp.grad(xp.sin)(1.0))
 
 
 @both
@@ -250,11 +286,47 @@ def test_a_checkpoint_draws_the_same_numbers_again(make, size):
     assert outcome(np.checkpoint) == outcome(lambda f: f)
 
 
-def test_a_checkpoint_that_closes_over_a_loops_variable_fails():
+def test_a_checkpoint_sees_the_variables_of_its_first_run():
     def loss(weights):
+        def scaled(h):
+            return h * w * constant * number
+
         h = np.ones(())
-        for w in weights:
-            h = np.checkpoint(lambda h: h * w)(h)  # noqa: B023
+        for number, w in enumerate(weights, 1):  # noqa: B007
+            constant = np.array(4.0 + number)
+            h = np.checkpoint(lambda h: scaled(h))(h)
+        return h
+
+    assert [float(each) for each in np.grad(loss)([2.0, 3.0])] == [3 * 60, 2 * 60]
+
+
+def test_a_checkpoint_leaves_the_variables_as_they_are():
+    factor = 2
+    _, pull_back = np.vjp(np.checkpoint(lambda x: x * factor), 1.0)
+    factor = 5
+    assert (float(pull_back(1)[0]), factor) == (2, 5)
+
+
+@pytest.mark.parametrize("wrap", [np.checkpoint, lambda f: np.checkpoint(np.checkpoint(f))])
+@pytest.mark.parametrize("dtype", [float, int, bool])
+def test_a_checkpoint_fails_if_a_constant_that_it_reads_is_written(wrap, dtype):
+    def loss(x, is_written):
+        factors = np.ones(2, dtype)
+        y = wrap(lambda x: x * factors[1:])(x)
+        if is_written:
+            factors[1] = 0
+        return y.sum()
+
+    assert float(np.grad(loss)(3.0, False)) == 1
+    with pytest.raises(ValueError, match=f"type {np.dtype(dtype)} and size 2, has been written since"):
+        np.grad(loss)(3.0, True)
+
+
+def test_a_checkpoint_that_reads_another_watched_array_the_second_time_fails():
+    def loss(weights):
+        h, layer = np.ones(()), types.SimpleNamespace()
+        for layer.w in weights:
+            h = np.checkpoint(lambda h: h * layer.w)(h)
         return h
 
     with pytest.raises(ValueError, match="in its first run, and not in its second"):
@@ -305,13 +377,21 @@ def test_checkpoints_nest():
 @both
 def test_elements_may_be_read_and_printed_on_the_way(xp, capsys):
     def f(x):
-        while float(xp.sum(x)) < 10:
+        while xp.sum(x).item() < 10:
             x = x * 2
-        print(x, xp.sum(x), x.tolist())
+        print(x, xp.sum(x), x.tolist(), f"{xp.sum(x):.1f}", float(xp.argmax(x)), int(x[0]))
         return xp.sum(x)
 
     assert xp.grad(f)(xp.asarray([1.0, 2.0])).tolist() == [4, 4]
-    assert "12" in capsys.readouterr().out
+    assert "12.0 1.0 4" in capsys.readouterr().out
+
+
+@both
+@pytest.mark.parametrize("convert", [float, complex, math.sqrt, numpy.float64])
+def test_a_python_number_is_no_silent_constant(xp, convert):
+    with pytest.raises(TypeError, match="would lose the gradient"):
+        xp.grad(lambda x: x * abs(convert(x)))(1.0)
+    assert float(xp.grad(lambda x: x * abs(convert(xp.stop_gradient(x))))(1.0)) == 1
 
 
 @pytest.mark.filterwarnings("ignore::cltensor.numpy.HostFallbackWarning")
@@ -332,6 +412,12 @@ def test_misuse_is_named_and_ends_the_tape(xp):
         xp.grad(xp.square, 1)(3.0)
     with pytest.raises(TypeError, match="returns a pair"):
         xp.grad(xp.square, has_aux=True)(3.0)
+    with pytest.raises(TypeError, match="has_aux=True takes a pair"):
+        xp.grad(lambda x: (x, 1))(3.0)
+    with pytest.raises(TypeError, match="is that of a function"):
+        xp.grad(xp.ones(()))
+    with pytest.raises(TypeError, match="positional arguments, and the call has none"):
+        xp.grad(lambda x: x)(x=3.0)
     escaped = []
     with pytest.raises(ZeroDivisionError):
         xp.grad(lambda x: escaped.append(x) or 1 / 0)(xp.ones(2))

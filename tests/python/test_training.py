@@ -124,3 +124,32 @@ def test_on_a_gpu_the_products_read_a_gradient_with_aligned_rows(run_python):
     """
     log = run_python(script, CLTENSOR_SCHEDULE="gpu", CLTENSOR_LOG="1").stderr
     assert "(64, 1008) bfloat16" in log
+
+
+def test_an_optimizer_takes_iterators_and_a_dicts_values():
+    params = {"w": ct.ones(2), "b": ct.ones(1)}
+    optim.SGD(params.values(), lr=0.25).step(2 * x for x in params.values())
+    assert [x.tolist() for x in params.values()] == [[0.5, 0.5], [0.5]]
+
+
+def test_pytorchs_habits_get_a_hint():
+    for module, name, instead in [
+        (nn, "conv2d", "conv"),
+        (optim, "Adam", "AdamW"),
+        (ct.random, "seed", "default_rng"),
+    ]:
+        with pytest.raises(
+            AttributeError, match=f"'{module.__name__}' has no attribute '{name}'; use {instead}"
+        ):
+            getattr(module, name)
+    for normalize in (nn.layer_norm, nn.rms_norm):
+        with pytest.warns(RuntimeWarning, match=r"\(3,\) is taken as the weight"):
+            normalize(ct.ones((2, 3)), (3,))
+
+
+def test_a_mistake_in_saving_parameters_is_named(tmp_path):
+    params = {"w": ct.ones(2)}
+    with pytest.raises(TypeError, match="the file first"):
+        ct.save(params, tmp_path / "model.npz")
+    with pytest.raises(TypeError, match="'layer' is a mapping"):
+        ct.save(tmp_path / "model.npz", {"layer": params})

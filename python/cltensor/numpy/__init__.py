@@ -32,6 +32,8 @@ from ._elementwise import *
 from ._fallback import HostFallbackWarning as HostFallbackWarning
 from ._flat import flatiter as flatiter
 from ._gradients import grad as grad
+from ._gradients import hessian as hessian
+from ._gradients import jacobian as jacobian
 from ._gradients import value_and_grad as value_and_grad
 from ._gradients import vjp as vjp
 from ._grids import *
@@ -70,5 +72,6 @@ __getattr__: Any = _borrowed.borrow
 
 
 def __dir__() -> list[str]:
-    gradients = ["checkpoint", "custom_vjp", "grad", "stop_gradient", "value_and_grad", "vjp"]
-    return [*__all__, "HostFallbackWarning", "scalar", *gradients]
+    gradients = ["grad", "hessian", "jacobian", "value_and_grad", "vjp"]
+    rules = ["checkpoint", "custom_vjp", "stop_gradient"]
+    return [*__all__, "HostFallbackWarning", "scalar", *gradients, *rules]

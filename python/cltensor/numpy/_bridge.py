@@ -12,11 +12,14 @@ from cltensor._core import Container as Container
 from cltensor._dialect import register as register
 from cltensor._dtypes import DTYPES as DTYPES
 from cltensor._gradients import Function as Function
+from cltensor._gradients import check_unwatched as check_unwatched
 from cltensor._gradients import grad_in as grad_in
 from cltensor._gradients import is_watched as is_watched
 from cltensor._gradients import value_and_grad_in as value_and_grad_in
 from cltensor._gradients import vjp_in as vjp_in
 from cltensor._graph import capture_on as capture_on
+from cltensor._jacobians import hessian_in as hessian_in
+from cltensor._jacobians import jacobian_in as jacobian_in
 from cltensor._rewinding import note_state as note_state
 
 

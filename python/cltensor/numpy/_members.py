@@ -12,7 +12,7 @@ import numpy
 import cltensor
 import cltensor.numpy as np
 
-from ._bridge import Tensor, unwrap
+from ._bridge import Tensor, check_unwatched, unwrap
 from ._convert import ArrayLike, is_foreign
 from ._dispatch import DEVICE_FORMS, array_function, array_ufunc
 
@@ -188,9 +188,11 @@ class Members(Tensor):
         return int(self._number())
 
     def __float__(self) -> float:
+        check_unwatched(self)
         return float(self._number())
 
     def __complex__(self) -> complex:
+        check_unwatched(self)
         return complex(self._number())
 
     def __index__(self) -> int:

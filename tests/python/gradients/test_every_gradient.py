@@ -87,7 +87,7 @@ def test_gradient_of_matrices_in_blocks(case, without_lapack):
     "expression",
     [
         "ct.stop_gradient(x)",
-        "x * float(c)",
+        "x * c.item()",
         "x + ct.stop_gradient(x) / 1000",
         "ct.conj(ct.stop_gradient(x)) - ct.stop_gradient(x) + x",
     ],
