@@ -288,7 +288,7 @@ TEST_SCOPE(misuse_is_named)
 {
     clt_tensor *x = VECTOR(s, CLT_F32, 1, 2), *gradient = x;
     ck_assert_ptr_null(clt_begin_tape(s, 1, (clt_tensor *[]){VECTOR(s, CLT_I32, 1)}));
-    ASSERT_ERROR(s, CLT_TYPE_ERROR, "parameter 1 holds int32");
+    ASSERT_ERROR(s, CLT_TYPE_ERROR, "parameter 0 holds int32");
     ck_assert_ptr_null(clt_begin_tape(s, 1, (clt_tensor *[]){clt_broadcast_to(s, x, CLT_DIMS(2, 2))}));
     ASSERT_ERROR(s, CLT_VALUE_ERROR, "repeats elements");
     clt_gradients(s, clt_begin_tape(s, 1, &x), x, NULL, &gradient);

@@ -192,7 +192,7 @@ TEST_SCOPE(a_convolution_names_what_is_wrong)
     clt_conv(s, x, w, VECTOR(s, CLT_F32, 1), NULL);
     ASSERT_ERROR(s, CLT_SHAPE_ERROR, "the bias has shape (1,), not (4,)");
     clt_conv(s, x, clt_select(s, w, 0, 0), NULL, NULL);
-    ASSERT_ERROR(s, CLT_SHAPE_ERROR, "needs 4 axes");
+    ASSERT_ERROR(s, CLT_SHAPE_ERROR, "differ in rank");
     clt_conv(s, clt_ravel(s, x), w, NULL, NULL);
     ASSERT_ERROR(s, CLT_SHAPE_ERROR, "1 to 3 spatial axes");
     clt_conv_transpose(s, x, w, NULL, CONV_WITH(.stride = CLT_DIMS(2), .output_padding = CLT_DIMS(2)));

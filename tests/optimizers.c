@@ -399,6 +399,12 @@ TEST_SCOPE(bad_arguments_are_named)
     ASSERT_ERROR(s, CLT_SHAPE_ERROR, "gradient 0 has shape (), and its parameter (4,)");
     clt_optimizer_step(s, optimizer, 1, &x, clt_float(s, -1));
     ASSERT_ERROR(s, CLT_VALUE_ERROR, "learning rate -1");
+    clt_optimizer_step(s, optimizer, 1, &x, NULL);
+    ASSERT_ERROR(s, CLT_VALUE_ERROR, "the learning rate is NULL");
+    clt_tape *tape = clt_begin_tape(s, 1, &x);
+    clt_optimizer_step(s, optimizer, 1, &x, rate);
+    ASSERT_ERROR(s, CLT_UNSUPPORTED_ERROR, "a tape still follows parameter 0");
+    clt_tape_release(tape);
     clt_optimizer_state(s, optimizer, 3);
     ASSERT_ERROR(s, CLT_INDEX_ERROR, "entry 3");
     ASSERT_VALUES(s, x, 0, 1, 2, 3);

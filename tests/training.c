@@ -203,6 +203,9 @@ TEST_SCOPE(bad_arguments_are_named)
     clt_tensor *logits = counting(s, CLT_F32, CLT_DIMS(2, 3), 0), *labels = VECTOR(s, CLT_U8, 0, 1);
     clt_cross_entropy(s, logits, VECTOR(s, CLT_U8, 0, 1, 2), NULL);
     ASSERT_ERROR(s, CLT_SHAPE_ERROR, "labels of shape (3,) do not fit logits of shape (2, 3)");
+    clt_cross_entropy(s, clt_expand_dims(s, logits, CLT_DIMS(0)), clt_expand_dims(s, labels, CLT_DIMS(0)),
+                      NULL);
+    ASSERT_ERROR(s, CLT_SHAPE_ERROR, "set channels_last");
     clt_cross_entropy(s, logits, logits, NULL);
     ASSERT_ERROR(s, CLT_TYPE_ERROR, "labels are integers");
     clt_cross_entropy(s, logits, labels, &(clt_cross_entropy_options){.weight = logits});

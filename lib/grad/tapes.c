@@ -22,7 +22,7 @@ static bool check_parameter(clt_scope *s, const clt_tensor *x, int number)
 static clt_tape *begin(clt_scope *s, int count, clt_tensor *const *parameters)
 {
     for (int i = 0; i < count; i++)
-        if (!check_parameter(s, parameters[i], i + 1))
+        if (!check_parameter(s, parameters[i], i))
             return NULL;
     clt_tape *tape = calloc(1, sizeof *tape);
     if (!tape)

@@ -32,8 +32,10 @@ static int64_t checked_channels(clt_scope *s, const clt_tensor *x, const clt_ten
 static bool read_kernel(clt_scope *s, const clt_tensor *x, const clt_tensor *w, int64_t *kernel)
 {
     if (w->rank != x->rank)
-        return clt__fail(s, CLT_SHAPE_ERROR, "the weights have shape %s, but x of shape %s needs %d axes",
-                         SHAPE_TEXT(w), SHAPE_TEXT(x), x->rank);
+        return clt__fail(s, CLT_SHAPE_ERROR,
+                         "x of shape %s and weights of shape %s differ in rank; x has an axis for the batch "
+                         "and one for its channels",
+                         SHAPE_TEXT(x), SHAPE_TEXT(w));
     for (int i = 0; i < w->rank - 2; i++) {
         kernel[i] = w->axes[2 + i].size;
         if (kernel[i] < 1 || kernel[i] > LARGEST_STEP)

@@ -96,6 +96,7 @@ clt_tensor *clt__broadcast(clt_scope *s, clt_tensor *x, clt_dims shape)
 bool clt__check_bytes(clt_scope *s, const clt_tensor *x, size_t bytes)
 {
     size_t needed = (size_t)(x->size * clt__dtypes[x->dtype].size);
-    return bytes == needed || clt__fail(s, CLT_VALUE_ERROR, "a %s tensor of shape %s has %zu bytes, not %zu",
-                                        clt__dtypes[x->dtype].name, SHAPE_TEXT(x), needed, bytes);
+    return bytes == needed ||
+           clt__fail(s, CLT_VALUE_ERROR, "a tensor of type %s and shape %s has %zu bytes, not %zu",
+                     clt__dtypes[x->dtype].name, SHAPE_TEXT(x), needed, bytes);
 }

@@ -218,9 +218,11 @@ static bool check_shapes(clt_scope *s, const clt_tensor *logits, const clt_tenso
     for (int i = 0; fit && i < labels->rank; i++)
         fit = labels->axes[i].size == logits->axes[i + (i >= axis)].size;
     return fit ||
-           clt__fail(s, CLT_SHAPE_ERROR,
-                     "labels of shape %s do not fit logits of shape %s, with one or more classes on axis %d",
-                     SHAPE_TEXT(labels), SHAPE_TEXT(logits), axis);
+           clt__fail(
+               s, CLT_SHAPE_ERROR,
+               "labels of shape %s do not fit logits of shape %s, with one or more classes on axis %d%s",
+               SHAPE_TEXT(labels), SHAPE_TEXT(logits), axis,
+               axis < logits->rank - 1 ? "; for the last axis, set channels_last" : "");
 }
 
 static clt_tensor *reduce(clt_scope *s, clt_tensor *losses, clt_tensor *counted, clt_reduction_mode reduction)

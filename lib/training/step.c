@@ -34,6 +34,8 @@ static bool check_gradient(clt_scope *s, int number, const clt_tensor *parameter
 
 static bool check_rate(clt_scope *s, clt_tensor *rate)
 {
+    if (!rate)
+        return clt__fail(s, CLT_VALUE_ERROR, "the learning rate is NULL; give one with clt_float");
     if (!clt__check_operands(s, 1, &rate))
         return false;
     if (!has_kind(rate->dtype, KIND_REAL))
@@ -55,8 +57,12 @@ static bool check_step(clt_scope *s, const clt_optimizer *optimizer, int count, 
                          optimizer->count);
     for (int i = 0; i < count; i++) {
         const clt_tensor *parameter = optimizer->parameters[i].tensors[ROLE_PARAMETER];
-        if (!check_gradient(s, i, parameter, gradients[i]) || !clt__refuse_watched(s, parameter) ||
-            !clt__refuse_watched(s, gradients[i]))
+        if (clt_is_watched(parameter))
+            return clt__fail(s, CLT_UNSUPPORTED_ERROR,
+                             "a step has no gradient, and a tape still follows parameter %d; end it first, "
+                             "as clt_gradients does",
+                             i);
+        if (!check_gradient(s, i, parameter, gradients[i]) || !clt__refuse_watched(s, gradients[i]))
             return false;
     }
     return clt__refuse_watched(s, rate);
