@@ -75,15 +75,19 @@ TEST(a_launch_in_pieces_does_the_work_of_the_whole)
 static const struct {
     int m, n;
     clt_dtype dtype;
-} products[] = {{509, 1023, CLT_F32}, {511, 31, CLT_F32}, {125, 127, CLT_F64}};
+    bool few_registers;
+} products[] = {{509, 1023, CLT_F32, true},
+                {511, 31, CLT_F32, true},
+                {125, 127, CLT_F64, true},
+                {253, 255, CLT_F64, false}};
 
 /* Every partial sum is a whole number below 2^24, and so exact. */
-TEST_LOOP(a_product_needs_no_fused_multiply_add_and_few_registers, COUNT_OF(products))
+TEST_LOOP(lean_tiles_multiply_without_a_fused_multiply_add, COUNT_OF(products))
 {
     const int m = products[_i].m, k = 29, n = products[_i].n;
-    clt_scope *s = OPEN_SCOPE(MODE_GPU, "matmul=gpu");
+    clt_scope *s = OPEN_SCOPE(MODE_GPU, "matmul=gpu", "portable=1");
     properties_of(s)->fused_multiply_add = false;
-    properties_of(s)->few_registers = true;
+    properties_of(s)->few_registers = products[_i].few_registers;
     double *expected = calloc((size_t)m * n, sizeof *expected);
     for (int i = 0; i < m * n; i++)
         for (int inner = 0; inner < k; inner++)
