@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([cltensor], [0.1.0])
+AC_INIT([cltensor], [0.2.0])
 AC_CONFIG_SRCDIR([include/cltensor.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
@@ -7,7 +7,7 @@ AM_INIT_AUTOMAKE([1.14 foreign subdir-objects no-dist-gzip dist-xz -Wall -Wno-ex
 AM_SILENT_RULES([yes])
 
 dnl libtool's current:revision:age.
-AC_SUBST([VERSION_INFO], [0:0:0])
+AC_SUBST([VERSION_INFO], [1:0:1])
 
 : "${ARFLAGS=cr}" "${AR_FLAGS=cr}"
 AC_SUBST([ARFLAGS])

@@ -90,7 +90,7 @@ CLT_API size_t clt_dtype_size(clt_dtype dtype);
 
 /* The version of these headers, for #if. clt_version gives that of the library in use. */
 #define CLT_VERSION_MAJOR 0
-#define CLT_VERSION_MINOR 1
+#define CLT_VERSION_MINOR 2
 #define CLT_VERSION_PATCH 0
 
 #endif

@@ -126,7 +126,7 @@ def test_todays_headers_have_each_prototype_type_enum_value_and_macro(release, m
     lines += [
         f"{name} *uses_{name};" for name in re.findall(r"^(?:}|typedef struct \w+) (clt_\w+);", text, re.M)
     ]
-    lines += re.findall(r"^(?:CLT_API|typedef void) [^;]*;", text, re.M)
+    lines += re.findall(r"^(?:CLT_API |typedef [^;{]*_callback\()[^;]*;", text, re.M)
     lines += [
         f'_Static_assert({name} == {value}, "{name}");'
         for name, value in re.findall(r"(CLT_\w+) = (-?\d+)", text)
@@ -197,7 +197,7 @@ def test_a_signature_may_only_widen(old, new, kept):
 
 @each_release
 def test_python_has_each_name_with_its_parameters_or_its_value(release):
-    lines = (line for name in ["cltensor", *freeze.INSTANCES] for line in freeze.interface(name, eval(name)))
+    lines = (line for name in freeze.ROOTS for line in freeze.interface(name, eval(name)))
     today = dict(line.partition(" ")[::2] for line in lines)
     broken = []
     for line in (release / "python.txt").read_text().splitlines():
