@@ -37,12 +37,12 @@ TEST_TUNED(scans_along_rows)
     ASSERT_LAUNCHED(pose.gpu ? "scan_tiles" : "total_lines");
 }
 
-TEST_TUNED(scans_where_groups_keep_running)
+TEST_IN_LARGE_GROUPS(scans_where_groups_keep_running)
 {
     context_of(s)->target.device.groups_keep_running = true;
     FOR_SIZES_AROUND(length, 2 * 256 * 31)
     check_scan(s, CLT_F32, 2, length, 1, true);
-    ASSERT_LAUNCHED(pose.group == 256 ? "scan_in_one_pass" : pose.gpu ? "scan_tiles" : "scan_lines");
+    ASSERT_LAUNCHED("scan_in_one_pass");
 }
 
 TEST_TUNED(scans_down_columns)

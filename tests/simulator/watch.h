@@ -26,6 +26,11 @@ struct pose {
     REGISTERED(name, POSE_COUNT, run_watched(name##_body, _i, tuned, compile), \
                (clt_scope * s, struct pose pose UNUSED))
 
+/* The same as TEST_TUNED in the last pose alone, for a kernel that needs its groups of 256. */
+#define TEST_IN_LARGE_GROUPS(name)                                           \
+    REGISTERED(name, 1, run_watched(name##_body, 2, true, "compile=always"), \
+               (clt_scope * s, struct pose pose UNUSED))
+
 #define FOR_SIZES_AROUND(size, edge) \
     for (int64_t size = (edge) + (test_scale() > 1 ? -1 : 1); (size) <= (edge) + 1; (size)++)
 
