@@ -225,3 +225,21 @@ TEST_LOOP(what_cannot_move_fails_with_the_sizes_and_can_be_tried_again, 2)
     ck_assert(clt_item(s, clt_select(s, x, 0, -1)) == (2 << 16) - 1);
     close_scope(s);
 }
+
+/* An eviction leaves a host copy that can be read while a kernel still has the buffer. */
+TEST(writing_an_element_does_not_wait_for_a_queue_that_is_held_back)
+{
+    clt_scope *s = open_for(0, "memory_limit=1M"), *inner = clt_nest(s);
+    clt_tensor *x = stored_ramp(s, 0, 1 << 14), *first = clt_select(s, x, 0, 0);
+    stored_ramp(inner, 0, 1 << 18);
+    clt_close(inner);
+    clt_prefetch(s, x);
+    cl_event gate = close_gate(s);
+    clt_tensor *twice = clt_add(s, x, x);
+    clt_eval(s, twice);
+    ck_assert(clt_item(s, first) == 0);
+    clt_assign(s, first, clt_int(s, 7));
+    open_gate(gate);
+    ck_assert(clt_item(s, first) == 7 && clt_item(s, clt_select(s, twice, 0, 0)) == 0);
+    close_scope(s);
+}

@@ -88,7 +88,10 @@ static bool write_region(struct worker *worker, struct storage *storage, const s
     struct buffer *buffer = value->buffer;
     if (!is_hosts_turn(buffer) || !spares_readers(value, region))
         return false;
-    /* No kernel has the buffer now, but a read in the background may still be at work on it. */
+    /* A read in the background may still be at work on the buffer, or a kernel if an eviction made the host
+     * copy. If the caller can hold a queue back, a wait for those might never end. */
+    if (buffer->block && context->driver.may_be_held && !is_unused(&buffer->block->usage))
+        return false;
     if (buffer->block && !clt__await_usage(buffer->block->usage, NULL, &worker->error))
         return false;
     if (!may_be_overwritten(value, value->readers + 1) && !clt__free_readers_on_host(worker, storage))
