@@ -18,7 +18,7 @@ static const struct properties large = {.compute_units = 132,
                                         .local_memory = 48 << 10,
                                         .largest_buffer = INT64_C(20) << 30};
 
-static struct driver driver;
+static struct driver driver = {.memory_limit = UINT64_MAX};
 static struct graph graph = {.driver = &driver};
 static struct target target = {.gpu_schedule = true, .fusion = true, .memory_limit = UINT64_MAX};
 static struct draft draft = {.target = &target, .graph = &graph};

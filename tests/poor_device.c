@@ -293,6 +293,19 @@ TEST(a_product_takes_fewer_cores_if_no_buffer_holds_the_scratch_of_all)
     close_poor(s, "");
 }
 
+TEST(work_after_a_product_is_fused_if_no_buffer_holds_the_product)
+{
+    take_pose((struct pose){.largest_buffer = 3 << 20});
+    clt_scope *s = OPEN_SCOPE(MODE_CPU, "compile=never");
+    clt_tensor *x = counting(s, CLT_F32, CLT_DIMS(16384, 8), 0);
+    clt_tensor *w = clt_permute_dims(s, counting(s, CLT_F32, CLT_DIMS(64, 8), 0), CLT_ALL_AXES);
+    clt_tensor *y = clt_equal(s, clt_matmul(s, x, w), clt_float(s, 140));
+    clt_eval(s, y);
+    ASSERT_OK(s);
+    ck_assert(clt_item(s, clt_select(s, clt_select(s, y, 0, 0), 0, 0)) == 1);
+    close_poor(s, "");
+}
+
 POOR_ROUTINE_TEST(convolutions_and_pools, "matmul;reduce [guard", "matmul;reduce [guard")
 {
     const struct layer_axis axis = {9, 3, 2, .before = 1, .after = 1};

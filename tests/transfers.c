@@ -1,6 +1,8 @@
 /* Pinned memory, staged transfers and memory pressure. An odd `_i` gives the device memory of its own. */
 #include "queues.h"
 
+#include <stdio.h>
+
 static clt_scope *open_for(int i, const char *setting)
 {
     clt_scope *s = OPEN_SCOPE(MODE_DEFAULT, setting);
@@ -223,6 +225,73 @@ TEST_LOOP(what_cannot_move_fails_with_the_sizes_and_can_be_tried_again, 2)
     clt_close(holder);
     clt_eval(s, x);
     ck_assert(clt_item(s, clt_select(s, x, 0, -1)) == (2 << 16) - 1);
+    close_scope(s);
+}
+
+/* A context with `kibibytes` for its work, under that limit or else beside 32 MiB that cannot move. */
+static clt_scope *open_with_room(int kibibytes, bool beside_export)
+{
+    char limit[32];
+    (void)snprintf(limit, sizeof limit, "memory_limit=%dK", kibibytes + (beside_export ? 32768 : 0));
+    clt_scope *s = OPEN_SCOPE(MODE_DEFAULT, limit, "compile=never");
+    if (beside_export)
+        clt_cl_export(s, stored_ramp(s, 0, 8 << 20), CLT_READ, NULL);
+    return s;
+}
+
+TEST(a_generic_kernel_leaves_room_for_the_rounding_of_its_result)
+{
+    clt_scope *s = open_with_room(576, false);
+    ck_assert(clt_item(s, clt_select(s, stored_ramp(s, 0, (1 << 17) + 1), 0, -1)) == 1 << 17);
+    close_scope(s);
+}
+
+TEST(a_sort_does_without_a_stand_in_whose_keys_do_not_fit)
+{
+    clt_scope *s = open_with_room(128, true);
+    clt_tensor *sorted = clt_sort(s, counting(s, CLT_I32, CLT_DIMS(8192), 0), 0, true);
+    ck_assert_int_eq(clt_eval(s, sorted), CLT_OK);
+    ck_assert(is_ramp(clt_map(s, sorted, CLT_READ), 8192, 8191, -1));
+    clt_unmap(s, sorted);
+    close_scope(s);
+}
+
+/* Neither the product's own 4 MiB nor the scratch memory of several cores would fit beside the result. */
+TEST(work_after_a_product_needs_no_room_for_the_product)
+{
+    clt_scope *s = open_with_room(5120, true);
+    clt_tensor *x = counting(s, CLT_F32, CLT_DIMS(1024, 8), 0);
+    clt_tensor *product = clt_matmul(s, x, clt_permute_dims(s, x, CLT_ALL_AXES));
+    clt_tensor *y = clt_equal(s, product, clt_float(s, 140));
+    clt_eval(s, y);
+    ck_assert(clt_item(s, clt_select(s, clt_select(s, y, 0, 0), 0, 0)) == 1);
+    close_scope(s);
+}
+
+TEST_LOOP(pieces_that_do_not_all_fit_beside_their_join_take_turns, 2)
+{
+    enum {
+        PIECES = 16,
+        COUNT = 1 << 14
+    };
+    clt_scope *s = open_with_room(1664, _i);
+    clt_tensor *pieces[PIECES];
+    for (int i = 0; i < PIECES; i++)
+        pieces[i] = counting(s, CLT_I32, CLT_DIMS(COUNT), i * COUNT);
+    clt_tensor *joined = clt_concat(s, PIECES, pieces, 0);
+    ck_assert_int_eq(clt_eval(s, joined), CLT_OK);
+    ck_assert(is_ramp(clt_map(s, joined, CLT_READ), (int64_t)PIECES * COUNT, 0, 1));
+    clt_unmap(s, joined);
+    close_scope(s);
+}
+
+TEST(rolling_several_axes_takes_room_for_the_result_alone)
+{
+    clt_scope *s = open_with_room(512, false);
+    clt_tensor *x = counting(s, CLT_I32, CLT_DIMS(16, 64, 64), 0);
+    clt_tensor *y = clt_roll(s, x, CLT_DIMS(1, 1, 1), CLT_DIMS(0, 1, 2));
+    ck_assert_int_eq(clt_eval(s, y), CLT_OK);
+    ck_assert(clt_item(s, clt_select(s, clt_reshape(s, y, CLT_DIMS(-1)), 0, 0)) == 16 * 64 * 64 - 1);
     close_scope(s);
 }
 

@@ -14,6 +14,13 @@ struct block {
     struct block *prev, *next, *older, *newer;
 };
 
+/* The most that blocks for so many bytes may take, unless they are tiny: sizes are rounded up by an eighth.
+ */
+static inline double with_rounding(double bytes)
+{
+    return bytes * 1.125;
+}
+
 /* Host memory, for `free`, that a block of `bytes` could live in. */
 void *clt__host_allocate(const struct driver *driver, size_t bytes);
 

@@ -4,11 +4,34 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+/* For the tiny buffers of a kernel, each of which takes a whole block. */
+#define SPARE_BYTES 8192
+
+static bool may_move(const struct buffer *buffer)
+{
+    return !buffer->maps && !buffer->exported;
+}
+
+bool clt__has_free_memory(const struct driver *driver, double bytes)
+{
+    double in_use = (double)driver->counters[CLT_DEVICE_BYTES];
+    return in_use + with_rounding(bytes) + SPARE_BYTES <= (double)driver->memory_limit;
+}
+
+bool clt__could_hold(const struct driver *driver, double bytes)
+{
+    /* A shortcut. The answer does not depend on which of the other buffers are on the device. */
+    if (clt__has_free_memory(driver, bytes))
+        return true;
+    for (const struct buffer *buffer = driver->resident; buffer; buffer = buffer->next)
+        bytes += may_move(buffer) ? 0 : (double)buffer->block->bytes;
+    return bytes <= (double)driver->memory_limit;
+}
+
 bool clt__evict_one(struct queue *queue)
 {
     for (struct buffer *buffer = queue->driver->resident; buffer; buffer = buffer->next)
-        if (buffer->residency && !buffer->maps && !buffer->exported &&
-            buffer->command != queue->driver->command)
+        if (buffer->residency && may_move(buffer) && buffer->command != queue->driver->command)
             return clt__buffer_evict(queue, buffer);
     return false;
 }

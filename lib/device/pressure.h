@@ -4,6 +4,12 @@
 
 #include "device/buffer.h"
 
+/* Whether a few more buffers, of so many bytes in all, fit the limit without an eviction. */
+bool clt__has_free_memory(const struct driver *driver, double bytes);
+
+/* Whether so many bytes fit the limit beside the buffers that cannot move. */
+bool clt__could_hold(const struct driver *driver, double bytes);
+
 /* Moves the least recently used buffer to the host, and its block to the pool. False if there is none to
  * move: those prepared since `driver->command` last changed stay, as do mapped and exported ones. */
 bool clt__evict_one(struct queue *queue);

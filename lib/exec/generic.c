@@ -2,6 +2,7 @@
 #include "exec/generic.h"
 
 #include "codegen/generic.h"
+#include "device/pressure.h"
 #include "exec/faults.h"
 #include "exec/recording.h"
 
@@ -151,11 +152,11 @@ static double lost_time(const struct worker *worker)
  * memory. */
 static bool has_room_for_scratch(const struct worker *worker)
 {
-    const struct driver *driver = &worker->context->driver;
     const struct draft *draft = worker->plan->draft;
-    double wanted = draft->bytes + (double)(worker->sequence.scratch_bytes +
-                                            (draft->product ? value_bytes(draft->product) : 0));
-    return (double)driver->counters[CLT_DEVICE_BYTES] + wanted <= (double)driver->memory_limit;
+    int64_t results = draft->product ? value_bytes(draft->product) : 0;
+    return results <= draft->target->device.largest_buffer &&
+           clt__has_free_memory(&worker->context->driver,
+                                draft->bytes + (double)(worker->sequence.scratch_bytes + results));
 }
 
 enum lookup clt__choose_form(struct worker *worker, const struct program_request *own,

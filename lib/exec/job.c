@@ -5,6 +5,7 @@
 #include "exec/faults.h"
 #include "exec/run_state.h"
 
+/* Of a kernel that takes an epilogue. Any other may also fill the room of a binding. */
 #define MOST_OWN_ARGUMENTS 32
 
 /* A lack of memory says nothing of the kernel, so that fails the run and leaves it untried. */
@@ -119,9 +120,9 @@ static void try_launch(struct run_state *state, const struct job_kernel *kernel,
 
 static void refuse_group(struct run_state *state, const struct job_kernel *kernel, const struct entry *entry)
 {
-    state->too_large = kernel->group <= state->job.largest_group && kernel->group > 1;
+    state->repeats = kernel->group <= state->job.largest_group && kernel->group > 1;
     state->outcome = RUN_STALE;
-    if (!state->too_large)
+    if (!state->repeats)
         note(state, clt__error(&state->worker->error, CLT_UNSUPPORTED_ERROR,
                                "%s needs work-groups of %d, and the device runs %d", state->routine->name,
                                kernel->group, entry->largest_group));

@@ -127,18 +127,19 @@ bool clt__job_has_own(struct job *job, const struct job_kernel *kernel, double l
     struct source source = {.kernel = kernel};
     if (worker->is_warming)
         return false;
-    if (clt__must_compile(worker) || !make_request(state, &source, &request))
+    if (state->must_compile || clt__must_compile(worker) || !make_request(state, &source, &request))
         return true;
     request.optional = kernel->trial;
-    if (job->settings->compile == COMPILE_NEVER)
-        return false;
     struct program *program;
-    enum lookup lookup = clt__peek_program(programs, &request, &program);
+    enum lookup lookup = job->settings->compile == COMPILE_NEVER
+                             ? PROGRAM_ABSENT
+                             : clt__peek_program(programs, &request, &program);
     if (lookup == PROGRAM_ABSENT)
         lookup = clt__find_hot_program(programs, &request, lost, &program, &worker->error);
     if (lookup == PROGRAM_ABSENT && will_launch(state))
         clt__charge_program(programs, &request, lost);
     note_lookup(state, lookup);
+    state->has_stand_in |= lookup == PROGRAM_ABSENT;
     return lookup != PROGRAM_ABSENT;
 }
 

@@ -1,4 +1,5 @@
 /* Running a routine: once, into a list of steps, which are taken if nothing had to be compiled meanwhile. */
+#include "device/pressure.h"
 #include "exec/faults.h"
 #include "exec/generic.h"
 #include "exec/run_state.h"
@@ -31,13 +32,31 @@ static void bind_siblings(struct run_state *state, const struct routine_call *ca
     }
 }
 
+/* Other tensors may be unable to leave the device, and work that fits must not fail for the scratch memory of
+ * a stand-in, or for the results that a deferred epilogue reads. A draft's bytes include those. */
+static bool lacks_memory(const struct run_state *state, const struct routine_call *call)
+{
+    if (state->outcome != RUN_DONE || !(state->has_stand_in || state->defers) || !state->epilogue)
+        return false;
+    double bytes = state->epilogue->bytes + state->scratch_bytes;
+    for (int i = 1; i < call->output_count; i++)
+        bytes += state->outputs[i] ? (double)state->outputs[i]->bytes : 0;
+    return !clt__has_free_memory(&state->worker->context->driver, bytes);
+}
+
 static void run_once(struct run_state *state, const struct routine_call *call)
 {
     state->outcome = RUN_DONE;
-    state->too_large = false;
+    state->repeats = state->has_stand_in = false;
+    state->scratch_bytes = 0;
     state->asked = 0;
     bind_siblings(state, call);
     state->routine->run(&state->job);
+    if (lacks_memory(state, call)) {
+        state->outcome = RUN_STALE;
+        state->repeats = state->must_compile = true;
+        state->may_defer = state->defers = false;
+    }
     clt__job_free_since(&state->job, 0);
     enum run taken = clt__take_steps(state->worker, state, state->defers ? RUN_STALE : state->outcome);
     if (!state->defers)
@@ -80,7 +99,7 @@ enum run clt__run_bare_routine(struct worker *worker, const struct routine *rout
     struct run_state state = new_state(worker, routine, parameters);
     do
         run_once(&state, &no_outputs);
-    while (state.too_large);
+    while (state.repeats);
     free(state.scratch.at);
     return state.outcome;
 }
@@ -110,7 +129,7 @@ static enum run run_routine(struct worker *worker, const struct draft *epilogue,
     state.job.output = (struct job_array){plain ? outputs[0] : NULL, value->dtype, call->output};
     do
         run_once(&state, call);
-    while (state.too_large);
+    while (state.repeats);
     worker->has_compiled = state.outcome == RUN_STALE;
     *deferred = state.defers ? state.asked : 0;
     if (state.outcome == RUN_DONE && launches && plain)

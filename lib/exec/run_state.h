@@ -14,13 +14,17 @@ struct run_state {
     enum run outcome;
     bool launches;  /* or else programs are only built */
     bool streams;   /* steps are taken while the routine goes on */
-    bool too_large; /* a kernel's groups were, so the routine runs again with smaller ones */
+    bool repeats;   /* the routine runs again at once: with smaller groups, or for want of memory */
     bool may_defer; /* the epilogue may run apart, on generic kernels, while its fused program is missing */
     bool defers;    /* it should, so this run launches nothing */
     uint64_t asked; /* launches */
     int report;     /* the one that its kernels share, or -1 */
     int planned_group, planned_width; /* of the epilogue in the worker's plan; 0 if that has another kernel */
     struct value_list scratch;
+
+    double scratch_bytes; /* all that this run has asked for */
+    bool has_stand_in;    /* this run has been told to launch one */
+    bool must_compile;    /* memory is too short for stand-ins */
 };
 
 static inline struct run_state *state_of(struct job *job)

@@ -15,6 +15,7 @@ struct buffer *clt__job_scratch(struct job *job, int64_t bytes)
         value = NULL;
     }
     note(state, value);
+    state->scratch_bytes += (double)bytes;
     return value ? value->buffer : NULL;
 }
 

@@ -32,8 +32,7 @@ static bool has_room(const struct draft *draft, const struct value *value)
 
 static bool is_within_limit(const struct draft *draft, double more)
 {
-    /* The pool rounds sizes up by as much as an eighth. */
-    return (draft->bytes + more) * 1.125 <= (double)draft->target->memory_limit;
+    return with_rounding(draft->bytes + more) <= (double)draft->target->memory_limit;
 }
 
 /* Whether the value's inputs fit beside the kernel's other buffers, or storing it would not help. */
@@ -52,7 +51,11 @@ static bool has_memory(const struct draft *draft, struct value *value)
     /* An input that is generated, or widened from a narrow type, takes far less than its own size. */
     struct survey survey;
     clt__survey(draft->graph, value, NO_EARLIER_SURVEYS, &survey);
-    return survey.code < MOST_CODE && is_within_limit(draft, survey.footprint - clt__footprint(value));
+    more = survey.footprint - clt__footprint(value);
+
+    /* Each guard of a tree counts as large as the whole, though all together may read no more than that. */
+    bool reads_no_more = value_is(value, TRAIT_GUARDS) && more <= 0;
+    return survey.code < MOST_CODE && (reads_no_more || is_within_limit(draft, more));
 }
 
 static const char *fuse_routine(struct draft *draft, struct value *value)

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
+#include "device/pressure.h"
 #include "plan/draft.h"
 #include "plan/orphans.h"
 
@@ -115,7 +116,8 @@ bool clt__can_store_too(const struct draft *draft, const struct term *term)
     return draft->root_count && term->value->size == store->value->size && !term->branch.side &&
            clt__same_access(draft, &term->access, &store->access) && draft->store_count < MAX_ROOTS &&
            draft->term_count < MAX_NODES && draft->buffer_count < most_buffers(draft->target) &&
-           2 * (draft->bytes + (double)value_bytes(term->value)) <= (double)draft->target->memory_limit;
+           value_bytes(term->value) <= draft->target->device.largest_buffer &&
+           clt__could_hold(draft->graph->driver, 2 * (draft->bytes + (double)value_bytes(term->value)));
 }
 
 static int storable_term(const struct draft *draft, const struct value *value)

@@ -4,6 +4,7 @@
  * shape, which go on beyond the piece. So no access has to be carried from one shape to another on the way
  * down. */
 #include "base/numbers.h"
+#include "device/pressure.h"
 #include "plan/draft.h"
 #include "scope/record.h"
 #include "scope/result.h"
@@ -217,12 +218,38 @@ static bool is_transposed(const clt_tensor *piece)
     return false;
 }
 
+/* Pieces of one storage count once. */
+static double bytes_of_pieces(int count, clt_tensor *const *pieces)
+{
+    double bytes = 0;
+    for (int i = 0; i < count; i++)
+        if (!is_among(pieces[i]->storage, tensors_of(i, pieces)))
+            bytes += clt__footprint(pieces[i]->storage->value);
+    return bytes;
+}
+
+/* A tree's kernel has all of its pieces on the device, beside the result. Fewer are no help if the result
+ * does not fit beside each, and a tree that covers the whole may not have to be stored. */
+static int pieces_that_fit(const struct driver *driver, const struct result *result, int count,
+                           clt_tensor *const *pieces)
+{
+    double whole = (double)(result->size * clt__dtypes[result->dtype].size);
+    int fitting = count;
+    while (fitting > 1 && !clt__could_hold(driver, with_rounding(whole + bytes_of_pieces(fitting, pieces))))
+        fitting--;
+    for (int i = 0; fitting < count && i < count; i++)
+        if (!clt__could_hold(driver, whole + bytes_of_pieces(1, &pieces[i])))
+            return count;
+    return fitting;
+}
+
 /* How many of the pieces that are left go into the next tree. */
-static int pieces_in_tree(const struct target *target, const struct result *result, int axis, int left,
+static int pieces_in_tree(const struct context *context, const struct result *result, int axis, int left,
                           clt_tensor *const *pieces)
 {
+    const struct target *target = &context->target;
     int most = target->fusion ? (int)smaller(MOST_PIECES, most_buffers(target) / 2) : 1;
-    int count = (int)smaller(most, left);
+    int count = pieces_that_fit(&context->driver, result, (int)smaller(most, left), pieces);
     /* Only a kernel of its own can take a transposed piece through tiles. */
     for (int i = 0; i < count; i++)
         if (pieces[i]->size >= LARGE_JOIN && is_transposed(pieces[i]))
@@ -243,7 +270,7 @@ static struct value *join(clt_scope *s, const struct result *result, int axis, i
     struct builder builder = {&context_of(s)->graph, &worker_of(s)->error, result->dtype, result->view};
     struct operand operands[2] = {{NULL, result->view}};
     for (int done = 0, taken; done < count; done += taken) {
-        taken = pieces_in_tree(&context_of(s)->target, result, axis, count - done, pieces + done);
+        taken = pieces_in_tree(context_of(s), result, axis, count - done, pieces + done);
         struct axis *region = &operands[0].view.axes[axis];
         region->size = 0;
         for (int i = done; i < done + taken; i++)

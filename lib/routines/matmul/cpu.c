@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
+#include "device/pressure.h"
 #include "routines/matmul/product.h"
 
 /* Six rows of one cache line fill twelve of AVX2's sixteen registers. */
@@ -12,7 +13,7 @@
 #define DEPTH 512
 #define PITCH 528
 
-/* The kernel chooses how many by its vectors. */
+/* Of B, packed at a time. The kernel takes one fewer without AVX-512. */
 #define MOST_PANELS 8
 
 /* Under a low memory limit, fewer cores work, so that theirs takes at most this share. */
@@ -59,6 +60,19 @@ static struct cut choose_cut(const struct product *product, int size)
     return best;
 }
 
+/* How many work-items share the pieces, if each takes that much scratch memory. This changes no result. */
+static int64_t count_items(const struct product *product, struct cut cut, int64_t bytes)
+{
+    const struct target *target = product->job->target;
+    int64_t room = smaller((int64_t)(target->memory_limit / SCRATCH_SHARE), target->device.largest_buffer);
+    int64_t items = smaller(clt__count_pieces(product, cut), target->device.compute_units);
+    items = larger(smaller(items, room / bytes), 1);
+    while (items > 1 &&
+           !clt__could_hold(clt__job_driver(product->job), (double)(SCRATCH_SHARE * items * bytes)))
+        items /= 2;
+    return items;
+}
+
 bool clt__multiply_on_cpu(struct product *product)
 {
     clt__make_real(product);
@@ -66,13 +80,7 @@ bool clt__multiply_on_cpu(struct product *product)
     struct cut cut = choose_cut(product, size);
     int64_t each = (int64_t)(DEPTH + 1) * MOST_PANELS * panel +
                    (int64_t)cut.tile_m * (PITCH + cut.tile_n + MOST_PANELS * panel);
-    const struct properties *device = &product->job->target->device;
-    int64_t items = smaller(clt__count_pieces(product, cut), device->compute_units);
-    uint64_t room = product->job->target->memory_limit / SCRATCH_SHARE;
-    items =
-        smaller(items, (room < (uint64_t)device->largest_buffer ? (int64_t)room : device->largest_buffer) /
-                           (each * size));
-    items = larger(items, 1);
+    int64_t items = count_items(product, cut, each * size);
 
     const char *defines = panel == 16 ? DEFINES "#define PANEL 16\n" : DEFINES "#define PANEL 8\n";
     struct job_kernel kernel = {
