@@ -89,8 +89,8 @@ bool clt__buffer_to_device(struct queue *queue, struct buffer *buffer, struct er
 bool clt__buffer_to_host(struct queue *queue, struct buffer *buffer, pthread_mutex_t *lock,
                          struct error *error);
 
-/* Notes that the program has asked for the host copy, which is current. The device must be idle on it.
- * If it is the only copy, writing there costs no transfer. */
+/* Notes that the program has asked for the host copy, which is current. If it is the only copy, writing
+ * there costs no transfer. */
 void clt__buffer_in_hand(const struct driver *driver, struct buffer *buffer);
 
 /* Moves the contents to the host, and gives up the block. */

@@ -50,7 +50,7 @@ static bool copy_out(struct worker *worker, const struct operand *source, void *
         *done = sound && source->value->buffer == buffer;
         if (*done)
             clt__copy_view(out, buffer->host, view, element);
-        /* A download into the host copy has waited for all other uses. */
+        /* Unless an eviction made the host copy, the download has waited for all other uses. */
         if (*done && keeps)
             clt__buffer_in_hand(&context->driver, buffer);
     } else {

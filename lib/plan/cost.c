@@ -18,6 +18,9 @@ static const struct rates {
  * bytes count that many times over, up to this. */
 #define MOST_INFLATION 64
 
+#define MOST_GENERIC_SCRATCH (64 << 20)
+#define GENERIC_SCRATCH_SHARE 16 /* of the memory limit */
+
 /* The values that a survey looks at. */
 #define SURVEY_REACH 64
 
@@ -58,6 +61,12 @@ bool clt__may_store(const struct target *target, const struct value *value)
     /* Whatever reads it needs room as well. */
     return value_bytes(value) <= target->device.largest_buffer &&
            (uint64_t)value_bytes(value) <= target->memory_limit / (is_inflated(value) ? 4 : 2);
+}
+
+int64_t clt__most_generic_scratch(const struct target *target)
+{
+    return smaller(smaller(MOST_GENERIC_SCRATCH, target->device.largest_buffer),
+                   (int64_t)(target->memory_limit / GENERIC_SCRATCH_SHARE));
 }
 
 int clt__code_of(const struct value *value)

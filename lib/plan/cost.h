@@ -54,6 +54,9 @@ double clt__storing_time(const struct target *target, const struct value *value)
 /* Whether the planner may store a value that it could also fuse. */
 bool clt__may_store(const struct target *target, const struct value *value);
 
+/* The scratch memory that a generic kernel or a routine's stand-in may take, to spare a compile. */
+int64_t clt__most_generic_scratch(const struct target *target);
+
 /* Of a pending value's own operation. */
 int clt__code_of(const struct value *value);
 

@@ -38,8 +38,7 @@ struct node {
     uint8_t buffer, layout;
     uint8_t serial : 6;  /* of a serial reduction: its loop, counted from 1 */
     uint8_t clamped : 1; /* a load that may reach beyond its buffer, whose size follows its strides */
-    uint8_t
-        whole : 1; /* of such a load on a GPU: each of its vectors lies wholly inside, or wholly outside */
+    uint8_t whole : 1;   /* of such a load on a GPU: each vector lies wholly inside, or wholly outside */
 };
 
 enum form {

@@ -3,10 +3,6 @@
 
 #include "plan/stage.h"
 
-/* The most scratch memory that a sequence takes, and its largest share of the memory limit. */
-#define MOST_SCRATCH (64 << 20)
-#define SCRATCH_SHARE 16
-
 #define GPU_GROUP 64
 
 int clt__generic_group(const struct target *target)
@@ -272,8 +268,7 @@ bool clt__write_sequence(struct sequence *sequence, const struct plan *plan)
                   (draft->product ? (double)value_bytes(draft->product) : 0);
     stage->sequence = sequence;
     stage->plan = plan;
-    stage->most_scratch = smaller(smaller(MOST_SCRATCH, target->device.largest_buffer),
-                                  (int64_t)(target->memory_limit / SCRATCH_SHARE));
+    stage->most_scratch = clt__most_generic_scratch(target);
     stage->most_scratch = room < (double)stage->most_scratch ? (int64_t)room : stage->most_scratch;
     sequence->count = 0;
     sequence->scratch_bytes = 0;

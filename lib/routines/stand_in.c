@@ -14,17 +14,12 @@
 /* Every run loses something, so that work which goes on for ever gets its own kernel in the end. */
 #define LEAST_LOSS 1e-6
 
-/* No work may run out of memory for the sake of a compile. */
-#define MOST_SCRATCH_BYTES (64 << 20)
-#define SCRATCH_SHARE 16
-
 #define MOST_ARGUMENTS 20
 
 bool clt__stands_in(struct job *job, const struct job_kernel *own, struct price price)
 {
     const struct target *target = job->target;
-    if ((uint64_t)price.scratch_bytes > target->memory_limit / SCRATCH_SHARE ||
-        price.scratch_bytes > smaller(MOST_SCRATCH_BYTES, target->device.largest_buffer))
+    if (price.scratch_bytes > clt__most_generic_scratch(target))
         return false;
     double lost = LEAST_LOSS + price.launches * clt__launch_time(target) +
                   clt__arithmetic_time(target, price.steps * STEP_INSTRUCTIONS) +

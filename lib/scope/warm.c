@@ -56,7 +56,6 @@ void clt__store_programs(clt_scope *s, bool verifies)
     if (lacks)
         clt__fail(s, CLT_IO_ERROR,
                   "the disk cache %s does not keep the kernels: it cannot be written, the disk is full, "
-                  "cache_size is "
-                  "too small, or the driver gives no binaries",
+                  "cache_size is too small, or the driver gives no binaries",
                   context->settings.cache_dir);
 }

@@ -179,8 +179,8 @@ struct tiling clt__tiling_of(const struct product *product, struct cut cut);
 /* Whether a kernel with that cut would do work besides the product. */
 bool clt__fuses(const struct product *product, struct cut cut);
 
-/* Whether a general kernel should serve in place of `own`. It must
- * add in the same order. If so, the product becomes general. */
+/* Whether a general kernel should serve in place of `own`. It must add in the same order. If so, the product
+ * becomes general. */
 bool clt__product_stands_in(struct product *product, struct job_kernel own, struct cut cut);
 
 /* Launches `multiply` of a file in kernels/matmul/ with `count` arguments of its own, at most 3, and sees the
