@@ -42,11 +42,23 @@ TEST_LOOP(a_mistake_in_a_kernel_is_reported, COUNT_OF(mistakes))
     free(report);
 }
 
+/* A launch is logged under its program's file, which may have the kernel from one that it includes. */
+static bool has_run(const char *kernel, const struct embedded_file *home)
+{
+    char inclusion[128];
+    snprintf(inclusion, sizeof inclusion, "#include \"%s\"", home->name);
+    for (const struct embedded_file *file = clt__kernel_files; file->name; file++)
+        if ((file == home || strstr(file->text, inclusion)) && was_ever_launched(kernel, file->name))
+            return true;
+    return false;
+}
+
 TEST(every_portable_kernel_has_run)
 {
     regex_t header;
     ck_assert_int_eq(regcomp(&header, "\n(KERNEL|kernel [^\n]*void)[ \n]([a-z_0-9]+)\\(", REG_EXTENDED), 0);
     int count = 0;
+    struct text missing = {0};
     for (const struct embedded_file *file = clt__kernel_files; file->name; file++) {
         if (strstr(file->name, "nvidia") || strstr(file->name, "mma.cl"))
             continue;
@@ -54,10 +66,12 @@ TEST(every_portable_kernel_has_run)
         for (const char *at = file->text; regexec(&header, at, 3, match, 0) == 0; at += match[0].rm_eo) {
             char name[64];
             snprintf(name, sizeof name, "%.*s", match[2].rm_eo - match[2].rm_so, at + match[2].rm_so);
-            ck_assert_msg(was_ever_launched(name, file->name), "no test runs %s of %s", name, file->name);
+            if (!has_run(name, file))
+                clt__append(&missing, " %s of %s", name, file->name);
             count++;
         }
     }
     regfree(&header);
+    ck_assert_msg(!missing.data, "no test runs%s", missing.data);
     ck_assert_int_ge(count, 20);
 }
