@@ -122,12 +122,12 @@ INLINE Complex read_row(struct side side, global const E *from, const struct col
         BY_LANE(E) reals;
         UNROLL for (int k = 0; k < WIDTH; k++)
             reals.lane[k] = base[survey->at[k]];
-        return (Complex){reals.all, 0};
+        return (Complex){reals.all, (T)0};
     }
     if (halved && high < side.period && is_plain(side, side.period - high, side.period - low))
         return gathered(from - distance * side.stride, survey->mirrored, -sign);
     if (low >= (halved ? side.period : side.length))
-        return (Complex){0, 0};
+        return (Complex){(T)0, (T)0};
     Lanes row;
     for (int k = 0; k < WIDTH; k++)
         row.lane[k] = read_element(side, from + columns->line[k], columns->start[k] + distance);

@@ -103,7 +103,7 @@ INLINE void split_by_prime(struct room room, uint blocks, uint part, uint prime)
         }
         at[0] = total;
         for (uint k = 1; k <= prime / 2; k++) {
-            Complex even = first, odd = {0, 0};
+            Complex even = first, odd = {(T)0, (T)0};
             for (uint m = 1, t = k; m <= prime / 2; m++, t = t + k < prime ? t + k : t + k - prime) {
                 Pair w = room.roots[t * blocks * part];
                 even = (Complex){even.re + sums[m].re * w.x, even.im + sums[m].im * w.x};

@@ -16,9 +16,16 @@
 
 #define HALF_PI PRECISE(1.57079632679489661923)
 
+/* Mesa 25.0 miscompiles copies between arrays of structs, so there the parts are the halves of a vector. */
+#ifdef RUSTICL
+typedef E Complex __attribute__((ext_vector_type(2 * WIDTH)));
+#define re lo
+#define im hi
+#else
 typedef struct {
     T re, im;
 } Complex;
+#endif
 
 typedef VECTOR(uint) Position;
 

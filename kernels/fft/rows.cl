@@ -53,7 +53,7 @@ INLINE Complex pair_at(struct row row, uint position)
 INLINE Complex first_read(struct row row, uint j, const uint distance)
 {
     if (WAY == CHIRP && 2 * distance >= LENGTH)
-        return (Complex){0, 0};
+        return (Complex){(T)0, (T)0};
     Complex v = WAY == PAIRS || WAY == HALVES ? pair_at(row, j + distance)
                                               : in_every_lane(read_element(row.source, row.from, j + distance));
     if (TANGLES) {
