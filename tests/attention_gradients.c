@@ -1,6 +1,8 @@
 /* The gradients of attention. tests/python/test_attention.py holds them against finite differences too. */
 #include <stdlib.h>
 
+#include "scope/scope.h"
+
 #include "attention_model.h"
 #include "scope/call.h"
 
@@ -163,9 +165,10 @@ TEST_SCHEDULES(operands_that_share_out_one_array_get_one_gradient_with_no_join)
 
 TEST_LOOP(the_gradients_memory_is_linear_in_the_length, 2)
 {
-    /* The scores would take 32 MiB. The arrays take 8, and a CPU's kernel up to 11 more on a device of many
-     * cores. */
+    /* The scores would take 32 MiB. The arrays take 8, and a CPU's kernels would take scratch memory for each
+     * core. */
     clt_scope *s = OPEN_SCOPE(MODE_CPU + _i, "memory_limit=28M");
+    context_of(s)->target.device.compute_units = 132;
     clt_tensor *gradients[3];
     ck_assert_uint_eq(pull_back_causally(s, 2048, 1, 3, gradients), 2);
     close_scope(s);

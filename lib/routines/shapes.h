@@ -3,6 +3,7 @@
 #define CLT_ROUTINES_SHAPES_H
 
 #include "base/numbers.h"
+#include "device/pressure.h"
 #include "exec/job.h"
 
 /* A line for a kernel's `defines`, from a macro that stands for a number. */
@@ -28,6 +29,18 @@ static inline bool has_warps(const struct job *job)
 static inline int64_t cpu_workers(const struct job *job)
 {
     return 8 * (int64_t)job->target->device.compute_units;
+}
+
+/* How many of `items` work-items to launch, if each takes `bytes` of scratch memory. All together get a
+ * quarter of the memory that can be had. */
+static inline int64_t items_with_scratch(struct job *job, int64_t items, int64_t bytes)
+{
+    const struct target *target = job->target;
+    int64_t room = smaller((int64_t)(target->memory_limit / 4), target->device.largest_buffer);
+    items = larger(smaller(items, room / bytes), 1);
+    while (items > 1 && !clt__could_hold(clt__job_driver(job), 4 * (double)(items * bytes)))
+        items /= 2;
+    return items;
 }
 
 /* Shares `total` units of simple work among work-items: each takes `run` of them. */

@@ -91,11 +91,12 @@ struct attention_program {
 bool clt__prepare_attention(struct attention_program *program, const struct attention *attention,
                             const struct attention_kernel *kernel);
 
-static inline int64_t groups_for(const struct job *job, const struct attention_kernel *kernel,
+static inline int64_t groups_for(struct job *job, const struct attention_kernel *kernel,
                                  const struct attention_geometry *g)
 {
     int64_t tasks = (int64_t)g->matrices * g->tiles * g->shares;
-    return kernel->group == 1 ? smaller(tasks, cpu_workers(job)) : tasks;
+    int64_t groups = kernel->group == 1 ? smaller(tasks, cpu_workers(job)) : tasks;
+    return kernel->scratch_bytes ? items_with_scratch(job, groups, kernel->scratch_bytes) : groups;
 }
 
 /* Each returns false, with nothing launched, if a kernel is refused. */

@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "base/numbers.h"
-#include "device/pressure.h"
 #include "routines/matmul/product.h"
+#include "routines/shapes.h"
 
 /* Six rows of one cache line fill twelve of AVX2's sixteen registers. */
 #define ROWS 6
@@ -15,9 +15,6 @@
 
 /* Of B, packed at a time. The kernel takes one fewer without AVX-512. */
 #define MOST_PANELS 8
-
-/* Under a low memory limit, fewer cores work, so that theirs takes at most this share. */
-#define SCRATCH_SHARE 4
 
 /* Packing an element costs about this many multiply-adds. */
 #define PACKING 12.0
@@ -60,19 +57,6 @@ static struct cut choose_cut(const struct product *product, int size)
     return best;
 }
 
-/* How many work-items share the pieces, if each takes that much scratch memory. This changes no result. */
-static int64_t count_items(const struct product *product, struct cut cut, int64_t bytes)
-{
-    const struct target *target = product->job->target;
-    int64_t room = smaller((int64_t)(target->memory_limit / SCRATCH_SHARE), target->device.largest_buffer);
-    int64_t items = smaller(clt__count_pieces(product, cut), target->device.compute_units);
-    items = larger(smaller(items, room / bytes), 1);
-    while (items > 1 &&
-           !clt__could_hold(clt__job_driver(product->job), (double)(SCRATCH_SHARE * items * bytes)))
-        items /= 2;
-    return items;
-}
-
 bool clt__multiply_on_cpu(struct product *product)
 {
     clt__make_real(product);
@@ -80,7 +64,9 @@ bool clt__multiply_on_cpu(struct product *product)
     struct cut cut = choose_cut(product, size);
     int64_t each = (int64_t)(DEPTH + 1) * MOST_PANELS * panel +
                    (int64_t)cut.tile_m * (PITCH + cut.tile_n + MOST_PANELS * panel);
-    int64_t items = count_items(product, cut, each * size);
+    int64_t items = items_with_scratch(
+        product->job, smaller(clt__count_pieces(product, cut), product->job->target->device.compute_units),
+        each * size);
 
     const char *defines = panel == 16 ? DEFINES "#define PANEL 16\n" : DEFINES "#define PANEL 8\n";
     struct job_kernel kernel = {
