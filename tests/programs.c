@@ -38,8 +38,10 @@ TEST(kmeans_finds_the_generated_clusters_in_little_memory_and_a_second_process_c
 
         /* Each of the 100,000 x 16 coordinates has noise of variance 1. */
         ck_assert_double_eq_tol(figure_after("inertia"), 1.6e6, 2e4);
-        ck_assert_double_lt(figure_after("peak memory"), 3 * 1.6e6 * sizeof(float));
     }
+    /* Otherwise the peak has a generic kernel's scratch memory, whenever one of those was built in time. */
+    ASSERT_EXITS(RUN(variable("CLTENSOR_CACHE_DIR", "cache").text, "CLTENSOR_COMPILE=always", KMEANS), 0);
+    ck_assert_double_lt(figure_after("peak memory"), 3 * 1.6e6 * sizeof(float));
 }
 
 TEST_SCOPE(kmeans_explains_bad_input)

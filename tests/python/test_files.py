@@ -150,7 +150,7 @@ def test_random_arrays_print_as_in_numpy(dtype):
 
 def test_a_mistaken_save_says_what_is_wrong_and_writes_nothing(tmp_path):
     x = xp.asarray([1, 2])
-    with pytest.raises(TypeError, match="PathLike object, not Array"):
+    with pytest.raises(TypeError, match="the file first"):
         xp.save(x, tmp_path / "x.npy")
     with pytest.raises(ValueError, match="give a mapping"):
         xp.save(tmp_path / "x.npz", x)

@@ -3,6 +3,7 @@
 EXTRA_PROGRAMS += tests/simulator/edges
 CLEANFILES += tests/simulator/edges
 
+# Tests run in this order, and thoroughness.c must come last.
 tests_simulator_edges_SOURCES = \
 	tests/simulator/watch.c \
 	tests/simulator/watch.h \
@@ -13,8 +14,8 @@ tests_simulator_edges_SOURCES = \
 	tests/simulator/products.c \
 	tests/simulator/routines.c \
 	tests/simulator/sparse.c \
-	tests/simulator/thoroughness.c \
 	tests/simulator/training.c \
+	tests/simulator/thoroughness.c \
 	$(END)
 tests_simulator_edges_LDFLAGS = -Wl,--wrap=clt__block_acquire,--wrap=clt__choose_tile,--wrap=clt__pin \
 	-Wl,--wrap=clt__is_small,--wrap=clReleaseMemObject,--wrap=clReleaseProgram
