@@ -296,3 +296,23 @@ TEST_SCOPE(long_rows_keep_their_own_sums_and_first_maxima)
                  0, ROWS, expected);
     free(values);
 }
+
+/* Sums of that many terms, whose rounding depends on their order. */
+static const struct {
+    int64_t rows, columns, terms;
+} ranked[] = {{1, 5, 3}, {1, 100, 7}, {20, 50, 16}, {3, 4, 16}, {7, 9, 300}};
+
+TEST_SCHEDULES(a_minimum_of_sums_equals_one_of_them_whenever_they_are_read)
+{
+    for (uint64_t turn = 0; turn < 4 * COUNT_OF(ranked); turn++) {
+        clt_dims shape = CLT_DIMS(ranked[turn / 4].rows, ranked[turn / 4].columns, ranked[turn / 4].terms);
+        clt_tensor *x = clt_random_uniform(s, 1, turn, CLT_F32, shape, 0, 1);
+        clt_eval(s, x);
+        clt_tensor *norms = clt_sqrt(s, clt_sum(s, clt_square(s, x), CLT_DIMS(2), false));
+        clt_tensor *least = clt_min(s, norms, CLT_DIMS(1), true);
+        if (turn % 2)
+            clt_eval(s, least);
+        clt_tensor *hits = clt_any(s, clt_equal(s, norms, least), CLT_DIMS(1), false);
+        ASSERT_VALUES(s, clt_all(s, hits, CLT_ALL_AXES, false), 1);
+    }
+}

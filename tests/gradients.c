@@ -2,6 +2,8 @@
  * tests/python/test_gradient_programs.py compares whole programs with finite differences. */
 #include "harness.h"
 
+#include <stdlib.h>
+
 #define TOTAL(x) clt_sum(s, x, CLT_ALL_AXES, false)
 
 typedef clt_tensor *function(clt_scope *s, clt_tensor *x);
@@ -312,4 +314,25 @@ TEST_SCOPE(a_bad_index_fails_the_gradient)
     float elements[2];
     clt_read(s, gradient, elements, sizeof elements);
     ASSERT_ERROR(s, CLT_INDEX_ERROR, "index 2 is out of range");
+}
+
+/* Each point is pulled by 2 (point - nearest) alone. The distances are more than the points, and would stay
+ * fused. */
+TEST_SCHEDULES(a_minimum_of_sums_passes_its_gradient_to_one_of_them)
+{
+    enum {
+        POINTS = 50,
+        TARGETS = 40,
+        FEATURES = 7
+    };
+    clt_tensor *points = clt_random_normal(s, 1, 0, CLT_F32, CLT_DIMS(POINTS, 1, FEATURES), 0, 1), *gradient;
+    clt_tensor *targets = clt_random_normal(s, 1, 1, CLT_F32, CLT_DIMS(TARGETS, FEATURES), 0, 1);
+    clt_eval_many(s, 2, (clt_tensor *[]){points, targets});
+    clt_tape *tape = clt_begin_tape(s, 1, &points);
+    clt_tensor *distances = clt_sum(s, clt_square(s, clt_subtract(s, points, targets)), CLT_DIMS(2), false);
+    clt_tensor *least = clt_min(s, distances, CLT_DIMS(1), false);
+    double *expected = read_doubles(s, least);
+    clt_gradients(s, tape, least, clt_float(s, 0.5), &gradient);
+    ASSERT_ARRAY(s, clt_sum(s, clt_square(s, gradient), CLT_DIMS(1, 2), false), 1e-5, POINTS, expected);
+    free(expected);
 }

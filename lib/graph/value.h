@@ -109,11 +109,12 @@ struct value {
     uint32_t kind;            /* a hash of its operation, type and size, once it has been in a draft */
     uint32_t loop;            /* if not 0, it ends a turn of the loop that has this hash */
     bool has_lasting_readers; /* plan/overwrite.c: a write to its storage should not count on their ending */
-    uint64_t evaluation;      /* the last in which a kernel computed it */
-    uint64_t shared;          /* the last in which several kernels were found to want it */
-    uint64_t group;           /* the last that it was put in to be stored: exec/walk.h */
-    size_t slot;              /* its place on that worker's stack */
-    const char *reason;       /* why it was put there, unless it was asked for */
+    bool is_ranked;      /* a sum that a maximum or a minimum reads, and that must be computed only once */
+    uint64_t evaluation; /* the last in which a kernel computed it */
+    uint64_t shared;     /* the last in which several kernels were found to want it */
+    uint64_t group;      /* the last that it was put in to be stored: exec/walk.h */
+    size_t slot;         /* its place on that worker's stack */
+    const char *reason;  /* why it was put there, unless it was asked for */
 
     int64_t charge;            /* its part of the graph's `held_bytes` */
     struct value *prev, *next; /* among the graph's orphans; `prev` is NULL if it is none */

@@ -247,6 +247,10 @@ static inline bool has_outer_readers(const struct fusion *fusion)
  * was any. */
 bool clt__mark_shared_work(struct draft *draft);
 
+/* Marks the float sums that feed a maximum or a minimum and would be computed again. Says whether any is new.
+ */
+bool clt__mark_ranked_sums(struct draft *draft);
+
 /* Whether the term has each element of its value at the point where the roots' are stored, and there is room.
  */
 bool clt__can_store_too(const struct draft *draft, const struct term *term);

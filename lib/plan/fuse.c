@@ -166,16 +166,19 @@ static void start_with_patch(struct draft *draft, struct value *patch)
     }
 }
 
-/* Some cuts can be judged only once a draft shows all its needs. If there are any such, it starts again. */
+/* Some cuts can be judged only once a draft is whole, or shows all its needs. If there are any such, it
+ * starts again. */
 static void grow(struct draft *draft, struct value *patch)
 {
     for (draft->is_revised = false;; draft->is_revised = true) {
-        start(draft);
-        if (patch)
-            start_with_patch(draft, patch);
-        else
-            start_with_roots(draft);
-        fuse_open_values(draft);
+        do {
+            start(draft);
+            if (patch)
+                start_with_patch(draft, patch);
+            else
+                start_with_roots(draft);
+            fuse_open_values(draft);
+        } while (clt__mark_ranked_sums(draft));
         if (draft->is_revised || !draft->need_count ||
             !(clt__mark_shared_work(draft) || clt__has_many_needs(draft, 1)))
             return;

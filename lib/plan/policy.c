@@ -171,6 +171,8 @@ const char *clt__reason_to_store(const struct draft *draft, const struct fusion 
     const char *reason = demand.guarded ? reason_under_guard(draft, value, &demand) : NULL;
     if (reason || !clt__may_store(draft->target, value))
         return reason;
+    if (value->is_ranked)
+        return "a maximum or a minimum reads it, and another kernel could round it differently";
     if (draft->is_revised && value->shared == draft->graph->evaluation)
         return "other kernels read it too";
     if (draft->is_revised && waits_for_many(draft, value))

@@ -1,5 +1,6 @@
 /* The values that a kernel computes on its way and that outlive it, and which of those it stores as well. */
 #include <math.h>
+#include <string.h>
 
 #include "base/numbers.h"
 #include "device/pressure.h"
@@ -71,6 +72,50 @@ bool clt__mark_shared_work(struct draft *draft)
             value->shared = draft->graph->evaluation;
             found = true;
             codes[at] = LOAD_COST;
+        }
+    }
+    return found;
+}
+
+static bool depends_on_order(const struct value *value)
+{
+    enum operation op = value->recipe->op;
+    return (op == OP_SUM || op == OP_PROD) && has_kind(value->dtype, KIND_INEXACT) &&
+           value->recipe->extent > 2;
+}
+
+/* Programs compare elements with their maximum, and so does its gradient. That finds none if the sums behind
+ * them are added up a second time, in another order. A C scope holds all its temporaries, so there an
+ * inflated sum stays fused unless a tape wants it. */
+bool clt__mark_ranked_sums(struct draft *draft)
+{
+    enum {
+        UNRANKED,
+        RANKED,
+        RANKED_AND_WANTED
+    };
+    char ranks[MAX_NODES];
+    memset(ranks, UNRANKED, (size_t)draft->fusion_count);
+    bool knows_survivors = false, found = false;
+    for (int at = 0; at < draft->fusion_count; at++) {
+        struct value *value = draft->fusions[at].value;
+        char rank = ranks[at] && (value->need || draft->graph->has_binding) ? RANKED_AND_WANTED : ranks[at];
+        if (rank && depends_on_order(value) && !value->is_ranked &&
+            (rank == RANKED_AND_WANTED || !is_inflated(value))) {
+            if (!knows_survivors)
+                clt__find_survivors(draft, NULL);
+            knows_survivors = true;
+            value->is_ranked =
+                draft->fusions[at].survives || draft->terms[value->newest_term].next != NO_TERM;
+            found |= value->is_ranked;
+        }
+        if (!rank && (value->recipe->op == OP_MAX || value->recipe->op == OP_MIN) &&
+            has_kind(value->dtype, KIND_FLOAT))
+            rank = RANKED;
+        for (int i = 0; rank && i < value->recipe->input_count; i++) {
+            int input = fusion_of(draft, value->recipe->inputs[i].value);
+            if (input != NOT_FUSED && ranks[input] < rank)
+                ranks[input] = rank;
         }
     }
     return found;
