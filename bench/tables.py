@@ -10,8 +10,9 @@ from timing import US, WARMED, Row
 
 WORST = 10
 
-# The sections whose groups are headlines. Those of the others make the summary.
+# The sections whose groups make the headlines, and the summary. Each table needs all of its own to have run.
 WHOLE_PROGRAMS = ["npbench", "programs", "cg", "resnet", "gpt2", "vision-training", "gpt2-training"]
+PARTS = ["operations", "sweep", "irregular", "products", "awkward-products", "convolutions", "python"]
 
 TIMES = "\N{MULTIPLICATION SIGN}"
 FLOPS: dict[str, Callable[[Row], str]] = {"TFLOP/s": lambda row: f"{row.flops / row.seconds[US] / 1e12:.3g}"}
@@ -62,7 +63,7 @@ def _groups(rows: Iterable[Row]) -> dict[str, list[Row]]:
 
 
 def _groups_of(run: Run, sections: Iterable[str]) -> dict[str, list[Row]]:
-    return _groups(row for section in sections for row in run.sections.get(section, []))
+    return _groups(row for section in sections for row in run.sections[section])
 
 
 def _losses(rows: list[Row]) -> str:
@@ -75,8 +76,7 @@ def _spread(ratios: list[float]) -> str:
 
 
 def summary(run: Run) -> str:
-    _rows(run, "operations")
-    groups = _groups_of(run, (section for section in TABLES if section not in WHOLE_PROGRAMS))
+    groups = _groups_of(run, PARTS)
     lines = [
         [
             group,
@@ -91,7 +91,6 @@ def summary(run: Run) -> str:
 
 
 def headlines(run: Run) -> str:
-    _rows(run, "programs")
     lines = [
         [
             group[0].upper() + group[1:],
@@ -289,7 +288,6 @@ def linalg(run: Run) -> str:
     )
 
 
-# The summary has its lines in this order.
 TABLES: dict[str, Callable[[Run], str]] = {
     "headlines": headlines,
     "summary": summary,
