@@ -46,6 +46,17 @@
 #define PASTE_NOW(a, b) a##b
 #define PASTE(a, b) PASTE_NOW(a, b)
 
+/* A complex type has the parts `re` and `im`. Mesa 25.0 miscompiles many copies of such structs, so there the parts
+ * are the halves of one vector, if that has at most 16 lanes. So never take a part's address, or list only one part. */
+#define COMPLEX_STRUCT(part, scalar, lanes) struct { part re, im; }
+#ifdef RUSTICL
+#define COMPLEX_OF(part, scalar, lanes) PASTE(scalar, lanes)
+#define re lo
+#define im hi
+#else
+#define COMPLEX_OF COMPLEX_STRUCT
+#endif
+
 /* VECTOR(int) is WIDTH ints. LANES_SUFFIX is WIDTH, or nothing for one lane. */
 #define VECTOR(scalar) PASTE(scalar, LANES_SUFFIX)
 #define B VECTOR(uchar)

@@ -3,8 +3,11 @@
 /// carry: complex
 INLINE void FN(carry)(T *total, T *block)
 {
-    REAL(carry)(&total->re, &block->re);
-    REAL(carry)(&total->im, &block->im);
+    R totals[2] = {(*total).re, (*total).im}, blocks[2] = {(*block).re, (*block).im};
+    REAL(carry)(&totals[0], &blocks[0]);
+    REAL(carry)(&totals[1], &blocks[1]);
+    *total = (T){totals[0], totals[1]};
+    *block = (T){blocks[0], blocks[1]};
 }
 
 /// carry: float

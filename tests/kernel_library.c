@@ -24,7 +24,7 @@ TEST(a_function_brings_what_it_needs_once_and_first)
     clt__library_function(&library, "multiply", CLT_C64, 4);
     const char *source = library.source.data;
     ck_assert_int_eq(occurrences(source, "/// multiply:"), 1);
-    ck_assert_int_eq(occurrences(source, "} c64x4;"), 1);
+    ck_assert_int_eq(occurrences(source, ") c64x4;"), 1);
     ck_assert_int_eq(occurrences(source, "/// divide:"), 0);
     ck_assert_ptr_nonnull(strstr(strstr(source, "/// multiply:"), "\"float.cl\"\n/// square:"));
     ck_assert_str_eq(clt__library_type(&library, CLT_F16, 8).text, "float8");

@@ -16,15 +16,12 @@
 
 #define HALF_PI PRECISE(1.57079632679489661923)
 
-/* Mesa 25.0 miscompiles copies between arrays of structs, so there the parts are the halves of a vector. */
-#ifdef RUSTICL
-typedef E Complex __attribute__((ext_vector_type(2 * WIDTH)));
-#define re lo
-#define im hi
+#if WIDTH == 1
+typedef COMPLEX_OF(T, E, 2) Complex;
+#elif WIDTH == 4
+typedef COMPLEX_OF(T, E, 8) Complex;
 #else
-typedef struct {
-    T re, im;
-} Complex;
+typedef COMPLEX_OF(T, E, 16) Complex;
 #endif
 
 typedef VECTOR(uint) Position;

@@ -11,8 +11,8 @@
 #define BLOCKS 32
 #define SHORT_LINE 8
 
-/* Mesa 25.0 makes rubbish of an unrolled block of complex numbers. A generic program must be quick to build. */
-#if (defined RUSTICL && COMPLEX) || GENERIC
+/* A generic program must be quick to build. */
+#if GENERIC
 #define UNROLLS 0
 #else
 #define UNROLLS (STRIP == 1)

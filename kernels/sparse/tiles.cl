@@ -45,11 +45,15 @@ struct product {
 #define VALUE T
 #define VALUE_AT(entry) FN(load)(data, entry)
 #define IN_LANES(value) (value)
-#define ZERO ((T){0})
 #else
 #define VALUE E
 #define VALUE_AT(entry) data[entry]
 #define IN_LANES(value) ((T)(value))
+#endif
+
+#if COMPLEX
+#define ZERO ((T){0, 0})
+#else
 #define ZERO ((T)0)
 #endif
 

@@ -170,7 +170,9 @@ struct name clt__library_type(struct library *library, clt_dtype dtype, int widt
     if (has_kind(dtype, KIND_COMPLEX)) {
         (void)snprintf(name.text, sizeof name.text, "%sx%d", clt__dtypes[dtype].tag, width);
         if (clt__library_claim(library, &name))
-            clt__append(&library->source, "typedef struct { %s re, im; } %s;\n", real.text, name.text);
+            clt__append(&library->source, "typedef COMPLEX_%s(%s, %s, %d) %s;\n",
+                        2 * width <= 16 ? "OF" : "STRUCT", real.text,
+                        vector_name(clt__dtypes[dtype].computed_as, 1).text, 2 * width, name.text);
     }
     check_memory(library);
     return name;

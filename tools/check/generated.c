@@ -83,6 +83,9 @@ void check_reductions(clt_scope *s)
            sum_of(triples.at + 3 * i, 1, 3));
     EXPECT(s, "sum of long columns", clt_sum(s, triples.tensor, CLT_DIMS(0), false), 3, 0,
            sum_of(triples.at + i, 3, 5003));
+    struct array z = sample(s, CLT_C64, MATRIX, -99, 99, 1);
+    EXPECT(s, "complex sum of each column", clt_sum(s, z.tensor, CLT_DIMS(0), false), 2 * COLUMNS, 0,
+           sum_of(z.at + i, 2 * COLUMNS, ROWS));
     EXPECT(s, "a small sum", clt_sum(s, clt_select(s, x.tensor, 0, 0), CLT_ALL_AXES, false), 1, 0,
            sum_of(x.at, 1, COLUMNS));
     EXPECT(s, "argmax of each row", clt_argmax(s, x.tensor, CLT_DIMS(1), false), ROWS, 0,
