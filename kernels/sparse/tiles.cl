@@ -51,8 +51,9 @@ struct product {
 #define IN_LANES(value) ((T)(value))
 #endif
 
-#if COMPLEX
-#define ZERO ((T){0, 0})
+/* Only a complex type may be a struct. */
+#if WIDTH == 1 && !defined RUSTICL
+#define ZERO ((T){0})
 #else
 #define ZERO ((T)0)
 #endif
