@@ -47,16 +47,6 @@ WORKLOAD(resizing_and_training_statistics, NO_CACHE)
     EXPECT(s, mean, i ? 7.5 : 2.5);
 }
 
-typedef clt_tensor *layer(clt_scope *s, clt_tensor *x);
-
-static clt_tensor *gradient_of_sum(clt_scope *s, layer *call, clt_tensor *x)
-{
-    clt_tape *tape = clt_begin_tape(s, 1, &x);
-    clt_tensor *gradient = NULL;
-    clt_gradients(s, tape, call(s, x), clt_float(s, 1), &gradient);
-    return gradient;
-}
-
 /* The sum of the squares, as a convolution that has a gradient for both operands. */
 static clt_tensor *correlate_with_itself(clt_scope *s, clt_tensor *x)
 {

@@ -9,23 +9,12 @@ __attribute__((constructor)) static void take_a_sample(void)
     trial_stride = 101;
 }
 
-typedef clt_tensor *function_of_one(clt_scope *s, clt_tensor *x);
-
-/* Of the sum of the result's real parts. */
-static clt_tensor *gradient_of(clt_scope *s, function_of_one *function, clt_tensor *x)
-{
-    clt_tape *tape = clt_begin_tape(s, 1, &x);
-    clt_tensor *gradient = NULL;
-    clt_gradients(s, tape, function(s, x), clt_int(s, 1), &gradient);
-    return gradient;
-}
-
 /* Element i of the gradient at a 2 x 2 matrix. */
-#define EXPECT_GRADIENT(function, matrix, ...)                                                           \
-    do {                                                                                                 \
-        clt_tensor *gradient;                                                                            \
-        STEP(s, gradient = gradient_of(s, function, clt_from_host(s, CLT_F32, CLT_DIMS(2, 2), matrix))); \
-        EXPECT(s, gradient, ((const double[]){__VA_ARGS__})[i]);                                         \
+#define EXPECT_GRADIENT(function, matrix, ...)                                                               \
+    do {                                                                                                     \
+        clt_tensor *gradient;                                                                                \
+        STEP(s, gradient = gradient_of_sum(s, function, clt_from_host(s, CLT_F32, CLT_DIMS(2, 2), matrix))); \
+        EXPECT(s, gradient, ((const double[]){__VA_ARGS__})[i]);                                             \
     } while (0)
 
 static const float singular[] = {1, 2, 2, 4}, diagonal[] = {4, 0, 0, 1};

@@ -67,6 +67,17 @@ extern long trial_stride;
 /* The pose, with the library's record of the devices brought in line. */
 void take_pose(struct pose pose);
 
+/* Of the sum of the real parts of what `function` gives. A failure ends its tape, so all of it is one step.
+ */
+static inline clt_tensor *gradient_of_sum(clt_scope *s, clt_tensor *(*function)(clt_scope *, clt_tensor *),
+                                          clt_tensor *x)
+{
+    clt_tape *tape = clt_begin_tape(s, 1, &x);
+    clt_tensor *gradient = NULL;
+    clt_gradients(s, tape, function(s, x), clt_int(s, 1), &gradient);
+    return gradient;
+}
+
 /* ---- What the macros above are made of */
 
 #define WORKLOAD_IN_POSES(name, count, ...)                                     \
