@@ -196,13 +196,16 @@ class PyTorch(Peer):
             "abs",
             "argmax",
             "argmin",
+            "asarray",
             "exp",
             "log",
             "mean",
             "reshape",
+            "roll",
             "sin",
             "sqrt",
             "sum",
+            "uint8",
             "where",
             "concatenate",
         ):
@@ -278,9 +281,6 @@ class CompiledSteps(PyTorch):
     def __init__(self, device: str) -> None:
         super().__init__(device)
         self.compiled = functools.cache(self.module.compile)
-        self.roll, self.stack, self.asarray, self.uint8 = (
-            getattr(self.module, name) for name in ("roll", "stack", "asarray", "uint8")
-        )
 
     def step(self, function: Function) -> Function:
         return functools.partial(self.compiled(function), self)
