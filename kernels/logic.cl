@@ -12,6 +12,12 @@ INLINE bool FN(any_lane)(I mask)
 #endif
 }
 
+/// zero: complex
+INLINE T FN(zero)(void) { return (T){(R)0, (R)0}; }
+
+/// zero: any
+INLINE T FN(zero)(void) { return (T)0; }
+
 /// where: complex
 INLINE T FN(where)(B condition, T a, T b)
 {

@@ -1,19 +1,21 @@
 /* Scans long rows in one pass, with NVIDIA's warps. Its devices start groups in order, and a group that has
  * started keeps running. */
 
+typedef volatile global ulong *Nodes;
+
 #include "scan/tree.cl"
 
 /* Each word of a total shares one 64-bit access with its flag, so neither needs a fence. */
 #define READY (1UL << 32)
 
-INLINE void publish(volatile global ulong *nodes, long node, T total)
+INLINE void publish(Nodes nodes, long node, T total)
 {
     union words words = {total};
     UNROLLED for (uint i = 0; i < WORDS; i++)
         nodes[node * WORDS + i] = READY | words.at[i];
 }
 
-INLINE T await(volatile global ulong *nodes, long node)
+INLINE T await(Nodes nodes, long node)
 {
     union words words;
     UNROLLED for (uint i = 0; i < WORDS; i++) {
@@ -90,11 +92,5 @@ KERNEL scan_in_one_pass(INPUT input, long offset, OUTPUT output, volatile global
     }
     sync_group();
 
-    T carry = siblings[0];
-    for (uint level = 1; level < levels; level++) {
-        if (item == 0 && level > 1 && ends_ancestor(part, level))
-            publish(nodes, ancestor(part, level), combine(carry, total));
-        carry = combine(siblings[level], carry);
-    }
-    store_part(output, tile, part, carry, initial);
+    store_part(output, tile, part, carry_into(nodes, part, levels, siblings, total), initial);
 }

@@ -1,19 +1,21 @@
 /* Scans long rows in one pass, on any device where a group that has started keeps running. Groups take their
  * tiles in the order in which they start, so none waits for one that may not. */
 
+typedef volatile global uint *Nodes;
+
 #include "scan/tree.cl"
 
 /* Only atomics pass between groups, and some devices' have just 32 bits. So each carries a flag and half a word. */
 #define READY (1u << 16)
 
-INLINE void publish(volatile global uint *nodes, long node, T total)
+INLINE void publish(Nodes nodes, long node, T total)
 {
     union words words = {total};
     UNROLLED for (uint i = 0; i < 2 * WORDS; i++)
         atomic_or(&nodes[node * 2 * WORDS + i], READY | (words.at[i / 2] >> i % 2 * 16 & 0xffff));
 }
 
-INLINE T await(volatile global uint *nodes, long node)
+INLINE T await(Nodes nodes, long node)
 {
     union words words;
     UNROLLED for (uint i = 0; i < WORDS; i++) {
@@ -28,7 +30,7 @@ INLINE T await(volatile global uint *nodes, long node)
 }
 
 /* This work-item's share of what precedes the tile on its team's level. */
-INLINE T await_sibling(volatile global uint *nodes, struct part part)
+INLINE T await_sibling(Nodes nodes, struct part part)
 {
     uint lane = get_local_id(0) % TEAM, level = get_local_id(0) / TEAM;
     uint earlier = (part.index >> level * LEVEL_BITS) % TEAM;
@@ -109,11 +111,5 @@ KERNEL scan_in_one_pass(INPUT input, long offset, OUTPUT output, volatile global
         siblings[team] = total_of_team(room + item);
     sync_group();
 
-    T carry = siblings[0];
-    for (uint level = 1; level < levels; level++) {
-        if (item == 0 && level > 1 && ends_ancestor(part, level))
-            publish(nodes, ancestor(part, level), combine(carry, total));
-        carry = combine(siblings[level], carry);
-    }
-    store_part(output, tile, part, carry, initial);
+    store_part(output, tile, part, carry_into(nodes, part, levels, siblings, total), initial);
 }

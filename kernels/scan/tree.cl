@@ -26,6 +26,21 @@ INLINE bool ends_ancestor(struct part part, uint level)
     return (~part.index & ((1u << level * LEVEL_BITS) - 1)) == 0;
 }
 
+/* Each scan has its own way to pass a total on, and defines the type Nodes for it. */
+INLINE void publish(Nodes nodes, long node, T total);
+
+/* All that precedes a tile, from the earlier siblings on each level. Publishes the ancestors above its parent that it ends. */
+INLINE T carry_into(Nodes nodes, struct part part, uint levels, const local T *siblings, T total)
+{
+    T carry = siblings[0];
+    for (uint level = 1; level < levels; level++) {
+        if (get_local_id(0) == 0 && level > 1 && ends_ancestor(part, level))
+            publish(nodes, ancestor(part, level), combine(carry, total));
+        carry = combine(siblings[level], carry);
+    }
+    return carry;
+}
+
 KERNEL clear_nodes(global ulong *nodes, long count)
 {
     if (get_global_id(0) < count)

@@ -30,12 +30,6 @@
 #define STORE_RESULT FN(store_wherever)
 #endif
 
-#if COMPLEX
-#define ZERO {(R)0, (R)0}
-#else
-#define ZERO 0
-#endif
-
 struct list {
     long length, width;
     global const long *places; /* negative for a row that is left out */
@@ -96,7 +90,7 @@ KERNEL carry_rows(LIST_PARAMETERS, global SUM *arriving, global long *carried_pl
     struct seat seat = seat_of_item(width);
     if (seat.first >= length)
         return;
-    const T zero = ZERO;
+    const T zero = FN(zero)();
     T sum = zero;
     long end = seat.first + CHUNK, open = place_across(LIST, end), start = seat.first;
     if (open >= 0) {
@@ -126,7 +120,7 @@ KERNEL sum_carries(global SUM *sums, long length, long width, global long *carri
     struct seat seat = seat_of_item(width);
     if (seat.first >= length)
         return;
-    const T zero = ZERO;
+    const T zero = FN(zero)();
     T sum = zero;
     long next = places[seat.first];
     bool ended = true;
@@ -158,7 +152,7 @@ KERNEL finish_carries(global SUM *sums, long length, long width, global const lo
         for (long step = 1L << (63 - clz(length)); step; step /= 2)
             count += first + count + step <= length && places[first + count + step - 1] == place ? step : 0;
 
-    const T zero = ZERO;
+    const T zero = FN(zero)();
     T total = zero, block = zero;
     for (long top = 0; top < count; top += FINAL_BATCH) {
         T terms[FINAL_BATCH];
@@ -186,7 +180,7 @@ KERNEL sum_rows(LIST_PARAMETERS, global const SUM *arriving, global RESULT *resu
     struct seat seat = seat_of_item(width);
     if (seat.first >= length)
         return;
-    const T zero = ZERO;
+    const T zero = FN(zero)();
     long open = place_across(LIST, seat.first + CHUNK), column = result_offset + seat.column, at[BATCH + 1];
     at[BATCH] = place_of(LIST, seat.first);
     if (open >= 0 && open == at[BATCH])

@@ -51,12 +51,7 @@ struct product {
 #define IN_LANES(value) ((T)(value))
 #endif
 
-/* Only a complex type may be a struct. */
-#if WIDTH == 1 && !defined RUSTICL
-#define ZERO ((T){0})
-#else
-#define ZERO ((T)0)
-#endif
+#define ZERO FN(zero)()
 
 #define PLUS_PRODUCT(sum, value, factors) FN(add)(sum, FN(multiply)(IN_LANES(value), factors))
 

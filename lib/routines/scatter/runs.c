@@ -116,11 +116,10 @@ static void run_sums(struct job *job)
     int64_t length = clt__view_size(&places.view), width = rows.view.axes[1].size;
     int group = group_size(job);
     char defines[128];
-    (void)snprintf(
-        defines, sizeof defines,
-        "#define CHUNK %d\n#define HALF %d\n#define WIDENS %d\n#define INEXACT %d\n#define COMPLEX %d\n",
-        chunk_for(job, width), is_half(rows.dtype), rows.dtype != job->output.dtype,
-        has_kind(rows.dtype, KIND_INEXACT), has_kind(rows.dtype, KIND_COMPLEX));
+    (void)snprintf(defines, sizeof defines,
+                   "#define CHUNK %d\n#define HALF %d\n#define WIDENS %d\n#define INEXACT %d\n",
+                   chunk_for(job, width), is_half(rows.dtype), rows.dtype != job->output.dtype,
+                   has_kind(rows.dtype, KIND_INEXACT));
     struct job_kernel kernel = {.file = "scatter/runs.cl",
                                 .dtype = rows.dtype,
                                 .width = lanes_for(job, &rows),
