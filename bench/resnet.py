@@ -140,6 +140,9 @@ def measure(bench: Bench, peer: PyTorch, name: str, depth: int, pictures: Any, l
     for last, side in ours.items():
         if not agree(np.asarray(side.call()), expected, TOLERANCES[pictures.dtype.name]):
             row.wrong.append(f"{peer_name}, against {LAYOUTS[last]},")
+    for other in sides.keys() - {US, peer_name}:
+        if not agree(peer.get(sides[other].call()), expected, TOLERANCES[pictures.dtype.name]):
+            row.wrong.append(other)
     return row
 
 

@@ -169,20 +169,29 @@ def their_side(case: Case, peer: PyTorch, channels_last: bool, compiled: bool = 
     return Side(step, peer.wait)
 
 
+def first_losses(side: Side) -> list[float]:
+    step: Callable[[], Any] = side.call
+    return [float(step()) for _ in range(CHECKED_STEPS)]
+
+
 def measure(bench: Bench, peer: PyTorch, case: Case) -> Row:
     """Each side runs in the quicker of the layouts, and the row's name ends with ours and theirs."""
     ours = {last: our_side(case, last) for last in case.layouts}
     theirs = {last: their_side(case, peer, last) for last in case.layouts}
+    expected = {last: first_losses(side) for last, side in ours.items()}
     wrong = []
-    for last in case.layouts:
-        steps: list[Callable[[], Any]] = [ours[last].call, theirs[last].call]
-        losses = [[float(step()) for _ in range(CHECKED_STEPS)] for step in steps]
-        if not np.allclose(*losses, rtol=case.tolerance):
-            wrong.append(f"{peer.name}, in {LAYOUTS[last]} with the losses {losses},")
+
+    def check(name: str, side: Side, last: bool) -> None:
+        if not np.allclose(expected[last], losses := first_losses(side), rtol=case.tolerance):
+            wrong.append(f"{name}, in {LAYOUTS[last]} with the losses {losses} for {expected[last]},")
+
+    for last, side in theirs.items():
+        check(peer.name, side, last)
     our_layout, their_layout = quickest(ours), quickest(theirs)
     sides = {US: ours[our_layout], peer.name: theirs[their_layout]}
     if compiles(bench):
         sides[Compiled.name] = their_side(case, peer, their_layout, compiled=True)
+        check(Compiled.name, sides[Compiled.name], their_layout)
     name = f"{case.name} ({LAYOUTS[our_layout]}; {LAYOUTS[their_layout]})"
     return Row(
         name, in_turns(sides, bench.on_gpu), f"{case.name.partition(',')[0]}, a training step", wrong=wrong
