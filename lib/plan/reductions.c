@@ -224,7 +224,7 @@ static void schedule_cpu_rows(struct plan *plan, const struct term *leader, int6
         !plan->draft->serial_count)
         description->strip = (uint8_t)private_length(plan, parameter(plan, TUNE_CPU_STRIP));
     int64_t wanted = cpu_work_items(plan, INT64_MAX, points);
-    /* A core that reads one run from memory gets two thirds of the speed of one that reads four. */
+    /* Intel's cores read memory fastest in about four runs at once, and AMD's at half speed in so many. */
     int streams = parameter(plan, TUNE_CPU_STREAMS);
     if (description->lanes_on_rows && streams > 1 && plan->items >= streams * wanted &&
         plan->steps >= cpu.streamed_steps && !plan->draft->serial_count &&
