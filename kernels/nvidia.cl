@@ -1,4 +1,4 @@
-/* Functions that are an instruction or two of PTX. */
+/* Functions that are an instruction or two of PTX, or that suit NVIDIA's memory. */
 
 /// widen: f16 on nvidia
 INLINE T FN(widen)(VECTOR(ushort) bits)
@@ -102,6 +102,29 @@ INLINE T FN(quick_reciprocal)(T x)
     for (int i = 0; i < WIDTH; i++)
         asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(values.lane[i]));
     return values.all;
+}
+
+/// load: b8 i8 u8 i16 u16 f16 bf16 on nvidia
+/* The compiler would load each narrow lane by itself. This loads the aligned words that hold them, and no other, so
+ * it touches no page that the lanes do not. */
+INLINE T FN(load)(global const S *array, long at)
+{
+    enum { WORDS = (sizeof(VECTOR(S)) + 3) / 4 };
+    union { VECTOR(S) all; uint words[WORDS]; } stored;
+#if WIDTH < 4
+    LOAD_LANES(stored.all, global, array + at);
+#else
+    uint skipped = (size_t)(array + at) % 4;
+    global const uint *from = (global const uint *)((global const uchar *)(array + at) - skipped);
+    uint low = from[0];
+#pragma unroll
+    for (int i = 0; i < WORDS; i++) {
+        uint high = from[i + (i + 1 < WORDS || skipped)];
+        stored.words[i] = (uint)(upsample(high, low) >> 8 * skipped);
+        low = high;
+    }
+#endif
+    return FN(decode)(stored.all);
 }
 
 /// load_once: i32 i64 f32 f64 on nvidia

@@ -107,6 +107,29 @@ TEST_SCHEDULES(a_write_at_odd_offsets_changes_only_its_region)
     ASSERT_ARRAY(s, x, 0, SIZE, expected);
 }
 
+static const clt_dtype narrow_types[] = {CLT_I8, CLT_I16, CLT_F16, CLT_BF16};
+
+/* The last tap ends with the buffer, in the middle of a word. */
+TEST_SCHEDULES(taps_on_long_rows_of_narrow_types_are_right_at_every_alignment)
+{
+    enum {
+        ROWS = 17,
+        COLUMNS = 2071,
+        KEPT = COLUMNS - 4
+    };
+    static double expected[ROWS * KEPT];
+    for (int i = 0; i < ROWS * KEPT; i++) {
+        int at = i / KEPT * COLUMNS + i % KEPT;
+        expected[i] = element(at) + element(at + 1) - element(at + 4);
+    }
+    for (int t = 0; t < COUNT_OF(narrow_types); t++) {
+        clt_tensor *x = scattered(s, narrow_types[t], CLT_DIMS(ROWS, COLUMNS), (int64_t)ROWS * COLUMNS);
+        clt_tensor *two = clt_add(s, clt_slice(s, x, 1, 0, KEPT, 1), clt_slice(s, x, 1, 1, KEPT + 1, 1));
+        ASSERT_ARRAY(s, clt_subtract(s, two, clt_slice(s, x, 1, 4, COLUMNS, 1)), 0, (size_t)ROWS * KEPT,
+                     expected);
+    }
+}
+
 /* Short rows, rows that stay in registers, and rows that are read again. */
 TEST_SCHEDULES(softmax_is_one_kernel_for_rows_of_any_length)
 {

@@ -131,8 +131,9 @@ static const char *load_run(struct emitter *e, int n, const char *start)
         return whole;
     const char *some = clt__phrase(e, "%s(b%d, %s, 1, count)",
                                    FUNCTION(e, "load_strided", node->dtype, width), node->buffer, start);
-    /* A GPU loads an unaligned vector lane by lane in any case. */
-    if (e->description->gpu && node->layout != LAYOUT_ALIGNED)
+    /* A GPU loads an unaligned vector lane by lane in any case, unless several lanes share a word. */
+    if (e->description->gpu && node->layout != LAYOUT_ALIGNED &&
+        !is_smaller_than_word((clt_dtype)node->dtype))
         return some;
     return clt__phrase(e, "(count == %d ? %s : %s)", width, whole, some);
 }

@@ -111,6 +111,12 @@ static inline int axis_number(int axis)
 /* Each reduction's partial results start at a multiple of this many, which keeps them aligned. */
 #define PARTIALS_ALIGNMENT 128
 
+/* Whether several elements of a type share one of a GPU's words in memory. */
+static inline bool is_smaller_than_word(clt_dtype dtype)
+{
+    return clt__dtypes[dtype].size < 4;
+}
+
 /* The bytes of one lane of a type inside a kernel. */
 static inline int computed_size(clt_dtype dtype)
 {

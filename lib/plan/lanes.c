@@ -48,11 +48,30 @@ static bool takes_pacer(struct plan *plan, const struct term *leader)
     if (description->form == FORM_TILED || (description->form == FORM_ROWS && !description->lanes_on_rows) ||
         clt__moves_on(plan->draft, &leader->access, ROLE_SERIAL))
         return false;
+    bool was_flat = description->flat;
     description->flat = false;
     plan->pacer = leader;
-    if (clt__layout_of(plan, leader) != LAYOUT_ALIGNED)
+    if (clt__layout_of(plan, leader) != LAYOUT_ALIGNED) {
         plan->pacer = NULL;
+        description->flat = was_flat;
+    }
     return plan->pacer;
+}
+
+/* Lanes that run on from row to row compute an address each in a slice of those rows. Narrow lanes are so
+ * many that this takes longer than their memory does. */
+static bool gathers_narrow_lanes(const struct plan *plan)
+{
+    if (!plan->description.flat || plan->description.form != FORM_MAP || plan->draft->has_guards)
+        return false;
+    for (int i = 0; i < plan->operand_count; i++) {
+        const struct term *term = plan->operands[i];
+        if (term->op == NODE_LOAD && is_smaller_than_word(term->memory->dtype) &&
+            stride_on(plan, term, plan->axes.outer_rank - 1) == 1 &&
+            clt__layout_of(plan, term) == LAYOUT_STRIDED)
+            return true;
+    }
+    return false;
 }
 
 /* Whether the leader stores whole vectors at offsets, which are aligned if the rows that they stand for are.
@@ -78,6 +97,9 @@ void clt__choose_lanes(struct plan *plan, const struct term *leader, int widest)
         for (int width = (int)smaller(widest, gpu_width(plan, leader)); width >= 1; width /= 2) {
             description->width = (uint8_t)width;
             description->flat = several && run % width != 0;
+            if (run >= (int64_t)gpu.long_run * width && gathers_narrow_lanes(plan) &&
+                takes_pacer(plan, leader))
+                break;
             if (clt__layout_of(plan, leader) == LAYOUT_ALIGNED || scatters_rows(plan, leader) ||
                 (run >= (int64_t)gpu.paced_run * width && takes_pacer(plan, leader)))
                 break;

@@ -15,6 +15,7 @@ static const struct {
     int short_axis;
     int small_window; /* in elements */
     int paced_run;    /* in vectors: the least that is worth a short head and tail */
+    int long_run;     /* in vectors: most of its warps have no short one */
     int narrow_group, narrow_bytes, narrow_steps; /* an outer reduction in narrow columns; steps per member */
     int spread_steps;                             /* per member, of a row that has a compute unit to itself */
 } gpu = {
@@ -27,6 +28,7 @@ static const struct {
     .short_axis = 4,
     .small_window = 49,
     .paced_run = 32,
+    .long_run = 128,
     .narrow_group = 512,
     .narrow_bytes = 32,
     .narrow_steps = 16,
