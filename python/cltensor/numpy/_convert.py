@@ -13,7 +13,7 @@ import cltensor.numpy as np
 from cltensor import Array, Device
 
 from ._bridge import Tensor, retype, unwrap
-from ._dtypes import NoDeviceForm, device_dtype, dtype_of
+from ._dtypes import DEVICE_DTYPES, NoDeviceForm, device_dtype, dtype_of
 
 ArrayLike: TypeAlias = Any
 DTypeLike: TypeAlias = Any
@@ -91,6 +91,8 @@ def store(target: Any, x: Array) -> None:
 
 def cast(x: Array, dtype: DTypeLike) -> Array:
     """x in one of NumPy's types; x itself if it has that type."""
+    if isinstance(dtype, numpy.dtype) and DEVICE_DTYPES.get(dtype) is x.dtype:
+        return x
     ours = device_dtype(dtype, x.device)
     if ours is x.dtype:
         return x
@@ -186,4 +188,6 @@ def axis_tuple(axis: Axes, rank: int) -> tuple[int, ...]:
     """The same for one axis, several, or None for all."""
     if axis is None:
         return tuple(range(rank))
+    if type(axis) is int:
+        return (axis_index(axis, rank),)
     return tuple(numpy.lib.array_utils.normalize_axis_tuple(axis, rank))

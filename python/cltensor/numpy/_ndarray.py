@@ -16,7 +16,7 @@ import cltensor.numpy as np
 
 from ._bridge import Container, as_constant, rebind, retype, unwrap
 from ._convert import ArrayLike, DTypeLike, cast, check_cast, view_of, wrap
-from ._dtypes import device_dtype, is_numeric
+from ._dtypes import NUMPY_DTYPES, device_dtype, is_numeric
 from ._fallback import run_on_host
 from ._flat import Flags, flatiter
 from ._indexing import get_item, set_item
@@ -149,7 +149,7 @@ class ndarray(Members, Container):
         x, ours = unwrap(self), device_dtype(dtype, self.device)
         if ours is x.dtype:
             return self.copy(order) if copy or not has_order(x, order) else self
-        check_cast(self.dtype, ours.name, casting)
+        check_cast(self.dtype, NUMPY_DTYPES[ours], casting)
         return wrap(laid_out(x, axes_in_order(x, order), lambda each: cast(each, ours)))
 
     def copy(self, order: str = "C") -> ndarray:

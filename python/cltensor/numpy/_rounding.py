@@ -43,7 +43,9 @@ def clip(
         return np.maximum(a, low, out, **options)
     device = device_among((a, low, high))
     low, high = (each if is_number(each) else as_array(each, None, device) for each in (low, high))
-    return np.minimum(np.maximum(a, low, dtype=np.result_type(a, low, high)), high, out, **options)
+    common = np.result_type(a, low, high)
+    raised = np.maximum(a if a.dtype == common else a.astype(common), low)
+    return np.minimum(raised, high, **options) if out is None else np.minimum(raised, high, out, **options)
 
 
 def _rounded(a: Any, decimals: int) -> Any:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy
 
 import cltensor
+import cltensor.numpy as np
 from cltensor import Array, Device
 
 from . import _ufunc_methods
@@ -68,11 +69,12 @@ class ufunc:
         self.__doc__ = original.__doc__
         self.nin: int = original.nin
         self.nout: int = original.nout
+        self.identity = original.identity
         self._fast_path: Callable[..., Any] | None = None
         DEVICE_FORMS[original] = self
 
     def __getattr__(self, name: str) -> Any:
-        """NumPy's descriptions, such as `identity`, `types` and `resolve_dtypes`."""
+        """NumPy's descriptions, such as `types` and `resolve_dtypes`."""
         if name.startswith("_"):
             raise AttributeError(f"a ufunc has no attribute {name!r}")
         return getattr(self._original, name)
@@ -92,10 +94,14 @@ class ufunc:
         return run_on_host(name, getattr(self._original, method), arguments, options, reason)
 
     def __call__(self, *arguments: ArrayLike, **options: Any) -> Any:
-        if self._fast_path and not options and len(arguments) == self.nin:
-            result = self._fast_path(*arguments)
-            if result is not NotImplemented:
+        if self._fast_path and len(arguments) == self.nin:
+            if not options and (result := self._fast_path(*arguments)) is not NotImplemented:
                 return result
+            if len(options) == 1 and type(out := options.get("out")) is np.ndarray:
+                result = self._fast_path(*arguments)
+                if type(result) is np.ndarray and (result.shape, result.dtype) == (out.shape, out.dtype):
+                    out[...] = result
+                    return out
         return self._dispatch("__call__", type(self)._call, *arguments, **options)
 
     def _targets(self, arguments: Sequence[Any], out: Any) -> tuple[Any, ...]:

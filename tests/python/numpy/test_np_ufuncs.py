@@ -109,6 +109,19 @@ def test_out_where_dtype_and_casting(data):
     check(name, *operands, out=out, **data.draw(st.fixed_dictionaries({}, optional=options)))
 
 
+def test_out_alone_may_overlap_an_operand_or_differ_from_the_result():
+    def program(xp):
+        a, wider, other = xp.arange(6.0), xp.zeros((2, 6)), xp.zeros(6, "float32")
+        assert xp.add(a[:-1], a[1:], out=a[1:]).base is a
+        assert xp.negative(a[::-1], out=a) is a
+        return a, xp.multiply(a, 2, out=wider), xp.divide(a, 3, out=other), xp.add(1.0, 2, out=xp.zeros(()))
+
+    check(program)
+    check(lambda xp: xp.add(xp.ones(2), 1, out=xp.broadcast_to(xp.ones(2), (2,))))
+    check(lambda xp: xp.add(xp.ones(2), xp.ones(3), out=xp.ones(2)))
+    check(lambda xp: xp.add(xp.ones(2), 1, out=xp.ones(2, int)))
+
+
 def test_out_may_be_positional_an_operand_a_tuple_or_on_the_host():
     def program(xp):
         a, host = xp.arange(6.0), numpy.zeros(6)
