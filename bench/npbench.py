@@ -37,6 +37,9 @@ import cltensor
 US = "cltensor.numpy"
 ROUNDS, LIMIT_SECONDS = 3, 300
 
+# A round that takes this long is the last.
+SLOW_SECONDS = 2
+
 # The most that a result may differ from the peer's, relative to its norm, by the bytes of a real element.
 # One step in single precision would leave a double-precision result a hundred times further off.
 TOLERANCES = {8: 1e-9, 4: 1e-5}
@@ -161,6 +164,8 @@ def measurements(options: argparse.Namespace, name: str) -> Iterator[dict[str, A
         times["ours"].append(ours.seconds())
         facts["launches"] = cltensor.counters()["launches"] - before
         yield facts | {side: statistics.median(each) for side, each in times.items()}
+        if times["peer"][-1] + times["ours"][-1] > SLOW_SECONDS:
+            return
 
 
 def in_own_process(options: argparse.Namespace, name: str) -> dict[str, Any]:
@@ -241,7 +246,7 @@ def main() -> int:
     parser.add_argument("programs", nargs="*", help="by default, all")
     parser.add_argument("--preset", default="S", choices=["S", "M", "L", "paper"])
     parser.add_argument("--peer", default="numpy", choices=["numpy", "cupy"])
-    parser.add_argument("--rounds", type=int, default=ROUNDS, help="timed runs of each side after the first")
+    parser.add_argument("--rounds", type=int, default=ROUNDS, help="timed runs of each side, at most")
     parser.add_argument(
         "--jobs", type=int, default=1, help="programs that run side by side, and share the device"
     )
