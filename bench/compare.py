@@ -118,6 +118,8 @@ def main() -> int:
     os.environ.setdefault("KMP_BLOCKTIME", "10")
     # Steady speed is that of compiled kernels, so no round may be timed while they are still being built.
     os.environ.setdefault("CLTENSOR_COMPILE", "always")
+    # Nor while PoCL compiles them again, in the background, for the disk cache.
+    os.environ.setdefault("CLTENSOR_CACHE_DIR", "")
     device = cltensor.default_device()
     on_gpu = device.kind == "gpu"
     peers = installed(on_gpu, options.peers)
