@@ -43,6 +43,7 @@ from ._inspection import *
 from ._joining import *
 from ._missing import *
 from ._ndarray import ndarray as ndarray
+from ._nditer import nditer as nditer
 from ._padding import *
 from ._polynomials import *
 from ._predicates import *

@@ -15,6 +15,7 @@ import cltensor.numpy as np
 from ._bridge import Tensor, check_unwatched, unwrap
 from ._convert import ArrayLike, is_foreign
 from ._dispatch import DEVICE_FORMS, array_function, array_ufunc
+from ._fallback import run_on_host
 
 Operator: TypeAlias = Callable[[Any, Any], Any]
 
@@ -26,22 +27,35 @@ def _defers_to(other: object) -> bool:
     return is_foreign(other) or getattr(other, "__array_priority__", 0) > 0
 
 
-def _operator(name: str) -> Operator:
+def _is_numpy_subclass(other: object) -> bool:
+    """Whether it is an array whose operators need not be the ufuncs: `*` is a product for a numpy.matrix."""
+    return isinstance(other, numpy.ndarray) and is_foreign(other)
+
+
+def _operate_on_host(name: str, on_host: Operator, *operands: object) -> Any:
+    return run_on_host(name, on_host, operands, {}, "a subclass of NumPy's array has its own rules")
+
+
+def _operator(name: str, on_host: Operator) -> Operator:
     def method(self: Tensor, other: object, /) -> Any:
+        if _is_numpy_subclass(other):
+            return _operate_on_host(name, on_host, self, other)
         return NotImplemented if _defers_to(other) else getattr(np, name)(self, other)
 
     return method
 
 
-def _operators(name: str) -> tuple[Operator, Operator]:
+def _operators(name: str, on_host: Operator) -> tuple[Operator, Operator]:
     def reflected(self: Tensor, other: object, /) -> Any:
+        if _is_numpy_subclass(other):
+            return _operate_on_host(name, on_host, other, self)
         return getattr(np, name)(other, self)
 
-    return _operator(name), reflected
+    return _operator(name, on_host), reflected
 
 
-def _equality(name: str) -> Operator:
-    compare = _operator(name)
+def _equality(name: str, on_host: Operator) -> Operator:
+    compare = _operator(name, on_host)
 
     def method(self: Tensor, other: object, /) -> Any:
         if other is None or isinstance(other, str | bytes):
@@ -66,26 +80,26 @@ class Members(Tensor):
     # This is above NumPy's matrices and masked arrays, and below pandas.
     __array_priority__ = 100
 
-    __add__, __radd__ = _operators("add")
-    __sub__, __rsub__ = _operators("subtract")
-    __mul__, __rmul__ = _operators("multiply")
-    __truediv__, __rtruediv__ = _operators("divide")
-    __floordiv__, __rfloordiv__ = _operators("floor_divide")
-    __mod__, __rmod__ = _operators("remainder")
-    __divmod__, __rdivmod__ = _operators("divmod")
-    __pow__, __rpow__ = _operators("power")
-    __matmul__, __rmatmul__ = _operators("matmul")
-    __and__, __rand__ = _operators("bitwise_and")
-    __or__, __ror__ = _operators("bitwise_or")
-    __xor__, __rxor__ = _operators("bitwise_xor")
-    __lshift__, __rlshift__ = _operators("left_shift")
-    __rshift__, __rrshift__ = _operators("right_shift")
-    __lt__ = _operator("less")
-    __le__ = _operator("less_equal")
-    __gt__ = _operator("greater")
-    __ge__ = _operator("greater_equal")
-    __eq__ = _equality("equal")
-    __ne__ = _equality("not_equal")
+    __add__, __radd__ = _operators("add", operator.add)
+    __sub__, __rsub__ = _operators("subtract", operator.sub)
+    __mul__, __rmul__ = _operators("multiply", operator.mul)
+    __truediv__, __rtruediv__ = _operators("divide", operator.truediv)
+    __floordiv__, __rfloordiv__ = _operators("floor_divide", operator.floordiv)
+    __mod__, __rmod__ = _operators("remainder", operator.mod)
+    __divmod__, __rdivmod__ = _operators("divmod", divmod)
+    __pow__, __rpow__ = _operators("power", operator.pow)
+    __matmul__, __rmatmul__ = _operators("matmul", operator.matmul)
+    __and__, __rand__ = _operators("bitwise_and", operator.and_)
+    __or__, __ror__ = _operators("bitwise_or", operator.or_)
+    __xor__, __rxor__ = _operators("bitwise_xor", operator.xor)
+    __lshift__, __rlshift__ = _operators("left_shift", operator.lshift)
+    __rshift__, __rrshift__ = _operators("right_shift", operator.rshift)
+    __lt__ = _operator("less", operator.lt)
+    __le__ = _operator("less_equal", operator.le)
+    __gt__ = _operator("greater", operator.gt)
+    __ge__ = _operator("greater_equal", operator.ge)
+    __eq__ = _equality("equal", operator.eq)
+    __ne__ = _equality("not_equal", operator.ne)
     __abs__ = function_as_method("absolute")
     __neg__ = function_as_method("negative")
     __pos__ = function_as_method("positive")

@@ -149,6 +149,9 @@ class ndarray(Members, Container):
         x, ours = unwrap(self), device_dtype(dtype, self.device)
         if ours is x.dtype:
             return self.copy(order) if copy or not has_order(x, order) else self
+        if casting == "same_value":
+            arguments = (self, NUMPY_DTYPES[ours], order, casting)
+            return run_on_host("astype", numpy.ndarray.astype, arguments, {}, "it checks every value")
         check_cast(self.dtype, NUMPY_DTYPES[ours], casting)
         return wrap(laid_out(x, axes_in_order(x, order), lambda each: cast(each, ours)))
 

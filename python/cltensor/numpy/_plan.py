@@ -47,8 +47,8 @@ def plan(name: str, *kinds: Any) -> tuple[str | cltensor.DType | None, ...] | No
         return None
     if loop[0].kind in _DIFFERENT_FOR.get(name, "") or len(set(loop)) > 1:
         return None
-    if name == "pow" and loop[0].kind == "i" and kinds[1] is int:
-        return None  # A negative exponent is an error.
+    if name == "pow" and loop[0].kind == "i":
+        return None  # A negative exponent is an error, and NumPy's scalars have the kinds of arrays.
     wanted = DEVICE_DTYPES[loop[0]]
     return name, *[wanted if kind in arrays and kind is not wanted else None for kind in kinds]
 

@@ -31,21 +31,23 @@ def clip(
         if any(bound is not None and bound is not NO_VALUE for bound in (min, max)):
             raise ValueError("Passing `min` or `max` when `a_min` and `a_max` are provided is forbidden.")
         min, max = a_min, a_max
-    a = numpy.asarray(a)[()] if is_number(a) else np.asarray(as_array(a, None, device_among((min, max))))
+    device = device_among((a, min, max, out))
+    a = numpy.asarray(a)[()] if is_number(a) else np.asarray(as_array(a, None, device))
+    if out is not None:
+        options["out"] = out
     low, high = (None if bound is NO_VALUE else bound for bound in (min, max))
     if a.dtype.kind in "iu":
         # A bound beyond the type's range limits nothing.
         low = None if type(low) is int and low <= numpy.iinfo(a.dtype).min else low
         high = None if type(high) is int and high >= numpy.iinfo(a.dtype).max else high
     if low is None:
-        return np.positive(a, out, **options) if high is None else np.minimum(a, high, out, **options)
+        return np.positive(a, **options) if high is None else np.minimum(a, high, **options)
     if high is None:
-        return np.maximum(a, low, out, **options)
-    device = device_among((a, low, high))
+        return np.maximum(a, low, **options)
     low, high = (each if is_number(each) else as_array(each, None, device) for each in (low, high))
     common = np.result_type(a, low, high)
     raised = np.maximum(a if a.dtype == common else a.astype(common), low)
-    return np.minimum(raised, high, **options) if out is None else np.minimum(raised, high, out, **options)
+    return np.minimum(raised, high, **options)
 
 
 def _rounded(a: Any, decimals: int) -> Any:

@@ -33,6 +33,7 @@ EXTRA_DIST += \
 	python/cltensor/numpy/_members.py \
 	python/cltensor/numpy/_missing.py \
 	python/cltensor/numpy/_ndarray.py \
+	python/cltensor/numpy/_nditer.py \
 	python/cltensor/numpy/_operands.py \
 	python/cltensor/numpy/_padding.py \
 	python/cltensor/numpy/_plan.py \

@@ -98,6 +98,45 @@ def test_masked_arrays_keep_their_masks():
     assert (np.ones(3) + masked).tolist() == (masked + np.ones(3)).tolist() == [2, None, 5]
 
 
+@pytest.mark.usefixtures("allow_fallbacks")
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
+def test_a_star_beside_a_matrix_is_the_matrix_product():
+    matrix, a = numpy.matrix([[1, 2], [3, 4]]), np.array([[0, 1], [2, 0]])
+    assert (matrix * a).tolist() == [[4, 1], [8, 3]]
+    assert (a * matrix).tolist() == [[3, 4], [2, 4]]
+    assert (a[1, 0] * matrix).tolist() == (matrix * a[1, 0]).tolist() == [[2, 4], [6, 8]]
+    assert (a - matrix).tolist() == (-(matrix - a)).tolist() == [[-1, -1], [-1, -4]]
+
+
+def test_what_is_written_through_nditer_reaches_the_array():
+    def program(xp):
+        a, total, seen = xp.arange(6.0).reshape(2, 3), xp.zeros(()), []
+        for count, x in enumerate(xp.nditer(a.T[::-1], op_flags=["readwrite"])):
+            x[...] = 2 * x + count
+        seen.append(a.copy())
+        with xp.nditer(a, ["buffered"], ["readwrite"], ["float32"], casting="same_kind") as each:
+            for x in each:
+                x += 1
+        for x, y in xp.nditer([a, total], ["reduce_ok"], [["readonly"], ["readwrite"]]):
+            y += x
+        for x in xp.nditer(a[1], op_flags=["writeonly"]):
+            x[...] = -1
+            break
+        seen.append(a.copy())
+        each = xp.nditer(a, ["multi_index"], ["readwrite"])
+        each.multi_index = (0, 1)
+        while not each.finished:
+            if each.multi_index[0]:
+                a[each.multi_index] = 7
+            else:
+                each[0] = 8
+            each.iternext()
+        return a, total, seen
+
+    check(program)
+    check(lambda xp: xp.nditer(xp.broadcast_to(xp.ones(2), (2, 2)), op_flags=["readwrite"]))
+
+
 def test_every_public_name_of_numpy_exists():
     names = {}
     exec("from cltensor.numpy import *", names)
@@ -146,6 +185,7 @@ def test_a_result_is_on_the_device_of_its_operands():
     a = np.ones((2, 2), device=device)
     results = [a + [1, 2], np.where([True, False], a, 0), a[[0]], np.zeros_like(a), np.dot([1, 2], a)]  # noqa: RUF005
     results += [np.array([a[0], [3, 4]]), np.clip(a, [0, 0], 2), np.linspace(a[0], 2), np.full(2, a[0, 0])]
+    results += [np.clip([1, 5], 2, [3, 3], out=a[0])]
     assert [each.device for each in results] == [device] * len(results)
     assert np.asarray(a, device=cltensor.default_device()).device is cltensor.default_device()
 

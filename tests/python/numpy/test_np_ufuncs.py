@@ -122,6 +122,19 @@ def test_out_alone_may_overlap_an_operand_or_differ_from_the_result():
     check(lambda xp: xp.add(xp.ones(2), 1, out=xp.ones(2, int)))
 
 
+def test_clip_takes_out_as_a_ufunc_does():
+    check(lambda xp: xp.clip(xp.arange(5.0), 1, 3, out=(xp.zeros(5),)))
+    check(lambda xp: xp.clip(a := xp.arange(5.0), 1, a[::-1], a))
+
+
+@pytest.mark.skipif(numpy.lib.NumpyVersion(numpy.__version__) < "2.4.0", reason="NumPy lacks the rule")
+@pytest.mark.filterwarnings("ignore::cltensor.numpy.HostFallbackWarning")
+def test_a_cast_to_the_same_values_refuses_only_a_change():
+    assert np.arange(3.0).astype("int8", casting="same_value").tolist() == [0, 1, 2]
+    with pytest.raises(ValueError, match="same_value"):
+        np.array([0.5]).astype("int8", casting="same_value")
+
+
 def test_out_may_be_positional_an_operand_a_tuple_or_on_the_host():
     def program(xp):
         a, host = xp.arange(6.0), numpy.zeros(6)
@@ -193,6 +206,8 @@ def test_at_applies_every_mention(name, data):
         lambda xp: xp.add(xp.ones(2), 1, xp.ones(2), where=xp.ones(2)),
         lambda xp: xp.add(xp.ones(2), 1, order="Z"),
         lambda xp: xp.arange(3) ** -1,
+        lambda xp: xp.arange(3) ** xp.int64(-1),
+        lambda xp: xp.power(xp.arange(3), xp.int8(-1), out=xp.arange(3)),
         lambda xp: xp.sin.reduce(xp.ones(2)),
         lambda xp: xp.add.accumulate(xp.ones(())),
         lambda xp: xp.add.reduceat(xp.ones(3), [0, 3]),
