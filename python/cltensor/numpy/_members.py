@@ -27,18 +27,23 @@ def _defers_to(other: object) -> bool:
     return is_foreign(other) or getattr(other, "__array_priority__", 0) > 0
 
 
-def _is_numpy_subclass(other: object) -> bool:
-    """Whether it is an array whose operators need not be the ufuncs: `*` is a product for a numpy.matrix."""
-    return isinstance(other, numpy.ndarray) and is_foreign(other)
+def _has_host_operators(other: object) -> bool:
+    """Whether its operators are not the ufuncs, and need NumPy's own array as the other operand.
+
+    For a numpy.matrix `*` is the matrix product. To a ufunc, a sparse matrix of SciPy's is one object.
+    """
+    if isinstance(other, numpy.ndarray):
+        return is_foreign(other)
+    return type(other).__module__.startswith("scipy.sparse._")
 
 
 def _operate_on_host(name: str, on_host: Operator, *operands: object) -> Any:
-    return run_on_host(name, on_host, operands, {}, "a subclass of NumPy's array has its own rules")
+    return run_on_host(name, on_host, operands, {}, "the other operand has its own rules")
 
 
 def _operator(name: str, on_host: Operator) -> Operator:
     def method(self: Tensor, other: object, /) -> Any:
-        if _is_numpy_subclass(other):
+        if _has_host_operators(other):
             return _operate_on_host(name, on_host, self, other)
         return NotImplemented if _defers_to(other) else getattr(np, name)(self, other)
 
@@ -47,7 +52,7 @@ def _operator(name: str, on_host: Operator) -> Operator:
 
 def _operators(name: str, on_host: Operator) -> tuple[Operator, Operator]:
     def reflected(self: Tensor, other: object, /) -> Any:
-        if _is_numpy_subclass(other):
+        if _has_host_operators(other):
             return _operate_on_host(name, on_host, other, self)
         return getattr(np, name)(other, self)
 

@@ -120,7 +120,7 @@ main.flat("around", "f(x, 1)")
 main.flat("round", "f(x, 1)")
 main.refuses("roots", "f(u)")
 main.refuses("asmatrix bmat matrix", "f(x)")
-main.refuses("ndenumerate poly1d", "f(u)")
+main.refuses("ndenumerate nditer poly1d", "f(u)")
 main.refuses("fromiter", "f(u, float)")
 
 # ---- No floats come out

@@ -108,6 +108,18 @@ def test_a_star_beside_a_matrix_is_the_matrix_product():
     assert (a - matrix).tolist() == (-(matrix - a)).tolist() == [[-1, -1], [-1, -4]]
 
 
+@pytest.mark.usefixtures("allow_fallbacks")
+def test_operators_take_scipys_sparse_arrays():
+    sparse, a = (
+        pytest.importorskip("scipy.sparse").csr_array([[2.0, 0], [0, 4]]),
+        np.array([[1.0, 2], [3, 4]]),
+    )
+    assert (sparse + a).tolist() == (a + sparse).tolist() == [[3, 2], [3, 8]]
+    assert (a - sparse).tolist() == (-(sparse - a)).tolist() == [[-1, 2], [3, 0]]
+    assert (sparse == a).tolist() == [[False, False], [False, True]]
+    assert (a @ sparse).tolist() == [[2, 8], [6, 16]]
+
+
 def test_what_is_written_through_nditer_reaches_the_array():
     def program(xp):
         a, total, seen = xp.arange(6.0).reshape(2, 3), xp.zeros(()), []
