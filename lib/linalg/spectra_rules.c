@@ -3,6 +3,8 @@
  *
  * The matrix does not decide a vector's phase, nor the basis among vectors that share a value. So the rules
  * let neither turn. */
+#include <math.h>
+
 #include "linalg/rules.h"
 
 /* Two values are one if they differ by at most this many roundings. */
@@ -18,16 +20,48 @@ static clt_tensor *as_column(clt_scope *s, clt_tensor *values)
     return clt_expand_dims(s, values, CLT_DIMS(2));
 }
 
-/* x[i, j] / (values[j] - values[i]), or 0 where those are one, as on the diagonal. */
-static clt_tensor *over_gaps(clt_scope *s, clt_tensor *x, clt_tensor *values)
+/* TIE_ROUNDINGS roundings of each of some real sizes. */
+static clt_tensor *noise_of(clt_scope *s, clt_tensor *sizes)
+{
+    return sizes ? clt_multiply(s, sizes, clt_float(s, TIE_ROUNDINGS * clt_finfo(sizes->dtype).eps)) : NULL;
+}
+
+/* That of the larger of sizes[i] and sizes[j]. */
+static clt_tensor *noise_of_pairs(clt_scope *s, clt_tensor *sizes)
+{
+    return noise_of(s, clt_maximum(s, as_row(s, sizes), as_column(s, sizes)));
+}
+
+static clt_tensor *column_lengths(clt_scope *s, clt_tensor *x)
+{
+    return clt_vector_norm(s, x, CLT_DIMS(1), 2, false);
+}
+
+/* Where x[i, j] / divisors[i, j] would be one rounding error over another. `x` is made of the seeds of
+ * vectors i and j, which have `lengths`, and the divisor of their values.
+ *
+ * A factorization errs in each value by roundings of the largest, and by more in a larger matrix, so equal
+ * values come out that far apart. A small divisor alone does not tell: the small values of a graded matrix
+ * can be exact. */
+static clt_tensor *is_noise(clt_scope *s, clt_tensor *x, clt_tensor *lengths, clt_tensor *divisors,
+                            clt_tensor *values)
 {
     if (!values)
         return NULL;
-    clt_tensor *gaps = clt_subtract(s, as_row(s, values), as_column(s, values)), *sizes = clt_abs(s, values);
-    clt_tensor *noise =
-        clt_multiply(s, clt_maximum(s, as_row(s, sizes), as_column(s, sizes)),
-                     clt_float(s, TIE_ROUNDINGS * clt_finfo(clt__dtypes[values->dtype].real).eps));
-    return clt_where(s, clt_less_equal(s, clt_abs(s, gaps), noise), clt_int(s, 0), clt_divide(s, x, gaps));
+    clt_tensor *largest = clt_vector_norm(s, values, CLT_DIMS(1), INFINITY, true);
+    clt_tensor *blur =
+        noise_of(s, clt_multiply(s, largest, clt_float(s, sqrt((double)clt_length_of(values, 1)))));
+    return clt_logical_and(s, clt_less(s, clt_abs(s, divisors), as_row(s, blur)),
+                           clt_less(s, clt_abs(s, x), noise_of_pairs(s, lengths)));
+}
+
+/* x[i, j] / (values[j] - values[i]), or 0 where those are one, as on the diagonal. */
+static clt_tensor *over_gaps(clt_scope *s, clt_tensor *x, clt_tensor *lengths, clt_tensor *values)
+{
+    clt_tensor *gaps = clt_subtract(s, as_row(s, values), as_column(s, values));
+    clt_tensor *is_tie = clt_less_equal(s, clt_abs(s, gaps), noise_of_pairs(s, clt_abs(s, values)));
+    return clt_where(s, clt_logical_or(s, is_tie, is_noise(s, x, lengths, gaps, values)), clt_int(s, 0),
+                     clt_divide(s, x, gaps));
 }
 
 /* `x` plus a diagonal. Either may be NULL, for zeros. */
@@ -57,8 +91,9 @@ static clt_tensor *turning_of(clt_scope *s, clt_tensor *vectors, clt_tensor *see
 
 static void pull_back_eigh(clt_scope *s, const struct pullback *p)
 {
-    clt_tensor *vectors = p->saved[1];
-    clt_tensor *mixing = p->seeds[1] ? over_gaps(s, turning_of(s, vectors, p->seeds[1]), p->saved[0]) : NULL;
+    clt_tensor *vectors = p->saved[1], *seed = p->seeds[1];
+    clt_tensor *mixing =
+        seed ? over_gaps(s, turning_of(s, vectors, seed), column_lengths(s, seed), p->saved[0]) : NULL;
     p->gradients[0] = between(s, vectors, mixing, p->seeds[0], adjoint_of(s, vectors));
 }
 
@@ -68,9 +103,9 @@ static void pull_back_eig(clt_scope *s, const struct pullback *p)
 {
     clt_tensor *vectors = p->saved[1], *adjoint = adjoint_of(s, vectors), *seed = p->seeds[1], *product;
     if (seed) {
-        clt_tensor *along = clt_real(s, clt_vecdot(s, vectors, seed, 1));
+        clt_tensor *along = clt_real(s, clt_vecdot(s, vectors, seed, 1)), *lengths = column_lengths(s, seed);
         seed = clt_subtract(s, seed, clt_multiply(s, vectors, as_row(s, along)));
-        clt_tensor *mixing = over_gaps(s, clt_matmul(s, adjoint, seed), clt_conj(s, p->saved[0]));
+        clt_tensor *mixing = over_gaps(s, clt_matmul(s, adjoint, seed), lengths, clt_conj(s, p->saved[0]));
         product = clt_matmul(s, plus_diagonal(s, mixing, p->seeds[0]), adjoint);
     } else {
         product = clt_multiply(s, as_column(s, p->seeds[0]), adjoint);
@@ -87,24 +122,29 @@ static clt_tensor *leaving_span(clt_scope *s, clt_tensor *u, clt_tensor *seed, c
 }
 
 /* Where U and V turn together, the gaps between the values resist; where against each other, their sums. */
-static clt_tensor *mixing_of(clt_scope *s, clt_tensor *const *turnings, clt_tensor *values)
+static clt_tensor *mixing_of(clt_scope *s, clt_tensor *const *turnings, clt_tensor *lengths,
+                             clt_tensor *values)
 {
     clt_tensor *sums = clt_add(s, as_row(s, values), as_column(s, values));
-    return clt_add(s, over_gaps(s, clt_add(s, turnings[0], turnings[1]), values),
-                   clt__chain(s, clt_subtract(s, turnings[0], turnings[1]), clt_reciprocal(s, sums)));
+    clt_tensor *against = clt_subtract(s, turnings[0], turnings[1]);
+    against = clt_where(s, is_noise(s, against, lengths, sums, values), clt_int(s, 0), against);
+    return clt_add(s, over_gaps(s, clt_add(s, turnings[0], turnings[1]), lengths, values),
+                   clt__chain(s, against, clt_reciprocal(s, sums)));
 }
 
 static void pull_back_svd(clt_scope *s, const struct pullback *p)
 {
     clt_tensor *values = p->saved[1], *vectors[] = {p->saved[0], adjoint_of(s, p->saved[2])};
     clt_tensor *seeds[] = {p->seeds[0], p->seeds[2] ? adjoint_of(s, p->seeds[2]) : NULL}, *turnings[2];
+    clt_tensor *lengths = clt_int(s, 0);
     int64_t k = clt_length_of(values, 1);
     for (int side = 0; side < 2; side++) {
         seeds[side] = seeds[side] ? clt__seed_of_leading(s, vectors[side], seeds[side], k) : NULL;
         vectors[side] = first_along(s, vectors[side], 2, k);
         turnings[side] = seeds[side] ? turning_of(s, vectors[side], seeds[side]) : clt_int(s, 0);
+        lengths = seeds[side] ? clt_add(s, lengths, column_lengths(s, seeds[side])) : lengths;
     }
-    clt_tensor *mixing = seeds[0] || seeds[1] ? mixing_of(s, turnings, values) : NULL;
+    clt_tensor *mixing = seeds[0] || seeds[1] ? mixing_of(s, turnings, lengths, values) : NULL;
     clt_tensor *gradient = between(s, vectors[0], mixing, p->seeds[1], adjoint_of(s, vectors[1]));
     for (int side = 0; side < 2; side++) {
         if (!seeds[side] || clt_length_of(vectors[side], 1) == k)

@@ -58,6 +58,42 @@ def test_a_leading_vector_ignores_ties_among_the_others():
     )
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64", "complex128"])
+@pytest.mark.parametrize("repeated", [0, 0.01, 1])
+@pytest.mark.parametrize("n", [5, 40])
+@pytest.mark.parametrize("function", ["eigh", "svd"])
+def test_a_projector_ignores_how_rounding_splits_a_repeated_value(function, n, repeated, dtype):
+    rng = numpy.random.default_rng(0)
+    basis, weights = (
+        (real + 1j * imaginary if dtype == "complex128" else real).astype(dtype)
+        for real, imaginary in rng.standard_normal((2, 2, n, n))
+    )
+    basis, weights = numpy.linalg.qr(basis).Q, weights + weights.conj().T
+    group, other = basis[:, 1:], basis[:, :1]
+    a = (basis * [3, *[repeated] * (n - 1)]) @ basis.conj().T
+
+    def weighted_projector(a):
+        vectors = linalg.eigh(a).eigenvectors[:, :-1] if function == "eigh" else linalg.svd(a).U[:, 1:]
+        return ct.real(ct.sum(ct.conj(vectors) * (ct.asarray(weights) @ vectors)))
+
+    # First-order perturbation of the one vector outside the group. Only the Hermitian part has this form.
+    half = group @ group.conj().T @ weights @ other @ other.conj().T / (repeated - 3)
+    found = gradient(weighted_projector, a, dtype)
+    numpy.testing.assert_allclose(
+        (found + found.conj().T) / 2, half + half.conj().T, rtol=0, atol=200 * numpy.finfo(dtype).eps
+    )
+
+
+def test_the_small_values_of_a_graded_matrix_are_no_tie():
+    def tilt(a):
+        vector = linalg.eigh(a).eigenvectors[:, 1]
+        return vector[0] * vector[1]
+
+    assert gradient(tilt, numpy.diag([1, 2, 1e20])) == pytest.approx(
+        numpy.array([[0, 1, 0], [1, 0, 0], [0, 0, 0]]) / 2
+    )
+
+
 def test_the_nearest_rotation_has_a_gradient_where_all_values_are_one():
     def sine(a):
         u, _, vh = linalg.svd(a)
