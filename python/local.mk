@@ -105,6 +105,7 @@ EXTRA_DIST += \
 	tests/python/gradients/conftest.py \
 	tests/python/gradients/differences.py \
 	tests/python/gradients/test_algebra_gradients.py \
+	tests/python/gradients/test_eviction.py \
 	tests/python/gradients/test_every_gradient.py \
 	tests/python/oracle.py \
 	tests/python/programs.py \

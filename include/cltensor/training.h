@@ -99,8 +99,9 @@ CLT_API clt_optimizer *clt_adamw(clt_scope *s, int count, clt_tensor *const *par
  * succeeds, and it is the loss that tells. In a replay, any error of an input or of the calls before the step
  * counts, and fails only the results that may depend on it. So the next replay trains on.
  *
- * If the device fails or runs out of memory among the launches, only some parameters have taken the step.
- * Then "step" in the state has failed, and so does every further step until the state is restored. */
+ * A parameter must fit the memory limit together with its gradient and state, or else the call changes
+ * nothing. If the driver fails or refuses memory among the launches, only some parameters have taken the
+ * step. Then "step" in the state has failed, and so does every further step until the state is restored. */
 CLT_API clt_status clt_optimizer_step(clt_scope *s, clt_optimizer *optimizer, int count,
                                       clt_tensor *const *gradients, clt_tensor *lr);
 

@@ -123,6 +123,12 @@ static size_t bytes_of(const struct command *command)
     return bytes;
 }
 
+bool clt__check_room(struct queue *queue, const struct command *command, struct error *error)
+{
+    double most = with_rounding((double)bytes_of(command)) + (double)command->count * SMALLEST_BLOCK;
+    return clt__could_hold(queue->driver, most) || prepare_buffers(queue, command, error);
+}
+
 bool clt__submit(struct queue *queue, const struct command *command, struct error *error)
 {
     struct driver *driver = queue->driver;

@@ -57,7 +57,10 @@ struct command {
  * that it writes, unless conditionally, inherit the faults and doubts of those that it reads. */
 bool clt__submit(struct queue *queue, const struct command *command, struct error *error);
 
-/* That inheritance alone, for work that has been done by several commands. */
+/* Whether the command's buffers fit the device together. If that is in doubt, it brings them there. */
+bool clt__check_room(struct queue *queue, const struct command *command, struct error *error);
+
+/* The inheritance of clt__submit alone, for work that has been done by several commands. */
 void clt__note_writes(struct driver *driver, int count, const struct argument *arguments);
 
 /* Submits a copy of a range of the buffer, and returns the new buffer; or NULL. It needs no program. */

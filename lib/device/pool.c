@@ -8,7 +8,6 @@
 #include "base/numbers.h"
 #include "device/retire.h"
 
-#define SMALLEST_BLOCK 512
 #define SMALLEST_SHARED_BLOCK (64 << 10)
 #define HUGE_PAGE (2 << 20)
 

@@ -14,6 +14,8 @@ struct block {
     struct block *prev, *next, *older, *newer;
 };
 
+#define SMALLEST_BLOCK 512
+
 /* The most that blocks for so many bytes may take, unless they are tiny: sizes are rounded up by an eighth.
  */
 static inline double with_rounding(double bytes)

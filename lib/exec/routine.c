@@ -58,6 +58,10 @@ static void run_once(struct run_state *state, const struct routine_call *call)
         state->may_defer = state->defers = false;
     }
     clt__job_free_since(&state->job, 0);
+    /* A routine without outputs writes in place, so it could not be run again after only some of its steps.
+     */
+    if (!call->output_count && state->outcome == RUN_DONE)
+        note(state, clt__steps_fit(state->worker));
     enum run taken = clt__take_steps(state->worker, state, state->defers ? RUN_STALE : state->outcome);
     if (!state->defers)
         state->outcome = taken;

@@ -61,6 +61,18 @@ static char *unpack(struct waiting *step)
     return at;
 }
 
+bool clt__steps_fit(struct worker *worker)
+{
+    struct text *steps = &worker->steps;
+    for (size_t done = 0; done < steps->length;) {
+        struct waiting *step = (struct waiting *)(steps->data + done);
+        done = (size_t)(unpack(step) - steps->data);
+        if (!clt__check_room(worker->queue, &step->command, &worker->error))
+            return false;
+    }
+    return true;
+}
+
 enum run clt__take_steps(struct worker *worker, void *owner, enum run so_far)
 {
     struct text *steps = &worker->steps;

@@ -6,6 +6,7 @@
 #include "ops/compose.h"
 #include "ops/promote.h"
 #include "routines/squares.h"
+#include "scope/retyped.h"
 #include "scope/rule.h"
 
 /* Vectors of one type, which are joined to give the norm. */
@@ -15,7 +16,8 @@ struct parts {
     clt_tensor **at;
 };
 
-/* Gives the tensors of one type to the routine, as many at a time as it takes. */
+/* Gives the tensors of one type to the routine, as many at a time as it takes. Those must be on the device
+ * together, so near the memory limit they are fewer. */
 static void add_squares(clt_scope *s, struct parts *parts, int count, clt_tensor *const *tensors,
                         clt_dtype dtype)
 {
@@ -23,9 +25,13 @@ static void add_squares(clt_scope *s, struct parts *parts, int count, clt_tensor
     for (int i = 0; i < count;) {
         int taken = 0;
         int64_t size = 0;
+        uint64_t bytes = 0;
         for (; i < count && taken < MAX_ROUTINE_INPUTS; i++) {
             if (tensors[i]->dtype != dtype || !tensors[i]->size)
                 continue;
+            bytes += (uint64_t)capacity_of(tensors[i]) * clt__dtypes[dtype].size;
+            if (taken && bytes > context_of(s)->target.memory_limit / 2)
+                break;
             inputs[taken++] = tensors[i];
             size += divide_up(tensors[i]->size, SQUARES_PER_SUM);
         }
