@@ -66,10 +66,8 @@ class Program:
             )
 
     def function(self, library: str) -> Callable[..., Any]:
-        """CuPy runs NPBench's version for it, unless there is none or that leaves out the result."""
-        path, own = Path(f"{self.stem}_numpy.py"), Path(f"{self.stem}_{library}.py")
-        if own.exists() and own.read_text().count("return ") >= path.read_text().count("return "):
-            path = own
+        """CuPy too gets the NumPy source. NPBench's versions for it are the same, or spell out a loop."""
+        path = Path(f"{self.stem}_numpy.py")
         source = path.read_text().replace("import numpy as np", f"import {library} as np")
         names: dict[str, Callable[..., Any]] = {}
         exec(compile(source, path, "exec"), names)
