@@ -114,7 +114,7 @@ def side_of(nn: Ours | Theirs, depth: int, pictures: Any, replayed: bool, compil
     forward, x = network(nn, depth, pictures.dtype.name), nn.pictures(pictures)
     if compiled:
         nn.peer.compiler.reset()
-        forward = nn.peer.compile(forward, dynamic=False)
+        forward = nn.peer.compile(forward, dynamic=False, fullgraph=True)
     call = nn.peer.capture(lambda _: forward(x)) if replayed else nn.peer.prepare(lambda _: forward(x))
     assert call
     return Side(call, nn.peer.wait)

@@ -6,7 +6,6 @@ A step is the forward pass, cross-entropy, the backward pass and SGD with moment
 from __future__ import annotations
 
 import functools
-import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -44,7 +43,8 @@ class Model:
         if w.ndim == 4 and isinstance(self.nn, Ours):
             place = self.add(self.convert(self.nn.pictures(w)))
             return lambda p: cltensor.moveaxis(p[place], -1, 1) if self.nn.channels_last else p[place]
-        return operator.itemgetter(self.add(self.convert(self.nn.parameter(w))))
+        place = self.add(self.convert(self.nn.parameter(w)))
+        return lambda p: p[place]
 
     def vector(self, size: int, value: float) -> Any:
         return self.nn.parameter(np.full(size, value, np.float32))
@@ -156,7 +156,7 @@ def their_side(case: Case, peer: PyTorch, channels_last: bool, compiled: bool = 
 
     if compiled:
         peer.compiler.reset()
-    evaluate = peer.compile(loss_of, dynamic=False) if compiled else loss_of
+    evaluate = peer.compile(loss_of, dynamic=False, fullgraph=True) if compiled else loss_of
 
     def step() -> Any:
         optimizer.zero_grad()
