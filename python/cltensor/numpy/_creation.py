@@ -16,7 +16,7 @@ from cltensor import Array, Device
 from ._bridge import unwrap
 from ._convert import ArrayLike, DTypeLike, as_array, is_foreign, is_on_device, wrap
 from ._dispatch import export, named
-from ._dtypes import device_dtype, dtype_of
+from ._dtypes import NoDeviceForm, device_dtype, dtype_of
 from ._indexing import value_for
 from ._layout import axes_in_order, from_memory_order, has_order, laid_out, order_letter
 from ._ndarray import ndarray
@@ -60,9 +60,12 @@ def array(
     order: str | None = "K",
     subok: bool = False,
     ndmin: int = 0,
+    ndmax: int | None = None,
     like: Any = None,
 ) -> ndarray:
     """A new array from numbers, nested sequences or another array."""
+    if ndmax is not None:
+        raise NoDeviceForm("ndmax is for arrays of sequences")
     a = _converted(object, dtype, order, copy, None)
     return a if a.ndim >= ndmin else a[(None,) * (ndmin - a.ndim)]
 

@@ -185,11 +185,21 @@ class ndarray(Members, Container):
             raise ValueError("fill takes one number")
         self[...] = value
 
-    def sort(self, axis: int = -1, kind: Any = None, order: Any = None, *, stable: Any = None) -> None:
-        self[...] = np.sort(self, axis.__index__(), kind, order, stable=stable)
+    def sort(
+        self,
+        axis: int = -1,
+        kind: Any = None,
+        order: Any = None,
+        *,
+        stable: Any = None,
+        descending: Any = None,
+    ) -> None:
+        self[...] = np.sort(self, axis.__index__(), kind, order, stable=stable, descending=descending)
 
-    def partition(self, kth: Any, axis: int = -1, kind: str = "introselect", order: Any = None) -> None:
-        self[...] = np.partition(self, kth, axis.__index__(), kind, order)
+    def partition(
+        self, kth: Any, axis: int = -1, kind: str = "introselect", order: Any = None, descending: Any = None
+    ) -> None:
+        self[...] = np.partition(self, kth, axis.__index__(), kind, order, descending)
 
     def resize(self, *shape: Any, refcheck: bool = True) -> None:
         """Changes the size in place, with zeros for new elements. Other views keep the old storage."""

@@ -24,7 +24,7 @@ from ._convert import (
     finish,
     mask_of,
 )
-from ._dispatch import export_beside_data, named
+from ._dispatch import export, export_beside_data, named
 from ._dtypes import dtype_of, inexact
 
 
@@ -74,6 +74,23 @@ max = _extremum("max", "maximum", "The largest element; NaN if any is.")
 min = _extremum("min", "minimum", "The smallest element; NaN if any is.")
 amax = _extremum("amax", "maximum", "The same as `max`.")
 amin = _extremum("amin", "minimum", "The same as `min`.")
+
+
+@export
+def minmax(
+    a: ArrayLike,
+    axis: Axes = None,
+    out: Any = None,
+    keepdims: bool = False,
+    initial: ArrayLike = NO_VALUE,
+    where: ArrayLike = True,
+) -> tuple[Any, Any]:
+    """The results of `min` and `max`. `out` is a pair, and `initial` may be one."""
+    if out is not None and not isinstance(out, tuple):
+        raise TypeError("out must be a tuple of two arrays")
+    low_out, high_out = (None, None) if out is None else out
+    low, high = initial if isinstance(initial, tuple) else (initial, initial)
+    return min(a, axis, low_out, keepdims, low, where), max(a, axis, high_out, keepdims, high, where)
 
 
 @export_beside_data

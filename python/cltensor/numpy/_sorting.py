@@ -16,10 +16,13 @@ from ._dtypes import NoDeviceForm, dtype_of
 from ._ndarray import ndarray
 
 
-def _prepared(a: ArrayLike, axis: int | None, kind: Any, order: Any, stable: Any) -> tuple[Array, int]:
+def _prepared(
+    a: ArrayLike, axis: int | None, kind: Any = None, order: Any = None, keyword: Any = None
+) -> tuple[Array, int]:
+    """`keyword` is `stable` or `descending`, neither of which may be given with `kind`."""
     x = as_array(a)
     # NumPy judges the options, on an array without elements.
-    numpy.empty(0, dtype_of(x)).sort(kind=kind, order=order, stable=stable)
+    numpy.empty(0, dtype_of(x)).sort(kind=kind, order=order, stable=keyword)
     return (cltensor.ravel(x), 0) if axis is None else (x, axis_index(axis, x.ndim))
 
 
@@ -40,25 +43,63 @@ def _order_by(keys: Sequence[Array], axis: int) -> Array:
     return order
 
 
+def _mirrored(x: Array, descending: Any) -> Array:
+    """For a descending sort, elements whose order is the opposite, but for NaN. It is its own inverse."""
+    if not descending:
+        return x
+    return cltensor.negative(x) if x.dtype.kind in "fc" else cltensor.bitwise_invert(x)
+
+
 @export
 def sort(
-    a: ArrayLike, axis: int | None = -1, kind: Any = None, order: Any = None, *, stable: Any = None
+    a: ArrayLike,
+    axis: int | None = -1,
+    kind: Any = None,
+    order: Any = None,
+    *,
+    stable: Any = None,
+    descending: Any = None,
 ) -> ndarray:
-    """A copy that is sorted along an axis, or flattened and sorted, with NaN last."""
-    x, axis = _prepared(a, axis, kind, order, stable)
+    """A copy that is sorted along an axis, or flattened and sorted, with NaN last in either order."""
+    x, axis = _prepared(a, axis, kind, order, descending if stable is None else stable)
+    keys = _mirrored(x, descending)
     if x.dtype.kind == "c":
-        return wrap(cltensor.take_along_axis(x, _order_by([x], axis), axis))
-    return wrap(cltensor.sort(x, axis))
+        return wrap(cltensor.take_along_axis(x, _order_by([keys], axis), axis))
+    return wrap(_mirrored(cltensor.sort(keys, axis), descending))
 
 
 @export
 def argsort(
-    a: ArrayLike, axis: int | None = -1, kind: Any = None, order: Any = None, *, stable: Any = None
+    a: ArrayLike,
+    axis: int | None = -1,
+    kind: Any = None,
+    order: Any = None,
+    *,
+    stable: Any = None,
+    descending: Any = None,
 ) -> ndarray:
     """The indices along an axis that sort `a`."""
     x = as_array(a)
-    x, axis = _prepared(x if x.ndim else x[None], axis, kind, order, stable)
-    return wrap(_order_by([x], axis))
+    x, axis = _prepared(x if x.ndim else x[None], axis, kind, order, descending if stable is None else stable)
+    return wrap(_order_by([_mirrored(x, descending)], axis))
+
+
+@export
+def top_k(
+    a: ArrayLike, k: int, /, *, axis: int | None = -1, mode: str = "largest", sorted: bool = True
+) -> tuple[ndarray, ndarray]:
+    """The k largest or smallest elements along an axis, in order and with NaN last, and where they are."""
+    if mode not in ("largest", "smallest"):
+        raise ValueError(f'mode must be "largest" or "smallest", not {mode!r}')
+    x, axis = _prepared(a, axis)
+    if not 0 <= k <= x.shape[axis]:
+        raise ValueError(f"k is {k}, but the axis has {x.shape[axis]} elements")
+    keys = _mirrored(x, mode == "largest")
+    if x.dtype.kind == "c":
+        indices = _order_by([keys], axis)[(*[slice(None)] * axis, slice(k))]
+    else:
+        indices = cltensor.top_k(keys, k, axis=axis, largest=False).indices
+    return wrap(cltensor.take_along_axis(x, indices, axis)), wrap(indices)
 
 
 @export
@@ -96,22 +137,32 @@ def _check_partition(x: Array, kth: ArrayLike, axis: int | None, kind: str) -> N
 
 @export
 def partition(
-    a: ArrayLike, kth: ArrayLike, axis: int | None = -1, kind: str = "introselect", order: Any = None
+    a: ArrayLike,
+    kth: ArrayLike,
+    axis: int | None = -1,
+    kind: str = "introselect",
+    order: Any = None,
+    descending: Any = None,
 ) -> ndarray:
     """A copy in which no element before position `kth` is larger, and none after it smaller. It sorts."""
     x = as_array(a)
     _check_partition(x, kth, axis, kind)
-    return sort(x, axis, order=order)
+    return sort(x, axis, order=order, descending=descending)
 
 
 @export
 def argpartition(
-    a: ArrayLike, kth: ArrayLike, axis: int | None = -1, kind: str = "introselect", order: Any = None
+    a: ArrayLike,
+    kth: ArrayLike,
+    axis: int | None = -1,
+    kind: str = "introselect",
+    order: Any = None,
+    descending: Any = None,
 ) -> ndarray:
     """The indices that give `partition`."""
     x = as_array(a)
     _check_partition(x if x.ndim else x[None], kth, axis, kind)
-    return argsort(x, axis, order=order)
+    return argsort(x, axis, order=order, descending=descending)
 
 
 @export

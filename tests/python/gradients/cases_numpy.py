@@ -82,7 +82,7 @@ main.refuses("arange", "f(C, 3.0)")
 
 # ---- Statistics, calculus and polynomials
 
-main.slopes("amax amin cumprod cumsum ptp", "f(x)", "f(t, axis=1)")
+main.slopes("amax amin cumprod cumsum minmax ptp", "f(x)", "f(t, axis=1)")
 main.slopes("mean prod std sum var", "f(x, axis=1, where=mask)")
 main.slopes("max min", "f(x, axis=1, where=mask, initial=0)")
 main.slopes("sum prod max", "f(x, initial=c + 1)")
@@ -92,7 +92,8 @@ main.slopes("nanpercentile nanquantile", "f(x + gaps, 0.3, axis=1)")
 main.slopes("quantile", *(f"f(s, 0.3, method={method!r})" for method in ("nearest", "hazen", "midpoint")))
 main.refuses("nanpercentile nanquantile percentile quantile", "f(s, np.abs(W))")
 main.slopes("cov", "f(x, y, aweights=P[0])")
-main.slopes("partition", "f(x, 2)")
+main.slopes("partition", "f(x, 2)", "f(x, 2, descending=True)")
+main.slopes("top_k", "f(x, 2)[0]", "f(x, 2, axis=0, mode='smallest')[0]")
 main.slopes("sort_complex unique", "f(s)")
 main.slopes("unique", "f(X, axis=0)")
 main.slopes("intersect1d setdiff1d setxor1d union1d", "f(S, S[:5])")

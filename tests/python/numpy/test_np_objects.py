@@ -1,8 +1,10 @@
 """The members of arrays, and scalars that are immutable yet lazy."""
 
 import copy
+import inspect
 import math
 import numbers
+import operator
 import pickle
 
 import numpy
@@ -22,6 +24,32 @@ def test_arrays_have_numpys_members_but_those_of_host_memory():
         "getfield",
         "setfield",
     }
+
+
+def keywords_of(function):
+    """None if any will do, or if there is no signature."""
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except (TypeError, ValueError):
+        return None
+    if any(each.kind == each.VAR_KEYWORD for each in parameters):
+        return None
+    return {each.name for each in parameters if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)}
+
+
+@pytest.mark.parametrize(
+    "path", ["", "ndarray", "linalg", "fft", "random", "random.Generator", "lib.stride_tricks"]
+)
+def test_functions_take_every_keyword_of_the_installed_numpy(path):
+    owners = [operator.attrgetter(path)(each) if path else each for each in (np, numpy)]
+    names = [name for name in dir(owners[1]) if name[0] != "_" and hasattr(owners[0], name)]
+    pairs = {name: [keywords_of(getattr(owner, name)) for owner in owners] for name in names}
+    missing = {
+        name: theirs - ours - {"self"}
+        for name, (ours, theirs) in pairs.items()
+        if ours is not None and theirs
+    }
+    assert {name: keywords for name, keywords in missing.items() if keywords} == {}
 
 
 @cases(10)

@@ -2,8 +2,22 @@
 
 import numpy
 import pytest
-from against_numpy import ALL, SOME, SOME_REALS, arrays, axes_of, axis_of, broadcastable, cases, check, shapes
+from against_numpy import (
+    ALL,
+    SOME,
+    SOME_REALS,
+    arrays,
+    assert_matches,
+    axes_of,
+    axis_of,
+    broadcastable,
+    cases,
+    check,
+    shapes,
+)
 from hypothesis import strategies as st
+
+import cltensor.numpy as np
 
 
 def some_of(data, **options):
@@ -59,6 +73,63 @@ def test_sorts(data):
     check(lambda xp, a: (xp.sort(a, axis).real, xp.sort(a, axis).imag), a)
     check("argsort", a, axis, kind="stable")
     check(lambda xp, a: a.sort(), a)
+
+
+def descending_order(a, axis):
+    """Stable, with NaN last. NumPy has it only from 2.5 on."""
+    if numpy.lib.NumpyVersion(numpy.__version__) >= "2.5.0":
+        return numpy.argsort(a, axis, stable=True, descending=True)
+    return numpy.argsort(-a if a.dtype.kind in "fc" else ~a, axis, stable=True)
+
+
+@cases(12)
+def test_descending_sorts_and_top_k(data):
+    a = data.draw(arrays(SOME, shapes(1, 3), special=True))
+    axis = data.draw(axis_of(a.ndim))
+    k, mode = data.draw(st.integers(0, a.shape[axis])), data.draw(st.sampled_from(["largest", "smallest"]))
+    ours, theirs = a.made_in(np), a.made_in(numpy)
+    order = descending_order(theirs, axis)
+    first = (order if mode == "largest" else theirs.argsort(axis, stable=True)).take(range(k), axis)
+    assert_matches(ours.argsort(axis, descending=True), order)
+    assert_matches(
+        np.top_k(ours, k, axis=axis, mode=mode), (numpy.take_along_axis(theirs, first, axis), first)
+    )
+    ours.sort(axis, descending=True)
+    assert_matches(ours, numpy.take_along_axis(theirs, order, axis))
+
+
+def test_descending_orders_keep_nan_last_and_ties_in_order():
+    a = np.array([1, np.nan, 3, 1, np.nan])
+    assert np.argsort(a, descending=True).tolist() == [2, 0, 3, 1, 4]
+    assert np.partition(a, 0, descending=True)[0] == 3
+    assert np.argpartition(a, 0, descending=True)[0] == 2
+    assert [each.tolist() for each in np.top_k(a[None], 2, axis=None)] == [[3, 1], [2, 0]]
+    for refused in (
+        lambda: np.sort(a, kind="stable", descending=True),
+        lambda: np.top_k(a, 6),
+        lambda: np.top_k(a, -1),
+        lambda: np.top_k(a, 1, mode="middle"),
+    ):
+        with pytest.raises(ValueError, match=r"kind|k is|mode"):
+            refused()
+
+
+@cases(8)
+def test_minmax_is_min_and_max(data):
+    a = data.draw(arrays(SOME_REALS, shapes(min_side=1), special=True))
+    options = some_of(data, axis=axes_of(a.ndim), keepdims=st.booleans())
+    theirs = a.made_in(numpy)
+    assert_matches(np.minmax(a.made_in(np), **options), (theirs.min(**options), theirs.max(**options)))
+
+
+def test_minmax_takes_pairs_for_out_and_initial():
+    a, out = np.array([[2, 9], [4, 1]]), (np.zeros(2, int), np.zeros(2, int))
+    low, high = np.minmax(a, 0, out, initial=(3, 5), where=a < 9)
+    assert low is out[0]
+    assert high is out[1]
+    assert (low.tolist(), high.tolist()) == ([2, 1], [5, 5])
+    with pytest.raises(TypeError, match="tuple"):
+        np.minmax(a, 0, out[0])
 
 
 @cases(6)

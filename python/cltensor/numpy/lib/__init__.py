@@ -6,6 +6,8 @@ import numpy
 
 from . import stride_tricks as stride_tricks
 
+__all__ = ["stride_tricks"]
+
 
 def __getattr__(name: str) -> Any:
     if name.startswith("_"):

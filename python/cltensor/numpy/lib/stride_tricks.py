@@ -17,9 +17,18 @@ __all__ = ["as_strided", "sliding_window_view"]
 
 
 def as_strided(
-    x: ArrayLike, shape: Any = None, strides: Any = None, subok: bool = False, writeable: bool = True
+    x: ArrayLike,
+    shape: Any = None,
+    strides: Any = None,
+    subok: bool = False,
+    writeable: bool = True,
+    *,
+    check_bounds: bool | None = None,
 ) -> ndarray:
-    """Any view that starts at the first element of x and stays in its storage. The strides count bytes."""
+    """Any view that starts at the first element of x and stays in its storage. The strides count bytes.
+
+    The bounds are checked whatever `check_bounds` says.
+    """
     array = as_array(x)
     lengths = array.shape if shape is None else shape_tuple(shape)
     if strides is None:
