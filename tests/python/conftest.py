@@ -10,6 +10,7 @@ import subprocess
 import sys
 import textwrap
 
+import numpy
 import pytest
 
 import cltensor
@@ -22,6 +23,25 @@ os.environ["CLTENSOR_TUNING_DIR"] = os.environ.get("TEST_TUNING_DIR", "")
 
 # A shell starts background jobs with SIGINT ignored, and there the tests of Ctrl-C would wait for ever.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# NumPy has changed what these compare with. Python 3.10 can install no release after 2.2.
+NEED_NUMPY_2_4 = {
+    "test_conversions_to_python[bool-range]",
+    "test_each_name_has_a_case_or_a_reason[numpy]",
+    "test_functions_take_every_keyword_of_the_installed_numpy[]",
+    "test_operators_in_both_directions_and_in_place[pow]",
+    "test_quantiles[nanquantile]",
+    "test_quantiles[quantile]",
+    "test_random_arrays_print_as_in_numpy[float16]",
+    "test_reductions[count_nonzero]",
+    "test_sliding_sums[convolve]",
+    "test_sliding_sums[correlate]",
+}
+
+
+def pytest_runtest_setup(item):
+    if item.name in NEED_NUMPY_2_4 and numpy.lib.NumpyVersion(numpy.__version__) < "2.4.0":
+        pytest.skip("NumPy before 2.4 behaves otherwise")
 
 
 @pytest.fixture
