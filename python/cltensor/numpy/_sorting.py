@@ -14,15 +14,21 @@ from ._convert import ArrayLike, as_array, as_arrays, axis_index, cast, finish, 
 from ._dispatch import export
 from ._dtypes import NoDeviceForm, dtype_of
 from ._ndarray import ndarray
+from ._operands import along
 
 
 def _prepared(
-    a: ArrayLike, axis: int | None, kind: Any = None, order: Any = None, keyword: Any = None
+    a: ArrayLike,
+    axis: int | None,
+    kind: Any = None,
+    order: Any = None,
+    stable: Any = None,
+    descending: Any = None,
 ) -> tuple[Array, int]:
-    """`keyword` is `stable` or `descending`, neither of which may be given with `kind`."""
     x = as_array(a)
-    # NumPy judges the options, on an array without elements.
-    numpy.empty(0, dtype_of(x)).sort(kind=kind, order=order, stable=keyword)
+    # NumPy judges the options, on an array without elements. Before 2.5 it lacks `descending`, which
+    # excludes `kind` as `stable` does.
+    numpy.empty(0, dtype_of(x)).sort(kind=kind, order=order, stable=descending if stable is None else stable)
     return (cltensor.ravel(x), 0) if axis is None else (x, axis_index(axis, x.ndim))
 
 
@@ -61,7 +67,7 @@ def sort(
     descending: Any = None,
 ) -> ndarray:
     """A copy that is sorted along an axis, or flattened and sorted, with NaN last in either order."""
-    x, axis = _prepared(a, axis, kind, order, descending if stable is None else stable)
+    x, axis = _prepared(a, axis, kind, order, stable, descending)
     keys = _mirrored(x, descending)
     if x.dtype.kind == "c":
         return wrap(cltensor.take_along_axis(x, _order_by([keys], axis), axis))
@@ -80,7 +86,7 @@ def argsort(
 ) -> ndarray:
     """The indices along an axis that sort `a`."""
     x = as_array(a)
-    x, axis = _prepared(x if x.ndim else x[None], axis, kind, order, descending if stable is None else stable)
+    x, axis = _prepared(x if x.ndim else x[None], axis, kind, order, stable, descending)
     return wrap(_order_by([_mirrored(x, descending)], axis))
 
 
@@ -96,7 +102,7 @@ def top_k(
         raise ValueError(f"k is {k}, but the axis has {x.shape[axis]} elements")
     keys = _mirrored(x, mode == "largest")
     if x.dtype.kind == "c":
-        indices = _order_by([keys], axis)[(*[slice(None)] * axis, slice(k))]
+        indices = _order_by([keys], axis)[along(axis, slice(k))]
     else:
         indices = cltensor.top_k(keys, k, axis=axis, largest=False).indices
     return wrap(cltensor.take_along_axis(x, indices, axis)), wrap(indices)
